@@ -1,0 +1,25 @@
+# Turns SINCLINE_CUDA into SINCLINE_HAS_CUDA, and enables the language if it is there.
+
+set(SINCLINE_HAS_CUDA OFF)
+if(NOT SINCLINE_CUDA)
+  return()
+endif()
+
+find_package(CUDAToolkit 12 QUIET)
+if(CUDAToolkit_FOUND AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # Later cards compile the last entry's PTX when they first load it.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  set(SINCLINE_HAS_CUDA ON)
+elseif(SINCLINE_CUDA STREQUAL "AUTO")
+  message(STATUS "Building without CUDA, which needs its toolkit (12 or later) and CMake 3.25")
+else()
+  message(FATAL_ERROR "SINCLINE_CUDA=ON needs the CUDA toolkit (12 or later) and CMake 3.25")
+endif()

@@ -1,0 +1,113 @@
+// Runs a chain of processors on a worker and returns its output a fixed time later.
+//
+//     Engine engine{{Processor::resampler({.in_rate = 44'100, .out_rate = 48'000})},
+//                   {.channels = 2, .block_frames = 64}};
+//     const Progress step = engine.process(in, out);  // in the audio callback
+//
+// After n frames in, ceil(n * out_rate / in_rate) frames have come out, and output
+// k + latency_frames() lies at input time k * in_rate / out_rate. To drain it, feed it silence.
+#pragma once
+
+#include <sincline/audio_view.hpp>
+#include <sincline/backend.hpp>
+#include <sincline/processor.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace sincline {
+
+inline constexpr Frames max_block_frames = 65'536;
+
+/// What happens to a chunk that the worker does not return in time.
+enum class Guarantee : std::uint8_t {
+    exact,  ///< It is computed inside process(), and cannot be heard.
+    fade,   ///< The CPU is too slow for that: the sound fades out, and back in at the right time.
+};
+
+struct EngineConfig {
+    int channels = 2;
+    /// The host's largest usual block, in input frames. Any other size works too, but the worker
+    /// cannot return all of a larger one in time.
+    Frames block_frames = 512;
+    /// A promise that every block has exactly block_frames. It saves one block of latency.
+    bool constant_block = false;
+    Backend backend = Backend::automatic;
+    int device = 0;  ///< Which GPU.
+    /// Keeps a kernel waiting on the GPU, and a core polling, while audio flows. It gives the
+    /// quickest round trip, but device-wide waits elsewhere in the process take up to 0.1 s.
+    bool resident_kernel = false;
+    /// The share of a block's time that process() may spend on a late chunk. It decides the
+    /// guarantee. Divide it among engines that share an audio thread; infinity forces `exact`.
+    double rescue_budget = 0.5;
+};
+
+/// From the worker's submit to the result, since the engine was made. Percentiles are rounded
+/// up, by at most 2%.
+struct RoundTrips {
+    std::int64_t count = 0;
+    double median_us = 0;
+    double p99_us = 0;
+    double p999_us = 0;
+    double max_us = 0;
+};
+
+/// A chunk is the output owed for one block, or for each block_frames of a larger one.
+struct EngineStats {
+    std::int64_t on_time_chunks = 0;
+    std::int64_t rescued_chunks = 0;
+    std::int64_t lost_chunks = 0;
+    std::int64_t bad_samples = 0;  ///< Taken as zero: NaN, infinite or larger than 1e30.
+    RoundTrips round_trips{};
+    /// Why the engine left its GPU, or null if it has not. In static storage.
+    const char* device_failure = nullptr;
+};
+
+class Engine {
+public:
+    /// [control] Reserves all memory and warms up the back end. Each processor's input rate must
+    /// be the output rate of the one before. Throws ConfigError or BackendError.
+    Engine(const std::vector<Processor>& chain, const EngineConfig& config);
+
+    /// [control] Waits for chunks in flight. Stop calling process() first.
+    ~Engine();
+    Engine(Engine&&) noexcept;
+    Engine& operator=(Engine&&) noexcept;
+
+    /// [audio] Takes all of `in`, of any size, and writes output_frames_for(in.frames()) frames.
+    /// If the chain starts and ends at one rate, `out` may be `in`.
+    [[nodiscard]] Progress process(ConstAudioView in, AudioView out) noexcept;
+
+    /// [audio] Forgets all input and starts a new stream. The counts go on.
+    void reset() noexcept;
+
+    /// [any] Offline, process() waits for the worker, so no chunk is late. Latency stays the same.
+    void set_offline(bool offline) noexcept;
+
+    /// [audio] Exactly how much output this much input would give now.
+    [[nodiscard]] Frames output_frames_for(Frames input_frames) const noexcept;
+
+    /// [any] The most that output_frames_for() can ever be. Size buffers with it.
+    [[nodiscard]] Frames max_output_frames(Frames input_frames) const noexcept;
+
+    /// [any] Buffering plus filter delay, in output frames. Never changes.
+    [[nodiscard]] Frames latency_frames() const noexcept;
+
+    /// [any] Never changes.
+    [[nodiscard]] Guarantee guarantee() const noexcept;
+
+    /// [any] Where chunks run now: never `automatic`, and `cpu` once a GPU has been left.
+    [[nodiscard]] Backend backend() const noexcept;
+
+    /// [any]
+    [[nodiscard]] EngineStats stats() const noexcept;
+
+private:
+    friend struct detail::Access;
+    struct Impl;
+    explicit Engine(std::unique_ptr<Impl> impl) noexcept;
+
+    std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace sincline
