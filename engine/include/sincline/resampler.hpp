@@ -16,6 +16,10 @@
 
 namespace sincline {
 
+namespace detail {
+struct Access;
+}  // namespace detail
+
 struct ResamplerConfig {
     int channels = 1;
     /// On a GPU each call waits for the device, so the [audio] tags hold on the CPU alone.
@@ -78,7 +82,10 @@ public:
     [[nodiscard]] Backend backend() const noexcept;
 
 private:
+    friend struct detail::Access;
     struct Impl;
+    explicit Resampler(std::unique_ptr<Impl> impl) noexcept;
+
     std::unique_ptr<Impl> impl_;
 };
 

@@ -1,0 +1,33 @@
+find_package(Threads REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_path(MOODYCAMEL_INCLUDE_DIR readerwriterqueue/readerwriterqueue.h REQUIRED)
+
+add_library(sincline STATIC
+  backend/cpu_device.cpp
+  backend/devices.cpp
+  chain/chain.cpp
+  chain/measure.cpp
+  chain/pipeline.cpp
+  core/checks.cpp
+  core/copy_samples.cpp
+  core/host_memory.cpp
+  core/ring.cpp
+  core/shared_cache.cpp
+  realtime/engine.cpp
+  realtime/fader.cpp
+  realtime/link.cpp
+  realtime/round_trip_log.cpp
+  realtime/scheduler.cpp
+  realtime/worker.cpp
+  resample/cpu_kernel.cpp
+  resample/minimum_phase.cpp
+  resample/prototype.cpp
+  resample/resample_plan.cpp
+  resample/resampler.cpp)
+add_library(sincline::sincline ALIAS sincline)
+
+target_compile_features(sincline PUBLIC cxx_std_20)
+target_compile_definitions(sincline PRIVATE SINCLINE_VERSION="${PROJECT_VERSION}")
+target_include_directories(sincline PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(sincline SYSTEM PRIVATE ${MOODYCAMEL_INCLUDE_DIR})
+target_link_libraries(sincline PRIVATE hwy::hwy Threads::Threads)

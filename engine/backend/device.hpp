@@ -1,0 +1,72 @@
+// What a back end supplies: memory, and a queue that runs jobs. Scheduling lives elsewhere.
+#pragma once
+
+#include <sincline/backend.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "engine/core/host_memory.hpp"
+#include "engine/resample/job.hpp"
+
+namespace sincline::detail {
+
+/// An address that a device's kernels can use, valid while a copy of the pointer lives.
+using DeviceMemory = std::shared_ptr<void>;
+
+/// All [worker]: they may call the driver but do not allocate. One thread uses a queue at a time.
+class Queue {
+public:
+    Queue() = default;
+    Queue(const Queue&) = delete;
+    Queue& operator=(const Queue&) = delete;
+    virtual ~Queue() = default;
+
+    /// Jobs added between two barriers may run together, in one launch.
+    virtual void add(const ResampleJob& job) = 0;
+
+    /// Later jobs see the results of earlier ones.
+    virtual void barrier() = 0;
+
+    /// Waits for every job. Returns null, or in static storage why the device failed.
+    /// A failed queue stays failed, and touches no memory afterwards.
+    [[nodiscard]] virtual const char* finish() = 0;
+
+    /// Results have been handed over: the moment for upkeep that would delay them.
+    virtual void tidy() {}
+};
+
+/// All [control]. They throw BackendError.
+class Device {
+public:
+    Device() = default;
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+    virtual ~Device() = default;
+
+    [[nodiscard]] virtual Backend backend() const noexcept = 0;
+
+    /// Zeroed.
+    [[nodiscard]] virtual DeviceMemory allocate(std::size_t bytes) = 0;
+
+    /// Lets kernels read and write host memory, which must outlive the result.
+    [[nodiscard]] virtual DeviceMemory map(const HostMemory& memory) = 0;
+
+    /// A read-only copy, shared by all who ask for it. The original must outlive the result.
+    [[nodiscard]] virtual DeviceMemory constants(const HostMemory& memory) = 0;
+
+    /// `resident` asks for the quickest round trip, at the price of holding the device.
+    [[nodiscard]] virtual std::unique_ptr<Queue> make_queue(bool resident) = 0;
+};
+
+/// [control] The process's one object for that device. Throws BackendError if it is absent.
+[[nodiscard]] std::shared_ptr<Device> open_device(Backend backend, int index = 0);
+
+// Each back end defines its pair.
+[[nodiscard]] std::shared_ptr<Device> make_cpu_device();
+[[nodiscard]] DeviceInfo describe_cpu();
+[[nodiscard]] std::shared_ptr<Device> make_cuda_device(int index);
+[[nodiscard]] std::vector<DeviceInfo> describe_cuda();
+
+}  // namespace sincline::detail

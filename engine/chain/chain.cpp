@@ -1,0 +1,78 @@
+#include "engine/chain/chain.hpp"
+
+#include <sincline/resample_spec.hpp>
+
+#include <algorithm>
+#include <string>
+
+#include "engine/core/checks.hpp"
+
+namespace sincline::detail {
+
+Chain::Chain(const std::vector<std::shared_ptr<const Plan>>& plans) {
+    require_range("the number of processors", std::ssize(plans), 1, max_stages);
+    if (std::ranges::count(plans, nullptr) != 0) throw ConfigError{"a processor was moved from"};
+    in_rate_ = out_rate_ = plans.front()->timing().in_rate;
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+        const Timing& timing = plans[i]->timing();
+        const std::string which = "processor " + std::to_string(i);
+        if (timing.in_rate != out_rate_) {
+            throw ConfigError{which + " takes " + std::to_string(timing.in_rate) +
+                              " Hz, but the one before gives " + std::to_string(out_rate_) + " Hz"};
+        }
+        out_rate_ = timing.out_rate;
+        if (std::max(in_rate_, out_rate_) > max_ratio * std::min(in_rate_, out_rate_)) {
+            throw ConfigError{which + " gives " + std::to_string(out_rate_) +
+                              " Hz, but the ratio to the chain's input may be at most " +
+                              std::to_string(max_ratio)};
+        }
+        if (plans[i]->is_identity()) continue;
+        plans_.push_back(plans[i]);
+        timings_.push_back(timing);
+    }
+    ratio_ = Ratio::of_rates(in_rate_, out_rate_);
+}
+
+Frames Chain::output_end(Frames input_end) const noexcept {
+    for (const Timing& timing : timings_) input_end = timing.output_end(input_end);
+    return input_end;
+}
+
+Frames Chain::input_end(Frames output_end) const noexcept {
+    for (auto i = size(); i-- > 0;) output_end = timings_[i].input_end(output_end);
+    return output_end;
+}
+
+Frames Chain::input_begin(Frames output) const noexcept {
+    for (auto i = size(); i-- > 0;) output = timings_[i].input_begin(output);
+    return output;
+}
+
+Frames Chain::latency(Frames buffered_input) const noexcept {
+    Frames total = 0;
+    for (const Timing& timing : timings_) {
+        total += Ratio{out_rate_, timing.in_rate}.ceil(timing.lookahead + buffered_input);
+        buffered_input = 0;
+    }
+    return total;
+}
+
+Frames Chain::output_jitter() const noexcept {
+    Frames total = 1;
+    for (const Timing& timing : timings_) total += Ratio{out_rate_, timing.in_rate}.ceil(1) + 1;
+    return total;
+}
+
+std::vector<Ring> Chain::ring_shapes(int channels, Frames output_frames) const {
+    std::vector<Ring> shapes(size() + 1);
+    shapes.back() = ring_shape(channels, output_frames, plans_.back()->type());
+    // One more, for input that has come but does not complete an output yet.
+    Frames frames = output_frames + 1;
+    for (auto i = size(); i-- > 0;) {
+        frames = timings_[i].ratio.inverse().ceil(frames) + timings_[i].window;
+        shapes[i] = ring_shape(channels, frames, plans_[i]->type());
+    }
+    return shapes;
+}
+
+}  // namespace sincline::detail

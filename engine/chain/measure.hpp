@@ -1,0 +1,27 @@
+// Times a load on a device, to choose a back end and a guarantee by what is really faster.
+#pragma once
+
+#include <memory>
+
+#include "engine/backend/device.hpp"
+#include "engine/chain/chain.hpp"
+
+namespace sincline::detail {
+
+struct Load {
+    int channels = 1;
+    Frames output_frames = 1;  ///< In one step.
+};
+
+enum class Start : std::uint8_t { warm, cold };
+
+/// [control] Seconds for one step: the best of a few, since a busy moment says nothing lasting.
+[[nodiscard]] double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device,
+                                  Load load, Start start);
+
+/// [control] GPU `index` if it is there and does this load faster than the CPU; else the CPU.
+/// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched.
+[[nodiscard]] std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,
+                                                    double least_cpu_seconds);
+
+}  // namespace sincline::detail

@@ -1,0 +1,70 @@
+#include "engine/chain/pipeline.hpp"
+
+#include <utility>
+
+namespace sincline::detail {
+
+HostRings::HostRings(const Chain& chain, int channels, Frames span) : span_{span} {
+    const std::vector<Ring> shapes = chain.ring_shapes(channels, span);
+    memory_ = HostMemory{shapes.front().bytes() + shapes.back().bytes()};
+    input_ = shapes.front().at(memory_.data());
+    output_ = shapes.back().at(memory_.data() + input_.bytes());
+}
+
+Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings& rings, Feed feed)
+    : chain_{std::move(chain)},
+      device_{std::move(device)},
+      mapping_{device_->map(rings.memory())},
+      stages_(chain_.size()),
+      feed_{feed} {
+    auto* const mapped = static_cast<std::byte*>(mapping_.get());
+    const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
+    stages_.front().io.fresh = stages_.front().io.history = rings.input().at(mapped);
+    stages_.back().io.output = rings.output().at(mapped + rings.input().bytes());
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
+        Stage& stage = stages_[i];
+        stage.constants = device_->constants(chain_.plan(i).constants());
+        if (i == 0 && feed == Feed::direct) continue;
+        stage.history = device_->allocate(shapes[i].bytes());
+        stage.io.history = shapes[i].at(stage.history.get());
+        if (i > 0) stages_[i - 1].io.output = stage.io.history;
+    }
+}
+
+void Pipeline::restart(Frames output) noexcept {
+    for (auto i = stages_.size(); i-- > 0;) {
+        stages_[i].io.output_range = {output, output};
+        output = chain_.timing(i).input_begin(output);
+    }
+    stages_.front().io.fresh_range = {output, output};
+}
+
+void Pipeline::advance(Frames output_end) noexcept {
+    for (auto i = stages_.size(); i-- > 0;) {
+        FrameRange& range = stages_[i].io.output_range;
+        range = {range.end, output_end};
+        if (i > 0 || feed_ == Feed::staged) output_end = chain_.timing(i).input_end(output_end);
+    }
+    if (feed_ == Feed::staged) {
+        FrameRange& fresh = stages_.front().io.fresh_range;
+        fresh = {fresh.end, output_end};
+    }
+}
+
+void Pipeline::enqueue(std::size_t stage, Queue& queue) const {
+    if (stage >= stages_.size()) return;
+    const StageIo& io = stages_[stage].io;
+    if (io.output_range.size() == 0 && io.fresh_range.size() == 0) return;
+    chain_.plan(stage).enqueue(queue, io, stages_[stage].constants.get());
+}
+
+const char* Pipeline::run(Frames output_end, Queue& queue) {
+    advance(output_end);
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+        if (stage > 0) queue.barrier();
+        enqueue(stage, queue);
+    }
+    return queue.finish();
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,62 @@
+// What the scheduler needs to know of a processor. A plan is immutable, and knows no threads.
+#pragma once
+
+#include <sincline/audio_view.hpp>
+
+#include <cstdint>
+
+#include "engine/backend/device.hpp"
+#include "engine/chain/stage_io.hpp"
+#include "engine/core/ratio.hpp"
+
+namespace sincline::detail {
+
+/// Output k lies at input time t = k * in_rate / out_rate. It depends on the `window` input
+/// frames that end with floor(t) + lookahead, and on nothing else. So any range of output can be
+/// computed on its own, on any device.
+struct Timing {
+    std::int64_t in_rate = 1;
+    std::int64_t out_rate = 1;
+    Ratio ratio;
+    Frames window = 1;
+    Frames lookahead = 0;
+
+    /// The end of the output that input up to `input_end` allows.
+    [[nodiscard]] Frames output_end(Frames input_end) const noexcept {
+        return ratio.ceil(input_end - lookahead);
+    }
+
+    /// The end of the input that output up to `output_end` needs.
+    [[nodiscard]] Frames input_end(Frames output_end) const noexcept {
+        return ratio.inverse().floor(output_end - 1) + lookahead + 1;
+    }
+
+    /// The first input that an output needs.
+    [[nodiscard]] Frames input_begin(Frames output) const noexcept {
+        return input_end(output + 1) - window;
+    }
+};
+
+class Plan {
+public:
+    Plan() = default;
+    Plan(const Plan&) = delete;
+    Plan& operator=(const Plan&) = delete;
+    virtual ~Plan() = default;
+
+    [[nodiscard]] virtual const Timing& timing() const noexcept = 0;
+
+    /// The type that it computes in, and keeps its history in.
+    [[nodiscard]] virtual SampleType type() const noexcept = 0;
+
+    /// It changes nothing, so a chain leaves it out.
+    [[nodiscard]] virtual bool is_identity() const noexcept = 0;
+
+    /// Taps or weights, which each device keeps one copy of.
+    [[nodiscard]] virtual const HostMemory& constants() const noexcept = 0;
+
+    /// [worker] Adds the job that computes io.output_range, given the device's constants.
+    virtual void enqueue(Queue& queue, const StageIo& io, const void* constants) const = 0;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,18 @@
+// The part of a job that is the same for every processor: where its audio is. Plain data.
+#pragma once
+
+#include "engine/core/ring.hpp"
+
+namespace sincline::detail {
+
+struct StageIo {
+    /// Input that `history` does not hold yet, in mapped host memory. The job brings it over, so
+    /// that no copy has to be launched first. Only a chain's first stage has any.
+    Ring fresh;
+    FrameRange fresh_range;
+    Ring history;  ///< The stage's input, on the device.
+    Ring output;   ///< The next stage's history, or mapped host memory.
+    FrameRange output_range;
+};
+
+}  // namespace sincline::detail

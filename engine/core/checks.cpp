@@ -1,0 +1,58 @@
+#include "engine/core/checks.hpp"
+
+#include <string>
+
+#include "engine/core/ratio.hpp"
+
+namespace sincline {
+
+const char* describe(Status status) noexcept {
+    switch (status) {
+        case Status::ok:
+            return "no error";
+        case Status::wrong_channels:
+            return "the view's channel count is not the stream's";
+        case Status::invalid_view:
+            return "the view has frames but no memory, or an impossible size";
+        case Status::output_too_small:
+            return "the output is smaller than output_frames_for() says it must be";
+        case Status::flushed:
+            return "the stream was flushed; reset it before giving it more input";
+        case Status::out_of_range:
+            return "the stream position must be from 0 to 2^52 frames";
+    }
+    return "unknown status";
+}
+
+namespace detail {
+namespace {
+
+Status check_view(ConstAudioView view, int channels) noexcept {
+    if (view.frames() == 0) return Status::ok;
+    if (view.frames() < 0 || view.frames() > max_position) return Status::invalid_view;
+    if (view.channels() != channels) return Status::wrong_channels;
+    for (int c = 0; c < channels; ++c) {
+        const bool missing = view.type() == SampleType::float32
+                                 ? view.channel<float>(c) == nullptr
+                                 : view.channel<double>(c) == nullptr;
+        if (missing) return Status::invalid_view;
+    }
+    return Status::ok;
+}
+
+}  // namespace
+
+void require_range(const char* setting, std::int64_t value, std::int64_t least, std::int64_t most) {
+    if (value >= least && value <= most) return;
+    throw ConfigError{std::string{setting} + " is " + std::to_string(value) +
+                      ", but must be from " + std::to_string(least) + " to " +
+                      std::to_string(most)};
+}
+
+Status check_views(ConstAudioView in, ConstAudioView out, int channels) noexcept {
+    const Status status = check_view(in, channels);
+    return status != Status::ok ? status : check_view(out, channels);
+}
+
+}  // namespace detail
+}  // namespace sincline

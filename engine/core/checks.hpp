@@ -1,0 +1,16 @@
+// Checks of what callers pass in.
+#pragma once
+
+#include <sincline/audio_view.hpp>
+
+#include <cstdint>
+
+namespace sincline::detail {
+
+/// [control] Throws a ConfigError that names the setting, its value and its range.
+void require_range(const char* setting, std::int64_t value, std::int64_t least, std::int64_t most);
+
+/// [audio] Whether both views can be used with a stream of this many channels.
+[[nodiscard]] Status check_views(ConstAudioView in, ConstAudioView out, int channels) noexcept;
+
+}  // namespace sincline::detail

@@ -1,0 +1,29 @@
+#include "engine/core/shared_cache.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+
+namespace sincline::detail {
+namespace {
+
+constinit std::mutex mutex;
+constinit std::atomic<int> generation{0};
+
+}  // namespace
+
+std::mutex& cache_mutex() {
+    [[maybe_unused]] static const int watching = pthread_atfork([] { mutex.lock(); },  //
+                                                                [] { mutex.unlock(); },
+                                                                [] {
+                                                                    ++generation;
+                                                                    mutex.unlock();
+                                                                });
+    return mutex;
+}
+
+int fork_generation() noexcept {
+    return generation.load(std::memory_order_relaxed);
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,35 @@
+// Hides a lost chunk: the last sample dies away, and the sound fades back in when it returns.
+#pragma once
+
+#include <sincline/audio_view.hpp>
+
+#include <vector>
+
+namespace sincline::detail {
+
+/// All output passes through it, so that it knows where a fade must begin.
+class Fader {
+public:
+    /// [control]
+    Fader(int channels, Frames fade_frames);
+
+    /// [audio] `out` holds real output. It is changed only just after a loss.
+    void play(AudioView out) noexcept;
+
+    /// [audio] There is nothing for `out`.
+    void cover(AudioView out) noexcept;
+
+    /// [audio]
+    void reset() noexcept;
+
+private:
+    void mix(AudioView out, bool audible) noexcept;
+
+    std::vector<double> last_;  // each channel's latest output
+    std::vector<double> held_;  // and its value when the loss began
+    Frames length_;
+    Frames since_loss_;    // both stop at length_
+    Frames since_return_;  // 0 during a loss
+};
+
+}  // namespace sincline::detail

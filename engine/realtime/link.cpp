@@ -1,0 +1,97 @@
+#include "engine/realtime/link.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace sincline::detail {
+namespace {
+
+constexpr std::chrono::seconds longest_wait{10};
+constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
+                             std::numeric_limits<Frames>::min()};
+
+}  // namespace
+
+Link::Link(const Chain& chain, const std::shared_ptr<Device>& device, const Config& config)
+    : chain_{chain},
+      backend_{device->backend()},
+      least_chunk_{config.least_chunk},
+      worker_{Worker::of(device, config.resident)},
+      lane_{std::make_shared<Lane>(chain, device, config.channels, config.span)} {
+    worker_->attach(lane_);
+    // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
+    lane_->chunks.try_enqueue({{0, 1}, true});
+    in_flight_ = 1;
+    last_progress_ = Clock::now();
+    worker_->wake();
+    forget();
+    wait_for(0, nullptr);
+}
+
+Link::~Link() {
+    try {
+        worker_->detach(lane_);
+    } catch (const std::bad_alloc&) {
+        return;  // The lane stays with the worker, and goes when that does.
+    }
+}
+
+void Link::forget() noexcept {
+    in_step_ = false;
+    ready_ = nothing;
+}
+
+void Link::collect(RoundTripLog* log) noexcept {
+    for (Completion done; lane_->completions.try_dequeue(done);) {
+        in_flight_ -= done.chunks;
+        last_progress_ = Clock::now();
+        if (done.failure != nullptr) {
+            failure_ = done.failure;
+            forget();
+            continue;
+        }
+        if (in_step_) ready_.end = done.output_end;
+        if (log != nullptr) log->record(done.round_trip_ns);
+    }
+}
+
+void Link::send(const Ring& history, Frames input_end, Frames wanted, bool now) noexcept {
+    if (failure_ != nullptr) return;
+    const Frames output_end = chain_.output_end(input_end);
+    if (in_step_ && output_end - std::min(ready_.end, wanted) > lane_->rings.span()) forget();
+    const bool restart = !in_step_;
+    if (restart) {
+        if (in_flight_ > 0 || output_end <= wanted) return;
+        in_step_ = true;
+        sent_input_ = chain_.input_begin(wanted);
+        sent_output_ = wanted;
+        ready_ = {wanted, wanted};
+    } else if (output_end == sent_output_ || in_flight_ == Lane::most_in_flight ||
+               (!now && input_end - sent_input_ < least_chunk_)) {
+        return;
+    }
+    copy(history, lane_->rings.input(), {sent_input_, input_end});
+    lane_->chunks.try_enqueue({{sent_output_, output_end}, restart});
+    if (in_flight_++ == 0) last_progress_ = Clock::now();
+    sent_input_ = input_end;
+    sent_output_ = output_end;
+    worker_->wake();
+}
+
+void Link::wait_for(Frames output_end, RoundTripLog* log) noexcept {
+    wait_until([&] {
+        collect(log);
+        return in_flight_ == 0 || ready_.end >= output_end || failure(longest_wait) != nullptr;
+    });
+}
+
+const char* Link::failure(Clock::duration longest_stall) const noexcept {
+    if (failure_ != nullptr) return failure_;
+    if (!worker_->alive()) return "the worker thread has ended";
+    if (in_flight_ > 0 && Clock::now() - last_progress_ > longest_stall) {
+        return "the device has stopped answering";
+    }
+    return nullptr;
+}
+
+}  // namespace sincline::detail

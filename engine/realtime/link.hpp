@@ -1,0 +1,69 @@
+// The audio thread's side of a lane: what it has sent to the worker, and what has come back.
+//
+// It never overwrites what the worker may still read. When the worker falls too far behind, the
+// link stops sending, lets it finish, and then starts it afresh from the host's history.
+#pragma once
+
+#include <memory>
+
+#include "engine/core/wait.hpp"
+#include "engine/realtime/round_trip_log.hpp"
+#include "engine/realtime/worker.hpp"
+
+namespace sincline::detail {
+
+class Link {
+public:
+    struct Config {
+        int channels = 1;
+        Frames span = 1;         ///< The most output that may be in flight.
+        Frames least_chunk = 1;  ///< Less input than this waits for more.
+        bool resident = false;
+    };
+
+    /// [control] Joins the device's worker, and runs a chunk through it. `chain` must outlive it.
+    Link(const Chain& chain, const std::shared_ptr<Device>& device, const Config& config);
+    ~Link();
+    Link(const Link&) = delete;
+    Link& operator=(const Link&) = delete;
+
+    // The rest is [audio], except wait_for().
+
+    /// Takes in the worker's answers.
+    void collect(RoundTripLog* log) noexcept;
+
+    /// Passes on input up to `input_end`. Output before `wanted` will not be asked for.
+    void send(const Ring& history, Frames input_end, Frames wanted, bool now) noexcept;
+
+    /// Blocks until the worker is idle or has reached `output_end`, unless it seems to be gone.
+    void wait_for(Frames output_end, RoundTripLog* log) noexcept;
+
+    /// What has been sent no longer counts.
+    void forget() noexcept;
+
+    [[nodiscard]] bool holds(FrameRange range) const noexcept {
+        return range.begin >= ready_.begin && range.end <= ready_.end;
+    }
+    [[nodiscard]] const Ring& output() const noexcept { return lane_->rings.output(); }
+    [[nodiscard]] Backend backend() const noexcept { return backend_; }
+
+    /// Why this worker should be given up, or null.
+    [[nodiscard]] const char* failure(Clock::duration longest_stall) const noexcept;
+
+private:
+    const Chain& chain_;
+    Backend backend_;
+    Frames least_chunk_;
+    std::shared_ptr<Worker> worker_;
+    std::shared_ptr<Lane> lane_;
+
+    bool in_step_ = false;  // the worker's history matches ours
+    int in_flight_ = 0;
+    Frames sent_input_ = 0;
+    Frames sent_output_ = 0;
+    FrameRange ready_;
+    Clock::time_point last_progress_;
+    const char* failure_ = nullptr;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,36 @@
+// A conversion between two rates, laid out as a table of taps.
+#pragma once
+
+#include <sincline/resample_spec.hpp>
+
+#include <memory>
+
+#include "engine/chain/plan.hpp"
+#include "engine/resample/job.hpp"
+
+namespace sincline::detail {
+
+class ResamplePlan final : public Plan {
+public:
+    /// [control] Shared among all who ask for the same. Throws ConfigError.
+    [[nodiscard]] static std::shared_ptr<const ResamplePlan> of(const ResampleSpec& spec);
+
+    explicit ResamplePlan(const ResampleSpec& spec);
+
+    [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
+    [[nodiscard]] SampleType type() const noexcept override { return type_; }
+    [[nodiscard]] bool is_identity() const noexcept override {
+        return timing_.in_rate == timing_.out_rate;
+    }
+    [[nodiscard]] const HostMemory& constants() const noexcept override { return table_; }
+    void enqueue(Queue& queue, const StageIo& io, const void* constants) const override;
+
+private:
+    Timing timing_;
+    SampleType type_;
+    FilterTable filter_;
+    HostMemory table_;
+    std::size_t first_row_bytes_ = 0;
+};
+
+}  // namespace sincline::detail

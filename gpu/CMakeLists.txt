@@ -1,0 +1,1 @@
+target_sources(sincline PRIVATE cuda/absent.cpp)
