@@ -1,0 +1,40 @@
+#include "host/audio_file/audio_reader.hpp"
+
+#include "host/audio_file/sndfile_reader.hpp"
+#include "host/audio_file/wav_reader.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+namespace sincline::host {
+
+std::unique_ptr<AudioReader> AudioReader::open(const std::string& path) {
+    InputFile file{path};
+    if (file.peek(0, 1).empty()) throw FileError{file.name(), "is empty"};
+    // Plain WAV has a reader of its own: libsndfile drops the audio of some files of unknown
+    // length, stops others at 2 or 4 GB, and reads 24 bits in 4 bytes as noise.
+    const std::optional<WavHeader> header = parse_wav_header(file);
+    if (header && header->is_plain) return open_wav_reader(std::move(file), *header);
+    return open_sndfile_reader(std::move(file), path, header);
+}
+
+Frames AudioReader::read_some(std::span<double> samples) {
+    const Frames frames = ended_ ? 0 : decode(samples);
+    ended_ = frames == 0;
+    position_ += frames;
+    return frames;
+}
+
+Frames AudioReader::read(std::span<double> samples) {
+    const Frames wanted = std::ssize(samples) / info_.channels;
+    Frames done = 0;
+    while (done < wanted && !ended_) {
+        done += read_some(samples.subspan(static_cast<std::size_t>(done * info_.channels)));
+    }
+    return done;
+}
+
+void AudioReader::warn_of_truncation() {
+    add_warning("is truncated: its audio breaks off after " + counted(position_, "frame"));
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,56 @@
+// Reads any audio file or pipe as interleaved doubles. Its contents decide its type.
+#pragma once
+
+#include "host/audio_file/audio_info.hpp"
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace sincline::host {
+
+class AudioReader {
+public:
+    /// "-" is standard input. Throws FileError.
+    [[nodiscard]] static std::unique_ptr<AudioReader> open(const std::string& path);
+
+    virtual ~AudioReader() = default;
+    AudioReader(const AudioReader&) = delete;
+    AudioReader& operator=(const AudioReader&) = delete;
+
+    /// Reads at least one frame, and returns 0 only at the end. A pipe gives what it has, so
+    /// that live audio flows on. Throws FileError.
+    [[nodiscard]] Frames read_some(std::span<double> samples);
+
+    /// Like read_some(), but comes back short only at the end.
+    [[nodiscard]] Frames read(std::span<double> samples);
+
+    /// For messages.
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+    [[nodiscard]] const AudioInfo& info() const noexcept { return info_; }
+
+    /// Frames read so far.
+    [[nodiscard]] Frames position() const noexcept { return position_; }
+
+    /// Faults that reading got past, each naming the file. Complete once the end is reached.
+    [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
+
+protected:
+    AudioReader(std::string name, AudioInfo info)
+        : name_{std::move(name)}, info_{std::move(info)} {}
+
+    void add_warning(const std::string& cause) { warnings_.push_back(name_ + ": " + cause); }
+    void warn_of_truncation();
+
+private:
+    /// As read_some(). It is not called again once it has returned 0.
+    virtual Frames decode(std::span<double> samples) = 0;
+
+    std::string name_;
+    AudioInfo info_;
+    std::vector<std::string> warnings_;
+    Frames position_ = 0;
+    bool ended_ = false;
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,51 @@
+// Writes interleaved doubles to an audio file, whose type follows its extension.
+//
+//     AudioWriter writer{"out.flac", reader.info(), {}};
+//     writer.write(samples);  // as often as needed
+//     writer.commit();        // only now does the file appear
+#pragma once
+
+#include "host/audio_file/encoder.hpp"
+#include "host/audio_file/quantiser.hpp"
+
+namespace sincline::host {
+
+struct WriteOptions {
+    /// An error if the type cannot hold it. By default the source's, or the nearest there is.
+    std::optional<SampleFormat> format{};
+    bool dither = true;
+    /// The samples are the source's own, so a format that holds them exactly needs no dither.
+    bool samples_are_untouched = false;
+};
+
+/// Every call can throw FileError. Until commit(), whatever was at the path stays as it was.
+class AudioWriter {
+public:
+    /// "-" is standard output. `source` describes the audio that will come.
+    AudioWriter(const std::string& path, const AudioInfo& source, const WriteOptions& options);
+
+    /// Takes any number of whole frames of finite samples.
+    void write(std::span<const double> samples);
+
+    void commit();
+
+    /// What was lost in writing, each naming the file. Complete after commit().
+    [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
+
+private:
+    void write_piece(std::span<const double> samples);
+    void plan_channel_order(const AudioInfo& source);
+    void add_warning(const std::string& cause);
+
+    FileType type_;
+    AudioInfo info_;
+    OutputFile file_;
+    std::unique_ptr<Encoder> encoder_;
+    std::optional<Quantiser> quantiser_;
+    ChannelOrder order_;  // Empty if the channels stay where they are.
+    std::vector<double> reordered_;
+    std::vector<std::int32_t> integers_;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,34 @@
+// The types of file that can be written, and what each can hold.
+#pragma once
+
+#include "host/audio_file/audio_info.hpp"
+
+#include <string_view>
+
+namespace sincline::host {
+
+struct FileType {
+    std::string_view name;        ///< For messages.
+    std::string_view extensions;  ///< In lower case, each between spaces.
+    int container = 0;            ///< libsndfile's SF_FORMAT_ code.
+    int codec = 0;                ///< Likewise, for a lossy type.
+    int max_channels = 0;
+    bool ends_at_4_gb = false;
+
+    /// By the extension, in any case. A pipe or device with no known extension gets WAV.
+    /// Throws FileError.
+    [[nodiscard]] static const FileType& of(const std::string& path);
+
+    [[nodiscard]] bool is_wav() const noexcept;
+
+    /// libsndfile's code for this type with these samples, or 0 if it cannot hold them.
+    [[nodiscard]] int sndfile_format(SampleFormat format) const;
+
+    /// `format` if this type holds it, or else the one that loses least.
+    [[nodiscard]] SampleFormat nearest(SampleFormat format) const;
+
+    /// Why this type cannot hold such audio, or nothing if it can.
+    [[nodiscard]] std::optional<std::string> objection(const AudioInfo& info) const;
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,96 @@
+#include "host/audio_file/ogg_pages.hpp"
+
+#include "host/audio_file/bytes.hpp"
+
+namespace sincline::host {
+namespace {
+
+constexpr std::size_t fixed_header_bytes = 27;
+constexpr std::size_t max_header_bytes = fixed_header_bytes + 255;
+
+struct Page {
+    bool is_first = false;
+    bool is_last = false;
+    std::uint64_t stream = 0;
+    std::uint64_t number = 0;
+    std::int64_t body_offset = 0;
+    std::size_t body_bytes = 0;
+
+    [[nodiscard]] std::int64_t end() const {
+        return body_offset + static_cast<std::int64_t>(body_bytes);
+    }
+};
+
+/// The first whole page at or after `offset`. Like a decoder, it skips what is not a page.
+std::optional<Page> next_page(InputFile& file, std::int64_t offset) {
+    std::string header = file.peek(offset, max_header_bytes);
+    while (!header.starts_with("OggS")) {
+        if (header.size() < fixed_header_bytes) return std::nullopt;
+        offset += static_cast<std::int64_t>(std::min(header.find("OggS"), header.size() - 3));
+        header = file.peek(offset, max_header_bytes);
+    }
+    const std::size_t segments = load(header, 26, 1);
+    Page page{.is_first = (load(header, 5, 1) & 2) != 0,
+              .is_last = (load(header, 5, 1) & 4) != 0,
+              .stream = load(header, 14, 4),
+              .number = load(header, 18, 4),
+              .body_offset = offset + static_cast<std::int64_t>(fixed_header_bytes + segments)};
+    for (std::size_t i = 0; i < segments; ++i) {
+        page.body_bytes += load(header, fixed_header_bytes + i, 1);
+    }
+    if (file.peek(page.end() - 1, 1).empty()) return std::nullopt;
+    return page;
+}
+
+/// Calls `visit` with each page of the first stream.
+template <class Visit>
+OggSurvey walk(InputFile& file, Visit visit) {
+    OggSurvey survey{.is_truncated = true};
+    std::optional<Page> page = next_page(file, 0);
+    const std::uint64_t stream = page ? page->stream : 0;
+    bool past_headers = false;
+    for (; page; page = next_page(file, page->end())) {
+        if (page->is_first && past_headers) {
+            survey.is_chained = true;
+            break;
+        }
+        past_headers = !page->is_first;
+        if (page->stream != stream) continue;
+        visit(*page);
+        survey.is_truncated = survey.is_truncated && !page->is_last;
+    }
+    return survey;
+}
+
+}  // namespace
+
+OggSurvey survey_ogg(InputFile& file) {
+    bool has_gap = false;
+    std::optional<std::uint64_t> expected;
+    OggSurvey survey = walk(file, [&](const Page& page) {
+        has_gap = has_gap || page.number != expected.value_or(page.number);
+        expected = page.number + 1;
+    });
+    survey.has_gap = has_gap;
+    return survey;
+}
+
+bool is_ogg_flac(InputFile& file) {
+    const std::optional<Page> page = next_page(file, 0);
+    return page && file.peek(page->body_offset, 5) == "\177FLAC";
+}
+
+InputFile unwrap_ogg_flac(InputFile& file) {
+    // The packets are FLAC's own blocks and frames, after a prefix on the first.
+    constexpr std::size_t prefix_bytes = 9;
+    const std::string copy_name = scratch_name(file.name());
+    Descriptor copy = Descriptor::scratch(copy_name);
+    walk(file, [&](const Page& page) {
+        std::string body = file.peek(page.body_offset, page.body_bytes);
+        if (page.is_first) body.erase(0, prefix_bytes);
+        copy.write(body, copy_name);
+    });
+    return {std::move(copy), file.name()};
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,127 @@
+#include "host/audio_file/sndfile_info.hpp"
+
+#include <cstdlib>
+#include <sstream>
+
+namespace sincline::host {
+namespace {
+
+static_assert(static_cast<int>(Tag::title) == SF_STR_FIRST &&
+              static_cast<int>(Tag::track) == SF_STR_TRACKNUMBER &&
+              static_cast<int>(Tag::genre) == SF_STR_GENRE);
+
+/// Two months at 48 kHz. Headers that claim more mean "unknown".
+constexpr Frames max_believable_frames = 1LL << 38;
+
+std::string codec_name(int subtype) {
+    SF_FORMAT_INFO format{.format = subtype, .name = nullptr, .extension = nullptr};
+    sf_command(nullptr, SFC_GET_FORMAT_INFO, &format, sizeof format);
+    return format.name ? format.name : "its codec";
+}
+
+void describe_samples(int subtype, AudioInfo& audio) {
+    static const std::map<int, SampleFormat> formats{
+        {SF_FORMAT_PCM_S8, SampleFormat::pcm8},
+        {SF_FORMAT_PCM_U8, SampleFormat::pcm8},
+        {SF_FORMAT_DPCM_8, SampleFormat::pcm8},
+        {SF_FORMAT_PCM_16, SampleFormat::pcm16},
+        {SF_FORMAT_DPCM_16, SampleFormat::pcm16},
+        {SF_FORMAT_DWVW_16, SampleFormat::pcm16},
+        {SF_FORMAT_ALAC_16, SampleFormat::pcm16},
+        {SF_FORMAT_PCM_24, SampleFormat::pcm24},
+        {SF_FORMAT_DWVW_24, SampleFormat::pcm24},
+        {SF_FORMAT_ALAC_20, SampleFormat::pcm24},
+        {SF_FORMAT_ALAC_24, SampleFormat::pcm24},
+        {SF_FORMAT_PCM_32, SampleFormat::pcm32},
+        {SF_FORMAT_ALAC_32, SampleFormat::pcm32},
+        {SF_FORMAT_FLOAT, SampleFormat::float32},
+        {SF_FORMAT_DOUBLE, SampleFormat::float64},
+        {SF_FORMAT_ULAW, SampleFormat::ulaw},
+        {SF_FORMAT_ALAW, SampleFormat::alaw},
+        {SF_FORMAT_VORBIS, SampleFormat::lossy},
+        {SF_FORMAT_OPUS, SampleFormat::lossy},
+        {SF_FORMAT_MPEG_LAYER_I, SampleFormat::lossy},
+        {SF_FORMAT_MPEG_LAYER_II, SampleFormat::lossy},
+        {SF_FORMAT_MPEG_LAYER_III, SampleFormat::lossy},
+    };
+    if (const auto found = formats.find(subtype); found != formats.end()) {
+        audio.format = found->second;
+    } else {
+        audio.format = SampleFormat::pcm16;
+        audio.codec = codec_name(subtype);
+    }
+}
+
+ChannelLayout find_layout(SNDFILE* handle, const SF_INFO& info, InputFile& file) {
+    const int container = info.format & SF_FORMAT_TYPEMASK;
+    if (container == SF_FORMAT_FLAC) {
+        // A comment that libsndfile does not pass on overrules the usual layout.
+        constexpr std::string_view key = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK=";
+        const std::string start = file.peek(0, 1 << 20);
+        if (const std::size_t found = start.find(key); found != std::string::npos) {
+            const std::size_t length = key.size();
+            const auto comment_bytes = static_cast<unsigned char>(found < 4 ? 0 : start[found - 4]);
+            const std::string value = start.substr(found + length, comment_bytes - length);
+            const auto mask = static_cast<std::uint32_t>(std::strtoul(value.c_str(), nullptr, 16));
+            return layout_from_mask(mask, info.channels);
+        }
+    }
+    if (info.channels > 2 && container == SF_FORMAT_FLAC) return flac_layout(info.channels);
+    if (info.channels > 2 && container == SF_FORMAT_OGG) {
+        // Only family 1 of Opus is for loudspeakers.
+        const std::string start = file.peek(0, 512);
+        const std::size_t opus = start.find("OpusHead");
+        const bool is_surround =
+            opus == std::string::npos || start.find('\1', opus + 18) == opus + 18;
+        return is_surround ? vorbis_layout(info.channels) : ChannelLayout{};
+    }
+    std::vector<int> map(static_cast<std::size_t>(info.channels));
+    const auto bytes = static_cast<int>(map.size() * sizeof(int));
+    if (sf_command(handle, SFC_GET_CHANNEL_MAP_INFO, map.data(), bytes) != SF_TRUE) return {};
+    return layout_from_sndfile(map);
+}
+
+}  // namespace
+
+AudioInfo describe_sndfile(SNDFILE* handle, const SF_INFO& info, InputFile& file) {
+    AudioInfo audio{.rate = info.samplerate, .channels = info.channels};
+    if (info.frames >= 0 && info.frames < max_believable_frames) audio.frames = info.frames;
+    describe_samples(info.format & SF_FORMAT_SUBMASK, audio);
+    audio.layout = find_layout(handle, info, file);
+    using enum Tag;
+    for (const Tag tag :
+         {title, copyright, software, artist, comment, date, album, license, track, genre}) {
+        const char* text = sf_get_string(handle, static_cast<int>(tag));
+        if (text && *text) audio.tags[tag] = text;
+    }
+    return audio;
+}
+
+bool log_shows_truncation(SNDFILE* handle) {
+    std::string log(1 << 14, '\0');
+    sf_command(handle, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
+    log.resize(log.find('\0'));
+    std::istringstream lines{log};
+    // Such as " SSND : 4008 (should be 1000)".
+    for (std::string line; std::getline(lines, line);) {
+        constexpr std::string_view marker = "(should be ";
+        const std::size_t colon = line.find(':');
+        const std::size_t correction = line.find(marker);
+        if (colon == std::string::npos || correction == std::string::npos) continue;
+        std::string label;
+        std::istringstream{line} >> label;
+        if (label != "SSND" && label != "data" && label != "Data" && label != "riff" &&
+            label != "BODY") {
+            continue;
+        }
+        const long long claimed = std::strtoll(&line[colon + 1], nullptr, 10);
+        const long long present = std::strtoll(&line[correction + marker.size()], nullptr, 10);
+        // Writers to a pipe claim about 2 or 4 GB, or the most that they can.
+        const bool is_placeholder = (claimed >= 0x7E00'0000 && claimed <= 0x8000'0000) ||
+                                    claimed == 0xFFFF'FFFF || claimed > 1LL << 60;
+        if (claimed > present + 1 && !is_placeholder) return true;
+    }
+    return false;
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,196 @@
+#include "host/audio_file/sndfile_reader.hpp"
+
+#include "host/audio_file/bytes.hpp"
+#include "host/audio_file/ogg_pages.hpp"
+#include "host/audio_file/sndfile_info.hpp"
+#include "host/audio_file/sndfile_support.hpp"
+#include "host/audio_file/wav_format.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <tuple>
+
+namespace sincline::host {
+namespace {
+
+/// A copy of a WAV file of unknown length, with the one placeholder that libsndfile accepts.
+InputFile with_open_data_size(InputFile& file, const WavHeader& wav) {
+    const std::string copy_name = scratch_name(file.name());
+    Descriptor copy = Descriptor::scratch(copy_name);
+    lseek(file.seekable().get(), 0, SEEK_SET);
+    file.seekable().copy_rest_to(copy, file.name(), copy_name);
+    for (const std::int64_t offset : {std::int64_t{4}, wav.data_offset - 4}) {
+        copy.write_at(offset, little_endian(wav::open_size, 4), copy_name);
+    }
+    return {std::move(copy), file.name()};
+}
+
+std::string why_unreadable(InputFile& file, bool is_truncated) {
+    if (is_truncated) return "is truncated: it ends before any audio";
+    const std::string start = file.peek(0, 12);
+    if (start.find("ftyp") == 4) return "is an MP4 or M4A file, which cannot be read";
+    if (start.starts_with("\x1A\x45\xDF\xA3")) {
+        return "is a Matroska or WebM file, which cannot be read";
+    }
+    if (sf_error(nullptr) == SF_ERR_UNRECOGNISED_FORMAT) {
+        return "is not audio in any format that can be read";
+    }
+    // For a broken MP3 file, libsndfile says that there is no such file.
+    const std::string cause = sndfile_error(nullptr);
+    if (cause.starts_with("File does not exist")) return "is damaged: it holds no MPEG audio";
+    return "cannot be decoded: " + cause;
+}
+
+/// An open file, and what was learnt on the way.
+struct Source {
+    Source(InputFile input, const std::string& path, const std::optional<WavHeader>& wav)
+        : file{std::move(input)} {
+        std::ignore = file.seekable();
+        if (wav && !wav->data_bytes) file = with_open_data_size(file, *wav);
+        if (file.peek(0, 4) == "OggS") {
+            ogg = survey_ogg(file);
+            if (is_ogg_flac(file)) file = unwrap_ogg_flac(file);
+        }
+
+        handle = open_sndfile(file.seekable(), info);
+        if (!handle && sf_error(nullptr) == SF_ERR_UNRECOGNISED_FORMAT) open_by_name(path);
+        if (!handle) throw FileError{file.name(), why_unreadable(file, ogg.is_truncated)};
+        if (container() == SF_FORMAT_MPEG) reopen_as_stream();
+    }
+
+    /// libsndfile knows a few types, such as VOX and raw GSM, by their extension alone.
+    void open_by_name(const std::string& path) {
+        std::error_code error;
+        if (path == "-" || !std::filesystem::is_regular_file(path, error)) return;
+        const QuietStderr quiet;
+        info = {};
+        handle.reset(sf_open(path.c_str(), SFM_READ, &info));
+        // It would start after the bytes that it sniffed.
+        if (handle && info.seekable != 0) sf_seek(handle.get(), 0, SEEK_SET);
+    }
+
+    /// Where an MP3 file does not state its length, libmpg123 guesses it from the file's size and
+    /// libsndfile stops at the guess. With no size to go by, every frame is decoded.
+    void reopen_as_stream() {
+        io.emplace(file.seekable(), file.name()).hide_end();
+        SF_INFO stream_info{};
+        Sndfile stream = io->open(SFM_READ, stream_info);
+        if (!stream) return io.reset();
+        tagged = std::exchange(handle, std::move(stream));
+        info = stream_info;
+    }
+
+    [[nodiscard]] int container() const { return info.format & SF_FORMAT_TYPEMASK; }
+
+    [[nodiscard]] std::int64_t unread_bytes() {
+        const std::int64_t position =
+            io ? io->position() : lseek(file.seekable().get(), 0, SEEK_CUR);
+        return file.size().value_or(0) - position;
+    }
+
+    InputFile file;
+    OggSurvey ogg;
+    std::optional<SndfileIo> io;
+    SF_INFO info{};
+    Sndfile handle;
+    Sndfile tagged;  // The first opening of an MP3 file, which could see tags at its end.
+};
+
+AudioInfo describe_source(Source& source) {
+    SNDFILE* handle = source.tagged ? source.tagged.get() : source.handle.get();
+    return describe_sndfile(handle, source.info, source.file);
+}
+
+class SndfileReader final : public AudioReader {
+public:
+    explicit SndfileReader(std::unique_ptr<Source> source)
+        : AudioReader{source->file.name(), describe_source(*source)}, source_{std::move(source)} {
+        if (source_->container() == SF_FORMAT_RAW) {
+            add_warning("has no header; going by its name, it is read as mono at " +
+                        std::to_string(info().rate) + " Hz");
+        }
+        if (source_->ogg.is_chained) {
+            throw FileError{name(), "is a chain of several Ogg streams, which cannot be read"};
+        }
+        if (source_->ogg.has_gap) add_warning("is damaged: some of its Ogg pages are missing");
+    }
+
+private:
+    Frames decode(std::span<double> samples) override {
+        const Frames frames = broke_off_ ? 0 : read_frames(samples);
+        if (frames == 0) check_ending();
+        return frames;
+    }
+
+    Frames read_frames(std::span<double> samples) {
+        SNDFILE* handle = source_->handle.get();
+        std::optional<QuietStderr> quiet;
+        if (info().format == SampleFormat::lossy) quiet.emplace();
+        // libsndfile drops all of an MP3 read that meets an error, so those stay within a frame.
+        const Frames wanted = std::ssize(samples) / info().channels;
+        const Frames step = source_->io ? mpeg_step_frames : wanted;
+        Frames done = 0;
+        while (done < wanted && sf_error(handle) == SF_ERR_NO_ERROR) {
+            const Frames count =
+                sf_readf_double(handle, &samples[static_cast<std::size_t>(done * info().channels)],
+                                std::min(step, wanted - done));
+            if (count <= 0) break;
+            done += count;
+        }
+        if (source_->io) source_->io->check();
+        if (sf_error(handle) != SF_ERR_NO_ERROR) handle_error(position() + done);
+        return done;
+    }
+
+    void handle_error(Frames frames_read) {
+        SNDFILE* handle = source_->handle.get();
+        if (sf_error(handle) == SF_ERR_SYSTEM) {
+            throw FileError{name(), "cannot read: " + sndfile_error(handle)};
+        }
+        // An error in the last bytes is a cut-off ending, or a tag that follows the audio.
+        if (source_->unread_bytes() > 0 && frames_read != info().frames) {
+            throw FileError{name(), "is damaged after " + counted(frames_read, "frame") + ": " +
+                                        sndfile_error(handle)};
+        }
+        broke_off_ = true;
+    }
+
+    void check_ending() {
+        const bool is_short = info().frames ? position() < *info().frames : broke_off_;
+        if (is_short || source_->ogg.is_truncated || log_shows_truncation(source_->handle.get())) {
+            warn_of_truncation();
+        } else if (source_->io && has_more_mpeg()) {
+            add_warning(counted(source_->unread_bytes(), "byte") +
+                        " after the end that its header gives were left out");
+        }
+    }
+
+    /// Where MP3 files were joined, the first one's header gives the length. Otherwise only a
+    /// frame or two of padding, and tags, can be left.
+    bool has_more_mpeg() {
+        constexpr std::int64_t most_padding = 4096;
+        const std::int64_t unread = source_->unread_bytes();
+        if (unread <= most_padding) return false;
+        const std::string next =
+            source_->file.peek(source_->file.size().value_or(0) - unread, most_padding);
+        return next.find("APETAGEX") == std::string::npos &&
+               next.find("LYRICSBEGIN") == std::string::npos;
+    }
+
+    static constexpr Frames mpeg_step_frames = 192;
+
+    std::unique_ptr<Source> source_;
+    bool broke_off_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<AudioReader> open_sndfile_reader(InputFile file, const std::string& path,
+                                                 const std::optional<WavHeader>& wav) {
+    return std::make_unique<SndfileReader>(std::make_unique<Source>(std::move(file), path, wav));
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,122 @@
+#include "host/audio_file/sndfile_support.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <mutex>
+
+namespace sincline::host {
+namespace {
+
+/// Descriptor 2 belongs to the process, so overlapping scopes on several threads are counted.
+struct Quieting {
+    std::mutex mutex;
+    int scopes = 0;
+    Descriptor saved;
+};
+
+Quieting& quieting() {
+    static Quieting state;
+    return state;
+}
+
+SndfileIo& io_of(void* user) {
+    return *static_cast<SndfileIo*>(user);
+}
+
+}  // namespace
+
+Sndfile open_sndfile(const Descriptor& file, SF_INFO& info) {
+    info = {};
+    lseek(file.get(), 0, SEEK_SET);
+    const QuietStderr quiet;
+    // Some versions close the descriptor on failure whatever they are told, so it gets its own.
+    return Sndfile{sf_open_fd(Descriptor::copy_of(file.get()).release(), SFM_READ, &info, SF_TRUE)};
+}
+
+std::string sndfile_error(SNDFILE* file) {
+    std::string_view text = sf_strerror(file);
+    for (const std::string_view prefix : {"Error : ", "Error: ", "Error. ", "System error : "}) {
+        if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+    }
+    return std::string{text.substr(0, text.find_last_not_of(".\n ") + 1)};
+}
+
+/// An exception must not pass through C code, so it waits for check().
+template <class Call>
+sf_count_t SndfileIo::transfer(Call call) noexcept {
+    if (error_) return 0;
+    try {
+        const auto count = static_cast<sf_count_t>(call());
+        position_ += count;
+        return count;
+    } catch (...) {
+        error_ = std::current_exception();
+        return 0;
+    }
+}
+
+Sndfile SndfileIo::open(int mode, SF_INFO& info) {
+    SF_VIRTUAL_IO calls{
+        .get_filelen = [](void* user) -> sf_count_t { return io_of(user).size(); },
+        .seek = [](sf_count_t offset, int whence,
+                   void* user) { return io_of(user).seek(offset, whence); },
+        .read =
+            [](void* bytes, sf_count_t count, void* user) {
+                SndfileIo& io = io_of(user);
+                const std::span room{static_cast<char*>(bytes), static_cast<std::size_t>(count)};
+                return io.transfer([&] { return io.file_.read_at(io.position_, room, io.name_); });
+            },
+        .write =
+            [](const void* bytes, sf_count_t count, void* user) {
+                SndfileIo& io = io_of(user);
+                return io.transfer([&] {
+                    io.file_.write_at(
+                        io.position_,
+                        {static_cast<const char*>(bytes), static_cast<std::size_t>(count)},
+                        io.name_);
+                    return count;
+                });
+            },
+        .tell = [](void* user) -> sf_count_t { return io_of(user).position_; },
+    };
+    position_ = 0;
+    const QuietStderr quiet;
+    return Sndfile{sf_open_virtual(&calls, mode, &info, this)};
+}
+
+sf_count_t SndfileIo::seek(sf_count_t offset, int whence) noexcept {
+    if (whence == SEEK_END && end_is_hidden_) return -1;
+    if (whence == SEEK_END) offset += size();
+    if (whence == SEEK_CUR) offset += position_;
+    if (offset < 0) return -1;
+    position_ = offset;
+    return position_;
+}
+
+std::int64_t SndfileIo::size() const noexcept {
+    struct stat status{};
+    return fstat(file_.get(), &status) == 0 ? status.st_size : 0;
+}
+
+void SndfileIo::check() const {
+    if (error_) std::rethrow_exception(error_);
+}
+
+QuietStderr::QuietStderr() {
+    Quieting& state = quieting();
+    const std::scoped_lock lock{state.mutex};
+    if (state.scopes++ > 0) return;
+    state.saved = Descriptor::copy_of(STDERR_FILENO);
+    const Descriptor null{::open("/dev/null", O_WRONLY | O_CLOEXEC)};
+    if (state.saved && null) dup2(null.get(), STDERR_FILENO);
+}
+
+QuietStderr::~QuietStderr() {
+    Quieting& state = quieting();
+    const std::scoped_lock lock{state.mutex};
+    if (--state.scopes == 0 && state.saved) dup2(state.saved.get(), STDERR_FILENO);
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,64 @@
+// What the reader and the writer that use libsndfile have in common.
+#pragma once
+
+#include "host/io/descriptor.hpp"
+
+#include <sndfile.h>
+
+#include <exception>
+#include <memory>
+
+namespace sincline::host {
+
+struct SndfileCloser {
+    void operator()(SNDFILE* file) const noexcept { sf_close(file); }
+};
+using Sndfile = std::unique_ptr<SNDFILE, SndfileCloser>;
+
+/// Opens a seekable file for reading, from its start. Null on failure.
+[[nodiscard]] Sndfile open_sndfile(const Descriptor& file, SF_INFO& info);
+
+/// libsndfile's latest error as a plain phrase. With null, that of the last failed open.
+[[nodiscard]] std::string sndfile_error(SNDFILE* file);
+
+/// Gives libsndfile a file through our own system calls, since its codecs drop I/O errors.
+class SndfileIo {
+public:
+    /// `file` must outlive this, and this must outlive what open() returns.
+    SndfileIo(const Descriptor& file, std::string name) : file_{file}, name_{std::move(name)} {}
+
+    /// Null on failure.
+    [[nodiscard]] Sndfile open(int mode, SF_INFO& info);
+
+    /// Makes seeks from the end fail, as on a stream.
+    void hide_end() noexcept { end_is_hidden_ = true; }
+
+    /// Throws the FileError of the first read or write that failed, if one has.
+    void check() const;
+
+    [[nodiscard]] std::int64_t position() const noexcept { return position_; }
+    [[nodiscard]] std::int64_t size() const noexcept;
+
+private:
+    template <class Call>
+    sf_count_t transfer(Call call) noexcept;
+    sf_count_t seek(sf_count_t offset, int whence) noexcept;
+
+    const Descriptor& file_;
+    std::string name_;
+    std::int64_t position_ = 0;
+    bool end_is_hidden_ = false;
+    std::exception_ptr error_;
+};
+
+/// Silences standard error while it lives. libmpg123 prints there, and libsndfile has no
+/// setting to stop it.
+class QuietStderr {
+public:
+    QuietStderr();
+    ~QuietStderr();
+    QuietStderr(const QuietStderr&) = delete;
+    QuietStderr& operator=(const QuietStderr&) = delete;
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,41 @@
+// Constants of the WAV format that its reader and its writer share.
+#pragma once
+
+#include "host/audio_file/audio_info.hpp"
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+namespace sincline::host::wav {
+
+inline constexpr int integer_code = 1;
+inline constexpr int float_code = 3;
+inline constexpr int alaw_code = 6;
+inline constexpr int ulaw_code = 7;
+inline constexpr int extensible_code = 0xFFFE;
+
+/// The size of a chunk that runs to the end of the stream, or that RF64 gives elsewhere.
+inline constexpr std::int64_t open_size = 0xFFFF'FFFF;
+
+/// What follows the four-byte format code in an extensible header's GUID.
+inline constexpr std::string_view usual_guid{"\x00\x00\x10\x00\x80\x00\x00\xAA\x00\x38\x9B\x71",
+                                             12};
+inline constexpr std::string_view ambisonic_guid{"\x21\x07\xD3\x11\x86\x44\xC8\xC1\xCA\x00\x00\x00",
+                                                 12};
+
+/// The entries of a LIST INFO chunk. Where a tag has two names, the first is written.
+inline constexpr std::array<std::pair<std::string_view, Tag>, 10> tag_names{{
+    {"INAM", Tag::title},
+    {"ICOP", Tag::copyright},
+    {"ISFT", Tag::software},
+    {"IART", Tag::artist},
+    {"ICMT", Tag::comment},
+    {"ICRD", Tag::date},
+    {"IPRD", Tag::album},
+    {"ITRK", Tag::track},
+    {"IPRT", Tag::track},
+    {"IGNR", Tag::genre},
+}};
+
+}  // namespace sincline::host::wav

@@ -1,0 +1,220 @@
+#include "host/audio_file/wav_header.hpp"
+
+#include "host/audio_file/bytes.hpp"
+#include "host/audio_file/wav_format.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <sincline/resample_spec.hpp>
+
+#include <algorithm>
+
+namespace sincline::host {
+namespace {
+
+constexpr std::int64_t max_metadata_bytes = 4 << 20;
+
+bool starts_chunk(std::string_view bytes, std::int64_t bytes_left, std::endian order) {
+    const auto is_text = [](char c) { return c >= ' ' && c <= '~'; };
+    return bytes.size() >= 8 && std::ranges::all_of(bytes.substr(0, 4), is_text) &&
+           static_cast<std::int64_t>(load(bytes, 4, 4, order)) + 7 <= bytes_left;
+}
+
+/// sox, arecord and GStreamer claim about 2 GB on a pipe; others claim about 4.
+bool is_usual_placeholder(std::int64_t size) {
+    return (size >= 0x7FFE'0000 && size <= 0x8000'0000) || size >= 0xFFFF'0000;
+}
+
+std::optional<SampleFormat> plain_format(std::int64_t code, std::int64_t bytes) {
+    using enum SampleFormat;
+    if (code == wav::integer_code && bytes >= 1 && bytes <= 4) {
+        return std::array{pcm8, pcm16, pcm24, pcm32}[static_cast<std::size_t>(bytes - 1)];
+    }
+    if (code == wav::float_code && bytes == 4) return float32;
+    if (code == wav::float_code && bytes == 8) return float64;
+    if (code == wav::ulaw_code && bytes == 1) return ulaw;
+    if (code == wav::alaw_code && bytes == 1) return alaw;
+    return std::nullopt;
+}
+
+class Parser {
+public:
+    Parser(InputFile& file, std::string_view riff) : file_{file} {
+        header_.order = riff.starts_with("RIFX") ? std::endian::big : std::endian::little;
+        riff_end_ = 8 + number(riff, 4, 4);
+    }
+
+    WavHeader run() {
+        std::int64_t offset = 12;
+        for (;;) {
+            const std::string head = file_.peek(offset, 8);
+            if (head.size() < 8) fail("is truncated: it ends in its header, before any audio");
+            if (head.starts_with("data")) break;
+            if (load(head, 0, 8) == 0) fail("is damaged: its header has no 'data' chunk");
+            offset = take_chunk(offset, head);
+        }
+        if (header_.info.channels == 0) fail("is damaged: no 'fmt ' chunk comes before its audio");
+        header_.data_offset = offset + 8;
+        header_.data_bytes = data_bytes(number(file_.peek(offset, 8), 4, 4));
+        if (header_.data_bytes) take_chunks_after(header_.data_offset + *header_.data_bytes);
+        return header_;
+    }
+
+private:
+    [[noreturn]] void fail(const std::string& cause) const { throw FileError{file_.name(), cause}; }
+
+    [[nodiscard]] std::int64_t number(std::string_view bytes, std::size_t offset,
+                                      std::size_t size) const {
+        // The limit leaves room for sums and for a change of rate.
+        return static_cast<std::int64_t>(
+            std::min<std::uint64_t>(load(bytes, offset, size, header_.order), max_number));
+    }
+
+    /// Chunks of odd size are followed by a zero, which some writers forget.
+    std::int64_t skip_padding(std::int64_t end, std::int64_t size) {
+        if (size % 2 == 0) return end;
+        const std::string next = file_.peek(end, 5);
+        for (const char* name : {"data", "fmt ", "LIST"}) {
+            if (next.starts_with(name)) return end;
+        }
+        return end + 1;
+    }
+
+    /// Returns the offset of the next chunk.
+    std::int64_t take_chunk(std::int64_t offset, const std::string& head) {
+        const std::string name = head.substr(0, 4);
+        const std::int64_t size = number(head, 4, 4);
+        const auto body = [&] { return file_.peek(offset + 8, static_cast<std::size_t>(size)); };
+        if (size > max_metadata_bytes) return skip_padding(offset + 8 + size, size);
+
+        if (name == "fmt " && header_.info.channels == 0) {
+            take_format(body());
+        } else if (name == "ds64") {
+            long_data_bytes_ = number(body(), 8, 8);
+        } else if (name == "LIST") {
+            take_tags(body());
+        } else if (name == "bext" || name == "id3 " || name == "ID3 ") {
+            if (header_.order == std::endian::little) header_.info.wav_chunks[name] = body();
+        }
+        return skip_padding(offset + 8 + size, size);
+    }
+
+    void take_chunks_after(std::int64_t data_end) {
+        const std::int64_t file_end = file_.size().value_or(0);
+        if (data_end >= file_end) return;
+        std::int64_t offset = skip_padding(data_end, data_end - header_.data_offset);
+        for (;;) {
+            const std::string head = file_.peek(offset, 8);
+            if (!starts_chunk(head, file_end - offset, header_.order)) return;
+            offset = take_chunk(offset, head);
+        }
+    }
+
+    void take_tags(std::string_view list) {
+        if (!list.starts_with("INFO")) return;
+        for (std::size_t offset = 4; offset + 8 <= list.size();) {
+            const auto size = static_cast<std::size_t>(number(list, offset + 4, 4));
+            std::string_view text = list.substr(offset + 8, size);
+            text = text.substr(0, text.find('\0'));
+            for (const auto& [name, tag] : wav::tag_names) {
+                if (list.substr(offset, 4) == name && !text.empty()) header_.info.tags[tag] = text;
+            }
+            offset += 8 + size + size % 2;
+        }
+    }
+
+    void take_format(std::string_view format) {
+        if (format.size() < 16) fail("is truncated: its 'fmt ' chunk is incomplete");
+        AudioInfo& info = header_.info;
+        info.channels = static_cast<int>(number(format, 2, 2));
+        info.rate = number(format, 4, 4);
+        if (info.channels < 1 || info.channels > max_channels) {
+            fail("has " + counted(info.channels, "channel") + "; 1 to " +
+                 std::to_string(max_channels) + " can be read");
+        }
+        if (info.rate == 0) fail("is damaged: its header gives a rate of 0 Hz");
+
+        std::int64_t code = number(format, 0, 2);
+        std::int64_t valid_bits = 0;
+        header_.is_extensible = code == wav::extensible_code && format.size() >= 40;
+        if (header_.is_extensible) {
+            valid_bits = number(format, 18, 2);
+            const auto mask = static_cast<std::uint32_t>(number(format, 20, 4));
+            info.layout = layout_from_mask(mask, info.channels);
+            code = number(format, 24, 4);
+            info.ambisonic = format.substr(28, 12) == wav::ambisonic_guid;
+        }
+        const std::int64_t bits = number(format, 14, 2);
+        const std::optional<SampleFormat> plain = plain_format(code, (bits + 7) / 8);
+        if (!plain) return;
+        header_.is_plain = true;
+        info.format = *plain;
+        take_frame_size(bits, number(format, 12, 2), number(format, 8, 4));
+        if (info.format == SampleFormat::pcm32 && valid_bits == 24) {
+            info.format = SampleFormat::pcm24;
+            header_.is_padded_24 = true;
+        }
+    }
+
+    /// The header gives the size of a frame in three ways, which do not always agree.
+    void take_frame_size(std::int64_t bits, std::int64_t block_align, std::int64_t byte_rate) {
+        const AudioInfo& info = header_.info;
+        const std::int64_t packed = (bits + 7) / 8 * info.channels;
+        header_.frame_bytes = packed;
+        if (block_align == packed) return;
+        if (block_align < packed || block_align % info.channels != 0 ||
+            byte_rate == packed * info.rate) {
+            header_.warnings.push_back("its header is inconsistent: frames are read as " +
+                                       counted(packed, "byte") + ", not " +
+                                       std::to_string(block_align));
+        } else if (bits == 24 && block_align / info.channels == 4) {
+            header_.frame_bytes = block_align;
+            header_.is_padded_24 = true;
+        } else {
+            fail("stores " + std::to_string(bits) + "-bit samples in " +
+                 counted(block_align / info.channels, "byte") + " each, and does not say where");
+        }
+    }
+
+    std::optional<std::int64_t> data_bytes(std::int64_t claimed) {
+        const std::int64_t start = header_.data_offset;
+        if (claimed == wav::open_size) {
+            if (long_data_bytes_ == 0 || long_data_bytes_ == max_number) return std::nullopt;
+            return long_data_bytes_;
+        }
+        if (claimed == 0) {
+            // Only in a file that is really empty does another chunk follow.
+            if (starts_chunk(file_.peek(start, 8), riff_end_ - start, header_.order)) return 0;
+            return std::nullopt;
+        }
+        const bool chunks_follow = riff_end_ > start + claimed + 8 && riff_end_ < wav::open_size;
+        if (is_usual_placeholder(claimed) && !chunks_follow) return std::nullopt;
+        // Writers that know no RF64 let the size wrap round at 4 GB.
+        const std::int64_t excess = file_.size().value_or(0) - riff_end_;
+        return excess > 0 && excess % (1LL << 32) == 0 ? claimed + excess : claimed;
+    }
+
+    static constexpr std::int64_t max_number = 1LL << 50;
+
+    InputFile& file_;
+    WavHeader header_;
+    std::int64_t riff_end_ = 0;
+    std::int64_t long_data_bytes_ = 0;
+};
+
+}  // namespace
+
+std::optional<WavHeader> parse_wav_header(InputFile& file) {
+    const std::string riff = file.peek(0, 12);
+    const std::string type = riff.substr(0, 4);
+    const bool is_riff = type == "RIFF" || type == "RIFX" || type == "RF64" || type == "BW64";
+    if (!is_riff || (riff.size() == 12 && !riff.ends_with("WAVE"))) return std::nullopt;
+    return Parser{file, riff}.run();
+}
+
+bool starts_metadata(std::string_view bytes, std::int64_t bytes_left, std::endian order) {
+    return bytes.starts_with("ID3") || bytes.starts_with("TAG") || bytes.starts_with("APETAG") ||
+           (!bytes.starts_with("RIFF") && starts_chunk(bytes, bytes_left, order));
+}
+
+}  // namespace sincline::host

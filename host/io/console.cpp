@@ -1,0 +1,101 @@
+#include "host/io/console.hpp"
+
+#include "host/io/descriptor.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iomanip>
+#include <iostream>
+#include <new>
+#include <sstream>
+#include <tuple>
+
+namespace sincline::host {
+namespace {
+
+const char* program_name = "sincline";
+
+void prepare_process() {
+    // Otherwise a file could become descriptor 2, and have warnings written into it. Each is
+    // opened the wrong way round, so that using it still fails.
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+    // These become errors of the write that met them, which can name the file.
+    std::ignore = std::signal(SIGPIPE, SIG_IGN);
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+}
+
+/// The length in bytes of the character that starts `text`, or 0 if it is not fit to print.
+std::size_t printable_length(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+    const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
+    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
+    std::uint32_t code = lead & (0x7FU >> length);
+    for (const char next : text.substr(1, length - 1)) {
+        if ((next & 0xC0) != 0x80) return 0;
+        code = code << 6 | (next & 0x3F);
+    }
+    const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+    const bool control = code < 0xA0 || code == 0x2028 || code == 0x2029;
+    const bool invalid = (code >= 0xD800 && code < 0xE000) || code > 0x10FFFF;
+    return overlong || control || invalid ? 0 : length;
+}
+
+}  // namespace
+
+int run_program(const char* program, const std::function<int()>& body) noexcept {
+    program_name = program;
+    prepare_process();
+    try {
+        return body();
+    } catch (const std::bad_alloc&) {
+        report("out of memory");
+    } catch (const std::exception& error) {
+        report(error.what());
+    }
+    return exit_failure;
+}
+
+void print(std::string_view text) {
+    Descriptor::copy_of(STDOUT_FILENO).write(text, "standard output");
+}
+
+void report(std::string_view message) {
+    std::cerr << program_name + (": " + printable(message) + "\n");
+}
+
+void warn(std::string_view message) {
+    report("warning: " + std::string{message});
+}
+
+std::string printable(std::string_view text) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string result;
+    while (!text.empty()) {
+        if (const std::size_t length = printable_length(text)) {
+            result += text.substr(0, length);
+            text.remove_prefix(length);
+        } else {
+            const auto byte = static_cast<unsigned char>(text[0]);
+            result += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
+            text.remove_prefix(1);
+        }
+    }
+    return result;
+}
+
+std::string decimal(double value, int places) {
+    std::ostringstream text;
+    text << std::fixed << std::setprecision(places) << value;
+    return text.str();
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+    return std::to_string(count) + " " + std::string{noun} + (count == 1 ? "" : "s");
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,35 @@
+// Text for people: every message is one line, whatever bytes a file's name holds.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace sincline::host {
+
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_usage = 2;
+
+/// Runs a program's body, and turns an exception into one line and a failing exit status.
+[[nodiscard]] int run_program(const char* program, const std::function<int()>& body) noexcept;
+
+/// Writes to standard output. Throws FileError.
+void print(std::string_view text);
+
+/// Writes "program: message" to standard error.
+void report(std::string_view message);
+
+/// Writes "program: warning: message" to standard error.
+void warn(std::string_view message);
+
+/// `text`, with control characters and broken UTF-8 spelled as \xNN.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// Such as "2.50".
+[[nodiscard]] std::string decimal(double value, int places);
+
+/// Such as "1 frame" or "2 frames".
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
+
+}  // namespace sincline::host

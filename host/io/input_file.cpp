@@ -1,0 +1,77 @@
+#include "host/io/input_file.hpp"
+
+#include "host/io/file_error.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace sincline::host {
+namespace {
+
+/// Looking further into a pipe than this moves it to disk.
+constexpr std::size_t max_peeked_bytes = 8 << 20;
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path)
+    : name_{path == "-" ? "standard input" : path},
+      file_{path == "-" ? Descriptor::copy_of(STDIN_FILENO)
+                        : Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)}} {
+    struct stat status{};
+    if (!file_ || fstat(file_.get(), &status) != 0) {
+        throw FileError::from_errno(name_, "cannot open");
+    }
+    if (S_ISDIR(status.st_mode)) throw FileError{name_, "is a folder, not an audio file"};
+    if (isatty(file_.get())) throw FileError{name_, "is a terminal; pipe audio in, or name a file"};
+    // A redirected file that has been partly read starts where it stands, like a pipe.
+    if (S_ISREG(status.st_mode) && lseek(file_.get(), 0, SEEK_CUR) == 0) size_ = status.st_size;
+}
+
+InputFile::InputFile(Descriptor file, std::string name)
+    : name_{std::move(name)}, file_{std::move(file)}, size_{lseek(file_.get(), 0, SEEK_END)} {}
+
+std::string InputFile::peek(std::int64_t offset, std::size_t count) {
+    const auto first = static_cast<std::size_t>(offset);
+    if (size_ || first + count > max_peeked_bytes) {
+        std::string bytes(count, '\0');
+        bytes.resize(seekable().read_at(offset, bytes, name_));
+        return bytes;
+    }
+    while (peeked_.size() < first + count) {
+        const std::size_t held = peeked_.size();
+        peeked_.resize(std::min(first + count, held + (1 << 16)));
+        peeked_.resize(held + file_.read_some(std::span{peeked_}.subspan(held), name_));
+        if (peeked_.size() == held) break;
+    }
+    return peeked_.substr(std::min(first, peeked_.size()), count);
+}
+
+std::size_t InputFile::read(std::span<char> bytes) {
+    std::size_t count = 0;
+    if (size_) {
+        count = file_.read_at(position_, bytes, name_);
+    } else if (position_ < std::ssize(peeked_)) {
+        count = peeked_.copy(bytes.data(), bytes.size(), static_cast<std::size_t>(position_));
+    } else {
+        count = file_.read_some(bytes, name_);
+    }
+    position_ += static_cast<std::int64_t>(count);
+    return count;
+}
+
+const Descriptor& InputFile::seekable() {
+    if (!size_) {
+        const std::string copy_name = scratch_name(name_);
+        Descriptor copy = Descriptor::scratch(copy_name);
+        copy.write(std::exchange(peeked_, {}), copy_name);
+        file_.copy_rest_to(copy, name_, copy_name);
+        file_ = std::move(copy);
+        size_ = lseek(file_.get(), 0, SEEK_END);
+    }
+    return file_;
+}
+
+}  // namespace sincline::host

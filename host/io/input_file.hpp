@@ -1,0 +1,44 @@
+// A file or pipe to read. Its start can be examined freely before it is read through once.
+#pragma once
+
+#include "host/io/descriptor.hpp"
+
+#include <optional>
+
+namespace sincline::host {
+
+class InputFile {
+public:
+    /// "-" is standard input. Throws FileError, as do all the calls below.
+    explicit InputFile(const std::string& path);
+
+    /// Takes over a seekable file that stands in for `name`.
+    InputFile(Descriptor file, std::string name);
+
+    /// For messages.
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+
+    /// In bytes. A pipe has none.
+    [[nodiscard]] std::optional<std::int64_t> size() const noexcept { return size_; }
+
+    /// Up to `count` bytes, and fewer only at the end. On a pipe, call it before read().
+    [[nodiscard]] std::string peek(std::int64_t offset, std::size_t count);
+
+    /// Sets where read() starts. On a pipe, peek() must have come that far.
+    void start_at(std::int64_t offset) noexcept { position_ = offset; }
+
+    /// Waits for at least one byte, and returns 0 only at the end.
+    [[nodiscard]] std::size_t read(std::span<char> bytes);
+
+    /// The whole input as a file. A pipe is first copied to a scratch file, before any read().
+    [[nodiscard]] const Descriptor& seekable();
+
+private:
+    std::string name_;
+    Descriptor file_;
+    std::optional<std::int64_t> size_;
+    std::string peeked_;  // The start of a pipe.
+    std::int64_t position_ = 0;
+};
+
+}  // namespace sincline::host

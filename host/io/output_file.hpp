@@ -1,0 +1,52 @@
+// A file that appears whole or not at all, or else a pipe or device that is written as it is.
+#pragma once
+
+#include "host/io/descriptor.hpp"
+#include "host/io/temporary_name.hpp"
+
+#include <filesystem>
+#include <optional>
+
+namespace sincline::host {
+
+class OutputFile {
+public:
+    /// "-" is standard output. Throws FileError, as do all the calls below.
+    explicit OutputFile(const std::string& path);
+
+    /// Whether `path` is standard output, a FIFO or a device, none of which can be replaced.
+    [[nodiscard]] static bool is_stream(const std::string& path);
+
+    /// What messages call `path`.
+    [[nodiscard]] static std::string name_of(const std::string& path);
+
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+
+    void append(std::string_view bytes) { file_.write(bytes, name_); }
+
+    /// Whether overwrite_start() can work. It cannot on a pipe.
+    [[nodiscard]] bool can_overwrite() const noexcept { return start_ >= 0; }
+
+    void overwrite_start(std::string_view bytes) { file_.write_at(start_, bytes, name_); }
+
+    /// For encoders that seek and read, in place of append(). A stream gets a scratch file,
+    /// which commit() sends on.
+    [[nodiscard]] const Descriptor& seekable();
+
+    /// Puts the file in place. Without this call, whatever was at the path stays as it was.
+    void commit();
+
+private:
+    void open_stream(const std::string& path);
+    void open_beside_target();
+    void replace_target();
+
+    std::string name_;
+    std::filesystem::path target_;  // Empty for a stream.
+    std::optional<TemporaryName> temporary_;
+    Descriptor file_;
+    Descriptor scratch_;
+    std::int64_t start_ = 0;
+};
+
+}  // namespace sincline::host
