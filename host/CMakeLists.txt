@@ -1,0 +1,45 @@
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+# Debian ships no CMake package for libsndfile. 1.1 brought MP3.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET sndfile>=1.1)
+
+# Files, pipes and messages, for every program here.
+add_library(sincline-host STATIC
+  audio_file/audio_info.cpp
+  audio_file/audio_reader.cpp
+  audio_file/audio_writer.cpp
+  audio_file/channel_layout.cpp
+  audio_file/file_type.cpp
+  audio_file/ogg_pages.cpp
+  audio_file/pcm.cpp
+  audio_file/quantiser.cpp
+  audio_file/sndfile_encoder.cpp
+  audio_file/sndfile_info.cpp
+  audio_file/sndfile_reader.cpp
+  audio_file/sndfile_support.cpp
+  audio_file/wav_encoder.cpp
+  audio_file/wav_header.cpp
+  audio_file/wav_reader.cpp
+  io/console.cpp
+  io/descriptor.cpp
+  io/input_file.cpp
+  io/output_file.cpp
+  io/temporary_name.cpp)
+target_include_directories(sincline-host PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(sincline-host PUBLIC sincline::sincline PRIVATE PkgConfig::SNDFILE)
+# Otherwise GCC does not vectorise the saturation.
+set_source_files_properties(audio_file/quantiser.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
+add_executable(sincline-cli
+  cli/conversion.cpp
+  cli/devices_command.cpp
+  cli/main.cpp
+  cli/progress_line.cpp
+  cli/rate.cpp
+  cli/resample_command.cpp)
+set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
+target_link_libraries(sincline-cli PRIVATE sincline-host CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
+target_link_libraries(sincline-demo PRIVATE sincline-host)

@@ -1,0 +1,8 @@
+// `sincline devices`: lists where the work can run.
+#pragma once
+
+namespace sincline::host {
+
+void run_devices(bool as_json);
+
+}  // namespace sincline::host

@@ -1,0 +1,156 @@
+// Plays audio through the real-time engine as a sound card would, and reports how it went.
+#include "host/demo/clip.hpp"
+#include "host/demo/paced_run.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <charconv>
+#include <optional>
+#include <span>
+
+namespace sincline::host {
+namespace {
+
+constexpr Frames block_frames = 64;
+constexpr double max_seconds = 600;
+
+constexpr std::string_view usage =
+    "Usage: sincline-demo [FILE] [--seconds N]\n\n"
+    "Resamples audio in real time, in 64-frame blocks, on a GPU if there is one, and reports\n"
+    "the latency and the late blocks. It needs no sound card, and makes no sound.\n\n"
+    "  FILE         Play this, rather than audio that the demo makes itself\n"
+    "  --seconds N  Stop after this long (default: 3, or up to 10 of a file)\n";
+
+struct Options {
+    std::optional<std::string> file;
+    std::optional<double> seconds;
+    bool wants_help = false;
+};
+
+double parse_seconds(std::string_view text) {
+    double seconds = 0;
+    const char* end = std::to_address(text.end());
+    const bool is_number = std::from_chars(std::to_address(text.begin()), end, seconds).ptr == end;
+    if (is_number && seconds > 0 && seconds <= max_seconds) return seconds;
+    throw ConfigError{"--seconds: '" + std::string{text} + "' is not a number above 0 and up to " +
+                      decimal(max_seconds, 0)};
+}
+
+Options parse_options(std::span<char*> arguments) {
+    Options options;
+    for (std::size_t i = 1; i < arguments.size(); ++i) {
+        const std::string_view argument = arguments[i];
+        if (argument == "-h" || argument == "--help") {
+            options.wants_help = true;
+        } else if (argument == "--seconds") {
+            ++i;
+            options.seconds = parse_seconds(i < arguments.size() ? arguments[i] : "");
+        } else if (argument.starts_with("--seconds=")) {
+            options.seconds = parse_seconds(argument.substr(argument.find('=') + 1));
+        } else if (options.file || (argument.starts_with('-') && argument != "-")) {
+            throw ConfigError{"unexpected argument '" + std::string{argument} + "'"};
+        } else {
+            options.file = argument;
+        }
+    }
+    return options;
+}
+
+/// The first GPU that works, or else the CPU, with the reason in its detail.
+DeviceInfo choose_device() {
+    const std::vector<DeviceInfo> devices = list_devices();
+    DeviceInfo cpu = devices.front();
+    for (const DeviceInfo& device : devices) {
+        if (device.backend != Backend::cuda) continue;
+        if (device.available) return device;
+        cpu.detail = devices.front().detail + "; no GPU: " + device.detail;
+    }
+    return cpu;
+}
+
+Engine make_engine(const Clip& clip, std::int64_t out_rate, const DeviceInfo& device) {
+    try {
+        return {{Processor::resampler({.in_rate = clip.rate, .out_rate = out_rate})},
+                {.channels = clip.channels,
+                 .block_frames = block_frames,
+                 .constant_block = true,
+                 .backend = device.backend,
+                 .device = device.index}};
+    } catch (const ConfigError& error) {
+        throw FileError{clip.title, error.what()};
+    }
+}
+
+void print_row(std::string label, const std::string& text) {
+    label.resize(13, ' ');
+    print(label + printable(text) + "\n");
+}
+
+double seconds_of(Frames frames, std::int64_t rate) {
+    return static_cast<double>(frames) / static_cast<double>(rate);
+}
+
+void print_results(const EngineStats& stats) {
+    print_row("Blocks", std::to_string(stats.on_time_chunks) + " on time, " +
+                            std::to_string(stats.rescued_chunks + stats.lost_chunks) + " late (" +
+                            std::to_string(stats.rescued_chunks) + " rescued, " +
+                            std::to_string(stats.lost_chunks) + " lost)");
+    const RoundTrips& trips = stats.round_trips;
+    print_row("Round trip", "median " + decimal(trips.median_us, 0) + " us, 99% " +
+                                decimal(trips.p99_us, 0) + " us, 99.9% " +
+                                decimal(trips.p999_us, 0) + " us, worst " +
+                                decimal(trips.max_us, 0) + " us");
+    if (stats.device_failure) {
+        warn(std::string{"the GPU failed, and the CPU took over: "} + stats.device_failure);
+    }
+}
+
+void run_demo(const Options& options) {
+    const Clip clip = options.file ? load_clip(*options.file, options.seconds.value_or(10))
+                                   : synthesise_clip(options.seconds.value_or(3));
+    const std::int64_t out_rate = clip.rate == 48'000 ? 44'100 : 48'000;
+    const DeviceInfo device = choose_device();
+    Engine engine = make_engine(clip, out_rate, device);
+
+    print_row("Playing", decimal(seconds_of(clip.frames(), clip.rate), 1) + " s of " + clip.title +
+                             ", in real time (no sound is made)");
+    print_row("Conversion", std::to_string(clip.rate) + " to " + std::to_string(out_rate) +
+                                " Hz, " + counted(clip.channels, "channel") + ", blocks of " +
+                                counted(block_frames, "frame") + " (" +
+                                decimal(1e3 * seconds_of(block_frames, clip.rate), 2) + " ms)");
+    print_row("Back end", name(engine.backend()) + (": " + device.name) +
+                              (device.detail.empty() ? "" : " (" + device.detail + ")"));
+    print_row("Latency", counted(engine.latency_frames(), "frame") + " (" +
+                             decimal(1e3 * seconds_of(engine.latency_frames(), out_rate), 2) +
+                             " ms), fixed");
+    print_row("Guarantee", engine.guarantee() == Guarantee::exact
+                               ? "exact: a late block is rescued on the CPU, and cannot be heard"
+                               : "fade: the CPU cannot cover this load, so a late block is lost");
+    play_paced(engine, clip, block_frames);
+    print_results(engine.stats());
+}
+
+int run(std::span<char*> arguments) {
+    Options options;
+    try {
+        options = parse_options(arguments);
+    } catch (const ConfigError& error) {
+        report(std::string{error.what()} + " (see 'sincline-demo --help')");
+        return exit_usage;
+    }
+    if (options.wants_help) {
+        print(usage);
+    } else {
+        run_demo(options);
+    }
+    return 0;
+}
+
+}  // namespace
+}  // namespace sincline::host
+
+int main(int argc, char** argv) {
+    return sincline::host::run_program("sincline-demo", [&] {
+        return sincline::host::run({argv, static_cast<std::size_t>(argc)});
+    });
+}

@@ -1,0 +1,37 @@
+"""End-to-end tests of the programs in $SINCLINE_BIN. Each runs in an empty folder of its own."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+
+# It must be registered before it is imported.
+pytest.register_assert_rewrite("support")
+
+support = importlib.import_module("support")
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param
+
+
+@pytest.fixture
+def gpu():
+    if not support.has_gpu():
+        pytest.skip("no CUDA device is available")
+
+
+@pytest.fixture
+def source():
+    """One second of 16-bit stereo noise at 8 kHz."""
+    path = Path("in.wav")
+    path.write_bytes(support.wav_bytes(support.pcm16(support.noise(8000))))
+    return path

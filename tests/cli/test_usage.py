@@ -1,0 +1,122 @@
+"""Arguments, help, messages and `devices`."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+import soundfile
+from support import assert_one_line, has_gpu, refusal, resample, run, wav_bytes
+
+
+@pytest.mark.parametrize(
+    ("text", "rate"),
+    [
+        ("48000", 48000),
+        ("48k", 48000),
+        ("44.1kHz", 44100),
+        ("22.05 KHZ", 22050),
+        ("8.001k", 8001),
+        ("32.001k", 32001),
+        ("16000Hz", 16000),
+        ("016000.00", 16000),
+        ("2.8224MHz", 2822400),
+    ],
+)
+def test_rates_are_parsed_exactly(text, rate):
+    Path("in.wav").write_bytes(wav_bytes(bytes(40)))
+    resample("in.wav", "out.wav", text)
+    assert soundfile.info("out.wav").samplerate == rate
+
+
+@pytest.mark.parametrize(
+    "text", ["0", "-8000", "44.1", "44.1001k", "12000001", "9" * 30, "1e4", "k", ".", "48kk", "a"]
+)
+def test_a_bad_rate_is_named(source, text):
+    assert f"--rate: '{text}'" in refusal(source, "out.wav", text, status=2)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--quality", "good"], "fast|high|best"),
+        (["--phase", "0"], "linear|minimum"),
+        (["--backend", "gpu"], "auto|cpu|cuda"),
+        (["--format", "s16"], "pcm16|pcm24"),
+        (["--block", "0"], "1 to 65536"),
+        (["--block", "65537"], "1 to 65536"),
+        (["--block", "6.4"], "1 to 65536"),
+        (["--loud"], "--loud"),
+        (["third.wav"], "third.wav"),
+    ],
+)
+def test_a_bad_option_says_what_is_allowed(source, flags, cause):
+    assert cause in refusal(source, "out.wav", "16k", *flags, status=2)
+    assert os.listdir() == ["in.wav"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["resample", "a.wav", "b.wav"], "--rate is required"),
+        (["resample", "a.wav", "b.wav", "--rat", "8k"], "'--rat'"),
+        (["resampel"], "unknown command 'resampel'"),
+    ],
+)
+def test_misuse_is_one_line(arguments, cause):
+    result = run(*arguments)
+    assert result.returncode == 2
+    assert_one_line(result.stderr, cause)
+
+
+def test_help_lists_commands_and_options():
+    assert b"devices" in run("--help").stdout
+    assert run().stdout == run("--help").stdout
+    result = run("resample", "--help")
+    assert result.returncode == 0
+    for flag in ["rate", "quality", "phase", "backend", "block", "format", "no-dither"]:
+        assert f"--{flag}" in result.stdout.decode()
+
+
+def test_version():
+    assert re.fullmatch(rb"sincline \d+\.\d+\.\d+\n", run("--version").stdout)
+
+
+def test_devices_lists_the_cpu_first_and_explains_what_is_absent():
+    devices = json.loads(run("devices", "--json").stdout)["devices"]
+    assert (devices[0]["backend"], devices[0]["available"]) == ("cpu", True)
+    assert all(device["available"] or device["detail"] for device in devices)
+    lines = run("devices").stdout.decode().splitlines()
+    assert [line.split()[0] for line in lines] == [device["backend"] for device in devices]
+
+
+@pytest.mark.parametrize("flags", [[], ["--block", 64]])
+def test_an_absent_back_end_is_an_error(source, flags):
+    if has_gpu():
+        pytest.skip("a CUDA device is available")
+    assert "cuda" in refusal(source, "out.wav", "16k", "--backend", "cuda", *flags).lower()
+    assert os.listdir() == ["in.wav"]
+
+
+def test_too_large_a_ratio_names_the_file_and_the_limit(source):
+    line = refusal(source, "out.wav", 7)
+    assert "in.wav" in line
+    assert "1024" in line
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        (b"two\nlines.wav", r"two\x0alines.wav"),
+        (b"\x1b[31m.wav", r"\x1b[31m.wav"),
+        (b"caf\xe9.wav", r"caf\xe9.wav"),
+        ("café 音 %s {0}.wav".encode(), "café 音 %s {0}.wav"),
+    ],
+)
+def test_odd_names_work_and_stay_text(source, name, shown):
+    path = os.fsdecode(name)
+    assert f"{shown}: cannot open: No such file" in refusal(path, "out.wav", "16k")
+    resample(source, path, "16k")
+    resample(path, "out.wav", "8k")
+    assert soundfile.info("out.wav").frames == 8000
