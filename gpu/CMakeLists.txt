@@ -1,1 +1,19 @@
-target_sources(sincline PRIVATE cuda/absent.cpp)
+if(NOT SINCLINE_HAS_CUDA)
+  target_sources(sincline PRIVATE cuda/absent.cpp)
+  return()
+endif()
+
+add_library(sincline-cuda OBJECT
+  cuda/context.cpp
+  cuda/device.cpp
+  cuda/queue.cpp
+  cuda/step_kernels.cu)
+target_include_directories(sincline-cuda PRIVATE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
+# As on the CPU: denormals are flushed, and only explicit multiply-adds are fused.
+target_compile_options(sincline-cuda PRIVATE
+  $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr --ftz=true --fmad=false -lineinfo>)
+target_link_libraries(sincline-cuda PRIVATE CUDA::cudart_static)
+
+target_sources(sincline PRIVATE $<TARGET_OBJECTS:sincline-cuda>)
+target_link_libraries(sincline PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

@@ -12,13 +12,17 @@ constinit std::atomic<int> generation{0};
 
 }  // namespace
 
+void watch_for_forks() {
+    const auto in_child = [] {
+        ++generation;
+        mutex.unlock();
+    };
+    [[maybe_unused]] static const int watching =
+        pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, in_child);
+}
+
 std::mutex& cache_mutex() {
-    [[maybe_unused]] static const int watching = pthread_atfork([] { mutex.lock(); },  //
-                                                                [] { mutex.unlock(); },
-                                                                [] {
-                                                                    ++generation;
-                                                                    mutex.unlock();
-                                                                });
+    watch_for_forks();
     return mutex;
 }
 

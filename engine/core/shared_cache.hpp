@@ -10,7 +10,10 @@ namespace sincline::detail {
 /// [control] Guards every cache. It is held across fork(), so a child never finds it locked.
 [[nodiscard]] std::mutex& cache_mutex();
 
-/// [any] How many fork()s lie between this process and the one that first used a cache.
+/// [control] Starts counting generations, if no cache has done so yet.
+void watch_for_forks();
+
+/// [any] How many fork()s lie between this process and the one that began to watch.
 /// Threads and GPU contexts from an earlier generation do not exist here.
 [[nodiscard]] int fork_generation() noexcept;
 

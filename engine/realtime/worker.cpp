@@ -132,8 +132,12 @@ struct Worker::State {
 
 std::shared_ptr<Worker> Worker::of(const std::shared_ptr<Device>& device, bool resident) {
     static SharedCache<std::tuple<const Device*, bool, int>, Worker> workers;
-    return workers.get({device.get(), resident, fork_generation()},
-                       [&] { return std::make_shared<Worker>(device, resident); });
+    // A dead one stays in the cache for as long as an engine holds it.
+    for (int successor = 0;; ++successor) {
+        auto worker = workers.get({device.get(), resident, successor},
+                                  [&] { return std::make_shared<Worker>(device, resident); });
+        if (worker->alive()) return worker;
+    }
 }
 
 Worker::Worker(std::shared_ptr<Device> device, bool resident)

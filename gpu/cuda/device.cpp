@@ -1,0 +1,64 @@
+// An NVIDIA GPU as a back end.
+#include "engine/backend/device.hpp"
+
+#include <string>
+
+#include "engine/core/shared_cache.hpp"
+#include "gpu/cuda/context.hpp"
+#include "gpu/cuda/queue.hpp"
+
+namespace sincline::detail {
+namespace {
+
+class CudaDevice final : public Device {
+public:
+    explicit CudaDevice(int index) : context_{std::make_shared<cuda::Context>(index)} {}
+
+    [[nodiscard]] Backend backend() const noexcept override { return Backend::cuda; }
+    DeviceMemory allocate(std::size_t bytes) override { return context_->allocate(bytes); }
+    DeviceMemory map(const HostMemory& memory) override { return context_->map(memory); }
+
+    DeviceMemory constants(const HostMemory& memory) override {
+        return constants_.get(&memory,
+                              [&] { return context_->allocate(memory.size(), memory.data()); });
+    }
+
+    std::unique_ptr<Queue> make_queue(bool resident) override {
+        return cuda::make_queue(context_, resident);
+    }
+
+private:
+    std::shared_ptr<cuda::Context> context_;
+    SharedCache<const HostMemory*, void> constants_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> make_cuda_device(int index) {
+    return std::make_shared<CudaDevice>(index);
+}
+
+std::vector<DeviceInfo> describe_cuda() {
+    try {
+        std::vector<DeviceInfo> devices;
+        for (int index = 0, count = cuda::count_devices(); index < count; ++index) {
+            cudaDeviceProp about{};
+            cuda::check(cudaGetDeviceProperties(&about, index), "listing devices");
+            const bool supported = about.major * 10 + about.minor >= 75;
+            devices.push_back({.backend = Backend::cuda,
+                               .index = index,
+                               .available = supported,
+                               .name = about.name,
+                               .detail = "compute capability " + std::to_string(about.major) + "." +
+                                         std::to_string(about.minor) +
+                                         (supported ? "" : ", but 7.5 is needed"),
+                               .memory_bytes = static_cast<std::int64_t>(about.totalGlobalMem)});
+        }
+        return devices;
+    } catch (const BackendError& error) {
+        const std::string message = error.what();
+        return {{.backend = Backend::cuda, .detail = message.substr(message.find(": ") + 2)}};
+    }
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,21 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+
+add_executable(sincline-tests
+  engine/engine_test.cpp
+  engine/good_guest_test.cpp
+  engine/resample_kernel_test.cpp
+  engine/resampler_test.cpp
+  engine/rescue_test.cpp
+  engine/views_test.cpp
+  support/backends.cpp
+  support/reference.cpp)
+target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sincline-tests PRIVATE
+  sincline::sincline hwy::hwy GTest::gmock GTest::gtest_main)
+if(SINCLINE_SANITIZE MATCHES thread)
+  target_compile_definitions(sincline-tests PRIVATE SINCLINE_THREAD_SANITIZER)
+endif()
+
+# One process, because the tests share their slow references.
+add_test(NAME engine COMMAND sincline-tests)

@@ -1,0 +1,14 @@
+find_package(benchmark CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET soxr samplerate)
+find_library(ZITA_RESAMPLER zita-resampler REQUIRED)
+
+add_executable(sincline-bench-cpu cpu_stream_bench.cpp contenders.cpp ../support/reference.cpp)
+target_link_libraries(sincline-bench-cpu PRIVATE PkgConfig::PEERS ${ZITA_RESAMPLER})
+
+add_executable(sincline-bench-live live_bench.cpp)
+
+foreach(target sincline-bench-cpu sincline-bench-live)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE sincline::sincline benchmark::benchmark_main)
+endforeach()

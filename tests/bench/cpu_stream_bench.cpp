@@ -1,0 +1,69 @@
+// One thread, 64-frame blocks, interleaved float32. Each row also gives that contender's junk and
+// the most that its output trailed its input, so that speed is read beside quality.
+#include <benchmark/benchmark.h>
+
+#include "tests/bench/contenders.hpp"
+#include "tests/support/reference.hpp"
+
+namespace sincline::bench {
+namespace {
+
+using test::Audio;
+
+constexpr Frames block = 64;
+constexpr Frames room = 16'384;
+
+double junk_db(const Contender& contender, const ResampleSpec& spec) {
+    const auto resample = [&](const Audio<double>& input) {
+        const Push push = contender.open(spec, input.channels);
+        const std::vector<float> narrow(input.samples.begin(), input.samples.end());
+        Audio<float> output{input.channels, test::output_length(spec, input.frames()) + room};
+        Frames produced = 0;
+        for (Frames at = 0; at + block <= input.frames(); at += block) {
+            produced += push(&narrow[at * input.channels], block, &output.at(produced), room);
+        }
+        Audio<double> wide{input.channels, produced};
+        std::copy_n(output.samples.begin(), wide.samples.size(), wide.samples.begin());
+        return wide;
+    };
+    return test::grade(spec, 8'000, resample).junk_db;
+}
+
+void stream(benchmark::State& state, const Contender& contender, const ResampleSpec& spec,
+            int channels, float level) {
+    const Push push = contender.open(spec, channels);
+    Audio<float> input = test::noise(channels, 64 * block), output{channels, room};
+    for (float& sample : input.samples) sample *= level;
+    Frames consumed = 0, produced = 0, most_behind = 0;
+    while (state.KeepRunning()) {
+        produced += push(&input.at(consumed % (64 * block)), block, output.samples.data(), room);
+        consumed += block;
+        most_behind = std::max(most_behind, consumed * spec.out_rate - produced * spec.in_rate);
+        benchmark::ClobberMemory();
+    }
+    state.SetItemsProcessed(consumed * channels);
+    state.counters["delay_ms"] =
+        1e3 * static_cast<double>(most_behind) / static_cast<double>(spec.in_rate * spec.out_rate);
+    state.counters["junk_dB"] = junk_db(contender, spec);
+}
+
+bool register_all() {
+    const auto add = [](const std::string& load, ResampleSpec spec, int channels, float level = 1) {
+        for (const Contender& contender : contenders()) {
+            const std::string name = load + "/" + std::to_string(spec.in_rate) + ":" +
+                                     std::to_string(spec.out_rate) + "/" + contender.name;
+            benchmark::RegisterBenchmark(name.c_str(), stream, contender, spec, channels, level);
+        }
+    };
+    const ResampleSpec pairs[] = {
+        {44'100, 48'000}, {48'000, 44'100}, {48'000, 16'000}, {44'100, 16'000}, {16'000, 12'347}};
+    for (const ResampleSpec& spec : pairs) add("mono", spec, 1);
+    for (const ResampleSpec& spec : pairs) add("eight", spec, 8);
+    add("denormals", pairs[0], 1, 1e-39F);
+    return true;
+}
+
+[[maybe_unused]] const bool registered = register_all();
+
+}  // namespace
+}  // namespace sincline::bench

@@ -1,0 +1,56 @@
+// Fixtures that run one test on every back end, and skip those that are absent.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <sincline/engine.hpp>
+#include <sincline/resampler.hpp>
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace sincline::test {
+
+struct Target {
+    std::string name;
+    Backend backend = Backend::cpu;
+    std::int64_t instruction_set = 0;  ///< A Highway target, or 0 for the best.
+    bool resident = false;
+
+    friend std::ostream& operator<<(std::ostream& out, const Target& target) {
+        return out << target.name;
+    }
+};
+
+/// Each instruction set that this CPU has, and CUDA.
+[[nodiscard]] std::vector<Target> kernel_targets();
+
+/// The CPU, and CUDA with and without the resident kernel.
+[[nodiscard]] std::vector<Target> engine_targets();
+
+/// Why the back end is absent, or empty.
+[[nodiscard]] std::string absence(Backend backend);
+
+class OnTarget : public testing::TestWithParam<Target> {
+protected:
+    void SetUp() override;
+    void TearDown() override;
+
+    [[nodiscard]] static Resampler resampler(const ResampleSpec& spec, int channels = 1) {
+        return Resampler{spec, {.channels = channels, .backend = GetParam().backend}};
+    }
+
+    [[nodiscard]] static EngineConfig on_target(EngineConfig config) {
+        config.backend = GetParam().backend;
+        config.resident_kernel = GetParam().resident;
+        return config;
+    }
+};
+
+class EveryKernel : public OnTarget {};
+class EveryBackend : public OnTarget {};
+
+[[nodiscard]] std::string describe(const ResampleSpec& spec);
+
+}  // namespace sincline::test

@@ -1,0 +1,72 @@
+// Wraps a real device, and makes it stall, fail or take its worker thread down on request.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <memory>
+#include <utility>
+
+#include "engine/backend/device.hpp"
+#include "engine/core/wait.hpp"
+
+namespace sincline::test {
+
+enum class Trouble : std::uint8_t { none, stall, failure, death };
+
+class TroubledDevice final : public detail::Device {
+public:
+    /// It calls itself `claimed`, so that a CPU can stand in for a GPU that is to be left.
+    TroubledDevice(Backend real, Backend claimed)
+        : real_{detail::open_device(real)}, claimed_{claimed} {}
+
+    std::atomic<Trouble> trouble{Trouble::none};
+    std::atomic<int> jobs{0};
+    std::atomic<int> steps{0};
+    std::atomic<bool> stalled{false};
+
+    [[nodiscard]] Backend backend() const noexcept override { return claimed_; }
+    detail::DeviceMemory allocate(std::size_t bytes) override { return real_->allocate(bytes); }
+    detail::DeviceMemory map(const detail::HostMemory& memory) override {
+        return real_->map(memory);
+    }
+    detail::DeviceMemory constants(const detail::HostMemory& memory) override {
+        return real_->constants(memory);
+    }
+    std::unique_ptr<detail::Queue> make_queue(bool resident) override {
+        return std::make_unique<TroubledQueue>(*this, real_->make_queue(resident));
+    }
+
+private:
+    class TroubledQueue final : public detail::Queue {
+    public:
+        TroubledQueue(TroubledDevice& device, std::unique_ptr<Queue> real)
+            : device_{device}, real_{std::move(real)} {}
+
+        void add(const detail::ResampleJob& job) override {
+            // Before the job, so that it reads its input late, as a stalled GPU would.
+            detail::wait_until([&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
+            if (device_.trouble == Trouble::death) pthread_exit(nullptr);
+            failed_ = failed_ || device_.trouble == Trouble::failure;
+            if (!failed_) real_->add(job);
+            ++device_.jobs;
+        }
+        void barrier() override { real_->barrier(); }
+        const char* finish() override {
+            const char* failure = real_->finish();
+            ++device_.steps;
+            return failed_ ? "the test broke it" : failure;
+        }
+        void tidy() override { real_->tidy(); }
+
+    private:
+        TroubledDevice& device_;
+        std::unique_ptr<Queue> real_;
+        bool failed_ = false;
+    };
+
+    std::shared_ptr<Device> real_;
+    Backend claimed_;
+};
+
+}  // namespace sincline::test
