@@ -98,11 +98,12 @@ void encode_pcm(SampleFormat format, std::span<const std::int32_t> samples, char
         case SampleFormat::pcm16:
             return encode(samples, bytes, [](int x) { return static_cast<std::int16_t>(x >> 16); });
         case SampleFormat::pcm24:
-            return encode(samples, bytes, [](int x) {
-                return Int24{.low = static_cast<std::uint8_t>(x >> 8),
-                             .middle = static_cast<std::uint8_t>(x >> 16),
-                             .high = static_cast<std::int8_t>(x >> 24)};
-            });
+            for (const std::int32_t sample : samples) {
+                const std::int32_t shifted = sample >> 8;
+                std::memcpy(bytes, &shifted, 3);
+                bytes += 3;
+            }
+            return;
         case SampleFormat::ulaw:
             return encode(samples, bytes, [](int x) { return encode_ulaw(x >> 16); });
         case SampleFormat::alaw:

@@ -97,10 +97,18 @@ AudioInfo describe_sndfile(SNDFILE* handle, const SF_INFO& info, InputFile& file
     return audio;
 }
 
-bool log_shows_truncation(SNDFILE* handle) {
+bool claims_more_audio(SNDFILE* handle, const SF_INFO& info, InputFile& file) {
+    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_NIST) {
+        constexpr std::string_view key = "sample_count -i ";
+        const std::string header = file.peek(0, 1024);
+        const std::size_t found = header.find(key);
+        return found != std::string::npos &&
+               std::strtoll(&header[found + key.size()], nullptr, 10) > info.frames;
+    }
     std::string log(1 << 14, '\0');
     sf_command(handle, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
     log.resize(log.find('\0'));
+    if (log.find("to be a truncated file") != std::string::npos) return true;
     std::istringstream lines{log};
     // Such as " SSND : 4008 (should be 1000)".
     for (std::string line; std::getline(lines, line);) {

@@ -11,7 +11,7 @@ namespace sincline::host {
 [[nodiscard]] AudioInfo describe_sndfile(SNDFILE* handle, const SF_INFO& info, InputFile& file);
 
 /// Whether the header claims more audio than the file holds. libsndfile then shortens the frame
-/// count to fit, and says so only in its log.
-[[nodiscard]] bool log_shows_truncation(SNDFILE* handle);
+/// count to fit, and says so in its log at most.
+[[nodiscard]] bool claims_more_audio(SNDFILE* handle, const SF_INFO& info, InputFile& file);
 
 }  // namespace sincline::host

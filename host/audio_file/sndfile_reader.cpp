@@ -160,20 +160,21 @@ private:
 
     void check_ending() {
         const bool is_short = info().frames ? position() < *info().frames : broke_off_;
-        if (is_short || source_->ogg.is_truncated || log_shows_truncation(source_->handle.get())) {
+        if (is_short || source_->ogg.is_truncated ||
+            claims_more_audio(source_->handle.get(), source_->info, source_->file)) {
             warn_of_truncation();
-        } else if (source_->io && has_more_mpeg()) {
+        } else if (has_more_audio()) {
             add_warning(counted(source_->unread_bytes(), "byte") +
                         " after the end that its header gives were left out");
         }
     }
 
-    /// Where MP3 files were joined, the first one's header gives the length. Otherwise only a
-    /// frame or two of padding, and tags, can be left.
-    bool has_more_mpeg() {
+    /// Joined MP3 files have the first one's length, and some writers to a pipe leave a length of
+    /// zero. Otherwise only padding and tags can be left.
+    bool has_more_audio() {
         constexpr std::int64_t most_padding = 4096;
         const std::int64_t unread = source_->unread_bytes();
-        if (unread <= most_padding) return false;
+        if (unread <= most_padding || (!source_->io && position() > 0)) return false;
         const std::string next =
             source_->file.peek(source_->file.size().value_or(0) - unread, most_padding);
         return next.find("APETAGEX") == std::string::npos &&

@@ -71,13 +71,15 @@ Sndfile SndfileIo::open(int mode, SF_INFO& info) {
         .write =
             [](const void* bytes, sf_count_t count, void* user) {
                 SndfileIo& io = io_of(user);
-                return io.transfer([&] {
+                io.transfer([&] {
                     io.file_.write_at(
                         io.position_,
                         {static_cast<const char*>(bytes), static_cast<std::size_t>(count)},
                         io.name_);
                     return count;
                 });
+                // The Vorbis encoder leaks once it has seen a failure, so only check() tells.
+                return count;
             },
         .tell = [](void* user) -> sf_count_t { return io_of(user).position_; },
     };

@@ -132,7 +132,7 @@ def test_audio_beyond_a_stale_header_is_reported(decode):
 
 @pytest.mark.parametrize(
     ("kind", "subtype"),
-    [(kind, "PCM_16") for kind in ["WAV", "RF64", "W64", "AIFF", "AU", "FLAC"]]
+    [(kind, "PCM_16") for kind in ["WAV", "RF64", "W64", "AIFF", "AU", "NIST", "VOC", "FLAC"]]
     + [("WAV", "IMA_ADPCM"), ("OGG", "VORBIS"), ("OGG", "OPUS"), ("MP3", "MPEG_LAYER_III")],
 )
 def test_a_truncated_file_gives_what_it_has_and_a_warning(decode, kind, subtype):
@@ -161,6 +161,12 @@ def test_an_mp3_file_with_no_stated_length_is_read_to_its_end(decode):
 def test_joined_mp3_files_are_not_cut_short_in_silence():
     Path("in.mp3").write_bytes(encoded("MP3", "MPEG_LAYER_III") * 2)
     resample("in.mp3", "out.wav", 8000, warns="were left out")
+
+
+def test_a_length_of_zero_is_not_believed_in_silence(decode):
+    content = encoded("CAF", "PCM_16")
+    at = content.index(b"data") + 4
+    assert len(decode(content[:at] + struct.pack(">Q", 4) + content[at + 8 :], "left out")) == 0
 
 
 def test_chained_ogg_is_refused():
