@@ -73,7 +73,7 @@ private:
     void check(sf_count_t written, std::size_t wanted) {
         is_empty_ = false;
         io_.check();
-        if (static_cast<std::size_t>(written) != wanted) fail();
+        if (std::cmp_not_equal(written, wanted)) fail();
         // libsndfile would let the sizes in the header wrap round.
         if (type_.ends_at_4_gb && io_.position() > 0xFFFF'0000) {
             throw FileError{file_.name(), std::string{type_.name} +

@@ -125,8 +125,8 @@ bool claims_more_audio(SNDFILE* handle, const SF_INFO& info, InputFile& file) {
         const long long claimed = std::strtoll(&line[colon + 1], nullptr, 10);
         const long long present = std::strtoll(&line[correction + marker.size()], nullptr, 10);
         // Writers to a pipe claim about 2 or 4 GB, or the most that they can.
-        const bool is_placeholder = (claimed >= 0x7E00'0000 && claimed <= 0x8000'0000) ||
-                                    claimed == 0xFFFF'FFFF || claimed > 1LL << 60;
+        const bool is_placeholder = (claimed >= 0x7E00'0000 && claimed <= 0x8000'0000LL) ||
+                                    claimed == 0xFFFF'FFFFLL || claimed > 1LL << 60;
         if (claimed > present + 1 && !is_placeholder) return true;
     }
     return false;

@@ -22,7 +22,7 @@ bool starts_chunk(std::string_view bytes, std::int64_t bytes_left, std::endian o
 
 /// sox, arecord and GStreamer claim about 2 GB on a pipe; others claim about 4.
 bool is_usual_placeholder(std::int64_t size) {
-    return (size >= 0x7FFE'0000 && size <= 0x8000'0000) || size >= 0xFFFF'0000;
+    return (size >= 0x7FFE'0000 && size <= 0x8000'0000LL) || size >= 0xFFFF'0000LL;
 }
 
 std::optional<SampleFormat> plain_format(std::int64_t code, std::int64_t bytes) {

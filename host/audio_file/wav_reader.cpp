@@ -106,7 +106,7 @@ private:
             if (!is_high_padded(static_cast<std::uint32_t>(load({word.data(), 4}, 0, 4)))) {
                 throw FileError{name(), "stores 24-bit samples in 4 bytes, at no fixed place"};
             }
-            std::shift_right(word.begin(), word.end(), 1);
+            std::ranges::rotate(word, word.end() - 1);
             word[0] = 0;
         }
     }

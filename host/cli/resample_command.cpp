@@ -36,10 +36,11 @@ Outcome run_direct(const ResampleOptions& options, const ResampleSpec& spec, Aud
                          .backend = options.backend,
                          .expected_frames = reader.info().frames.value_or(0)}};
     const Backend first_backend = resampler.backend();
-    Outcome outcome{write_output(options, reader.info(),
-                                 [&](AudioWriter& writer, const ProgressCallback& progress) {
-                                     convert(reader, resampler, writer, progress);
-                                 })};
+    Outcome outcome{.warnings =
+                        write_output(options, reader.info(),
+                                     [&](AudioWriter& writer, const ProgressCallback& progress) {
+                                         convert(reader, resampler, writer, progress);
+                                     })};
     outcome.bad_samples = resampler.bad_samples();
     if (resampler.backend() != first_backend) {
         outcome.warnings.emplace_back("the GPU failed, and the CPU finished the work");
@@ -54,10 +55,11 @@ Outcome run_in_blocks(const ResampleOptions& options, const ResampleSpec& spec,
                    .block_frames = options.block_frames,
                    .constant_block = true,
                    .backend = options.backend}};
-    Outcome outcome{write_output(
-        options, reader.info(), [&](AudioWriter& writer, const ProgressCallback& progress) {
-            play_through(reader, engine, options.block_frames, writer, progress);
-        })};
+    Outcome outcome{
+        .warnings = write_output(
+            options, reader.info(), [&](AudioWriter& writer, const ProgressCallback& progress) {
+                play_through(reader, engine, options.block_frames, writer, progress);
+            })};
 
     const EngineStats stats = engine.stats();
     outcome.bad_samples = stats.bad_samples;
