@@ -13,6 +13,10 @@ add_executable(sincline-tests
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-tests PRIVATE
   sincline::sincline hwy::hwy GTest::gmock GTest::gtest_main)
+if(SINCLINE_HAS_CUDA)
+  target_sources(sincline-tests PRIVATE engine/cuda_test.cpp)
+  target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
+endif()
 if(SINCLINE_SANITIZE MATCHES thread)
   target_compile_definitions(sincline-tests PRIVATE SINCLINE_THREAD_SANITIZER)
 endif()

@@ -9,11 +9,12 @@ namespace sincline::detail {
 
 /// Rows of `taps` coefficients, oldest input first, in the type of the history.
 ///
-/// With `knots` 0 the table is exact: output k uses row k mod `up`. Zeros lie before and after
-/// each row, enough to shift it by one vector and the distance between four outputs.
+/// With `knots` 0 the table is exact: output k uses row k mod `period`. Rows come in groups of
+/// four, each shifted by the distance from its window to that of the group's first, so that a
+/// group can share its loads of input. Zeros fill the rest.
 ///
-/// Otherwise row r holds cubic B-spline coefficients for a phase of (r - 1) / knots of an input
-/// frame, and each output blends four rows. That keeps the table small whatever the rates.
+/// Otherwise the rows are B-spline coefficients, `knots` for each input frame, and each output
+/// blends a few neighbours. That keeps the table small whatever the rates.
 struct FilterTable {
     const void* rows = nullptr;
     std::uint32_t row_stride = 0;
@@ -21,6 +22,14 @@ struct FilterTable {
     std::uint32_t knots = 0;
     std::uint32_t up = 1;
     std::uint32_t down = 1;
+    std::uint32_t period = 1;  ///< A multiple of `up`.
+
+    static constexpr std::uint32_t group = 4;
+
+    /// The zeros before the taps of an exact row, given its phase.
+    [[nodiscard]] constexpr std::uint32_t shift(std::uint32_t row, std::uint32_t phase) const {
+        return (row % group * down + up - 1 - phase) / up;
+    }
 };
 
 struct ResampleJob {
@@ -32,13 +41,15 @@ struct ResampleJob {
     std::uint32_t row = 0;    ///< In an exact table.
 };
 
-/// The four rows that an output blends in an interpolated table.
+/// The rows that an output blends in an interpolated table. Two are the least work, and reach
+/// float's precision with a table that fits a second-level cache. Double's needs four.
 template <class T>
 struct Blend {
-    std::uint32_t row = 0;
-    T weight[4] = {};
+    static constexpr int rows = sizeof(T) == sizeof(float) ? 2 : 4;
+    static constexpr int row_of_phase_zero = rows / 2 - 1;
 
-    constexpr Blend() = default;
+    std::uint32_t row = 0;
+    T weight[rows] = {};
 
     /// `knots_per_phase` is knots / up.
     constexpr Blend(std::uint32_t phase, double knots_per_phase) {
@@ -46,11 +57,16 @@ struct Blend {
         row = static_cast<std::uint32_t>(knot);
         const T t = static_cast<T>(knot - row);
         const T s = 1 - t;
-        constexpr T sixth = T{1} / 6;
-        weight[0] = s * s * s * sixth;
-        weight[1] = (t * t * (3 * t - 6) + 4) * sixth;
-        weight[2] = (s * s * (3 * s - 6) + 4) * sixth;
-        weight[3] = t * t * t * sixth;
+        if constexpr (rows == 2) {
+            weight[0] = s;
+            weight[1] = t;
+        } else {
+            constexpr T sixth = T{1} / 6;
+            weight[0] = s * s * s * sixth;
+            weight[1] = (t * t * (3 * t - 6) + 4) * sixth;
+            weight[2] = (s * s * (3 * s - 6) + 4) * sixth;
+            weight[3] = t * t * t * sixth;
+        }
     }
 };
 

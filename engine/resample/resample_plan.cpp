@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <string>
 #include <tuple>
 
@@ -19,11 +20,11 @@ namespace {
 // Past 2 MB of floats, streaming an exact table through the cache costs more than blending.
 constexpr std::int64_t most_exact_taps = std::int64_t{1} << 19;
 
-/// For each frame of the lower rate. A cubic spline's images lie at (f / knots)^4: -118, -146
-/// and -193 dB. At `high` the table then fits a 32 KB cache.
+/// For each frame of the lower rate. A spline that blends n rows leaves images at
+/// (f / knots)^n: -112, -138 and -217 dB at the passband's edge.
 double knot_density(Quality quality) {
-    if (quality == Quality::fast) return 12;
-    return quality == Quality::high ? 32 : 128;
+    if (quality == Quality::fast) return 256;
+    return quality == Quality::high ? 1280 : 256;
 }
 
 void validate(const ResampleSpec& spec) {
@@ -64,32 +65,35 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec)
     timing_.window = behind + timing_.lookahead;
 
     const auto knots = static_cast<Frames>(std::ceil(knot_density(spec.quality) / stretch));
-    const bool exact = ratio.up * timing_.window <= most_exact_taps || ratio.up <= knots + 3;
-    const Frames rows = exact ? ratio.up : knots + 3;
-    const Frames gap = exact ? round_up(max_lanes + ratio.inverse().ceil(3), max_lanes) : 0;
-    const Frames stride = round_up(timing_.window, max_lanes) + gap;
+    // A short period is repeated until it fills its groups.
+    constexpr Frames group = FilterTable::group;
+    const Frames period = ratio.up < 32 ? std::lcm(ratio.up, group) : ratio.up;
+    const Frames blended_rows = knots + with_type(type_, []<class T>(T) { return Blend<T>::rows; }) - 1;
+    const bool exact = period * timing_.window <= most_exact_taps || period <= blended_rows;
+    const Frames rows = exact ? period : blended_rows;
+    const Frames most_shift = exact ? ratio.inverse().ceil(group - 1) : 0;
+    const Frames stride = round_up(timing_.window + most_shift, max_lanes);
     filter_ = {.row_stride = static_cast<std::uint32_t>(stride),
                .taps = static_cast<std::uint32_t>(timing_.window),
                .knots = static_cast<std::uint32_t>(exact ? 0 : knots),
                .up = static_cast<std::uint32_t>(ratio.up),
-               .down = static_cast<std::uint32_t>(ratio.down)};
-    first_row_bytes_ = gap * sample_bytes(type_);
-    table_ = HostMemory{first_row_bytes_ + rows * stride * sample_bytes(type_)};
+               .down = static_cast<std::uint32_t>(ratio.down),
+               .period = static_cast<std::uint32_t>(period)};
+    table_ = HostMemory{(exact ? round_up(rows, group) : rows) * stride * sample_bytes(type_)};
 
     const auto response = [&](double time) { return prototype(time / stretch) / stretch; };
     const double spacing = 1.0 / static_cast<double>(knots);
-    // A B-spline smooths its coefficients. This undoes that, to fourth order.
-    const auto coefficient = [&](double time) {
-        const double near = response(time - spacing) + response(time + spacing);
-        const double far = response(time - 2 * spacing) + response(time + 2 * spacing);
-        return (54 * response(time) - 10 * near + far) / 36;
-    };
     with_type(type_, [&]<class T>(T) {
-        for (Frames row = 0; row < rows; ++row) {
-            const double phase =
-                exact ? static_cast<double>(ratio.inverse().scale(row).remainder) / up
-                      : static_cast<double>(row - 1) * spacing;
-            T* taps = table_.as<T>() + gap + row * stride;
+        // A B-spline smooths its coefficients. This undoes that, to second order.
+        constexpr double sharpen = Blend<T>::rows / 24.0;
+        const auto coefficient = [&](double time) {
+            return (1 + 2 * sharpen) * response(time) -
+                   sharpen * (response(time - spacing) + response(time + spacing));
+        };
+        for (std::uint32_t row = 0; row < rows; ++row) {
+            const auto step = static_cast<std::uint32_t>(ratio.inverse().scale(row).remainder);
+            const double phase = exact ? step / up : row * spacing - Blend<T>::row_of_phase_zero * spacing;
+            T* taps = table_.as<T>() + row * stride + (exact ? filter_.shift(row, step) : 0);
             for (Frames tap = 0; tap < timing_.window; ++tap) {
                 const double time = phase + static_cast<double>(behind - 1 - tap);
                 taps[tap] = static_cast<T>(exact ? response(time) : coefficient(time));
@@ -105,8 +109,8 @@ void ResamplePlan::enqueue(Queue& queue, const StageIo& io, const void* constant
                     .filter = filter_,
                     .window_begin = time.quotient + timing_.lookahead + 1 - timing_.window,
                     .phase = static_cast<std::uint32_t>(time.remainder),
-                    .row = static_cast<std::uint32_t>(divide(first, filter_.up).remainder)};
-    job.filter.rows = static_cast<const std::byte*>(constants) + first_row_bytes_;
+                    .row = static_cast<std::uint32_t>(divide(first, filter_.period).remainder)};
+    job.filter.rows = constants;
     queue.add(job);
 }
 

@@ -30,7 +30,6 @@ private:
     SampleType type_;
     FilterTable filter_;
     HostMemory table_;
-    std::size_t first_row_bytes_ = 0;
 };
 
 }  // namespace sincline::detail

@@ -112,7 +112,8 @@ private:
             }
         };
         if (filter_.knots == 0) {
-            const T* row = rows + (row_ + o) % filter_.up * stride;
+            const std::uint32_t index = (row_ + o) % filter_.period;
+            const T* row = rows + index * stride + filter_.shift(index, time_of(o) % filter_.up);
             sum_with([&](std::uint32_t tap) { return row[tap]; });
         } else {
             const Blend<T> blend{time_of(o) % filter_.up,
@@ -121,7 +122,7 @@ private:
             sum_with([&](std::uint32_t tap) {
                 T h = blend.weight[0] * row[tap];
 #pragma unroll
-                for (int i = 1; i < 4; ++i) h = fma(blend.weight[i], row[i * stride + tap], h);
+                for (int i = 1; i < Blend<T>::rows; ++i) h = fma(blend.weight[i], row[i * stride + tap], h);
                 return h;
             });
         }

@@ -76,9 +76,8 @@ __global__ void __launch_bounds__(threads, 2) step_kernel(const __grid_constant_
     __shared__ Shared shared;
     const Channel& channel = step.channel;
     run_tiles(step.command, gridDim.x, shared, [&](std::uint32_t word) {
-        return step.command.jobs == 1
-                   ? words(&step.only_job)[word]
-                   : uncached(words(channel.mailbox->jobs + step.first_job)[word]);
+        if (step.command.jobs == 1) return words(&step.only_job)[word];
+        return __ldcv(words(channel.mailbox->jobs + step.first_job) + word);
     });
     if (threadIdx.x != 0) return;
     if (gridDim.x > 1) {

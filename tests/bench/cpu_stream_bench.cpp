@@ -2,6 +2,8 @@
 // the most that its output trailed its input, so that speed is read beside quality.
 #include <benchmark/benchmark.h>
 
+#include <map>
+
 #include "tests/bench/contenders.hpp"
 #include "tests/support/reference.hpp"
 
@@ -12,6 +14,10 @@ using test::Audio;
 
 constexpr Frames block = 64;
 constexpr Frames room = 16'384;
+
+std::string rates(const ResampleSpec& spec) {
+    return std::to_string(spec.in_rate) + ":" + std::to_string(spec.out_rate);
+}
 
 double junk_db(const Contender& contender, const ResampleSpec& spec) {
     const auto resample = [&](const Audio<double>& input) {
@@ -44,14 +50,16 @@ void stream(benchmark::State& state, const Contender& contender, const ResampleS
     state.SetItemsProcessed(consumed * channels);
     state.counters["delay_ms"] =
         1e3 * static_cast<double>(most_behind) / static_cast<double>(spec.in_rate * spec.out_rate);
-    state.counters["junk_dB"] = junk_db(contender, spec);
+    static std::map<std::string, double> graded;
+    const std::string key = contender.name + rates(spec);
+    if (!graded.contains(key)) graded[key] = junk_db(contender, spec);
+    state.counters["junk_dB"] = graded[key];
 }
 
 bool register_all() {
     const auto add = [](const std::string& load, ResampleSpec spec, int channels, float level = 1) {
         for (const Contender& contender : contenders()) {
-            const std::string name = load + "/" + std::to_string(spec.in_rate) + ":" +
-                                     std::to_string(spec.out_rate) + "/" + contender.name;
+            const std::string name = load + "/" + rates(spec) + "/" + contender.name;
             benchmark::RegisterBenchmark(name.c_str(), stream, contender, spec, channels, level);
         }
     };
