@@ -98,7 +98,8 @@ Progress Engine::process(ConstAudioView in, AudioView out) noexcept {
     const bool offline = self.offline.load(std::memory_order_relaxed);
     Progress done;
     while (done.consumed < in.frames()) {
-        const auto block = in.slice(done.consumed, std::min(self.block, in.frames() - done.consumed));
+        const auto block =
+            in.slice(done.consumed, std::min(self.block, in.frames() - done.consumed));
         const auto result = out.slice(done.produced, self.output_for(block.frames()));
         if (self.scheduler) {
             self.scheduler->process(self.input, block, result, offline);

@@ -49,9 +49,9 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
       rescue_{chain, open_device(Backend::cpu), history_, Pipeline::Feed::direct},
       rescue_queue_{open_device(Backend::cpu)->make_queue(false)},
       fader_{config.channels, fade_frames(chain)},
-      primary_{chain, device,
-               link_config(chain, config,
-                           config.resident_kernel && device->backend() != Backend::cpu)} {
+      primary_{
+          chain, device,
+          link_config(chain, config, config.resident_kernel && device->backend() != Backend::cpu)} {
     if (device->backend() != Backend::cpu) {
         if (const char* failure = primary_.failure(Clock::duration::zero())) {
             throw BackendError{std::string{name(device->backend())} + " failed: " + failure};

@@ -88,7 +88,9 @@ template <class T, int Channels>
 class ChannelGroup {
 public:
     HWY_INLINE ChannelGroup(const StageIo& io, int first)
-        : history_{io.history.at(io.history.channel<T>(first))}, output_{io.output}, first_{first} {}
+        : history_{io.history.at(io.history.channel<T>(first))},
+          output_{io.output},
+          first_{first} {}
 
     HWY_INLINE Vector<T> load(int channel, std::uint32_t position) const {
         return hn::LoadU(Tag<T>{}, history_.channel<T>(channel) + (position & history_.mask));
@@ -97,7 +99,8 @@ public:
     /// Calls add(tap, sums) for each vector of taps, and stores outputs `first` up to `end` of
     /// the tile. Sum c * Outputs + o belongs to output `position` + o of channel c.
     template <int Outputs, class Add>
-    HWY_INLINE void run_tile(std::uint32_t taps, Frames position, int first, int end, Add add) const {
+    HWY_INLINE void run_tile(std::uint32_t taps, Frames position, int first, int end,
+                             Add add) const {
         constexpr int count = Outputs * Channels;
         HWY_ALIGN T totals[HWY_MAX(count, lanes<T>)];
         if (HWY_LIKELY(taps <= segment<T>)) {
@@ -132,7 +135,8 @@ private:
         if (HWY_LIKELY(end - first == Outputs && slot + Outputs - 1 <= output_.mask)) {
             for (int c = 0; c < Channels; ++c) {
                 Out* out = output_.channel<Out>(first_ + c) + slot;
-                for (int o = 0; o < Outputs; ++o) out[o] = static_cast<Out>(totals[c * Outputs + o]);
+                for (int o = 0; o < Outputs; ++o)
+                    out[o] = static_cast<Out>(totals[c * Outputs + o]);
             }
             return;
         }

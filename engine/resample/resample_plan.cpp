@@ -68,7 +68,8 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec)
     // A short period is repeated until it fills its groups.
     constexpr Frames group = FilterTable::group;
     const Frames period = ratio.up < 32 ? std::lcm(ratio.up, group) : ratio.up;
-    const Frames blended_rows = knots + with_type(type_, []<class T>(T) { return Blend<T>::rows; }) - 1;
+    const Frames blended_rows =
+        knots + with_type(type_, []<class T>(T) { return Blend<T>::rows; }) - 1;
     const bool exact = period * timing_.window <= most_exact_taps || period <= blended_rows;
     const Frames rows = exact ? period : blended_rows;
     const Frames most_shift = exact ? ratio.inverse().ceil(group - 1) : 0;
@@ -92,7 +93,8 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec)
         };
         for (std::uint32_t row = 0; row < rows; ++row) {
             const auto step = static_cast<std::uint32_t>(ratio.inverse().scale(row).remainder);
-            const double phase = exact ? step / up : row * spacing - Blend<T>::row_of_phase_zero * spacing;
+            const double phase =
+                exact ? step / up : row * spacing - Blend<T>::row_of_phase_zero * spacing;
             T* taps = table_.as<T>() + row * stride + (exact ? filter_.shift(row, step) : 0);
             for (Frames tap = 0; tap < timing_.window; ++tap) {
                 const double time = phase + static_cast<double>(behind - 1 - tap);

@@ -36,7 +36,8 @@ public:
         phase_ = static_cast<std::uint32_t>(time % filter_.up);
         row_ = job.row + skipped;
 
-        const Frames share = (io_.fresh_range.size() + tiling.output_tiles - 1) / tiling.output_tiles;
+        const Frames share =
+            (io_.fresh_range.size() + tiling.output_tiles - 1) / tiling.output_tiles;
         own_.begin = min(io_.fresh_range.begin + share * part, io_.fresh_range.end);
         own_.end = min(own_.begin + share, io_.fresh_range.end);
     }
@@ -81,7 +82,8 @@ private:
     // A resident kernel outlives its caches' contents, so loads of audio go round them.
     __device__ void keep_own_input() const {
         for_each_sample(static_cast<std::uint32_t>(own_.size()), [&](auto c, auto f) {
-            *address(io_.history, c, own_.begin + f) = __ldcv(address(io_.fresh, c, own_.begin + f));
+            *address(io_.history, c, own_.begin + f) =
+                __ldcv(address(io_.fresh, c, own_.begin + f));
         });
     }
 
@@ -122,7 +124,8 @@ private:
             sum_with([&](std::uint32_t tap) {
                 T h = blend.weight[0] * row[tap];
 #pragma unroll
-                for (int i = 1; i < Blend<T>::rows; ++i) h = fma(blend.weight[i], row[i * stride + tap], h);
+                for (int i = 1; i < Blend<T>::rows; ++i)
+                    h = fma(blend.weight[i], row[i * stride + tap], h);
                 return h;
             });
         }

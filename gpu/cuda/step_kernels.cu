@@ -50,7 +50,8 @@ __device__ void run_tiles(Command command, std::uint32_t blocks, Shared& shared,
     for (std::uint64_t i = blockIdx.x; i < std::uint64_t{tiles} * command.jobs; i += blocks) {
         const auto index = static_cast<std::uint32_t>(i / tiles);
         const auto tile = static_cast<std::uint32_t>(i % tiles);
-        if (threadIdx.x < job_words) shared.job[threadIdx.x] = load(index * job_words + threadIdx.x);
+        if (threadIdx.x < job_words)
+            shared.job[threadIdx.x] = load(index * job_words + threadIdx.x);
         __syncthreads();
         const auto& job = *reinterpret_cast<const ResampleJob*>(shared.job);
         const ResampleTiling tiling{job};

@@ -1,10 +1,10 @@
 #include "tests/bench/contenders.hpp"
 
 #include <samplerate.h>
-#include <sincline/resampler.hpp>
 #include <soxr.h>
 #include <zita-resampler/resampler.h>
 #include <zita-resampler/vresampler.h>
+#include <sincline/resampler.hpp>
 
 #include <memory>
 #include <stdexcept>

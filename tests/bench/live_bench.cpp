@@ -48,7 +48,8 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
     const auto input = test::noise(config.channels, block);
     test::Audio<float> output{config.channels, 2 * block};
     const auto in = ConstAudioView::strided(input.samples.data(), config.channels, block, block, 1);
-    const auto out = AudioView::strided(output.samples.data(), config.channels, 2 * block, 2 * block, 1);
+    const auto out =
+        AudioView::strided(output.samples.data(), config.channels, 2 * block, 2 * block, 1);
 
     const double worker_before = worker_seconds();
     const auto start = Clock::now();

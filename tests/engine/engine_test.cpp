@@ -99,8 +99,9 @@ TEST_P(EveryBackend, WorksInPlaceAtOneRate) {
         const auto tone = tones({1'000.0 / 48'000}, 4'000);
         auto audio = tone;
         ASSERT_EQ(engine.process(audio.view(), audio.view()).produced, 4'000);
-        EXPECT_LT(error_db(audio.cut(1'000 + engine.latency_frames(), 2'000), tone.cut(1'000, 2'000)),
-                  -115);
+        EXPECT_LT(
+            error_db(audio.cut(1'000 + engine.latency_frames(), 2'000), tone.cut(1'000, 2'000)),
+            -115);
     }
 }
 
@@ -138,7 +139,8 @@ TEST_P(EveryBackend, EnginesComeAndGoWhileOthersRun) {
                         std::this_thread::yield();
                     }
                 }};
-                EXPECT_TRUE(same_bits(play(engine, input, blocks_of(64), Caller::offline), expected));
+                EXPECT_TRUE(
+                    same_bits(play(engine, input, blocks_of(64), Caller::offline), expected));
             }
         });
     }

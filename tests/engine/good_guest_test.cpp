@@ -92,7 +92,9 @@ TEST_P(EveryBackend, AnIdleWorkerSleepsAndEndsWithItsLastEngine) {
         const auto asleep_throughout = [] {
             const auto wakings = worker_status("voluntary_ctxt_switches");
             std::this_thread::sleep_for(100ms);
-            const auto sleeping = [](const std::string& line) { return line.ends_with("(sleeping)"); };
+            const auto sleeping = [](const std::string& line) {
+                return line.ends_with("(sleeping)");
+            };
             return std::ranges::all_of(worker_status("State"), sleeping) &&
                    wakings == worker_status("voluntary_ctxt_switches");
         };
@@ -115,7 +117,8 @@ TEST_P(EveryBackend, AForkedChildGoesOnWithTheCpu) {
         Engine fresh{chain, {}};
         inherited->reset();
         for (Engine* engine : {inherited.get(), &fresh}) {
-            EXPECT_LT(error_db(play(*engine, input, blocks_of(64), Caller::offline), expected), -120);
+            EXPECT_LT(error_db(play(*engine, input, blocks_of(64), Caller::offline), expected),
+                      -120);
         }
         EXPECT_EQ(fresh.stats().rescued_chunks, 0);
         if (GetParam().backend == Backend::cuda) {

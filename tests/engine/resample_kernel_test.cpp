@@ -36,7 +36,8 @@ const std::vector<Case>& cases() {
         for (int i = 0; i < 9; ++i) specs.push_back({rate(random), rate(random), qualities[i % 3]});
         std::vector<Case> made;
         for (const ResampleSpec& spec : specs) {
-            const Frames outputs = std::clamp<Frames>(30'000 * spec.out_rate / spec.in_rate, 1, 900);
+            const Frames outputs =
+                std::clamp<Frames>(30'000 * spec.out_rate / spec.in_rate, 1, 900);
             const Frames frames = std::max<Frames>(outputs * spec.in_rate / spec.out_rate, 5);
             auto input = noise<double>(1 + static_cast<int>(made.size() * 5 % 15), frames);
             auto expected = reference(spec, input);

@@ -14,8 +14,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 class Streams : public OnTarget {};
-INSTANTIATE_TEST_SUITE_P(On, Streams,
-                         testing::Values(Target{"cpu"}, Target{"cuda", Backend::cuda}),
+INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values(Target{"cpu"}, Target{"cuda", Backend::cuda}),
                          testing::PrintToStringParamName());
 
 /// The named cases, and then seeded ones of the same kind.
@@ -112,7 +111,8 @@ TEST_P(Streams, TheStatedLargestOutputAndDelayAreNeverPassed) {
         Audio<float> output{1, stream.max_output_frames(512)};
         for (int block = 0; block < 30; ++block) {
             // A pull in between can leave output waiting.
-            if (block % 3 == 2) static_cast<void>(stream.pull(input.view(), output.view().slice(0, 1)));
+            if (block % 3 == 2)
+                static_cast<void>(stream.pull(input.view(), output.view().slice(0, 1)));
             ASSERT_LE(stream.output_frames_for(512), output.frames()) << describe(spec);
             ASSERT_EQ(stream.push(input.view(), output.view()).consumed, 512);
             ASSERT_LE(stream.held_frames(), stream.latency_frames()) << describe(spec);
@@ -168,8 +168,9 @@ TEST_P(Streams, AFarPositionIsAsCleanAsTheStart) {
             const Frames seconds = (Frames{1} << bits) / spec.in_rate + 1;
             ASSERT_EQ(stream.seek(seconds * spec.in_rate + 123), Status::ok);
             const Frames first = output_length(spec, 123);
-            EXPECT_LT(error_db(convert(stream, input), expected.cut(first, expected.frames() - first)),
-                      tolerance_db(spec.quality))
+            EXPECT_LT(
+                error_db(convert(stream, input), expected.cut(first, expected.frames() - first)),
+                tolerance_db(spec.quality))
                 << describe(spec) << " past 2^" << bits;
         }
         EXPECT_EQ(stream.seek(-1), Status::out_of_range);

@@ -32,17 +32,18 @@ protected:
 
     /// Gives a healthy worker all the time it needs, and has `trouble` over a range of blocks.
     Blocks paced(Trouble trouble, int first, int count, const Blocks& sizes = blocks_of(block)) {
-        return [this, trouble, first, count, sizes, index = 0, seen = device->steps.load()]() mutable {
-            if (index > 0 && device->trouble == Trouble::none) {
-                detail::wait_until([&] { return device->steps != seen; }, 200ms);
-            }
-            // The completion is posted just after the step is counted.
-            if (device->trouble != Trouble::stall) std::this_thread::sleep_for(200us);
-            seen = device->steps;
-            device->trouble = index >= first && index < first + count ? trouble : Trouble::none;
-            ++index;
-            return sizes();
-        };
+        return
+            [this, trouble, first, count, sizes, index = 0, seen = device->steps.load()]() mutable {
+                if (index > 0 && device->trouble == Trouble::none) {
+                    detail::wait_until([&] { return device->steps != seen; }, 200ms);
+                }
+                // The completion is posted just after the step is counted.
+                if (device->trouble != Trouble::stall) std::this_thread::sleep_for(200us);
+                seen = device->steps;
+                device->trouble = index >= first && index < first + count ? trouble : Trouble::none;
+                ++index;
+                return sizes();
+            };
     }
 
     static Audio<float> undisturbed(const Audio<float>& input) {
@@ -55,8 +56,9 @@ protected:
         const std::int64_t rescued = engine.stats().rescued_chunks;
         engine.reset();
         const auto input = noise(2, 2'000, 9);
-        EXPECT_LT(error_db(play(engine, input, blocks_of(block), Caller::offline), undisturbed(input)),
-                  -115);
+        EXPECT_LT(
+            error_db(play(engine, input, blocks_of(block), Caller::offline), undisturbed(input)),
+            -115);
         EXPECT_EQ(engine.stats().rescued_chunks, rescued);
     }
 
@@ -95,7 +97,8 @@ TEST_P(Rescue, StallsInAChainWithUnevenBlocksCannotBeHeard) {
             engine, input,
             [&, random = std::mt19937{seed}]() mutable {
                 if (random() % 8 == 0) {
-                    device->trouble = device->trouble == Trouble::none ? Trouble::stall : Trouble::none;
+                    device->trouble =
+                        device->trouble == Trouble::none ? Trouble::stall : Trouble::none;
                 }
                 std::this_thread::sleep_for(100us);
                 return sizes();
@@ -132,7 +135,8 @@ TEST_P(Rescue, WithNoWorkerLeftTheAudioThreadCarriesOn) {
     device->trouble = Trouble::death;
     for (const Caller caller : {Caller::audio_thread, Caller::offline}) {
         engine.reset();
-        EXPECT_LT(error_db(play(engine, input, blocks_of(block), caller), undisturbed(input)), -115);
+        EXPECT_LT(error_db(play(engine, input, blocks_of(block), caller), undisturbed(input)),
+                  -115);
     }
     // A later engine gets a worker that is alive.
     device->trouble = Trouble::none;

@@ -35,7 +35,8 @@ public:
     Audio<float> gather() {
         Audio<float> audio{view.channels(), view.frames()};
         for (int c = 0; c < audio.channels; ++c) {
-            for (Frames f = 0; f < audio.frames(); ++f) audio.at(f, c) = static_cast<float>(at(f, c));
+            for (Frames f = 0; f < audio.frames(); ++f)
+                audio.at(f, c) = static_cast<float>(at(f, c));
         }
         EXPECT_EQ(std::ranges::count(memory_, sentinel),
                   std::ssize(memory_) - std::ssize(audio.samples));

@@ -16,7 +16,8 @@ std::vector<Target> kernel_targets() {
 }
 
 std::vector<Target> engine_targets() {
-    return {{"cpu", Backend::cpu}, {"cuda", Backend::cuda}, {"cuda_resident", Backend::cuda, 0, true}};
+    return {
+        {"cpu", Backend::cpu}, {"cuda", Backend::cuda}, {"cuda_resident", Backend::cuda, 0, true}};
 }
 
 std::string absence(Backend backend) {

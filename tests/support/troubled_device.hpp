@@ -45,7 +45,8 @@ private:
 
         void add(const detail::ResampleJob& job) override {
             // Before the job, so that it reads its input late, as a stalled GPU would.
-            detail::wait_until([&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
+            detail::wait_until(
+                [&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
             if (device_.trouble == Trouble::death) pthread_exit(nullptr);
             failed_ = failed_ || device_.trouble == Trouble::failure;
             if (!failed_) real_->add(job);

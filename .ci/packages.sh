@@ -1,0 +1,55 @@
+# What ./dev needs from the system, and how it gets it.
+# shellcheck shell=bash disable=SC2034,SC2154
+
+build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-dev
+    libreaderwriterqueue-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev)
+test_packages=(libgtest-dev libgmock-dev)
+bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev)
+python=$root/.venv/bin/python
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+installed() {
+    [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# Installs those that are missing. Without apt, CMake says what it cannot find.
+need_packages() {
+    command -v apt-get >/dev/null || return 0
+    local package missing=()
+    for package in "$@"; do installed "$package" || missing+=("$package"); done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get update -qq || echo "dev: going on with the old package lists" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${missing[@]}" >/dev/null
+}
+
+# Keeps .venv in step with tests/requirements.txt.
+need_python() {
+    local wanted=$root/tests/requirements.txt present=$root/.venv/requirements.txt
+    ! cmp -s "$wanted" "$present" || return 0
+    need_packages python3 python3-venv ca-certificates
+    python3 -m venv "$root/.venv"
+    "$python" -m pip install --quiet --disable-pip-version-check -r "$wanted"
+    cp "$wanted" "$present"
+}
+
+# need_llvm TOOL...: sets `llvm` to a version that has the real-time sanitizer, and installs them.
+need_llvm() {
+    local tool packages=()
+    command -v clang-22 >/dev/null || as_root apt-get update -qq
+    for llvm in 22 21 20 ""; do
+        ! apt-cache show "clang-$llvm" &>/dev/null || break
+    done
+    if [[ -z $llvm ]]; then
+        echo "dev: this needs clang 20 or later, which apt does not offer here" >&2
+        return 1
+    fi
+    for tool in "$@"; do
+        if [[ $tool == libclang-rt ]]; then packages+=("$tool-$llvm-dev"); else packages+=("$tool-$llvm"); fi
+    done
+    need_packages "${packages[@]}"
+}
