@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/backend/device.hpp"
+#include "engine/core/float_scope.hpp"
 
 struct CUctx_st;
 
@@ -36,6 +37,7 @@ public:
         Scope& operator=(const Scope&) = delete;
 
     private:
+        FloatScope float_scope_;  // the driver does arithmetic too
         CUctx_st* saved_ = nullptr;
         cudaStreamCaptureMode capture_mode_ = cudaStreamCaptureModeRelaxed;
     };
