@@ -35,6 +35,9 @@ public:
 
     /// Results have been handed over: the moment for upkeep that would delay them.
     virtual void tidy() {}
+
+    /// Jobs are about to come: the moment to warm whatever has gone cold since the last.
+    virtual void get_ready() {}
 };
 
 /// All [control]. They throw BackendError.

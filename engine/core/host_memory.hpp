@@ -20,7 +20,7 @@ public:
 
     template <class T>
     [[nodiscard]] T* as() const noexcept {
-        return static_cast<T*>(static_cast<void*>(data()));
+        return reinterpret_cast<T*>(data());
     }
 
 private:

@@ -1,6 +1,6 @@
 #include "engine/realtime/worker.hpp"
 
-#include <concurrentqueue/blockingconcurrentqueue.h>
+#include <concurrentqueue/concurrentqueue.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -15,6 +15,7 @@
 #include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
 #include "engine/core/wait.hpp"
+#include "engine/realtime/doorbell.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -50,27 +51,18 @@ struct Worker::State {
     State(std::shared_ptr<Device> on, bool resident)
         : device{std::move(on)},
           queue{device->make_queue(resident)},
-          // Offline, the next chunk follows within microseconds.
-          polling{resident ? Clock::duration{25ms} : Clock::duration{20us}} {
+          work{resident                            ? Doorbell::Habit::poll
+               : device->backend() == Backend::cpu ? Doorbell::Habit::sleep
+                                                   : Doorbell::Habit::wake_early} {
         lanes.reserve(1024);
     }
 
     void run() {
         const FloatScope float_scope;
         while (!stopping.load(std::memory_order_acquire)) {
-            wait_for_work();
+            work.wait([&] { queue->get_ready(); });
             obey_commands();
             step();
-        }
-    }
-
-    void wait_for_work() {
-        const auto until = Clock::now() + polling;
-        while (work.tryWaitMany(1 << 20) == 0) {
-            if (Clock::now() > until) {
-                work.waitMany(1 << 20);
-                return;
-            }
         }
     }
 
@@ -122,10 +114,9 @@ struct Worker::State {
 
     std::shared_ptr<Device> device;
     std::unique_ptr<Queue> queue;
-    Clock::duration polling;
+    Doorbell work;
     std::vector<std::shared_ptr<Lane>> lanes;
     moodycamel::ConcurrentQueue<Command> commands;
-    moodycamel::LightweightSemaphore work{0, 0};
     std::atomic<bool> stopping{false};
     std::atomic<bool> ended{false};
 };
@@ -187,7 +178,7 @@ void Worker::detach(std::shared_ptr<Lane> lane) {
 }
 
 void Worker::wake() noexcept {
-    state_->work.signal();
+    state_->work.ring();
 }
 
 bool Worker::alive() const noexcept {

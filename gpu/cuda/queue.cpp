@@ -82,6 +82,15 @@ public:
         }
     }
 
+    void get_ready() override {
+        if (resident_ || failure_ != nullptr) return;
+        // A launch with no jobs takes the same path through the driver, and repeats the last flag.
+        Command empty = command_;
+        empty.jobs = 0;
+        const Context::Scope scope{*context_};
+        note(launch_step(channel_, empty, 0, mailbox_.jobs));
+    }
+
 private:
     static std::uint32_t load(std::uint32_t& flag) noexcept {
         return std::atomic_ref{flag}.load(std::memory_order_acquire);

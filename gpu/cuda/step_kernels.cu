@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(threads, 2) step_kernel(const __grid_constant_
     const Channel& channel = step.channel;
     run_tiles(step.command, gridDim.x, shared, [&](std::uint32_t word) {
         if (step.command.jobs == 1) return words(&step.only_job)[word];
-        return __ldcv(words(channel.mailbox->jobs + step.first_job) + word);
+        return std::uint64_t{uncached(words(channel.mailbox->jobs + step.first_job)[word])};
     });
     if (threadIdx.x != 0) return;
     if (gridDim.x > 1) {
@@ -168,8 +168,9 @@ cudaError_t launch_step(const Channel& channel, Command command, std::uint32_t f
                         const ResampleJob* host_jobs) {
     Step step{channel, command, first_job, host_jobs[first_job]};
     void* arguments[] = {&step};
-    const std::uint64_t blocks = std::min(std::uint64_t{command.tiles} * command.jobs,
-                                          std::uint64_t{channel.multiprocessors} * 16);
+    const std::uint64_t blocks =
+        std::clamp(std::uint64_t{command.tiles} * command.jobs, std::uint64_t{1},
+                   std::uint64_t{channel.multiprocessors} * 16);
     return cudaLaunchKernel(reinterpret_cast<const void*>(step_kernel),
                             static_cast<unsigned>(blocks), threads, arguments, 0, channel.stream);
 }

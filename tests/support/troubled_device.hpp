@@ -59,6 +59,7 @@ private:
             return failed_ ? "the test broke it" : failure;
         }
         void tidy() override { real_->tidy(); }
+        void get_ready() override { real_->get_ready(); }
 
     private:
         TroubledDevice& device_;
