@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-dev
-    libreaderwriterqueue-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev)
+    libreaderwriterqueue-dev libdlpack-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev libgmock-dev)
 bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev)
 python=$root/.venv/bin/python

@@ -5,12 +5,14 @@ find_path(MOODYCAMEL_INCLUDE_DIR readerwriterqueue/readerwriterqueue.h REQUIRED)
 add_library(sincline STATIC
   backend/cpu_device.cpp
   backend/devices.cpp
+  batch/fraction.cpp
   chain/chain.cpp
   chain/measure.cpp
   chain/pipeline.cpp
   core/checks.cpp
   core/copy_samples.cpp
   core/host_memory.cpp
+  core/parallel.cpp
   core/ring.cpp
   core/shared_cache.cpp
   realtime/engine.cpp

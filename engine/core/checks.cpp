@@ -1,5 +1,6 @@
 #include "engine/core/checks.hpp"
 
+#include <array>
 #include <string>
 
 #include "engine/core/ratio.hpp"
@@ -22,6 +23,13 @@ const char* describe(Status status) noexcept {
             return "the stream position must be from 0 to 2^52 frames";
     }
     return "unknown status";
+}
+
+const char* name(SampleType type) noexcept {
+    constexpr std::array names{"float32", "float64", "float16", "bfloat16", "int8",  "uint8",
+                               "int16",   "uint16",  "int32",   "uint32",   "mulaw", "alaw"};
+    const auto index = static_cast<std::size_t>(type);
+    return index < names.size() ? names[index] : "unknown";
 }
 
 namespace detail {

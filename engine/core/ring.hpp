@@ -11,10 +11,6 @@ namespace sincline::detail {
 /// The most lanes that a CPU kernel loads at once.
 inline constexpr int max_lanes = 16;
 
-constexpr std::size_t sample_bytes(SampleType type) noexcept {
-    return type == SampleType::float32 ? sizeof(float) : sizeof(double);
-}
-
 /// Frame f of channel c is `data[c * stride + (f & mask)]`, for negative f too. Who may touch
 /// which positions is agreed outside the ring. It only ever holds finite samples, so a kernel
 /// may multiply stale ones by zero.

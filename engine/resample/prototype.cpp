@@ -9,9 +9,7 @@
 namespace sincline::detail {
 namespace {
 
-// Six-point interpolation on this many points a frame errs by -200 dB.
-constexpr int density = 64;
-constexpr int margin = 3;
+constexpr int density = Curve::density;
 
 double bessel_i0(double x) {
     double sum = 1, term = 1;
@@ -48,9 +46,10 @@ struct Preset {
 };
 
 /// Nearly the shortest windows that keep 0.1 dB at the passband's edge. From Nyquist on they
-/// reach -96, -127 and -178 dB.
+/// reach -109, -127 and -178 dB. `fast` has some to spare: 60 taps fill the same vectors as 50,
+/// and what leaks is then too small to set one method's result apart from another's.
 Preset preset(Quality quality) {
-    if (quality == Quality::fast) return {{52, 9.6, 0.8820}, 3e-6};
+    if (quality == Quality::fast) return {{60, 11.2, 0.8780}, 5e-7};
     if (quality == Quality::high) return {{192, 13.1, 0.9564}, 3e-8};
     return {{604, 18.8, 0.9802}, 2e-10};
 }
@@ -71,23 +70,22 @@ std::vector<double> minimum_phase_grid(const Preset& design) {
 
 }  // namespace
 
-Prototype::Prototype(Quality quality, Phase phase) {
-    const Preset design = preset(quality);
-    grid_ = phase == Phase::linear ? design.filter.sample(density) : minimum_phase_grid(design);
-    const auto peak = std::ranges::max_element(grid_) - grid_.begin();
-    lead_ = static_cast<double>(peak) / density;
-    trail_ = static_cast<double>(std::ssize(grid_) - 1 - peak) / density;
-    grid_.insert(grid_.begin(), margin, 0.0);
-    grid_.insert(grid_.end(), margin + 1, 0.0);
+Prototype::Prototype(const std::vector<double>& grid)
+    : points_{(grid.size() + 2 * Curve::margin + 1) * sizeof(double)} {
+    std::ranges::copy(grid, points_.as<double>() + Curve::margin);
+    const auto peak = std::ranges::max_element(grid) - grid.begin();
+    curve_ = {.points = points_.as<double>(),
+              .lead = static_cast<double>(peak) / density,
+              .trail = static_cast<double>(std::ssize(grid) - 1 - peak) / density};
 }
 
 const Prototype& Prototype::of(Quality quality, Phase phase) {
     const auto designed = []<Quality Q>(Phase which) -> const Prototype& {
         if (which == Phase::linear) {
-            static const Prototype linear{Q, Phase::linear};
+            static const Prototype linear{preset(Q).filter.sample(density)};
             return linear;
         }
-        static const Prototype minimum{Q, Phase::minimum};
+        static const Prototype minimum{minimum_phase_grid(preset(Q))};
         return minimum;
     };
     if (quality == Quality::fast) return designed.operator()<Quality::fast>(phase);
@@ -95,17 +93,10 @@ const Prototype& Prototype::of(Quality quality, Phase phase) {
     return designed.operator()<Quality::best>(phase);
 }
 
-double Prototype::operator()(double time) const noexcept {
-    if (time <= -lead_ || time >= trail_) return 0;
-    const double position = (time + lead_) * density;
-    const auto index = static_cast<std::size_t>(position);
-    const double t = position - static_cast<double>(index);
-    const double* y = &grid_[index + margin - 2];
-    // Lagrange, through the points at -2 to 3.
-    const double a = t + 2, b = t + 1, d = t - 1, e = t - 2, f = t - 3;
-    return (y[5] * a - y[0] * f) * (b * t * d * e) / 120 +
-           (y[1] * e - y[4] * b) * (a * t * d * f) / 24 +
-           (y[3] * t - y[2] * d) * (a * b * e * f) / 12;
+const Prototype& Prototype::bridge(Quality quality) {
+    static const Prototype narrow{KaiserSinc{10, 15.3, 2.0}.sample(density)};
+    static const Prototype wide{KaiserSinc{14, 21.5, 2.0}.sample(density)};
+    return quality == Quality::best ? wide : narrow;
 }
 
 }  // namespace sincline::detail

@@ -5,6 +5,9 @@
 
 #include <vector>
 
+#include "engine/core/host_memory.hpp"
+#include "engine/resample/curve.hpp"
+
 namespace sincline::detail {
 
 /// Time is in frames of the lower rate, and the peak lies at 0. The stopband begins at the
@@ -14,18 +17,26 @@ public:
     /// [control] Designed on first use.
     [[nodiscard]] static const Prototype& of(Quality quality, Phase phase);
 
-    /// It is zero outside (-lead, trail).
-    [[nodiscard]] double lead() const noexcept { return lead_; }
-    [[nodiscard]] double trail() const noexcept { return trail_; }
+    /// [control] The short filter that joins any rate to twice the lower one: flat to the lower
+    /// Nyquist frequency, and silent from three times that, within -144 dB (-200 dB for `best`).
+    /// With of() at a ratio of 2 it gives the same result as of() alone, at any ratio.
+    [[nodiscard]] static const Prototype& bridge(Quality quality);
 
-    [[nodiscard]] double operator()(double time) const noexcept;
+    /// It is zero outside (-lead, trail).
+    [[nodiscard]] double lead() const noexcept { return curve_.lead; }
+    [[nodiscard]] double trail() const noexcept { return curve_.trail; }
+
+    [[nodiscard]] double operator()(double time) const noexcept { return curve_(time); }
+
+    /// For a device that evaluates it by itself: the curve, and the memory of its points.
+    [[nodiscard]] const Curve& curve() const noexcept { return curve_; }
+    [[nodiscard]] const HostMemory& points() const noexcept { return points_; }
 
 private:
-    Prototype(Quality quality, Phase phase);
+    explicit Prototype(const std::vector<double>& grid);
 
-    std::vector<double> grid_;  // from time -lead_, with zeros on both sides
-    double lead_ = 0;
-    double trail_ = 0;
+    HostMemory points_;
+    Curve curve_;
 };
 
 }  // namespace sincline::detail

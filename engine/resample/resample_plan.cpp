@@ -21,10 +21,9 @@ namespace {
 constexpr std::int64_t most_exact_taps = std::int64_t{1} << 19;
 
 /// For each frame of the lower rate. A spline that blends n rows leaves images at
-/// (f / knots)^n: -112, -138 and -217 dB at the passband's edge.
+/// (f / knots)^n: -138 dB in float and -217 dB in double, at the passband's edge.
 double knot_density(Quality quality) {
-    if (quality == Quality::fast) return 256;
-    return quality == Quality::high ? 1280 : 256;
+    return quality == Quality::best ? 256 : 1280;
 }
 
 void validate(const ResampleSpec& spec) {

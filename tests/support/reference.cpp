@@ -14,7 +14,7 @@ struct Preset {
 };
 
 const Preset& preset(Quality quality) {
-    static constexpr std::array<Preset, 3> presets{{{26, 9.6, 0.8820, 0.80, -90, -105},
+    static constexpr std::array<Preset, 3> presets{{{30, 11.2, 0.8780, 0.80, -90, -128},
                                                     {96, 13.1, 0.9564, 0.93, -125, -128},
                                                     {302, 18.8, 0.9802, 0.97, -170, -185}}};
     return presets.at(static_cast<std::size_t>(quality));

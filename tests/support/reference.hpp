@@ -15,8 +15,7 @@ namespace sincline::test {
 /// library. Minimum phase has no formula, so it sums over the library's prototype.
 [[nodiscard]] Audio<double> reference(const ResampleSpec& spec, const Audio<double>& input);
 
-/// What rounding leaves between a kernel and the reference, in dB RMS. At `fast` it is the
-/// interpolation of the table instead.
+/// What rounding leaves between a kernel and the reference, in dB RMS.
 [[nodiscard]] double tolerance_db(Quality quality);
 
 struct Grade {

@@ -13,7 +13,33 @@ namespace sincline {
 /// A count of frames, or a position in a stream. A frame is one sample for each channel.
 using Frames = std::int64_t;
 
-enum class SampleType : std::uint8_t { float32, float64 };
+/// An AudioView holds float32 or float64; batches and banks say which of the others they take.
+/// Integers span -1 up to just under 1, and unsigned ones are offset by half their range.
+enum class SampleType : std::uint8_t {
+    float32,
+    float64,
+    float16,
+    bfloat16,
+    int8,
+    uint8,
+    int16,
+    uint16,
+    int32,
+    uint32,
+    mulaw,  ///< G.711, one byte.
+    alaw,   ///< G.711, one byte.
+};
+
+/// [any] The size of one sample.
+[[nodiscard]] constexpr std::size_t sample_bytes(SampleType type) noexcept {
+    using enum SampleType;
+    if (type == float32 || type == int32 || type == uint32) return 4;
+    if (type == float16 || type == bfloat16 || type == int16 || type == uint16) return 2;
+    return type == float64 ? 8 : 1;
+}
+
+/// [any] The enumerator's own name, such as "int16".
+[[nodiscard]] const char* name(SampleType type) noexcept;
 
 /// What a call did with its views.
 struct Progress {

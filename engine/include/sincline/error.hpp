@@ -32,6 +32,12 @@ public:
     using Error::Error;
 };
 
+/// Stored data, such as a snapshot, is damaged, or comes from a later release.
+class FormatError : public Error {
+public:
+    using Error::Error;
+};
+
 /// The outcome of an [audio] call. With anything but `ok`, the call changed nothing.
 enum class Status : std::uint8_t {
     ok,

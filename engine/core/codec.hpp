@@ -1,0 +1,152 @@
+// One sample of any type to and from floating point. It is constexpr, so kernels use it too.
+#pragma once
+
+#include <sincline/audio_view.hpp>
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace sincline::detail {
+
+/// Each codec has `Stored`, `decode<T>(Stored)` and `encode(T)`, for T float or double.
+/// Encoding rounds to nearest, ties to even. Integers saturate, and NaN becomes their silence.
+template <class Float>
+struct FloatCodec {
+    using Stored = Float;
+    template <class T>
+    static constexpr T decode(Stored sample) {
+        return static_cast<T>(sample);
+    }
+    template <class T>
+    static constexpr Stored encode(T value) {
+        return static_cast<Stored>(value);
+    }
+};
+
+template <class Integer>
+struct IntegerCodec {
+    using Stored = Integer;
+    using Signed = std::make_signed_t<Integer>;
+    static constexpr std::int64_t scale = -std::int64_t{std::numeric_limits<Signed>::min()};
+    static constexpr auto offset = static_cast<Integer>(std::is_signed_v<Integer> ? 0 : scale);
+
+    template <class T>
+    static constexpr T decode(Stored sample) {
+        return static_cast<T>(static_cast<Signed>(sample ^ offset)) * (T{1} / T{scale});
+    }
+    template <class T>
+    static constexpr Stored encode(T value) {
+        // Float cannot hold the largest int32.
+        using Wide = std::conditional_t<sizeof(Integer) == 4, double, T>;
+        constexpr Wide rounder = sizeof(Wide) == 4 ? 0x1.8p23 : 0x1.8p52;
+        constexpr Wide least = -scale, most = scale - 1;
+        const Wide scaled = static_cast<Wide>(value) * Wide{scale};
+        const Wide held = scaled > most     ? most
+                          : scaled >= least ? scaled
+                          : scaled < least  ? least
+                                            : 0;
+        return static_cast<Stored>(static_cast<Signed>((held + rounder) - rounder) ^ offset);
+    }
+};
+
+struct Bfloat16Codec {
+    using Stored = std::uint16_t;
+    template <class T>
+    static constexpr T decode(Stored sample) {
+        return std::bit_cast<float>(std::uint32_t{sample} << 16U);
+    }
+    template <class T>
+    static constexpr Stored encode(T value) {
+        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+        if ((bits & 0x7FFFFFFFU) > 0x7F800000U) return 0x7FC0;
+        return static_cast<Stored>((bits + 0x7FFFU + (bits >> 16U & 1U)) >> 16U);
+    }
+};
+
+/// It saturates at 65504, as integers do.
+struct Float16Codec {
+    using Stored = std::uint16_t;
+    template <class T>
+    static constexpr T decode(Stored sample) {
+        const std::uint32_t size = sample & 0x7FFFU;
+        const std::uint32_t bias = size >= 0x7C00U ? 0x70000000U : 0x38000000U;
+        const float value = size < 0x400U ? static_cast<float>(size) * 0x1p-24F
+                                          : std::bit_cast<float>((size << 13U) + bias);
+        return sample == size ? value : -value;
+    }
+    template <class T>
+    static constexpr Stored encode(T value) {
+        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+        const std::uint32_t size = bits & 0x7FFFFFFFU;
+        if (size > 0x7F800000U) return 0x7E00;
+        // Adding a half leaves a subnormal's bits, rounded, at the end of the float.
+        const std::uint32_t half =
+            size >= 0x477FE000U ? 0x7BFFU
+            : size < 0x38800000U
+                ? std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F) - 0x3F000000U
+                : (size - 0x38000000U + 0xFFFU + (size >> 13U & 1U)) >> 13U;
+        return static_cast<Stored>((bits >> 16U & 0x8000U) | half);
+    }
+};
+
+/// G.711, by way of 16-bit samples: a sign, three bits of segment and four of level.
+template <bool MuLaw>
+struct G711Codec {
+    using Stored = std::uint8_t;
+    static constexpr int inverted = MuLaw ? 0x7F : 0x55;
+    static constexpr int bias = 0x84;
+
+    template <class T>
+    static constexpr T decode(Stored sample) {
+        const int code = sample ^ inverted, segment = code >> 4 & 7, level = code & 15;
+        const int size = MuLaw          ? ((level * 8 + bias) << segment) - bias
+                         : segment == 0 ? level * 16 + 8
+                                        : (level * 8 + bias) << segment;
+        return static_cast<T>(code >= 0x80 ? size : -size) * (T{1} / 32768);
+    }
+    template <class T>
+    static constexpr Stored encode(T value) {
+        const int sample = IntegerCodec<std::int16_t>::encode(value);
+        int size = (sample < 0 ? ~sample : sample) + (MuLaw ? bias : 0);
+        if (size > 0x7FFF) size = 0x7FFF;
+        int segment = 0;
+        while (size >= 256 << segment) ++segment;
+        const int level = size >> (!MuLaw && segment == 0 ? 4 : segment + 3) & 15;
+        return static_cast<Stored>(((sample < 0 ? 0 : 0x80) | segment << 4 | level) ^ inverted);
+    }
+};
+
+/// Calls visit(Codec{}) for a type. Put loops inside it.
+template <class Visit>
+constexpr void with_codec(SampleType type, Visit visit) {
+    switch (type) {
+        case SampleType::float32:
+            return visit(FloatCodec<float>{});
+        case SampleType::float64:
+            return visit(FloatCodec<double>{});
+        case SampleType::float16:
+            return visit(Float16Codec{});
+        case SampleType::bfloat16:
+            return visit(Bfloat16Codec{});
+        case SampleType::int8:
+            return visit(IntegerCodec<std::int8_t>{});
+        case SampleType::uint8:
+            return visit(IntegerCodec<std::uint8_t>{});
+        case SampleType::int16:
+            return visit(IntegerCodec<std::int16_t>{});
+        case SampleType::uint16:
+            return visit(IntegerCodec<std::uint16_t>{});
+        case SampleType::int32:
+            return visit(IntegerCodec<std::int32_t>{});
+        case SampleType::uint32:
+            return visit(IntegerCodec<std::uint32_t>{});
+        case SampleType::mulaw:
+            return visit(G711Codec<true>{});
+        case SampleType::alaw:
+            return visit(G711Codec<false>{});
+    }
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,117 @@
+// Thousands of live mono streams at mixed rates, which advance together.
+//
+//     StreamBank bank{{.out_rate = 16'000, .location = {Backend::cuda}}};
+//     const StreamId caller = bank.add({.in_rate = 8'000, .type = SampleType::mulaw});
+//     bank.push(caller, packet, 160);
+//     const BankStep step = bank.step({.stream = my_stream});  // a row for each stream
+//
+// Each stream gives what a Resampler would, however its packets and the steps fall.
+#pragma once
+
+#include <sincline/array.hpp>
+#include <sincline/resample_spec.hpp>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace sincline {
+
+/// Positive, and never used twice by one bank.
+using StreamId = std::int64_t;
+
+struct BankConfig {
+    std::int64_t out_rate = 16'000;
+    Quality quality = Quality::high;
+    Phase phase = Phase::linear;
+    SampleType type = SampleType::float32;  ///< Of the results. Any type.
+    Location location{};                    ///< Of the results.
+    /// `automatic` takes the GPU that is to hold the results, and else the CPU.
+    Backend backend = Backend::automatic;
+    int device = 0;   ///< Which GPU, when the results lie on the host.
+    int threads = 0;  ///< For the CPU's work. 0 is one for each core that this process may use.
+    /// The most audio that a step takes from one stream, from 1 ms to 10 s. The rest waits for
+    /// later steps, so that one stream's burst cannot widen every row.
+    double step_seconds = 0.06;
+};
+
+struct BankStream {
+    std::int64_t in_rate = 0;
+    SampleType type = SampleType::int16;  ///< Of its packets: int16, mulaw, alaw or float32.
+};
+
+struct StepOptions {
+    /// GPU work is queued here. If the results lie on the GPU, step() does not wait for it.
+    StreamHandle stream = nullptr;
+    std::optional<Buffer> buffer{};
+};
+
+/// It stays valid until it is released, whatever the bank does meanwhile.
+struct BankStep {
+    /// A row for each stream, as wide as the longest. Each is padded with silence.
+    Array audio{};
+    std::vector<StreamId> ids{};
+    std::vector<std::int32_t> lengths{};  ///< In frames. 0 for a stream that had nothing.
+    std::int64_t streams_behind = 0;      ///< Streams that still have input waiting.
+};
+
+/// All calls are [control], for one thread at a time. A call that throws has changed nothing; an
+/// unknown id is a ConfigError. After a BackendError from step(), the bank is of no more use.
+class StreamBank {
+public:
+    explicit StreamBank(const BankConfig& config);
+    ~StreamBank();
+    StreamBank(StreamBank&&) noexcept;
+    StreamBank& operator=(StreamBank&&) noexcept;
+
+    [[nodiscard]] StreamId add(const BankStream& stream);
+
+    /// Drops a stream at once, with whatever it holds.
+    void remove(StreamId id);
+
+    /// Ends a stream's input. The coming steps give the rest of its output, and then it is gone.
+    void finish(StreamId id);
+
+    /// Copies a packet. A stream may bring any number of them for a step, of any size.
+    /// NaN, infinity and samples beyond 1e30 are taken as zero.
+    void push(StreamId id, const void* samples, Frames frames);
+
+    /// As push(), without the copy: returns staging memory for the packet. Any thread may fill it,
+    /// until the next step() or save().
+    [[nodiscard]] void* stage(StreamId id, Frames frames);
+
+    /// A packet for each of these streams, which have one type. The packets follow each other.
+    [[nodiscard]] void* stage(std::span<const StreamId> ids, Frames frames);
+
+    /// A packet that never came. It becomes silence, and keeps its place in time.
+    void mark_lost(StreamId id, Frames frames);
+
+    /// Advances every stream by what it has brought.
+    [[nodiscard]] BankStep step(const StepOptions& options = {});
+
+    /// The size of buffer that step() would need now.
+    [[nodiscard]] std::size_t step_bytes() const;
+
+    /// A stream's whole state, waiting input included, in a versioned format. It waits for the GPU.
+    [[nodiscard]] std::vector<std::byte> save(StreamId id) const;
+
+    /// Adds the saved stream. The bank must have the output rate, quality and phase that it had.
+    /// Throws FormatError if the snapshot is damaged.
+    [[nodiscard]] StreamId restore(std::span<const std::byte> snapshot);
+
+    /// How the stream was added.
+    [[nodiscard]] BankStream stream(StreamId id) const;
+
+    [[nodiscard]] bool contains(StreamId id) const noexcept;
+    [[nodiscard]] std::int64_t size() const noexcept;
+
+    /// Never `automatic`.
+    [[nodiscard]] Backend backend() const noexcept;
+
+private:
+    struct Impl;
+    std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace sincline
