@@ -1,10 +1,11 @@
 find_package(benchmark CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET soxr samplerate)
 find_library(ZITA_RESAMPLER zita-resampler REQUIRED)
 
 add_executable(sincline-bench-cpu cpu_stream_bench.cpp contenders.cpp ../support/reference.cpp)
-target_link_libraries(sincline-bench-cpu PRIVATE PkgConfig::PEERS ${ZITA_RESAMPLER})
+target_link_libraries(sincline-bench-cpu PRIVATE PkgConfig::PEERS ${ZITA_RESAMPLER} hwy::hwy)
 
 add_executable(sincline-bench-live live_bench.cpp)
 

@@ -1,6 +1,7 @@
 // One thread, 64-frame blocks, interleaved float32. Each row also gives that contender's junk and
 // the most that its output trailed its input, so that speed is read beside quality.
 #include <benchmark/benchmark.h>
+#include <hwy/targets.h>
 
 #include <map>
 
@@ -35,11 +36,20 @@ double junk_db(const Contender& contender, const ResampleSpec& spec) {
     return test::grade(spec, 8'000, resample).junk_db;
 }
 
+struct Load {
+    std::string name;
+    int channels = 1;
+    float level = 1;
+    std::int64_t instruction_set = 0;  ///< A Highway target for Sincline, or 0 for the best.
+};
+
 void stream(benchmark::State& state, const Contender& contender, const ResampleSpec& spec,
-            int channels, float level) {
+            const Load& load) {
+    hwy::SetSupportedTargetsForTest(load.instruction_set);
+    const int channels = load.channels;
     const Push push = contender.open(spec, channels);
     Audio<float> input = test::noise(channels, 64 * block), output{channels, room};
-    for (float& sample : input.samples) sample *= level;
+    for (float& sample : input.samples) sample *= load.level;
     Frames consumed = 0, produced = 0, most_behind = 0;
     while (state.KeepRunning()) {
         produced += push(&input.at(consumed % (64 * block)), block, output.samples.data(), room);
@@ -57,17 +67,20 @@ void stream(benchmark::State& state, const Contender& contender, const ResampleS
 }
 
 bool register_all() {
-    const auto add = [](const std::string& load, ResampleSpec spec, int channels, float level = 1) {
+    const auto add = [](const Load& load, const ResampleSpec& spec) {
         for (const Contender& contender : contenders()) {
-            const std::string name = load + "/" + rates(spec) + "/" + contender.name;
-            benchmark::RegisterBenchmark(name.c_str(), stream, contender, spec, channels, level);
+            const std::string name = load.name + "/" + rates(spec) + "/" + contender.name;
+            benchmark::RegisterBenchmark(name.c_str(), stream, contender, spec, load);
         }
     };
     const ResampleSpec pairs[] = {
         {44'100, 48'000}, {48'000, 44'100}, {48'000, 16'000}, {44'100, 16'000}, {16'000, 12'347}};
-    for (const ResampleSpec& spec : pairs) add("mono", spec, 1);
-    for (const ResampleSpec& spec : pairs) add("eight", spec, 8);
-    add("denormals", pairs[0], 1, 1e-39F);
+    for (const ResampleSpec& spec : pairs) add({"mono"}, spec);
+    for (const ResampleSpec& spec : pairs) add({"eight", 8}, spec);
+    if ((hwy::SupportedTargets() & HWY_AVX3) != 0) {
+        for (const int i : {0, 2}) add({"eight, AVX2", 8, 1, HWY_AVX2}, pairs[i]);
+    }
+    add({"denormals", 1, 1e-39F}, pairs[0]);
     return true;
 }
 

@@ -37,7 +37,7 @@ void report(benchmark::State& state, const Engine& engine) {
     state.counters["rescued"] = static_cast<double>(stats.rescued_chunks);
     state.counters["lost"] = static_cast<double>(stats.lost_chunks);
     state.counters["p50_us"] = stats.round_trips.median_us;
-    state.counters["p99.9_us"] = stats.round_trips.p999_us;
+    state.counters["p999_us"] = stats.round_trips.p999_us;
     state.counters["max_us"] = stats.round_trips.max_us;
     state.SetLabel(std::string{name(engine.backend())} +
                    (engine.guarantee() == Guarantee::exact ? ", exact" : ", fade"));

@@ -1,22 +1,25 @@
 """Runs the benchmarks, and writes their tables and plots.
 
-    run.py BIN OUT [cpu] [live] [response]
+    run.py BIN OUT [cpu] [live] [response] [soak]
 
-BIN holds the built programs. With no part named, all run.
+BIN holds the built programs. With no part named, all but soak run. Each part writes OUT/PART.md,
+in the form that docs/benchmarks.md shows, and its plots under the names that docs/img has.
 """
 
+import io
 import json
 import statistics
 import subprocess
 import sys
 import tempfile
+import wave
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
-import soundfile
+from matplotlib.figure import Figure
+from PIL import Image
 
 Row = dict[str, Any]
 
@@ -40,20 +43,39 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def rounded(value: float) -> str:
+    return f"{value:.0f}" if value >= 9.95 else f"{value:.1f}"
+
+
+def machine(programs: Path) -> str:
+    listing = subprocess.check_output([programs / "sincline", "devices", "--json"])
+    devices = [device for device in json.loads(listing)["devices"] if device["available"]]
+    return f"Measured on {' and '.join('{name} ({detail})'.format(**d) for d in devices)}.\n"
+
+
+def save(figure: Figure, path: Path) -> None:
+    """With a palette, which makes the file a third of the size."""
+    full = io.BytesIO()
+    figure.savefig(full, format="png", dpi=100)
+    with Image.open(full) as image:
+        image.convert("RGB").quantize(64, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+
+
 def plot_speeds(speeds: dict[str, dict[str, float]], unit: str, path: Path) -> None:
     """A group of bars for each load, with a bar for each contender."""
     names = list(next(iter(speeds.values())))
-    figure, axes = plt.subplots(figsize=(11, 4), layout="constrained")
+    figure = Figure(figsize=(12, 4), layout="constrained")
+    axes = figure.subplots()
     width = 0.85 / len(names)
     for index, name in enumerate(names):
         places = np.arange(len(speeds)) + (index - (len(names) - 1) / 2) * width
         bars = axes.bar(places, [load[name] for load in speeds.values()], width, label=name)
-        axes.bar_label(bars, fmt="%.0f", fontsize=7)
+        axes.bar_label(bars, fmt=rounded, fontsize=7)
     axes.set_xticks(range(len(speeds)), [load.replace("/", "\n") for load in speeds], fontsize=8)
     axes.set_ylabel(unit)
     axes.legend(frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=100)
+    save(figure, path)
 
 
 def compare(program: Path, plot: Path) -> str:
@@ -80,7 +102,7 @@ def compare(program: Path, plot: Path) -> str:
     def describe(load: str, name: str) -> str:
         first = runs[load][name][0]
         delay = f", {first['delay_ms']:.1f} ms" if "delay_ms" in first else ""
-        return f"{speeds[load][name]:.0f} ({first['junk_dB']:.0f} dB{delay})"
+        return f"{rounded(speeds[load][name])} ({first['junk_dB']:.0f} dB{delay})"
 
     names = list(next(iter(speeds.values())))
     body = [[load, *(describe(load, name) for name in names)] for load in speeds]
@@ -91,27 +113,52 @@ def cpu(programs: Path, out: Path) -> str:
     return compare(programs / "sincline-bench-cpu", out / "stream-speed.png")
 
 
+def paced(programs: Path, pattern: str) -> str:
+    columns = {
+        "Median, µs": "{p50_us:.0f}",
+        "99.9%, µs": "{p999_us:.0f}",
+        "Worst, µs": "{max_us:.0f}",
+        "On time": "{on_time_%:.3f}%",
+        "Rescued": "{rescued:.0f}",
+        "Lost": "{lost:.0f}",
+        "process(), µs": "{real_time:.1f}",
+        "Worker's core": "{worker_cpu_%:.2f}%",
+    }
+
+    def cells(row: Row) -> list[str]:
+        values = [form.format_map(row) for form in columns.values()]
+        if row["name"].startswith("idle"):
+            values[:-1] = [""] * (len(values) - 1)
+        return [row["name"].split("/iterations")[0], row["label"], *values]
+
+    rows = measure(programs / "sincline-bench-live", f"--benchmark_filter={pattern}")
+    return table(["Run", "Ran as", *columns], [cells(row) for row in rows])
+
+
 def live(programs: Path, _: Path) -> str:
-    columns = ["p50_us", "p99.9_us", "max_us", "on_time_%", "rescued", "lost", "worker_cpu_%"]
-    body = [
-        [row["name"].split("/iterations")[0], row["label"], *(f"{row[c]:.5g}" for c in columns)]
-        for row in measure(programs / "sincline-bench-live", "--benchmark_filter=paced|idle")
-    ]
-    return table(["Run", "Chosen", *columns], body)
+    return paced(programs, "paced|idle")
+
+
+def soak(programs: Path, _: Path) -> str:
+    return paced(programs, "soak/2ch/(cuda|resident)")
 
 
 def response(programs: Path, out: Path) -> str:
     """Each preset's filter, as the command line applies it to an impulse."""
     factor, frames = 16, 2048
-    figure, (whole, edge, ring) = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
+    figure = Figure(figsize=(12, 3.6), layout="constrained")
+    whole, edge, ring = figure.subplots(1, 3)
     with tempfile.TemporaryDirectory() as folder:
-        source, result = Path(folder, "in.wav"), Path(folder, "out.wav")
-        soundfile.write(source, np.eye(1, frames, frames // 2)[0], 8000, subtype="DOUBLE")
+        source, result = Path(folder, "in.wav"), Path(folder, "out.raw")
+        with wave.open(str(source), "wb") as impulse:
+            impulse.setparams((1, 2, 8000, frames, "NONE", ""))
+            impulse.writeframes((np.eye(1, frames, frames // 2, dtype=np.int16) << 14).tobytes())
 
         def filtered(*flags: str) -> np.ndarray[Any, Any]:
             command = [programs / "sincline", "resample", source, result, "--rate", "128k"]
-            subprocess.run([*map(str, command), "--backend", "cpu", *flags], check=True)
-            return np.asarray(soundfile.read(result)[0])
+            options = ["--backend", "cpu", "--format", "float64", *flags]
+            subprocess.run([*map(str, command), *options], check=True)
+            return 2 * np.fromfile(result)
 
         for quality in ("fast", "high", "best"):
             spectrum = np.abs(np.fft.rfft(filtered("--quality", quality), 1 << 19)) / factor
@@ -129,19 +176,19 @@ def response(programs: Path, out: Path) -> str:
     for axes in (whole, edge, ring):
         axes.grid(alpha=0.3)
         axes.legend(frameon=False)
-    figure.savefig(out / "response.png", dpi=100)
+    save(figure, out / "response.png")
     return f"See {out / 'response.png'}\n"
 
 
 def main() -> None:
-    parts = {"cpu": cpu, "live": live, "response": response}
+    parts = {"cpu": cpu, "live": live, "response": response, "soak": soak}
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(parts):
         sys.exit(__doc__)
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])
     out.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[3:] or parts:
-        text = parts[name](programs, out)
-        (out / f"{name}.md").write_text(text)
+    for name in sys.argv[3:] or [name for name in parts if name != "soak"]:
+        text = f"{machine(programs)}\n{parts[name](programs, out)}"
+        (out / f"{name}.md").write_text(text, encoding="utf-8")
         print(f"\n{name}\n\n{text}")
 
 
