@@ -39,14 +39,14 @@ struct IntegerCodec {
     template <class T>
     static constexpr Stored encode(T value) {
         // Float cannot hold the largest int32.
-        using Wide = std::conditional_t<sizeof(Integer) == 4, double, T>;
-        constexpr Wide rounder = sizeof(Wide) == 4 ? 0x1.8p23 : 0x1.8p52;
-        constexpr Wide least = -scale, most = scale - 1;
-        const Wide scaled = static_cast<Wide>(value) * Wide{scale};
-        const Wide held = scaled > most     ? most
-                          : scaled >= least ? scaled
-                          : scaled < least  ? least
-                                            : 0;
+        using Exact = std::conditional_t<sizeof(Integer) == 4, double, T>;
+        constexpr Exact rounder = sizeof(Exact) == 4 ? 0x1.8p23 : 0x1.8p52;
+        constexpr Exact least = -scale, most = scale - 1;
+        const Exact scaled = static_cast<Exact>(value) * Exact{scale};
+        const Exact held = scaled > most     ? most
+                           : scaled >= least ? scaled
+                           : scaled < least  ? least
+                                             : 0;
         return static_cast<Stored>(static_cast<Signed>((held + rounder) - rounder) ^ offset);
     }
 };

@@ -1,0 +1,28 @@
+// The tables for one shape of block. Immutable, so threads and clips share it.
+#pragma once
+
+#include <memory>
+
+#include "engine/batch/cpu/clip_kernels.hpp"
+#include "engine/batch/cpu/layout.hpp"
+#include "engine/fft/fft.hpp"
+
+namespace sincline::detail {
+
+template <class T>
+struct BlockPlan {
+    /// [control] The last few dozen are kept.
+    [[nodiscard]] static std::shared_ptr<const BlockPlan> of(const BlockShape& shape);
+
+    BlockShape shape;
+    std::shared_ptr<const Fft<T>> forward, inverse;
+
+    /// Bins -`bins` up to `bins` pass, and these are their gains. Linear phase has no `gains_im`.
+    int bins = 0;
+    Aligned<T> gains_re, gains_im;
+
+    Aligned<T> decimator;
+    std::shared_ptr<const InterpolatorTable<T>> interpolator;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,26 @@
+// Moves runs of one row between a clip's memory, of any type and stride, and plain float or double.
+#pragma once
+
+#include "engine/batch/clip_job.hpp"
+
+namespace sincline::detail {
+
+/// Fills `out` with these frames of a job's row, mixed if it says so, and silent outside its input.
+template <class T>
+void read_row(const ClipJob& job, std::int64_t row, FrameRange frames, T* out) noexcept;
+
+/// The same frames where they lie, if they can be used as they are, and else read into `room`.
+template <class T>
+[[nodiscard]] const T* view_row(const ClipJob& job, std::int64_t row, FrameRange frames,
+                                T* room) noexcept;
+
+template <class T>
+void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange frames) noexcept;
+
+/// These frames of a job whose ratio is 1/1.
+void convert_row(const ClipJob& job, std::int64_t row, FrameRange frames) noexcept;
+
+/// The frames of `range` that lie within `bounds`. If none do, it is empty, and still in `range`.
+[[nodiscard]] FrameRange within(FrameRange range, FrameRange bounds) noexcept;
+
+}  // namespace sincline::detail

@@ -1,0 +1,44 @@
+// Keeps the objects that were used last, so that the next call finds them ready.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
+
+#include "engine/core/shared_cache.hpp"
+
+namespace sincline::detail {
+
+template <class Key, class T, std::size_t Capacity>
+class RecentCache {
+public:
+    /// [control] `make` runs unlocked. Threads that race each make their own, which are equal.
+    template <class Make>
+    std::shared_ptr<const T> get(const Key& key, Make make) {
+        if (auto found = find(key)) return found;
+        auto made = std::make_shared<const T>(make());
+        const std::scoped_lock lock{cache_mutex()};
+        std::shift_right(entries_.begin(), entries_.end(), 1);
+        entries_.front() = {key, made};
+        return made;
+    }
+
+private:
+    struct Entry {
+        Key key{};
+        std::shared_ptr<const T> value;
+    };
+
+    std::shared_ptr<const T> find(const Key& key) {
+        const std::scoped_lock lock{cache_mutex()};
+        const auto entry = std::ranges::find(entries_, key, &Entry::key);
+        if (entry == entries_.end()) return nullptr;
+        std::rotate(entries_.begin(), entry, entry + 1);
+        return entries_.front().value;
+    }
+
+    std::array<Entry, Capacity> entries_;  // the newest first
+};
+
+}  // namespace sincline::detail

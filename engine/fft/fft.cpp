@@ -1,0 +1,138 @@
+#include "engine/fft/fft.hpp"
+
+#include <sincline/error.hpp>
+
+#include <algorithm>
+#include <complex>
+#include <numbers>
+#include <string>
+
+#include "engine/fft/fft_kernels.hpp"
+
+namespace sincline::detail {
+namespace {
+
+/// exp(-2 pi i k / size), as a product of two, which saves nearly all calls of sin and cos.
+class Roots {
+public:
+    explicit Roots(int size) {
+        const double step = -2 * std::numbers::pi / size;
+        for (int k = 0; k < fine_count; ++k) fine_.push_back(std::polar(1.0, step * k));
+        for (int k = 0; k < size; k += fine_count) coarse_.push_back(std::polar(1.0, step * k));
+    }
+
+    template <class T>
+    void put(int k, T& re, T& im) const {
+        const std::complex<double> root = coarse_[k / fine_count] * fine_[k % fine_count];
+        re = static_cast<T>(root.real());
+        im = static_cast<T>(root.imag());
+    }
+
+private:
+    static constexpr int fine_count = 64;
+    std::vector<std::complex<double>> coarse_, fine_;
+};
+
+int checked(int size, int unit) {
+    if (size % unit == 0 && is_smooth(size)) return size;
+    throw ConfigError{"an FFT's size must be a multiple of " + std::to_string(unit) +
+                      " with no prime factor above 7, not " + std::to_string(size)};
+}
+
+/// Few passes, and the widest first, since the first has no twiddles.
+std::vector<int> radices(int rows) {
+    std::vector<int> found;
+    for (const int radix : {7, 5, 8, 6, 4, 3, 2}) {
+        // Two fours are quicker than an eight and a two.
+        for (; rows % radix == 0 && (radix != 8 || rows != 16); rows /= radix) {
+            found.push_back(radix);
+        }
+    }
+    std::ranges::sort(found, std::greater{});
+    return found;
+}
+
+template <class T>
+FftTables<T> make_tables(int size, int lanes) {
+    const Roots roots{size};
+    const int rows = size / lanes;
+    FftTables<T> tables;
+    tables.rows = rows;
+
+    tables.twiddles = Aligned<T>(std::size_t{2} * (rows + lanes) * lanes);
+    T* next = tables.twiddles.data();
+    for (int tile = 0; tile < rows; tile += lanes) {
+        const int first = std::max(std::min(tile, rows - lanes), 0);
+        for (int column = 1; column < lanes; ++column, next += 2 * lanes) {
+            for (int i = 0; i < lanes; ++i) {
+                roots.put((first + i) * column % size, next[i], next[lanes + i]);
+            }
+        }
+    }
+
+    tables.places = {0};
+    int span = 1;
+    for (const int radix : radices(rows)) {
+        std::vector<T> twiddles(2 * span * (radix - 1));
+        std::vector<int> places;
+        next = twiddles.data();
+        for (int k = 0; k < span; ++k) {
+            for (int j = 0; j < radix; ++j) places.push_back(tables.places[k] + j * span * lanes);
+            for (int j = 1; j < radix; ++j, next += 2) {
+                roots.put(j * k * (size / (span * radix)), next[0], next[1]);
+            }
+        }
+        tables.places = std::move(places);
+        tables.passes.push_back({radix, span, std::move(twiddles)});
+        span *= radix;
+    }
+    return tables;
+}
+
+}  // namespace
+
+template <class T>
+Fft<T>::Fft(int size) : size_{checked(size, fft_size_unit)} {
+    const FftKernels<T>& kernels = fft_kernels<T>();
+    tables_ = std::make_shared<FftTables<T>>(make_tables<T>(size, kernels.lanes));
+    run_ = kernels.transform;
+}
+
+template <class T>
+RealFft<T>::RealFft(int size) : half_{checked(size, 2 * fft_size_unit) / 2}, twiddles_(size) {
+    const Roots roots{size};
+    for (int k = 0; k < size / 2; ++k) roots.put(k, twiddles_[k], twiddles_[size / 2 + k]);
+}
+
+template <class T>
+void RealFft<T>::forward(const T* samples, Split<T> spectrum, T* scratch) const noexcept {
+    const FftKernels<T>& kernels = fft_kernels<T>();
+    const int count = half_.size();
+    const Split<T> pairs{scratch, scratch + count};
+    kernels.unzip(samples, pairs, count);
+    half_.forward(pairs, spectrum);
+    kernels.untangle(spectrum, spectrum, {twiddles_.data(), &twiddles_[count]}, T{0.5}, count);
+    spectrum.re[count] = spectrum.re[0] - spectrum.im[0];
+    spectrum.re[0] += spectrum.im[0];
+    spectrum.im[0] = spectrum.im[count] = 0;
+}
+
+template <class T>
+void RealFft<T>::inverse(Split<const T> spectrum, T* samples, T* scratch) const noexcept {
+    const FftKernels<T>& kernels = fft_kernels<T>();
+    const int count = half_.size();
+    const Split<T> tangled{samples, samples + count}, pairs{scratch, scratch + count};
+    kernels.untangle({spectrum.im, spectrum.re}, {tangled.im, tangled.re},
+                     {twiddles_.data(), &twiddles_[count]}, T{1}, count);
+    tangled.re[0] = spectrum.re[0] + spectrum.re[count];
+    tangled.im[0] = spectrum.re[0] - spectrum.re[count];
+    half_.inverse(tangled, pairs);
+    kernels.zip(pairs, samples, count);
+}
+
+template class Fft<float>;
+template class Fft<double>;
+template class RealFft<float>;
+template class RealFft<double>;
+
+}  // namespace sincline::detail
