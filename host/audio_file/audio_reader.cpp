@@ -8,7 +8,10 @@
 namespace sincline::host {
 
 std::unique_ptr<AudioReader> AudioReader::open(const std::string& path) {
-    InputFile file{path};
+    return open(InputFile{path}, path);
+}
+
+std::unique_ptr<AudioReader> AudioReader::open(InputFile file, const std::string& path) {
     if (file.peek(0, 1).empty()) throw FileError{file.name(), "is empty"};
     // Plain WAV has a reader of its own: libsndfile drops the audio of some files of unknown
     // length, stops others at 2 or 4 GB, and reads 24 bits in 4 bytes as noise.
@@ -31,6 +34,10 @@ Frames AudioReader::read(std::span<double> samples) {
         done += read_some(samples.subspan(static_cast<std::size_t>(done * info_.channels)));
     }
     return done;
+}
+
+void AudioReader::add_warnings_of(const AudioReader& source) {
+    warnings_.insert(warnings_.end(), source.warnings_.begin(), source.warnings_.end());
 }
 
 void AudioReader::warn_of_truncation() {

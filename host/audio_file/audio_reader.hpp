@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/audio_file/audio_info.hpp"
+#include "host/io/input_file.hpp"
 
 #include <memory>
 #include <span>
@@ -13,6 +14,9 @@ class AudioReader {
 public:
     /// "-" is standard input. Throws FileError.
     [[nodiscard]] static std::unique_ptr<AudioReader> open(const std::string& path);
+
+    /// Of a file that is open already.
+    [[nodiscard]] static std::unique_ptr<AudioReader> open(InputFile file, const std::string& path);
 
     virtual ~AudioReader() = default;
     AudioReader(const AudioReader&) = delete;
@@ -29,6 +33,12 @@ public:
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
     [[nodiscard]] const AudioInfo& info() const noexcept { return info_; }
 
+    /// Whether it reads a pipe as the audio arrives, and so may wait for any length of time.
+    [[nodiscard]] virtual bool is_streaming() const noexcept { return false; }
+
+    /// Whether exactly info().frames will come, unless the file changes meanwhile.
+    [[nodiscard]] virtual bool has_sure_length() const noexcept { return false; }
+
     /// Frames read so far.
     [[nodiscard]] Frames position() const noexcept { return position_; }
 
@@ -40,6 +50,7 @@ protected:
         : name_{std::move(name)}, info_{std::move(info)} {}
 
     void add_warning(const std::string& cause) { warnings_.push_back(name_ + ": " + cause); }
+    void add_warnings_of(const AudioReader& source);
     void warn_of_truncation();
 
 private:

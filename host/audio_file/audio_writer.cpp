@@ -32,7 +32,7 @@ bool needs_dither(SampleFormat source, SampleFormat target, bool samples_are_unt
 
 AudioWriter::AudioWriter(const std::string& path, const AudioInfo& source,
                          const WriteOptions& options)
-    : type_{FileType::of(path)},
+    : type_{options.type ? *options.type : FileType::of(path)},
       info_{plan_output(path, type_, source, options)},
       file_{path},
       encoder_{type_.is_wav() ? make_wav_encoder(file_, type_, info_)
@@ -96,9 +96,9 @@ void AudioWriter::write_piece(std::span<const double> samples) {
     }
 }
 
-void AudioWriter::commit() {
+void AudioWriter::commit(const OutputFile::Check& check) {
     encoder_->finish();
-    file_.commit();
+    file_.commit(check);
     if (quantiser_ && quantiser_->clipped_samples() > 0) {
         add_warning("clipped " + counted(quantiser_->clipped_samples(), "sample") + ", by up to " +
                     decimal(std::max(20 * std::log10(quantiser_->peak()), 0.01), 2) +

@@ -11,6 +11,7 @@
 namespace sincline::host {
 
 struct WriteOptions {
+    const FileType* type = nullptr;  ///< By default, as the path's extension says.
     /// An error if the type cannot hold it. By default the source's, or the nearest there is.
     std::optional<SampleFormat> format{};
     bool dither = true;
@@ -27,7 +28,10 @@ public:
     /// Takes any number of whole frames of finite samples.
     void write(std::span<const double> samples);
 
-    void commit();
+    /// `check` is as for OutputFile::commit().
+    void commit(const OutputFile::Check& check = {});
+
+    [[nodiscard]] SampleFormat format() const noexcept { return info_.format; }
 
     /// What was lost in writing, each naming the file. Complete after commit().
     [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }

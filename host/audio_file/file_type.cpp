@@ -57,16 +57,24 @@ std::optional<std::string> allowed_rates(const FileType& type, std::int64_t rate
 
 }  // namespace
 
-const FileType& FileType::of(const std::string& path) {
+std::string extension_of(const std::string& path) {
     std::string extension = std::filesystem::path{path}.extension().string().erase(0, 1);
     std::ranges::transform(extension, extension.begin(),
                            [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    return extension;
+}
+
+const FileType* FileType::find(std::string_view extension) {
+    if (extension.find(' ') != std::string_view::npos) return nullptr;
+    const std::string word = ' ' + std::string{extension} + ' ';
     for (const FileType& type : types) {
-        if (extension.find(' ') == std::string::npos &&
-            type.extensions.find(" " + extension + " ") != std::string_view::npos) {
-            return type;
-        }
+        if (type.extensions.find(word) != std::string_view::npos) return &type;
     }
+    return nullptr;
+}
+
+const FileType& FileType::of(const std::string& path) {
+    if (const FileType* type = find(extension_of(path))) return *type;
     if (OutputFile::is_stream(path)) return types.front();
     std::error_code error;
     if (std::filesystem::is_directory(path, error)) {

@@ -19,6 +19,9 @@ struct FileType {
     /// Throws FileError.
     [[nodiscard]] static const FileType& of(const std::string& path);
 
+    /// By an extension in lower case, with no dot. Null if no such type can be written.
+    [[nodiscard]] static const FileType* find(std::string_view extension);
+
     [[nodiscard]] bool is_wav() const noexcept;
 
     /// libsndfile's code for this type with these samples, or 0 if it cannot hold them.
@@ -30,5 +33,8 @@ struct FileType {
     /// Why this type cannot hold such audio, or nothing if it can.
     [[nodiscard]] std::optional<std::string> objection(const AudioInfo& info) const;
 };
+
+/// In lower case, with no dot.
+[[nodiscard]] std::string extension_of(const std::string& path);
 
 }  // namespace sincline::host

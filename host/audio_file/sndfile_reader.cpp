@@ -35,7 +35,7 @@ std::string why_unreadable(InputFile& file, bool is_truncated) {
     if (start.starts_with("\x1A\x45\xDF\xA3")) {
         return "is a Matroska or WebM file, which cannot be read";
     }
-    if (sf_error(nullptr) == SF_ERR_UNRECOGNISED_FORMAT) {
+    if (sndfile_was_unrecognised()) {
         return "is not audio in any format that can be read";
     }
     // For a broken MP3 file, libsndfile says that there is no such file.
@@ -56,18 +56,15 @@ struct Source {
         }
 
         handle = open_sndfile(file.seekable(), info);
-        if (!handle && sf_error(nullptr) == SF_ERR_UNRECOGNISED_FORMAT) open_by_name(path);
+        if (!handle && sndfile_was_unrecognised()) open_by_name(path);
         if (!handle) throw FileError{file.name(), why_unreadable(file, ogg.is_truncated)};
         if (container() == SF_FORMAT_MPEG) reopen_as_stream();
     }
 
-    /// libsndfile knows a few types, such as VOX and raw GSM, by their extension alone.
     void open_by_name(const std::string& path) {
         std::error_code error;
         if (path == "-" || !std::filesystem::is_regular_file(path, error)) return;
-        const QuietStderr quiet;
-        info = {};
-        handle.reset(sf_open(path.c_str(), SFM_READ, &info));
+        handle = open_sndfile(path, info);
         // It would start after the bytes that it sniffed.
         if (handle && info.seekable != 0) sf_seek(handle.get(), 0, SEEK_SET);
     }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <mutex>
+#include <shared_mutex>
 
 namespace sincline::host {
 namespace {
@@ -21,6 +22,28 @@ Quieting& quieting() {
     return state;
 }
 
+thread_local int open_error = SF_ERR_NO_ERROR;
+thread_local std::string open_error_text;
+
+/// libsndfile keeps the cause of a failed open in a global, which any other open overwrites.
+/// So an open that fails is done again with no other beside it.
+template <class Open>
+Sndfile open_with(SF_INFO& info, Open open) {
+    static std::shared_mutex mutex;
+    const QuietStderr quiet;
+    const SF_INFO wanted = info;
+    {
+        const std::shared_lock shared{mutex};
+        if (Sndfile handle{open()}) return handle;
+    }
+    const std::scoped_lock alone{mutex};
+    info = wanted;
+    Sndfile handle{open()};
+    open_error = sf_error(nullptr);
+    open_error_text = sf_strerror(nullptr);
+    return handle;
+}
+
 SndfileIo& io_of(void* user) {
     return *static_cast<SndfileIo*>(user);
 }
@@ -29,14 +52,24 @@ SndfileIo& io_of(void* user) {
 
 Sndfile open_sndfile(const Descriptor& file, SF_INFO& info) {
     info = {};
-    lseek(file.get(), 0, SEEK_SET);
-    const QuietStderr quiet;
-    // Some versions close the descriptor on failure whatever they are told, so it gets its own.
-    return Sndfile{sf_open_fd(Descriptor::copy_of(file.get()).release(), SFM_READ, &info, SF_TRUE)};
+    return open_with(info, [&] {
+        lseek(file.get(), 0, SEEK_SET);
+        // Some versions close the descriptor on failure whatever they are told, so it gets its own.
+        return sf_open_fd(Descriptor::copy_of(file.get()).release(), SFM_READ, &info, SF_TRUE);
+    });
+}
+
+Sndfile open_sndfile(const std::string& path, SF_INFO& info) {
+    info = {};
+    return open_with(info, [&] { return sf_open(path.c_str(), SFM_READ, &info); });
+}
+
+bool sndfile_was_unrecognised() noexcept {
+    return open_error == SF_ERR_UNRECOGNISED_FORMAT;
 }
 
 std::string sndfile_error(SNDFILE* file) {
-    std::string_view text = sf_strerror(file);
+    std::string_view text = file ? sf_strerror(file) : open_error_text.c_str();
     for (const std::string_view prefix : {"Error : ", "Error: ", "Error. ", "System error : "}) {
         if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
     }
@@ -83,9 +116,10 @@ Sndfile SndfileIo::open(int mode, SF_INFO& info) {
             },
         .tell = [](void* user) -> sf_count_t { return io_of(user).position_; },
     };
-    position_ = 0;
-    const QuietStderr quiet;
-    return Sndfile{sf_open_virtual(&calls, mode, &info, this)};
+    return open_with(info, [&] {
+        position_ = 0;
+        return sf_open_virtual(&calls, mode, &info, this);
+    });
 }
 
 sf_count_t SndfileIo::seek(sf_count_t offset, int whence) noexcept {

@@ -15,10 +15,16 @@ struct SndfileCloser {
 };
 using Sndfile = std::unique_ptr<SNDFILE, SndfileCloser>;
 
-/// Opens a seekable file for reading, from its start. Null on failure.
+/// Opens a seekable file for reading, from its start. Null on failure, as are the other opens.
 [[nodiscard]] Sndfile open_sndfile(const Descriptor& file, SF_INFO& info);
 
-/// libsndfile's latest error as a plain phrase. With null, that of the last failed open.
+/// For the few types, such as VOX and raw GSM, that libsndfile knows by their extension alone.
+[[nodiscard]] Sndfile open_sndfile(const std::string& path, SF_INFO& info);
+
+/// Whether this thread's last open failed because the type is unknown.
+[[nodiscard]] bool sndfile_was_unrecognised() noexcept;
+
+/// libsndfile's latest error as a plain phrase. With null, that of this thread's last failed open.
 [[nodiscard]] std::string sndfile_error(SNDFILE* file);
 
 /// Gives libsndfile a file through our own system calls, since its codecs drop I/O errors.

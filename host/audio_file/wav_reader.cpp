@@ -68,6 +68,9 @@ public:
         for (const std::string& cause : header.warnings) add_warning(cause);
     }
 
+    [[nodiscard]] bool is_streaming() const noexcept override { return !file_.size(); }
+    [[nodiscard]] bool has_sure_length() const noexcept override { return !is_streaming(); }
+
 private:
     Frames decode(std::span<double> samples) override {
         const auto channels = static_cast<std::size_t>(info().channels);

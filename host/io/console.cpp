@@ -1,13 +1,15 @@
 #include "host/io/console.hpp"
 
 #include "host/io/descriptor.hpp"
+#include "host/io/file_error.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <iomanip>
-#include <iostream>
+#include <mutex>
 #include <new>
 #include <sstream>
 #include <tuple>
@@ -17,12 +19,36 @@ namespace {
 
 const char* program_name = "sincline";
 
+struct Messages {
+    /// A copy, since descriptor 2 itself is silenced while any thread decodes MP3.
+    Descriptor file = Descriptor::copy_of(STDERR_FILENO);
+    std::mutex mutex;
+    std::size_t status_width = 0;
+
+    void write(std::string_view text) const {
+        try {
+            file.write(text, "standard error");
+        } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): there is nobody to tell.
+        }
+    }
+
+    void wipe_status() {
+        if (status_width > 0) write('\r' + std::string(std::exchange(status_width, 0), ' ') + '\r');
+    }
+};
+
+Messages& messages() {
+    static Messages state;
+    return state;
+}
+
 void prepare_process() {
     // Otherwise a file could become descriptor 2, and have warnings written into it. Each is
     // opened the wrong way round, so that using it still fails.
     for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
     }
+    messages();
     // These become errors of the write that met them, which can name the file.
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
@@ -65,7 +91,28 @@ void print(std::string_view text) {
 }
 
 void report(std::string_view message) {
-    std::cerr << program_name + (": " + printable(message) + "\n");
+    Messages& out = messages();
+    const std::scoped_lock lock{out.mutex};
+    out.wipe_status();
+    out.write(program_name + (": " + printable(message) + "\n"));
+}
+
+void show_status(std::string_view text) {
+    Messages& out = messages();
+    const std::scoped_lock lock{out.mutex};
+    if (text.empty()) return out.wipe_status();
+    out.status_width = std::max(out.status_width, text.size());
+    // A line that wraps cannot be drawn over.
+    if (winsize size{}; ioctl(out.file.get(), TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {
+        out.status_width = std::min<std::size_t>(out.status_width, size.ws_col - 1);
+    }
+    std::string line{text};
+    line.resize(out.status_width, ' ');
+    out.write('\r' + line);
+}
+
+bool reports_to_terminal() {
+    return isatty(messages().file.get()) != 0;
 }
 
 void warn(std::string_view message) {

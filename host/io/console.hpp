@@ -1,4 +1,5 @@
 // Text for people: every message is one line, whatever bytes a file's name holds.
+// Any thread may report.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +23,11 @@ void report(std::string_view message);
 
 /// Writes "program: warning: message" to standard error.
 void warn(std::string_view message);
+
+/// Draws one line on standard error, over the one before. Empty text or a report() wipes it.
+void show_status(std::string_view text);
+
+[[nodiscard]] bool reports_to_terminal();
 
 /// `text`, with control characters and broken UTF-8 spelled as \xNN.
 [[nodiscard]] std::string printable(std::string_view text);

@@ -15,9 +15,23 @@ public:
 
     /// For a system call that has just failed: "name: action: No space left on device".
     [[nodiscard]] static FileError from_errno(const std::string& name, const char* action) {
-        const int code = errno;
-        return {name, action + (": " + std::generic_category().message(code))};
+        return from_code(name, action, errno);
     }
+
+    [[nodiscard]] static FileError from_code(const std::string& name, const char* action,
+                                             int code) {
+        FileError error{name, action + (": " + std::generic_category().message(code))};
+        error.code_ = code;
+        return error;
+    }
+
+    /// Whether other files on that disk would fail too.
+    [[nodiscard]] bool is_disk_unusable() const noexcept {
+        return code_ == ENOSPC || code_ == EDQUOT || code_ == EROFS;
+    }
+
+private:
+    int code_ = 0;
 };
 
 }  // namespace sincline::host

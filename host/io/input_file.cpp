@@ -17,7 +17,7 @@ constexpr std::size_t max_peeked_bytes = 8 << 20;
 }  // namespace
 
 InputFile::InputFile(const std::string& path)
-    : name_{path == "-" ? "standard input" : path},
+    : name_{name_of(path)},
       file_{path == "-" ? Descriptor::copy_of(STDIN_FILENO)
                         : Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)}} {
     struct stat status{};

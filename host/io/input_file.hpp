@@ -15,7 +15,11 @@ public:
     /// Takes over a seekable file that stands in for `name`.
     InputFile(Descriptor file, std::string name);
 
-    /// For messages.
+    /// What messages call `path`.
+    [[nodiscard]] static std::string name_of(const std::string& path) {
+        return path == "-" ? "standard input" : path;
+    }
+
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
 
     /// In bytes. A pipe has none.
@@ -32,6 +36,9 @@ public:
 
     /// The whole input as a file. A pipe is first copied to a scratch file, before any read().
     [[nodiscard]] const Descriptor& seekable();
+
+    /// The whole input from its start, as seekable() has it. Use one copy at a time.
+    [[nodiscard]] InputFile again() { return {Descriptor::copy_of(seekable().get()), name_}; }
 
 private:
     std::string name_;

@@ -108,7 +108,7 @@ const Descriptor& OutputFile::seekable() {
     return scratch_;
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(const Check& check) {
     if (scratch_) {
         lseek(scratch_.get(), 0, SEEK_SET);
         scratch_.copy_rest_to(file_, scratch_name(name_), name_);
@@ -117,7 +117,9 @@ void OutputFile::commit() {
     if (close(Descriptor::copy_of(file_.get()).release()) != 0) {
         throw FileError::from_errno(name_, "cannot write");
     }
-    if (!target_.empty()) replace_target();
+    if (target_.empty()) return;
+    if (check) check(file_);
+    replace_target();
 }
 
 void OutputFile::replace_target() {
@@ -126,8 +128,11 @@ void OutputFile::replace_target() {
         throw FileError::from_errno(name_, "cannot write");
     }
     if (!temporary_) {
-        const char* path = temporary_.emplace(folder_of(target_)).c_str();
-        if (linkat(AT_FDCWD, proc_path(file_).c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0) {
+        const auto link_as = [self = proc_path(file_)](const char* path) {
+            return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+        };
+        if (link_as(target_.c_str())) return;
+        if (!link_as(temporary_.emplace(folder_of(target_)).c_str())) {
             throw FileError::from_errno(name_, "cannot create");
         }
     }

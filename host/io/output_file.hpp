@@ -5,6 +5,7 @@
 #include "host/io/temporary_name.hpp"
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 namespace sincline::host {
@@ -33,8 +34,11 @@ public:
     /// which commit() sends on.
     [[nodiscard]] const Descriptor& seekable();
 
+    /// Is shown the finished file before it takes its place, and may throw to prevent that.
+    using Check = std::function<void(const Descriptor&)>;
+
     /// Puts the file in place. Without this call, whatever was at the path stays as it was.
-    void commit();
+    void commit(const Check& check = {});
 
 private:
     void open_stream(const std::string& path);

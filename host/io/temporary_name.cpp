@@ -11,12 +11,14 @@
 namespace sincline::host {
 namespace {
 
+constexpr std::string_view prefix = ".sincline-";
+
 /// A fixed table, since a signal handler can take no lock.
 constinit std::array<std::atomic<const char*>, 256> live_names{};
 
 void remove_all_and_die(int signal) {
-    for (const auto& slot : live_names) {
-        if (const char* path = slot.load()) unlink(path);
+    for (auto& slot : live_names) {
+        if (const char* path = slot.exchange("")) unlink(path);
     }
     // The default action is back, so the parent learns what ended us.
     if (raise(signal) != 0) _exit(128 + signal);
@@ -40,7 +42,7 @@ TemporaryName::TemporaryName(const std::filesystem::path& folder) {
     std::call_once(once, install_handlers);
 
     std::random_device random;
-    path_ = folder / (".sincline-" + std::to_string(random()) + std::to_string(random()));
+    path_ = folder / (std::string{prefix} + std::to_string(random()) + std::to_string(random()));
     for (auto& slot : live_names) {
         const char* empty = nullptr;
         if (slot.compare_exchange_strong(empty, path_.c_str())) {
@@ -52,7 +54,16 @@ TemporaryName::TemporaryName(const std::filesystem::path& folder) {
 
 TemporaryName::~TemporaryName() {
     unlink(path_.c_str());
-    if (slot_) slot_->store(nullptr);
+    // A handler on another thread that has taken the name still needs it, and ends the program.
+    const char* own = path_.c_str();
+    if (slot_ && !slot_->compare_exchange_strong(own, nullptr)) {
+        for (;;) pause();
+    }
+}
+
+bool TemporaryName::matches(std::string_view name) noexcept {
+    return name.starts_with(prefix) && name.size() > prefix.size() &&
+           name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
 }
 
 }  // namespace sincline::host

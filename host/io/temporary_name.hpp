@@ -18,6 +18,9 @@ public:
 
     [[nodiscard]] const char* c_str() const noexcept { return path_.c_str(); }
 
+    /// Whether a file's name is one of these, as a killed program can leave behind.
+    [[nodiscard]] static bool matches(std::string_view name) noexcept;
+
 private:
     std::filesystem::path path_;
     std::atomic<const char*>* slot_ = nullptr;
