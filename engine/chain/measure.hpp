@@ -1,6 +1,8 @@
 // Times a load on a device, to choose a back end and a guarantee by what is really faster.
 #pragma once
 
+#include <sincline/error.hpp>
+
 #include <memory>
 
 #include "engine/backend/device.hpp"
@@ -23,5 +25,19 @@ enum class Start : std::uint8_t { warm, cold };
 /// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched.
 [[nodiscard]] std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,
                                                     double least_cpu_seconds);
+
+/// [control] Calls start(device), and says where that succeeded. If the caller asked for
+/// `automatic`, a device that fails, such as a GPU with no memory left, gives way to the CPU.
+template <class StartOn>
+Backend start_on(const std::shared_ptr<Device>& device, Backend asked, StartOn start) {
+    try {
+        start(device);
+        return device->backend();
+    } catch (const BackendError&) {
+        if (asked != Backend::automatic) throw;
+    }
+    start(open_device(Backend::cpu));
+    return Backend::cpu;
+}
 
 }  // namespace sincline::detail

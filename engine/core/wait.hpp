@@ -7,6 +7,7 @@
 namespace sincline::detail {
 
 using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
 
 /// Polls `done` and returns its last answer. It spins at first, because a sleeping thread wakes
 /// about 100 us late, and naps later so as not to hold a core.

@@ -48,17 +48,14 @@ struct Engine::Impl {
         : chain{make_chain(processors)}, channels{config.channels}, block{config.block_frames} {
         const detail::FloatScope float_scope;
         validate(config);
+        if (!chain.empty()) require_room(chain, config);
         if (!device) device = choose_device(chain, config);
-        if (!chain.empty()) {
-            try {
-                scheduler = std::make_unique<detail::Scheduler>(chain, device, config, report);
-            } catch (const BackendError&) {
-                if (config.backend != Backend::automatic) throw;
-                device = detail::open_device(Backend::cpu);
-                scheduler = std::make_unique<detail::Scheduler>(chain, device, config, report);
-            }
-        }
         report.backend = device->backend();
+        if (chain.empty()) return;
+        const Guarantee guarantee = find_guarantee(chain, config);
+        report.backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
+            scheduler = std::make_unique<detail::Scheduler>(chain, on, config, guarantee, report);
+        });
     }
 
     [[nodiscard]] Frames output_for(Frames frames) const noexcept {

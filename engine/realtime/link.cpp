@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace sincline::detail {
 namespace {
 
 constexpr std::chrono::seconds longest_wait{10};
+// After a longer gap between looks the whole process may have been paused, the worker included.
+constexpr Clock::duration longest_gap = std::chrono::milliseconds{500};
 constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
                              std::numeric_limits<Frames>::min()};
 
@@ -22,7 +25,7 @@ Link::Link(const Chain& chain, const std::shared_ptr<Device>& device, const Conf
     // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
     lane_->chunks.try_enqueue({{0, 1}, true});
     in_flight_ = 1;
-    last_progress_ = Clock::now();
+    last_look_ = Clock::now();
     worker_->wake();
     forget();
     wait_for(0, nullptr);
@@ -42,9 +45,12 @@ void Link::forget() noexcept {
 }
 
 void Link::collect(RoundTripLog* log) noexcept {
+    if (in_flight_ == 0) return;
+    const auto now = Clock::now();
+    stall_ += std::min(now - std::exchange(last_look_, now), longest_gap);
     for (Completion done; lane_->completions.try_dequeue(done);) {
         in_flight_ -= done.chunks;
-        last_progress_ = Clock::now();
+        stall_ = {};
         if (done.failure != nullptr) {
             failure_ = done.failure;
             forget();
@@ -72,7 +78,7 @@ void Link::send(const Ring& history, Frames input_end, Frames wanted, bool now) 
     }
     copy(history, lane_->rings.input(), {sent_input_, input_end});
     lane_->chunks.try_enqueue({{sent_output_, output_end}, restart});
-    if (in_flight_++ == 0) last_progress_ = Clock::now();
+    if (in_flight_++ == 0) last_look_ = Clock::now();
     sent_input_ = input_end;
     sent_output_ = output_end;
     worker_->wake();
@@ -85,13 +91,17 @@ void Link::wait_for(Frames output_end, RoundTripLog* log) noexcept {
     });
 }
 
+void Link::poll_for(Frames output_end, Seconds limit, RoundTripLog* log) noexcept {
+    const auto coming = [&] {
+        return in_step_ && ready_.end < output_end && output_end <= sent_output_;
+    };
+    for (const auto start = Clock::now(); coming() && Clock::now() - start < limit;) collect(log);
+}
+
 const char* Link::failure(Clock::duration longest_stall) const noexcept {
     if (failure_ != nullptr) return failure_;
     if (!worker_->alive()) return "the worker thread has ended";
-    if (in_flight_ > 0 && Clock::now() - last_progress_ > longest_stall) {
-        return "the device has stopped answering";
-    }
-    return nullptr;
+    return stall_ > longest_stall ? "the device has stopped answering" : nullptr;
 }
 
 }  // namespace sincline::detail

@@ -38,6 +38,9 @@ public:
     /// Blocks until the worker is idle or has reached `output_end`, unless it seems to be gone.
     void wait_for(Frames output_end, RoundTripLog* log) noexcept;
 
+    /// Spins until the worker has reached `output_end`, if it has been asked to, or time is up.
+    void poll_for(Frames output_end, Seconds limit, RoundTripLog* log) noexcept;
+
     /// What has been sent no longer counts.
     void forget() noexcept;
 
@@ -47,7 +50,7 @@ public:
     [[nodiscard]] const Ring& output() const noexcept { return lane_->rings.output(); }
     [[nodiscard]] Backend backend() const noexcept { return backend_; }
 
-    /// Why this worker should be given up, or null.
+    /// Why this worker should be given up, or null, as of the last collect().
     [[nodiscard]] const char* failure(Clock::duration longest_stall) const noexcept;
 
 private:
@@ -62,7 +65,8 @@ private:
     Frames sent_input_ = 0;
     Frames sent_output_ = 0;
     FrameRange ready_;
-    Clock::time_point last_progress_;
+    Clock::time_point last_look_;
+    Clock::duration stall_{};  // how long we have watched chunks in flight get no answer
     const char* failure_ = nullptr;
 };
 

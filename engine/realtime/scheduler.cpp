@@ -20,6 +20,22 @@ Link::Config link_config(const Chain& chain, const EngineConfig& config, bool re
         .resident = resident};
 }
 
+/// 2 ms: long enough not to click, and short enough to pass for a dropped packet.
+Frames fade_frames(const Chain& chain) {
+    return std::max<Frames>(chain.ratio().ceil(chain.in_rate()) / 500, 8);
+}
+
+}  // namespace
+
+void require_room(const Chain& chain, const EngineConfig& config) {
+    const auto shapes = chain.ring_shapes(config.channels, link_config(chain, config, false).span);
+    // The rescue and a lane on the CPU each have every ring, and a lane also stages its input.
+    std::size_t bytes = shapes.front().bytes();
+    for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
+    if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
+    require_memory(bytes);
+}
+
 Guarantee find_guarantee(const Chain& chain, const EngineConfig& config) {
     if (std::isinf(config.rescue_budget)) return Guarantee::exact;
     const Load load{config.channels, chain.ratio().ceil(config.block_frames)};
@@ -29,22 +45,16 @@ Guarantee find_guarantee(const Chain& chain, const EngineConfig& config) {
     return seconds < config.rescue_budget * block_seconds ? Guarantee::exact : Guarantee::fade;
 }
 
-/// 2 ms: long enough not to click, and short enough to pass for a dropped packet.
-Frames fade_frames(const Chain& chain) {
-    return std::max<Frames>(chain.ratio().ceil(chain.in_rate()) / 500, 8);
-}
-
-}  // namespace
-
 Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
-                     const EngineConfig& config, Report& report)
+                     const EngineConfig& config, Guarantee guarantee, Report& report)
     : chain_{chain},
       report_{report},
       // With two blocks, even a full block straight after a tiny one needs only input that the
       // worker has had for a block's time.
       latency_{chain.latency(config.block_frames * (config.constant_block ? 1 : 2))},
       first_sound_{chain.output_end(0)},
-      guarantee_{find_guarantee(chain, config)},
+      guarantee_{guarantee},
+      budget_{config.rescue_budget / static_cast<double>(chain.in_rate())},
       history_{chain, config.channels, link_config(chain, config, false).span},
       rescue_{chain, open_device(Backend::cpu), history_, Pipeline::Feed::direct},
       rescue_queue_{open_device(Backend::cpu)->make_queue(false)},
@@ -80,14 +90,19 @@ void Scheduler::process(Frames input, ConstAudioView in, AudioView out, bool off
     leave_failed_device(offline);
     // Sending comes first, so that the worker runs while we copy or rescue.
     link_->send(history_.input(), input_end, std::max(range.begin, first_sound_), false);
-    if (offline && range.size() > 0) wait_for_worker(input_end, range);
 
     fill_silence(out.slice(0, silent));
-    if (range.size() > 0) {
-        deliver(range, out.from(silent), offline);
-    } else if (silent > 0) {
-        report_.on_time.add();
+    if (range.size() == 0) {
+        if (silent > 0) report_.on_time.add();
+        return;
     }
+    if (offline) {
+        wait_for_worker(input_end, range);
+    } else if (guarantee_ == Guarantee::fade) {
+        // Blocks that come in a burst, or as one oversized block, have given the worker no time.
+        link_->poll_for(range.end, budget_ * in.frames(), &report_.round_trips);
+    }
+    deliver(range, out.from(silent), offline);
 }
 
 void Scheduler::leave_failed_device(bool offline) noexcept {

@@ -23,11 +23,19 @@ struct Report {
     std::atomic<const char*> device_failure{nullptr};
 };
 
+// Here `chain` has at least one stage.
+
+/// [control] Throws ConfigError if a scheduler's rings would not fit this machine together.
+void require_room(const Chain& chain, const EngineConfig& config);
+
+/// [control] Times a rescue.
+[[nodiscard]] Guarantee find_guarantee(const Chain& chain, const EngineConfig& config);
+
 class Scheduler {
 public:
-    /// [control] `chain` has at least one stage. It and `report` must outlive this.
+    /// [control] `chain` and `report` must outlive this.
     Scheduler(const Chain& chain, const std::shared_ptr<Device>& device, const EngineConfig& config,
-              Report& report);
+              Guarantee guarantee, Report& report);
 
     /// [audio] Takes at most block_frames, from stream position `input`, and fills `out`.
     void process(Frames input, ConstAudioView in, AudioView out, bool offline) noexcept;
@@ -48,6 +56,7 @@ private:
     Frames latency_;
     Frames first_sound_;  // output before it depends on no input
     Guarantee guarantee_;
+    Seconds budget_;     // for each frame of input
     HostRings history_;  // the truth: the worker's state is a cache of it
     Pipeline rescue_;
     std::unique_ptr<Queue> rescue_queue_;

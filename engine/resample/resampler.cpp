@@ -102,11 +102,10 @@ struct Resampler::Impl {
         detail::require_range("channels", channels, 1, max_channels);
         const detail::FloatScope float_scope;
         if (!device) device = choose_device(chain, config);
-        backend = device->backend();
-        if (!chain.empty()) {
-            const bool on_cpu = device == detail::open_device(Backend::cpu);
-            filter = std::make_unique<Filter>(chain, device, channels, on_cpu);
-        }
+        backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
+            const bool on_cpu = on == detail::open_device(Backend::cpu);
+            if (!chain.empty()) filter = std::make_unique<Filter>(chain, on, channels, on_cpu);
+        });
         seek(0);
     }
 

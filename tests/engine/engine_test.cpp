@@ -4,6 +4,7 @@
 #include <numeric>
 #include <thread>
 
+#include "engine/access.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"
@@ -173,6 +174,15 @@ TEST(Engine, BadSettingsAreNamed) {
     expect_refused({up}, {.channels = 1'024, .block_frames = 65'536}, "MB of memory");
 }
 
+TEST(Engine, RingsThatFitOneByOneButNotTogetherAreRefused) {
+    // Each channel's output ring takes 512 MB, and there are at least two.
+    const auto channels = static_cast<int>(detail::physical_memory_bytes() * 3 / 4 >> 29U);
+    if (channels < 2 || channels > max_channels) GTEST_SKIP() << "no setting fits this memory";
+    const EngineConfig config{.channels = channels, .block_frames = 16'384};
+    EXPECT_THAT([&] { Engine({Processor::resampler({1, 1'024})}, config); },
+                ThrowsMessage<ConfigError>(HasSubstr("MB of memory")));
+}
+
 TEST(Engine, TooSmallAnOutputChangesNothing) {
     Engine engine{{Processor::resampler(specs[0])}, {}};
     const auto input = noise(2, 441);
@@ -187,6 +197,30 @@ TEST(Engine, AutoKeepsALightLoadOnTheCpu) {
     const Engine engine{{Processor::resampler({44'100, 48'000, Quality::fast})},
                         {.channels = 1, .block_frames = 1}};
     EXPECT_EQ(engine.backend(), Backend::cpu);
+}
+
+class FullDevice final : public detail::Device {
+    [[noreturn]] static void refuse() { throw BackendError{"out of memory"}; }
+    [[nodiscard]] Backend backend() const noexcept override { return Backend::cuda; }
+    detail::DeviceMemory allocate(std::size_t) override { refuse(); }
+    detail::DeviceMemory map(const detail::HostMemory&) override { refuse(); }
+    detail::DeviceMemory constants(const detail::HostMemory&) override { refuse(); }
+    std::unique_ptr<detail::Queue> make_queue(bool) override { refuse(); }
+};
+
+TEST(Engine, AGpuThatCannotStartIsAnErrorOnlyIfItWasNamed) {
+    const auto full = std::make_shared<FullDevice>();
+    const auto engine = [&](Backend asked) {
+        return detail::Access::engine_on(full, {Processor::resampler(specs[0])},
+                                         {.backend = asked});
+    };
+    const auto stream = [&](Backend asked) {
+        return detail::Access::resampler_on(full, specs[0], {.backend = asked});
+    };
+    EXPECT_EQ(engine(Backend::automatic).backend(), Backend::cpu);
+    EXPECT_EQ(stream(Backend::automatic).backend(), Backend::cpu);
+    EXPECT_THROW(engine(Backend::cuda), BackendError);
+    EXPECT_THROW(stream(Backend::cuda), BackendError);
 }
 
 TEST(Engine, NamingAnAbsentDeviceSaysWhy) {

@@ -1,7 +1,7 @@
 // What is heard when the worker stalls, fails or dies. Time here is counted in blocks, and the
 // test waits for the worker between them, so nothing depends on this machine's speed.
 #include "engine/access.hpp"
-#include "engine/realtime/round_trip_log.hpp"
+#include "engine/realtime/scheduler.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/troubled_device.hpp"
@@ -32,18 +32,20 @@ protected:
 
     /// Gives a healthy worker all the time it needs, and has `trouble` over a range of blocks.
     Blocks paced(Trouble trouble, int first, int count, const Blocks& sizes = blocks_of(block)) {
-        return
-            [this, trouble, first, count, sizes, index = 0, seen = device->steps.load()]() mutable {
-                if (index > 0 && device->trouble == Trouble::none) {
-                    detail::wait_until([&] { return device->steps != seen; }, 200ms);
-                }
-                // The completion is posted just after the step is counted.
-                if (device->trouble != Trouble::stall) std::this_thread::sleep_for(200us);
-                seen = device->steps;
-                device->trouble = index >= first && index < first + count ? trouble : Trouble::none;
-                ++index;
-                return sizes();
-            };
+        // When a later engine has made several round trips, the worker has answered earlier ones.
+        const auto witness = std::make_shared<Engine>(make_engine(HUGE_VAL));
+        witness->set_offline(true);
+        return [this, trouble, first, count, sizes, witness, index = -1]() mutable {
+            ++index;
+            if (index <= first || index >= first + count) {
+                device->trouble = Trouble::none;
+                Audio<float> output{2, 6 * block};
+                EXPECT_EQ(witness->process(noise(2, 5 * block).view(), output.view()).status,
+                          Status::ok);
+            }
+            if (index == first) device->trouble = trouble;
+            return sizes();
+        };
     }
 
     static Audio<float> undisturbed(const Audio<float>& input) {
@@ -68,6 +70,31 @@ protected:
 INSTANTIATE_TEST_SUITE_P(On, Rescue, testing::ValuesIn(engine_targets()),
                          testing::PrintToStringParamName());
 
+TEST_P(Rescue, TheLatencyGivesAWorkerTimeForEveryChunk) {
+    const auto to = [](std::int64_t in, std::int64_t out, Phase phase = Phase::linear) {
+        return Processor::resampler({in, out, Quality::fast, phase});
+    };
+    const std::vector<Processor> chains[] = {{to(44'100, 48'000)},
+                                             {to(100, 7'001, Phase::minimum)},
+                                             {to(7'001, 100, Phase::minimum)},
+                                             {to(16'000, 1'237), to(1'237, 44'100)}};
+    for (const auto& chain : chains) {
+        for (const bool constant : {true, false}) {
+            Engine engine = make_engine(HUGE_VAL, constant, Backend::cuda, chain);
+            // The hardest is a full block after tiny ones that were held back.
+            const Blocks uneven = [pick = random_blocks(2 * block, 3)] {
+                const Frames size = pick();
+                return size > block ? block : size % 2 == 0 ? size : size / 16;
+            };
+            play(engine, noise(2, 50 * block),
+                 paced(Trouble::none, 0, 0, constant ? blocks_of(block) : uneven),
+                 Caller::audio_thread);
+            EXPECT_GT(engine.stats().on_time_chunks, 40);
+            EXPECT_EQ(engine.stats().rescued_chunks, 0) << "chain " << &chain - chains;
+        }
+    }
+}
+
 TEST_P(Rescue, AStallCannotBeHeard) {
     // 1 to 500 ms. From 6 blocks on the worker's history is too old, and is sent again.
     for (const int blocks : {1, 2, 5, 6, 7, 35, 345}) {
@@ -78,7 +105,7 @@ TEST_P(Rescue, AStallCannotBeHeard) {
         EXPECT_LT(error_db(output, undisturbed(input)), -115) << blocks << " blocks";
         const EngineStats stats = engine.stats();
         EXPECT_GE(stats.rescued_chunks, blocks);
-        EXPECT_GT(stats.on_time_chunks, 40) << "the worker did not come back";
+        EXPECT_LE(stats.rescued_chunks, blocks + 1) << "the worker did not come straight back";
         EXPECT_EQ(stats.lost_chunks, 0);
         EXPECT_EQ(engine.backend(), Backend::cuda);
     }
@@ -163,6 +190,45 @@ TEST_P(Rescue, AHungDeviceIsLeftAndCannotHoldUpTheDestructor) {
     EXPECT_TRUE(detail::wait_until([&] { return device.use_count() == 1; }, 60s));
 }
 
+TEST_P(Rescue, APauseOfTheWholeProcessDoesNotCostTheDevice) {
+    Engine engine = make_engine(HUGE_VAL);
+    const auto pausing = [index = 0, blocks = paced(Trouble::stall, 5, 2)]() mutable {
+        if (index++ == 6) std::this_thread::sleep_for(2'100ms);
+        return blocks();
+    };
+    play(engine, noise(2, 10 * block), pausing, Caller::audio_thread);
+    EXPECT_EQ(engine.stats().rescued_chunks, 1);
+    EXPECT_EQ(engine.backend(), Backend::cuda);
+}
+
+TEST_P(Rescue, WithFadeALateChunkIsAwaitedWithinTheBudget) {
+    const detail::Chain chain{{detail::Access::plan(Processor::resampler(spec))}};
+    device = std::make_shared<TroubledDevice>(GetParam().backend, Backend::cuda);
+    const auto input = noise(2, block);
+    Audio<float> output{2, 2 * block};
+    // Twenty blocks in a burst. The scheduler is made by hand, so as to fade whatever the budget.
+    const auto lost = [&](double budget, bool recovers) {
+        const auto report = std::make_unique<detail::Report>();
+        const EngineConfig config =
+            on_target({.block_frames = block, .constant_block = true, .rescue_budget = budget});
+        detail::Scheduler scheduler{chain, device, config, Guarantee::fade, *report};
+        device->trouble = Trouble::stall;
+        const std::jthread release{[&] {
+            std::this_thread::sleep_for(20ms);
+            if (recovers) device->trouble = Trouble::none;
+        }};
+        for (Frames at = 0; at < 20 * block; at += block) {
+            const Frames owed = chain.ratio().ceil(at + block) - chain.ratio().ceil(at);
+            const auto out = output.view().slice(0, owed);
+            on_audio_thread([&] { scheduler.process(at, input.view(), out, false); });
+        }
+        device->trouble = Trouble::none;
+        return report->lost.get();
+    };
+    EXPECT_EQ(lost(1e5, true), 0);
+    EXPECT_EQ(lost(0.5, false), 19);
+}
+
 TEST_P(Rescue, WithoutTheBudgetALossIsAShortCountedFade) {
     const auto input = tones<float>({0.002, 0.003}, 300 * block);
     const auto expected = undisturbed(input);
@@ -172,6 +238,7 @@ TEST_P(Rescue, WithoutTheBudgetALossIsAShortCountedFade) {
         const auto output =
             play(engine, input, paced(Trouble::stall, 100, blocks + 1), Caller::audio_thread);
         EXPECT_GE(engine.stats().lost_chunks, blocks);
+        EXPECT_LE(engine.stats().lost_chunks, blocks + 1);
         EXPECT_EQ(engine.stats().rescued_chunks, 0);
 
         // A cut would jump by up to 0.9. The tones themselves move by 0.016 a frame.
