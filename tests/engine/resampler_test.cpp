@@ -227,6 +227,20 @@ TEST_P(Streams, AFailedDeviceIsLeftWithoutALoss) {
     EXPECT_LT(error_db(output, reference(spec, input)), tolerance_db(spec.quality));
 }
 
+TEST(Resampler, PullingSeekingAndResettingSuitAnAudioThread) {
+    Resampler stream{{44'100, 48'000}};
+    const auto input = noise(1, 600);
+    Audio<float> first{1, 480}, again{1, 480};
+    on_audio_thread([&] {
+        static_cast<void>(stream.seek(44'100));
+        static_cast<void>(stream.pull(input.view(), first.view()));
+        stream.reset();
+        static_cast<void>(stream.pull(input.view(), again.view()));
+    });
+    EXPECT_TRUE(same_bits(first, again));
+    EXPECT_NE(first.at(479), 0);
+}
+
 TEST(Resampler, BadSettingsAreNamed) {
     const auto expect_refused = [](ResampleSpec spec, ResamplerConfig config, const char* words) {
         EXPECT_THAT([&] { Resampler(spec, config); }, ThrowsMessage<ConfigError>(HasSubstr(words)));
