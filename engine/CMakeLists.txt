@@ -5,12 +5,12 @@ find_path(MOODYCAMEL_INCLUDE_DIR readerwriterqueue/readerwriterqueue.h REQUIRED)
 add_library(sincline STATIC
   backend/cpu_device.cpp
   backend/devices.cpp
+  batch/cpu/block_layout.cpp
   batch/cpu/block_plan.cpp
   batch/cpu/block_runner.cpp
   batch/cpu/clip_io.cpp
   batch/cpu/clip_kernels.cpp
   batch/cpu/cpu_clips.cpp
-  batch/cpu/layout.cpp
   batch/fraction.cpp
   chain/chain.cpp
   chain/measure.cpp

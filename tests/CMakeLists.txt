@@ -2,7 +2,11 @@ find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 add_executable(sincline-tests
+  engine/codec_test.cpp
+  engine/cpu_clips_test.cpp
   engine/engine_test.cpp
+  engine/fft_test.cpp
+  engine/fraction_test.cpp
   engine/good_guest_test.cpp
   engine/resample_kernel_test.cpp
   engine/resampler_test.cpp

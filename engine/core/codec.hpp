@@ -51,6 +51,19 @@ struct IntegerCodec {
     }
 };
 
+/// The bits of a float that rounds to fewer bits as `value` itself would. Rounding a double to
+/// nearest could make a false tie, so an inexact result is given an odd last bit instead.
+template <class T>
+constexpr std::uint32_t bits_to_round(T value) {
+    const auto narrow = static_cast<float>(value);
+    const auto bits = std::bit_cast<std::uint32_t>(narrow);
+    if constexpr (sizeof(T) > sizeof(float)) {
+        if (narrow < value) return (value < 0 ? bits - 1 : bits) | 1U;
+        if (narrow > value) return (value > 0 ? bits - 1 : bits) | 1U;
+    }
+    return bits;
+}
+
 struct Bfloat16Codec {
     using Stored = std::uint16_t;
     template <class T>
@@ -59,7 +72,7 @@ struct Bfloat16Codec {
     }
     template <class T>
     static constexpr Stored encode(T value) {
-        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+        const std::uint32_t bits = bits_to_round(value);
         if ((bits & 0x7FFFFFFFU) > 0x7F800000U) return 0x7FC0;
         return static_cast<Stored>((bits + 0x7FFFU + (bits >> 16U & 1U)) >> 16U);
     }
@@ -78,7 +91,7 @@ struct Float16Codec {
     }
     template <class T>
     static constexpr Stored encode(T value) {
-        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+        const std::uint32_t bits = bits_to_round(value);
         const std::uint32_t size = bits & 0x7FFFFFFFU;
         if (size > 0x7F800000U) return 0x7E00;
         // Adding a half leaves a subnormal's bits, rounded, at the end of the float.

@@ -99,9 +99,12 @@ Fft<T>::Fft(int size) : size_{checked(size, fft_size_unit)} {
 }
 
 template <class T>
-RealFft<T>::RealFft(int size) : half_{checked(size, 2 * fft_size_unit) / 2}, twiddles_(size) {
+RealFft<T>::RealFft(int size) : half_{checked(size, 4 * fft_size_unit) / 2} {
     const Roots roots{size};
-    for (int k = 0; k < size / 2; ++k) roots.put(k, twiddles_[k], twiddles_[size / 2 + k]);
+    for (int k = 0; k <= size / 4; ++k) {
+        roots.put(k, twiddles_re_.emplace_back(), twiddles_im_.emplace_back());
+        inverse_twiddles_re_.push_back(-twiddles_re_.back());
+    }
 }
 
 template <class T>
@@ -111,7 +114,7 @@ void RealFft<T>::forward(const T* samples, Split<T> spectrum, T* scratch) const 
     const Split<T> pairs{scratch, scratch + count};
     kernels.unzip(samples, pairs, count);
     half_.forward(pairs, spectrum);
-    kernels.untangle(spectrum, spectrum, {twiddles_.data(), &twiddles_[count]}, T{0.5}, count);
+    kernels.untangle(spectrum, spectrum, {twiddles_re_.data(), twiddles_im_.data()}, T{0.5}, count);
     spectrum.re[count] = spectrum.re[0] - spectrum.im[0];
     spectrum.re[0] += spectrum.im[0];
     spectrum.im[0] = spectrum.im[count] = 0;
@@ -122,8 +125,8 @@ void RealFft<T>::inverse(Split<const T> spectrum, T* samples, T* scratch) const 
     const FftKernels<T>& kernels = fft_kernels<T>();
     const int count = half_.size();
     const Split<T> tangled{samples, samples + count}, pairs{scratch, scratch + count};
-    kernels.untangle({spectrum.im, spectrum.re}, {tangled.im, tangled.re},
-                     {twiddles_.data(), &twiddles_[count]}, T{1}, count);
+    kernels.untangle(spectrum, tangled, {inverse_twiddles_re_.data(), twiddles_im_.data()}, T{1},
+                     count);
     tangled.re[0] = spectrum.re[0] + spectrum.re[count];
     tangled.im[0] = spectrum.re[0] - spectrum.re[count];
     half_.inverse(tangled, pairs);

@@ -7,7 +7,9 @@
 // Memory need not be aligned, but is quicker on a 64-byte boundary.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "engine/fft/aligned.hpp"
@@ -65,7 +67,7 @@ private:
 template <class T>
 class RealFft {
 public:
-    /// [control] Throws ConfigError unless `size` is a smooth multiple of 2 * fft_size_unit.
+    /// [control] Throws ConfigError unless `size` is a smooth multiple of 4 * fft_size_unit.
     explicit RealFft(int size);
 
     [[nodiscard]] int size() const noexcept { return 2 * half_.size(); }
@@ -78,7 +80,7 @@ public:
 
 private:
     Fft<T> half_;
-    std::vector<T> twiddles_;
+    std::vector<T> twiddles_re_, twiddles_im_, inverse_twiddles_re_;
 };
 
 }  // namespace sincline::detail

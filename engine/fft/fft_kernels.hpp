@@ -35,7 +35,7 @@ struct FftKernels {
     void (*unzip)(const T* samples, Split<T> pairs, int count);
     void (*zip)(Split<const T> pairs, T* samples, int count);
     /// Turns the spectrum of pairs into that of their samples, but for bins 0 and `count`.
-    /// With the parts swapped it goes back. It may work in place.
+    /// With the twiddles' real parts negated it goes back. It may work in place.
     void (*untangle)(Split<const T> in, Split<T> out, Split<const T> twiddles, T gain, int count);
 };
 

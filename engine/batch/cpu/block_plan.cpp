@@ -13,14 +13,15 @@
 namespace sincline::detail {
 namespace {
 
-/// The Fourier transform of a function of time, from 0 to half a cycle a frame.
+/// The Fourier transform of a function of time, from 0 to 1 cycle a frame.
 class Response {
 public:
     /// The function is zero outside (-lead, trail), and all but silent past 4 cycles a frame.
     template <class Function>
     Response(const Function& function, double lead, double trail)
-        // Padded until a Curve through the bins errs by less than -190 dB.
-        : frames_{static_cast<int>(std::bit_ceil(20U * std::max(50U, unsigned(lead + trail))))} {
+        : length_{lead + trail},
+          // Padded until a Curve through the bins errs by less than -190 dB.
+          frames_{static_cast<int>(std::bit_ceil(20 * std::max(50U, unsigned(length_))))} {
         constexpr int density = 8;
         const int size = frames_ * density;
         const RealFft<double> fft{size};
@@ -29,12 +30,13 @@ public:
             samples[(i + size) % size] = function(static_cast<double>(i) / density) / density;
         }
         fft.forward(samples.data(), {re.data(), im.data()}, scratch.data());
-        for (int k = -spare - Curve::margin; k <= frames_ / 2 + spare + Curve::margin; ++k) {
+        for (int k = -spare - Curve::margin; k <= frames_ + spare + Curve::margin; ++k) {
             re_.push_back(re[std::abs(k)]);
             im_.push_back(k < 0 ? -im[-k] : im[k]);
         }
     }
 
+    [[nodiscard]] double length() const { return length_; }
     [[nodiscard]] double re(double cycles) const { return at(re_, cycles); }
     [[nodiscard]] double im(double cycles) const { return at(im_, cycles); }
 
@@ -43,20 +45,21 @@ private:
 
     [[nodiscard]] double at(const std::vector<double>& points, double cycles) const {
         constexpr double bin = 1.0 / Curve::density;
-        const Curve curve{points.data(), spare * bin, (0.5 * frames_ + spare) * bin};
+        const Curve curve{points.data(), spare * bin, (frames_ + spare) * bin};
         return curve(cycles * frames_ * bin);
     }
 
+    double length_;
     int frames_;
     std::vector<double> re_, im_;
 };
 
 /// The decimator's and the interpolator's kernel: the "exponential of a semicircle" of non-uniform
 /// FFTs. Up to a quarter of a cycle a frame it droops by 9 dB, and its images stay below
-/// -135 dB in float and -195 dB in double.
+/// -133 dB in float and -200 dB in double.
 template <class T>
 double gridding_kernel(double time) {
-    constexpr double half = gridding_taps<T> / 2.0, steepness = 4.62 * half;
+    constexpr double half = gridding_taps<T> / 2.0, steepness = 4.5 * half;
     const double edge = time / half;
     return std::exp(steepness * (std::sqrt(std::max(1 - edge * edge, 0.0)) - 1));
 }
@@ -85,7 +88,9 @@ InterpolatorTable<T> make_interpolator() {
             for (int order = terms - 2; order >= 0; --order) {
                 for (int i = order; i < terms - 1; ++i) c[i] -= nodes[order] * c[i + 1];
             }
-            for (int i = 0; i < terms; ++i) table.weights[piece][i][tap] = static_cast<T>(c[i]);
+            for (int i = 0; i < terms; ++i) {
+                table.weights[(piece * terms + i) * taps + tap] = static_cast<T>(c[i]);
+            }
         }
     }
     return table;
@@ -116,26 +121,32 @@ std::shared_ptr<const Response> gridding_response() {
     return cache.get(0, [&] { return Response{gridding_kernel<T>, half, half}; });
 }
 
-/// The preset's response below the lower Nyquist frequency, less the droop of the short stages.
+/// The preset's response, less the droop of the short stages.
 template <class T>
 void fill_gains(BlockPlan<T>& plan) {
+    constexpr double sidelobes = 12;
     const BlockShape& shape = plan.shape;
     const auto preset = preset_response(shape.quality, shape.phase);
     const auto droop = shape.interpolated ? gridding_response<T>() : nullptr;
     const double lower_size = shape.band * shape.in_size;
-    plan.bins = static_cast<int>(std::lround(lower_size / 2));
-    plan.gains_re = Aligned<T>(2 * plan.bins + 1);
-    if (shape.phase == Phase::minimum) plan.gains_im = Aligned<T>(2 * plan.bins + 1);
+    const auto whole_vectors = [](double bins) {
+        return static_cast<int>(bins / fft_size_unit) * fft_size_unit;
+    };
+    plan.bins = whole_vectors(lower_size / 2);
+    plan.spill = whole_vectors(lower_size * (0.5 + sidelobes / preset->length()) - plan.bins);
+    const int centre = plan.bins + plan.spill;
+    plan.gains_re = Aligned<T>(2 * centre + 1);
+    if (shape.phase == Phase::minimum) plan.gains_im = Aligned<T>(2 * centre + 1);
     T *const re = plan.gains_re.data(), *const im = plan.gains_im.data();
-    for (int k = 0; k <= plan.bins; ++k) {
-        const double bin = k, cycles = std::min(bin / lower_size, 0.5);
+    for (int k = 0; k <= centre; ++k) {
+        const double bin = k, cycles = bin / lower_size;
         double divisor = shape.in_size;
         if (shape.interpolated) divisor *= droop->re(bin / shape.out_size);
         if (shape.decimation > 1) divisor *= droop->re(bin / shape.in_size);
-        re[plan.bins - k] = re[plan.bins + k] = static_cast<T>(preset->re(cycles) / divisor);
+        re[centre - k] = re[centre + k] = static_cast<T>(preset->re(cycles) / divisor);
         if (shape.phase == Phase::linear) continue;
-        im[plan.bins + k] = static_cast<T>(preset->im(cycles) / divisor);
-        im[plan.bins - k] = -im[plan.bins + k];
+        im[centre + k] = static_cast<T>(preset->im(cycles) / divisor);
+        im[centre - k] = -im[centre + k];
     }
 }
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "engine/batch/cpu/block_layout.hpp"
 #include "engine/batch/cpu/clip_kernels.hpp"
-#include "engine/batch/cpu/layout.hpp"
 #include "engine/fft/fft.hpp"
 
 namespace sincline::detail {
@@ -17,8 +17,11 @@ struct BlockPlan {
     BlockShape shape;
     std::shared_ptr<const Fft<T>> forward, inverse;
 
-    /// Bins -`bins` up to `bins` pass, and these are their gains. Linear phase has no `gains_im`.
+    /// Bins -`bins` up to `bins` are below the lower Nyquist frequency. The `spill` beyond them on
+    /// each side alias or image as they do in a stream, so that the two agree.
     int bins = 0;
+    int spill = 0;
+    /// From bin -(bins + spill) on. Linear phase has no `gains_im`.
     Aligned<T> gains_re, gains_im;
 
     Aligned<T> decimator;

@@ -16,7 +16,8 @@ constexpr int decimator_room = 8192;
 }  // namespace
 
 template <class T>
-void BlockRunner<T>::run(const ClipJob& job, const Layout& layout, std::int64_t row, Frames block) {
+void BlockRunner<T>::run(const ClipJob& job, const BlockLayout& layout, std::int64_t row,
+                         Frames block) {
     if (!plan_ || plan_->shape != layout.shape()) prepare(layout.shape());
     const Source source{job, layout, row};
     const Split<const T> input = read(source, block);
@@ -70,7 +71,7 @@ void BlockRunner<T>::decimate(const Source& source, FrameRange frames, T* out) {
     const Frames most = decimator_room / factor - gridding_taps<T>;
     // A short clip fills little of the block.
     const FrameRange clip = source.job.in.frames;
-    const FrameRange heard = within(
+    const FrameRange heard = overlap_of(
         frames, {clip.begin / factor - gridding_taps<T>, clip.end / factor + gridding_taps<T>});
     std::fill_n(out, frames.size(), T{0});
     for (Frames at = heard.begin; at < heard.end; at += most) {
@@ -86,22 +87,27 @@ void BlockRunner<T>::decimate(const Source& source, FrameRange frames, T* out) {
 template <class T>
 void BlockRunner<T>::filter() {
     const BlockShape& shape = plan_->shape;
-    const int bins = plan_->bins;
-    const auto pass = [&](int from, int gain, int to) {
+    const int bins = plan_->bins, spill = plan_->spill;
+    const auto pass = [&](auto multiply, int bin, int count) {
+        const int gain = bins + spill + bin;
         const T* im = shape.phase == Phase::minimum ? plan_->gains_im.data() + gain : nullptr;
-        kernels_.multiply(result_ + from, {plan_->gains_re.data() + gain, im}, staged_ + to, bins);
+        multiply(result_ + (bin < 0 ? shape.in_size + bin : bin),
+                 {plan_->gains_re.data() + gain, im},
+                 staged_ + (bin < 0 ? shape.out_size + bin : bin), count);
     };
-    pass(0, bins, 0);
-    pass(shape.in_size - bins, 0, shape.out_size - bins);
+    pass(kernels_.multiply, 0, bins);
     std::fill_n(staged_.re + bins, shape.out_size - 2 * bins, T{0});
     std::fill_n(staged_.im + bins, shape.out_size - 2 * bins, T{0});
+    pass(kernels_.multiply, -bins, bins);
+    pass(kernels_.multiply_add, -bins - spill, spill);
+    pass(kernels_.multiply_add, bins, spill);
     plan_->inverse->inverse(staged_, result_);
 }
 
 /// A transform would spread one NaN over the whole block. So the block is done again without it,
 /// and only what a direct filter would have spoilt is marked.
 template <class T>
-void BlockRunner<T>::filter_around_bad_samples(const Layout& layout, Split<const T> input) {
+void BlockRunner<T>::filter_around_bad_samples(const BlockLayout& layout, Split<const T> input) {
     const int size = plan_->shape.in_size;
     const std::vector<T> windows[] = {{input.re, input.re + size}, {input.im, input.im + size}};
     const auto cleaned = [](T sample) { return std::isfinite(sample) ? sample : T{0}; };
@@ -124,19 +130,19 @@ void BlockRunner<T>::filter_around_bad_samples(const Layout& layout, Split<const
 
 template <class T>
 void BlockRunner<T>::write(const Source& source, Frames segment, const T* result) {
-    const Layout& layout = source.layout;
+    const BlockLayout& layout = source.layout;
     const ClipSpan& out = source.job.out;
     const FrameRange frames =
-        within({layout.first_output(segment), layout.first_output(segment + 1)}, out.frames);
+        overlap_of({layout.first_output(segment), layout.first_output(segment + 1)}, out.frames);
     if (frames.size() == 0) return;
     if (!plan_->shape.interpolated) {
-        return write_row(result + layout.place(segment, frames.begin).whole(), out, source.row,
-                         frames);
+        const T* first = result + (layout.walk(segment, frames.begin).first >> Walk::point);
+        return write_row(first, out, source.row, frames);
     }
-    alignas(64) T samples[most_interpolated];
-    for (Frames at = frames.begin; at < frames.end; at += most_interpolated) {
-        const FrameRange part{at, std::min(at + most_interpolated, frames.end)};
-        kernels_.interpolate(result, *plan_->interpolator, layout.place(segment, at), layout.step(),
+    alignas(64) T samples[Walk::span];
+    for (FrameRange part{0, frames.begin}; part.end < frames.end;) {
+        part = {part.end, std::min((part.end / Walk::span + 1) * Walk::span, frames.end)};
+        kernels_.interpolate(result, *plan_->interpolator, layout.walk(segment, part.begin),
                              samples, static_cast<int>(part.size()));
         write_row(samples, out, source.row, part);
     }

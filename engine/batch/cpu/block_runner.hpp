@@ -11,13 +11,13 @@ template <class T>
 class BlockRunner {
 public:
     /// [control] Writes those of the job's outputs that lie in this block of this row.
-    void run(const ClipJob& job, const Layout& layout, std::int64_t row, Frames block);
+    void run(const ClipJob& job, const BlockLayout& layout, std::int64_t row, Frames block);
 
 private:
     /// What is being worked on.
     struct Source {
         const ClipJob& job;
-        const Layout& layout;
+        const BlockLayout& layout;
         std::int64_t row;
     };
 
@@ -25,7 +25,7 @@ private:
     Split<const T> read(const Source& source, Frames block);
     void decimate(const Source& source, FrameRange frames, T* out);
     void filter();
-    void filter_around_bad_samples(const Layout& layout, Split<const T> input);
+    void filter_around_bad_samples(const BlockLayout& layout, Split<const T> input);
     void write(const Source& source, Frames segment, const T* result);
 
     std::shared_ptr<const BlockPlan<T>> plan_;

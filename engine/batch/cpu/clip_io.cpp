@@ -79,14 +79,14 @@ void convert_by_double(const ClipJob& job, std::int64_t row, FrameRange frames) 
 
 }  // namespace
 
-FrameRange within(FrameRange range, FrameRange bounds) noexcept {
+FrameRange overlap_of(FrameRange range, FrameRange bounds) noexcept {
     const Frames begin = std::clamp(bounds.begin, range.begin, range.end);
     return {begin, std::clamp(bounds.end, begin, range.end)};
 }
 
 template <class T>
 void read_row(const ClipJob& job, std::int64_t row, FrameRange frames, T* out) noexcept {
-    const FrameRange heard = within(frames, job.in.frames);
+    const FrameRange heard = overlap_of(frames, job.in.frames);
     T* const first = out + (heard.begin - frames.begin);
     std::fill(out, first, T{0});
     std::fill(first + heard.size(), out + frames.size(), T{0});
@@ -122,7 +122,7 @@ void convert_row(const ClipJob& job, std::int64_t row, FrameRange frames) noexce
     if (job.in.type != job.out.type || job.mixed_rows > 1) {
         return convert_by_double(job, row, frames);
     }
-    const FrameRange heard = within(frames, job.in.frames);
+    const FrameRange heard = overlap_of(frames, job.in.frames);
     convert_by_double(job, row, {frames.begin, heard.begin});
     if (heard.size() > 0) copy(job.in.part(row, heard), job.out.part(row, heard));
     convert_by_double(job, row, {heard.end, frames.end});

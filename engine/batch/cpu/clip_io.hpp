@@ -21,6 +21,6 @@ void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange fr
 void convert_row(const ClipJob& job, std::int64_t row, FrameRange frames) noexcept;
 
 /// The frames of `range` that lie within `bounds`. If none do, it is empty, and still in `range`.
-[[nodiscard]] FrameRange within(FrameRange range, FrameRange bounds) noexcept;
+[[nodiscard]] FrameRange overlap_of(FrameRange range, FrameRange bounds) noexcept;
 
 }  // namespace sincline::detail

@@ -24,25 +24,30 @@ using Vector = hn::Vec<Tag<T>>;
 template <class T>
 constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>{}));
 
-template <class T>
-void scale(const T* HWY_RESTRICT in, const T* HWY_RESTRICT gains, T* HWY_RESTRICT out, int count) {
-    for (int i = 0; i < count; ++i) out[i] = in[i] * gains[i];
+/// Calls step(tag, i) for whole vectors, and then for single values.
+template <class T, class Step>
+HWY_INLINE void for_each(int count, Step step) {
+    const hn::CappedTag<T, 64 / sizeof(T)> wide;
+    constexpr auto width = static_cast<int>(hn::MaxLanes(wide));
+    int i = 0;
+    for (; i + width <= count; i += width) step(wide, i);
+    for (; i < count; ++i) step(hn::CappedTag<T, 1>{}, i);
 }
 
-template <class T>
-void rotate(Split<const T> in, Split<const T> gains, T* HWY_RESTRICT re, T* HWY_RESTRICT im,
-            int count) {
-    for (int i = 0; i < count; ++i) {
-        re[i] = in.re[i] * gains.re[i] - in.im[i] * gains.im[i];
-        im[i] = in.re[i] * gains.im[i] + in.im[i] * gains.re[i];
-    }
-}
-
-template <class T>
-void multiply(Split<const T> in, Split<const T> gains, Split<T> out, int count) {
-    if (gains.im != nullptr) return rotate(in, gains, out.re, out.im, count);
-    scale(in.re, gains.re, out.re, count);
-    scale(in.im, gains.re, out.im, count);
+template <class T, bool Add>
+HWY_FLATTEN void multiply(Split<const T> in, Split<const T> gains, Split<T> out, int count) {
+    for_each<T>(count, [=](auto d, int i) HWY_ATTR {
+        const auto in_re = hn::LoadU(d, in.re + i), in_im = hn::LoadU(d, in.im + i);
+        const auto gain_re = hn::LoadU(d, gains.re + i);
+        auto re = hn::Mul(in_re, gain_re), im = hn::Mul(in_im, gain_re);
+        if (gains.im != nullptr) {
+            const auto gain_im = hn::LoadU(d, gains.im + i);
+            re = hn::NegMulAdd(in_im, gain_im, re);
+            im = hn::MulAdd(in_re, gain_im, im);
+        }
+        hn::StoreU(Add ? hn::Add(re, hn::LoadU(d, out.re + i)) : re, d, out.re + i);
+        hn::StoreU(Add ? hn::Add(im, hn::LoadU(d, out.im + i)) : im, d, out.im + i);
+    });
 }
 
 /// Lane i is the sum of the lanes of term(first + i), in an order that is the same for every i.
@@ -91,30 +96,36 @@ void decimate(const T* in, const T* weights, int factor, T* out, int count) {
 }
 
 template <class T>
-HWY_FLATTEN void interpolate(const T* in, const InterpolatorTable<T>& table, Fixed first,
-                             Fixed step, T* out, int count) {
+HWY_FLATTEN void interpolate(const T* in, const InterpolatorTable<T>& table, Walk walk, T* out,
+                             int count) {
     using Table = InterpolatorTable<T>;
+    constexpr int taps = gridding_taps<T>;
     const Tag<T> d;
     const int rounded = (count + interpolator_group - 1) / interpolator_group * interpolator_group;
 
-    // Each output's place in its piece. The compiler turns this loop into vectors.
-    HWY_ALIGN T offsets[most_interpolated];
-    std::uint64_t within = first.part() << Table::piece_bits;
-    for (int i = 0; i < rounded; ++i, within += step.part() << Table::piece_bits) {
-        offsets[i] = static_cast<T>(static_cast<std::int32_t>(within >> 33U)) * T{0x1p-31};
+    // Worked out beforehand, since the compiler turns this loop into vectors.
+    HWY_ALIGN std::uint32_t frames[Walk::span], pieces[Walk::span];
+    HWY_ALIGN T offsets[Walk::span];
+    for (int i = 0; i < rounded; ++i, walk.first += walk.step) {
+        constexpr unsigned point = Walk::point - Table::piece_bits;
+        const auto high = static_cast<std::uint32_t>(walk.first >> point);
+        const auto low = static_cast<std::uint32_t>(walk.first >> (point - 32));
+        frames[i] = high / Table::pieces;
+        pieces[i] = high % Table::pieces * (Table::terms * taps);
+        offsets[i] = static_cast<T>(static_cast<std::int32_t>(low / 2)) * T{0x1p-31};
     }
 
     in -= Table::before;
-    for (int group = 0; group < count; group += lanes<T>) {
+    for (std::ptrdiff_t group = 0; group < count; group += lanes<T>) {
         Vector<T> products[lanes<T>];
-        for (int i = 0; i < lanes<T>; ++i, first.value += step.value) {
-            const T* samples = in + first.whole();
-            const auto& weights = table.weights[first.part() >> (64 - Table::piece_bits)];
+        for (int i = 0; i < lanes<T>; ++i) {
+            const T* samples = in + frames[group + i];
+            const T* weights = table.weights + pieces[group + i];
             const auto offset = hn::Set(d, offsets[group + i]);
-            for (int tap = 0; tap < gridding_taps<T>; tap += lanes<T>) {
-                auto weight = hn::Load(d, weights[Table::terms - 1] + tap);
+            for (int tap = 0; tap < taps; tap += lanes<T>) {
+                auto weight = hn::Load(d, weights + (Table::terms - 1) * taps + tap);
                 for (int term = Table::terms - 2; term >= 0; --term) {
-                    weight = hn::MulAdd(weight, offset, hn::Load(d, weights[term] + tap));
+                    weight = hn::MulAdd(weight, offset, hn::Load(d, weights + term * taps + tap));
                 }
                 const auto x = hn::LoadU(d, samples + tap);
                 products[i] = tap == 0 ? hn::Mul(weight, x) : hn::MulAdd(weight, x, products[i]);
@@ -189,7 +200,8 @@ bool encode(const T* in, void* out, SampleType type, std::ptrdiff_t stride, Fram
 }
 
 template <class T>
-constexpr ClipKernels<T> kernels{multiply<T>, decimate<T>, interpolate<T>, decode<T>, encode<T>};
+constexpr ClipKernels<T> kernels{multiply<T, false>, multiply<T, true>, decimate<T>,
+                                 interpolate<T>,     decode<T>,         encode<T>};
 
 }  // namespace clips
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/batch/cpu/layout.hpp"
+#include "engine/batch/cpu/block_layout.hpp"
 #include "engine/fft/fft.hpp"
 
 namespace sincline::detail {
@@ -19,24 +19,24 @@ struct InterpolatorTable {
     /// Taps before the frame at or below the position.
     static constexpr int before = gridding_taps<T> / 2 - 1;
 
-    alignas(64) T weights[pieces][terms][gridding_taps<T>];
+    alignas(64) T weights[pieces * terms * gridding_taps<T>];  ///< In that order.
 };
 
 /// The interpolator rounds its count up to a multiple of this, in what it reads and writes.
 inline constexpr int interpolator_group = 8;
-inline constexpr int most_interpolated = 256;
 
 template <class T>
 struct ClipKernels {
-    /// `gains.im` may be null.
+    /// `gains.im` may be null. The second adds to `out`.
     void (*multiply)(Split<const T> in, Split<const T> gains, Split<T> out, int count);
+    void (*multiply_add)(Split<const T> in, Split<const T> gains, Split<T> out, int count);
 
     /// out[i] is the dot product of `weights` and the input from i * factor on.
     void (*decimate)(const T* in, const T* weights, int factor, T* out, int count);
 
-    /// out[i] lies at first + i * step in the input. `count` is at most most_interpolated.
-    void (*interpolate)(const T* in, const InterpolatorTable<T>& table, Fixed first, Fixed step,
-                        T* out, int count);
+    /// Reads the input at each place of the walk. `count` is at most Walk::span.
+    void (*interpolate)(const T* in, const InterpolatorTable<T>& table, Walk walk, T* out,
+                        int count);
 
     /// Quick conversions of the common layouts. They return false, and do nothing, for others.
     bool (*decode)(const void* in, SampleType type, std::ptrdiff_t stride, T* out, Frames count);

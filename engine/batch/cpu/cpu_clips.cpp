@@ -29,7 +29,7 @@ public:
             cell_samples_ = std::min(output.size(), copied_frames) * job.mixed_rows;
             return;
         }
-        const Layout& layout = layout_.emplace(job.ratio, filter);
+        const BlockLayout& layout = layout_.emplace(job.ratio, filter);
         blocks_ = layout.blocks(output);
         const BlockShape& shape = layout.shape();
         const Frames read =
@@ -52,7 +52,7 @@ public:
                 runner.run(*job_, *layout_, row, block);
             } else {
                 const FrameRange frames{block * copied_frames, (block + 1) * copied_frames};
-                convert_row(*job_, row, within(frames, job_->out.frames));
+                convert_row(*job_, row, overlap_of(frames, job_->out.frames));
             }
         }
     }
@@ -67,7 +67,7 @@ private:
     }
 
     const ClipJob* job_;
-    std::optional<Layout> layout_;
+    std::optional<BlockLayout> layout_;
     FrameRange blocks_;
     std::int64_t cell_samples_ = 0;
 };
@@ -107,7 +107,7 @@ FrameRange cpu_input_needed(const Fraction& ratio, FrameRange output, ClipFilter
     if (ratio == Fraction{}) return output;
     if (output.size() == 0) return {};
     const FloatScope float_scope;
-    const Layout layout{ratio, filter};
+    const BlockLayout layout{ratio, filter};
     const FrameRange blocks = layout.blocks(output);
     return layout.undecimated(
         {layout.window(2 * blocks.begin).begin, layout.window(2 * blocks.end - 1).end});

@@ -7,6 +7,8 @@
 // Both may be very short, because the filter undoes their droop.
 #pragma once
 
+#include <cstdint>
+
 #include "engine/batch/clip_job.hpp"
 
 namespace sincline::detail {
@@ -14,6 +16,16 @@ namespace sincline::detail {
 /// The length of the decimator and of the interpolator, in frames of the FFT's side.
 template <class T>
 inline constexpr int gridding_taps = sizeof(T) == 4 ? 8 : 12;
+
+/// Evenly spaced places in a block, in fixed point. A walk starts afresh from the exact position
+/// at every multiple of `span` outputs, so its rounding neither grows nor depends on the range.
+struct Walk {
+    static constexpr unsigned point = 44;
+    static constexpr int span = 256;
+
+    std::uint64_t first = 0;
+    std::uint64_t step = 0;
+};
 
 /// All that a plan's tables depend on.
 struct BlockShape {
@@ -30,10 +42,10 @@ struct BlockShape {
 
 /// Overlap-save. Segment s begins s hops from the start of the clip. A block is two neighbouring
 /// segments, as the real and the imaginary part of one transform.
-class Layout {
+class BlockLayout {
 public:
     /// [control] `ratio` is not 1/1.
-    Layout(const Fraction& ratio, ClipFilter filter);
+    BlockLayout(const Fraction& ratio, ClipFilter filter);
 
     [[nodiscard]] const BlockShape& shape() const noexcept { return shape_; }
 
@@ -48,9 +60,9 @@ public:
 
     [[nodiscard]] Frames first_output(Frames segment) const noexcept;
 
-    /// Where an output lies in the result of its segment's inverse transform.
-    [[nodiscard]] Fixed place(Frames segment, Frames output) const noexcept;
-    [[nodiscard]] Fixed step() const noexcept { return step_; }
+    /// Where outputs lie in the result of their segment's inverse transform, from `output` up to
+    /// the next multiple of Walk::span.
+    [[nodiscard]] Walk walk(Frames segment, Frames output) const noexcept;
 
     /// The part of that result which one frame of the window reaches.
     [[nodiscard]] FrameRange reach(int frame) const noexcept;

@@ -1,4 +1,4 @@
-#include "engine/batch/cpu/layout.hpp"
+#include "engine/batch/cpu/block_layout.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,8 +9,9 @@
 namespace sincline::detail {
 namespace {
 
-// Past these, one pair of transforms would outgrow the cache.
-constexpr int most_ratio = 12;
+// Past these, a decimator or an interpolator is quicker than transforms that outgrow the cache.
+constexpr int most_down = 12;
+constexpr int most_up = 24;
 constexpr int most_term = 1024;
 
 int round_up(double value) {
@@ -18,9 +19,9 @@ int round_up(double value) {
 }
 
 bool fits_transforms(const Fraction& ratio) {
-    const auto [low, high] = std::minmax(ratio.up, ratio.down);
-    return high <= most_term && high <= low * most_ratio &&
-           is_smooth(static_cast<std::int64_t>(low * high));
+    const auto [up, down] = ratio;
+    return up <= most_term && down <= most_term && up <= down * most_up && down <= up * most_down &&
+           is_smooth(static_cast<std::int64_t>(up * down));
 }
 
 /// The least of 1, 2, 3, 4, 6, 8, 12 and so on that is enough. Few sizes mean few tables.
@@ -32,7 +33,7 @@ int next_size(double least) {
 
 }  // namespace
 
-Layout::Layout(const Fraction& ratio, ClipFilter filter)
+BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
     : shape_{.quality = filter.quality, .phase = filter.phase} {
     // The transforms turn each `down` frames into `up`.
     int up = 2, down = 1;
@@ -43,7 +44,7 @@ Layout::Layout(const Fraction& ratio, ClipFilter filter)
     } else {
         const Fixed step = ratio.step();
         if (ratio.up < ratio.down) {
-            if (step.whole() >= most_ratio) shape_.decimation = static_cast<int>(step.whole() / 4);
+            if (step.whole() >= most_down) shape_.decimation = static_cast<int>(step.whole() / 4);
             shape_.band = shape_.decimation / step.to_double();
             down = 8;
             up = round_up(2 * down * shape_.band);
@@ -61,8 +62,8 @@ Layout::Layout(const Fraction& ratio, ClipFilter filter)
     const int overlap = before + round_up((lead_ + margin) / down);
 
     // Longer blocks waste less on the overlap, until they leave the first-level cache.
-    constexpr double cached_frames = 1536;
-    const double least = std::max(4.0 * overlap, cached_frames / std::max(up, down));
+    constexpr double cached_frames = 2048;
+    const double least = std::max(5.0 * overlap, cached_frames / std::max(up, down));
     const int periods = fft_size_unit * next_size(least / fft_size_unit);
     shape_.in_size = periods * down;
     shape_.out_size = periods * up;
@@ -72,17 +73,17 @@ Layout::Layout(const Fraction& ratio, ClipFilter filter)
     out_skip_ = before * up;
 }
 
-FrameRange Layout::blocks(FrameRange output) const noexcept {
+FrameRange BlockLayout::blocks(FrameRange output) const noexcept {
     const auto block = [&](Frames frame) { return step_.times(frame).whole() / (2 * out_hop_); };
     return {block(output.begin), block(output.end - 1) + 1};
 }
 
-FrameRange Layout::window(Frames segment) const noexcept {
+FrameRange BlockLayout::window(Frames segment) const noexcept {
     const Frames begin = segment * in_hop_ - in_skip_;
     return {begin, begin + shape_.in_size};
 }
 
-FrameRange Layout::undecimated(FrameRange frames) const noexcept {
+FrameRange BlockLayout::undecimated(FrameRange frames) const noexcept {
     const int factor = shape_.decimation;
     if (factor == 1) return frames;
     const int half =
@@ -90,17 +91,23 @@ FrameRange Layout::undecimated(FrameRange frames) const noexcept {
     return {(frames.begin - half) * factor, (frames.end - 1 + half) * factor};
 }
 
-Frames Layout::first_output(Frames segment) const noexcept {
+Frames BlockLayout::first_output(Frames segment) const noexcept {
     const Frames start = segment * out_hop_;
     if (!shape_.interpolated) return start;
     return static_cast<Frames>(((Wide{start} << 64) + step_.value - 1) / step_.value);
 }
 
-Fixed Layout::place(Frames segment, Frames output) const noexcept {
-    return {step_.times(output).value - (Wide{segment * out_hop_ - out_skip_} << 64)};
+Walk BlockLayout::walk(Frames segment, Frames output) const noexcept {
+    const auto narrow = [](Wide value) {
+        return static_cast<std::uint64_t>(value >> (64 - Walk::point));
+    };
+    const Frames past = output % Walk::span;
+    const Wide origin = Wide{segment * out_hop_ - out_skip_} << 64;
+    const std::uint64_t step = narrow(step_.value);
+    return {narrow(step_.times(output - past).value - origin) + past * step, step};
 }
 
-FrameRange Layout::reach(int frame) const noexcept {
+FrameRange BlockLayout::reach(int frame) const noexcept {
     const auto in_result = [&](double time) {
         return std::clamp(round_up(time * shape_.out_size / shape_.in_size), 0, shape_.out_size);
     };
