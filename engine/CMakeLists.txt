@@ -1,17 +1,37 @@
 find_package(Threads REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_path(MOODYCAMEL_INCLUDE_DIR readerwriterqueue/readerwriterqueue.h REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 add_library(sincline STATIC
+  array/array.cpp
+  array/dlpack.cpp
+  array/location.cpp
+  array/pinned_pool.cpp
+  array/storage.cpp
+  backend/cpu_bulk.cpp
   backend/cpu_device.cpp
   backend/devices.cpp
+  bank/cpu_bank.cpp
+  bank/rate_table.cpp
+  bank/roster.cpp
+  bank/snapshot.cpp
+  bank/staging.cpp
+  bank/step_plan.cpp
+  bank/stream_bank.cpp
+  batch/batch.cpp
+  batch/conversion.cpp
   batch/cpu/block_layout.cpp
   batch/cpu/block_plan.cpp
   batch/cpu/block_runner.cpp
   batch/cpu/clip_io.cpp
   batch/cpu/clip_kernels.cpp
   batch/cpu/cpu_clips.cpp
+  batch/cpu/row_stage.cpp
   batch/fraction.cpp
+  batch/host_pipe.cpp
+  batch/layout.cpp
+  batch/split.cpp
   chain/chain.cpp
   chain/measure.cpp
   chain/pipeline.cpp
@@ -39,5 +59,5 @@ add_library(sincline::sincline ALIAS sincline)
 target_compile_features(sincline PUBLIC cxx_std_20)
 target_compile_definitions(sincline PRIVATE SINCLINE_VERSION="${PROJECT_VERSION}")
 target_include_directories(sincline PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(sincline SYSTEM PRIVATE ${MOODYCAMEL_INCLUDE_DIR})
+target_include_directories(sincline SYSTEM PRIVATE ${MOODYCAMEL_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 target_link_libraries(sincline PRIVATE hwy::hwy Threads::Threads)

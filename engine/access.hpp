@@ -1,26 +1,40 @@
 // The way inside the public classes, for the library itself and its tests.
 #pragma once
 
+#include <sincline/batch.hpp>
 #include <sincline/engine.hpp>
 #include <sincline/resampler.hpp>
+#include <sincline/stream_bank.hpp>
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "engine/backend/device.hpp"
 
 namespace sincline::detail {
 
+class Bulk;
+
 struct Access {
     static const std::shared_ptr<const Plan>& plan(const Processor& processor) {
         return processor.plan_;
     }
 
-    // These run on `device`, whatever the configuration's back end says.
+    static Array array(const ArrayView& view, std::shared_ptr<Storage> storage) {
+        Array made;
+        made.view_ = view;
+        made.storage_ = std::move(storage);
+        return made;
+    }
+
+    // These run on the given device, whatever the configuration's back end says.
     static Engine engine_on(std::shared_ptr<Device> device, const std::vector<Processor>& chain,
                             const EngineConfig& config);
     static Resampler resampler_on(std::shared_ptr<Device> device, const ResampleSpec& spec,
                                   const ResamplerConfig& config);
+    static BatchResampler batch_on(const std::shared_ptr<Bulk>& bulk, BatchConfig config);
+    static StreamBank bank_on(std::shared_ptr<Bulk> bulk, const BankConfig& config);
 };
 
 }  // namespace sincline::detail

@@ -4,6 +4,14 @@ if(NOT SINCLINE_HAS_CUDA)
 endif()
 
 add_library(sincline-cuda OBJECT
+  cuda/bank_kernels.cu
+  cuda/bulk.cpp
+  cuda/clips/bridge.cu
+  cuda/clips/clip_runner.cpp
+  cuda/clips/convert.cu
+  cuda/clips/method.cpp
+  cuda/clips/periodic.cu
+  cuda/clips/tiling.cpp
   cuda/context.cpp
   cuda/device.cpp
   cuda/queue.cpp

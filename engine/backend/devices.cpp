@@ -2,7 +2,7 @@
 #include <string>
 #include <tuple>
 
-#include "engine/backend/device.hpp"
+#include "engine/backend/bulk.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
 
@@ -40,6 +40,13 @@ std::shared_ptr<detail::Device> detail::open_device(Backend backend, int index) 
     }
     throw ConfigError{"backend is " + std::to_string(static_cast<int>(backend)) +
                       ", but must be automatic, cpu or cuda"};
+}
+
+std::shared_ptr<detail::Bulk> detail::open_bulk(Location location) {
+    static SharedCache<std::tuple<Backend, int, int>, Bulk> open;
+    if (location.backend == Backend::cpu) return open.get({Backend::cpu, 0, 0}, make_cpu_bulk);
+    return open.get({location.backend, location.device, fork_generation()},
+                    [&] { return make_cuda_bulk(location.device); });
 }
 
 }  // namespace sincline

@@ -57,6 +57,11 @@ void require_range(const char* setting, std::int64_t value, std::int64_t least, 
                       std::to_string(most)};
 }
 
+void require_filter(Quality quality, Phase phase) {
+    require_range("quality", static_cast<int>(quality), 0, static_cast<int>(Quality::best));
+    require_range("phase", static_cast<int>(phase), 0, static_cast<int>(Phase::minimum));
+}
+
 Status check_views(ConstAudioView in, ConstAudioView out, int channels) noexcept {
     const Status status = check_view(in, channels);
     return status != Status::ok ? status : check_view(out, channels);

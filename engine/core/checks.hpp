@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sincline/audio_view.hpp>
+#include <sincline/resample_spec.hpp>
 
 #include <cstdint>
 
@@ -9,6 +10,9 @@ namespace sincline::detail {
 
 /// [control] Throws a ConfigError that names the setting, its value and its range.
 void require_range(const char* setting, std::int64_t value, std::int64_t least, std::int64_t most);
+
+/// [control] Throws ConfigError unless both are enumerators.
+void require_filter(Quality quality, Phase phase);
 
 /// [audio] Whether both views can be used with a stream of this many channels.
 [[nodiscard]] Status check_views(ConstAudioView in, ConstAudioView out, int channels) noexcept;

@@ -18,16 +18,16 @@ std::size_t page_bytes() noexcept {
 }  // namespace
 
 std::size_t physical_memory_bytes() noexcept {
-    const long pages = sysconf(_SC_PHYS_PAGES);
+    static const long pages = sysconf(_SC_PHYS_PAGES);
     return pages > 0 ? static_cast<std::size_t>(pages) * page_bytes() : 0;
 }
 
-void require_memory(std::size_t bytes) {
+void require_memory(std::size_t bytes, const char* advice) {
     const std::size_t limit = physical_memory_bytes();
     if (limit == 0 || bytes <= limit) return;
     throw ConfigError{"these settings need " + std::to_string(bytes >> 20U) +
                       " MB of memory, but this machine has " + std::to_string(limit >> 20U) +
-                      " MB; use fewer channels, smaller blocks or a smaller ratio"};
+                      " MB; " + advice};
 }
 
 HostMemory::HostMemory(std::size_t bytes)

@@ -37,6 +37,7 @@ private:
 
 /// [control] Throws ConfigError if `bytes` is more than this machine has. Asking first matters,
 /// because a system that overcommits would grant it and then kill the process.
-void require_memory(std::size_t bytes);
+void require_memory(std::size_t bytes,
+                    const char* advice = "use fewer channels, smaller blocks or a smaller ratio");
 
 }  // namespace sincline::detail

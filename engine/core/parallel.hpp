@@ -6,6 +6,8 @@
 
 namespace sincline::detail {
 
+inline constexpr int max_threads = 4096;
+
 /// [control] `wanted`, or if that is 0, the cores that this process may use.
 [[nodiscard]] int thread_count(int wanted) noexcept;
 

@@ -29,8 +29,7 @@ double knot_density(Quality quality) {
 void validate(const ResampleSpec& spec) {
     require_range("the input rate in Hz", spec.in_rate, 1, max_rate);
     require_range("the output rate in Hz", spec.out_rate, 1, max_rate);
-    require_range("quality", static_cast<int>(spec.quality), 0, static_cast<int>(Quality::best));
-    require_range("phase", static_cast<int>(spec.phase), 0, static_cast<int>(Phase::minimum));
+    require_filter(spec.quality, spec.phase);
     const auto [lower, higher] = std::minmax(spec.in_rate, spec.out_rate);
     if (higher > lower * max_ratio) {
         throw ConfigError{"the ratio of " + std::to_string(spec.in_rate) + " Hz to " +

@@ -25,6 +25,9 @@ public:
     [[nodiscard]] const HostMemory& constants() const noexcept override { return table_; }
     void enqueue(Queue& queue, const StageIo& io, const void* constants) const override;
 
+    /// Its `rows` are null: each device has its own copy of constants().
+    [[nodiscard]] const FilterTable& filter() const noexcept { return filter_; }
+
 private:
     Timing timing_;
     SampleType type_;

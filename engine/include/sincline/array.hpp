@@ -14,7 +14,7 @@ namespace sincline {
 
 namespace detail {
 struct Access;
-struct Storage;
+class Storage;
 }  // namespace detail
 
 /// Whose memory. The default is the host's.

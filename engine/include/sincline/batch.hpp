@@ -79,6 +79,7 @@ struct BatchOptions {
     /// GPU work is queued here. If the results lie on the GPU, run() does not wait for it.
     StreamHandle stream = nullptr;
     /// The results follow each other in it, with no gap but what a change of type needs.
+    /// Without it they do the same in one allocation of ours, aligned to 64 bytes.
     std::optional<Buffer> buffer{};
 };
 

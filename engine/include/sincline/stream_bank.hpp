@@ -84,6 +84,10 @@ public:
     /// A packet for each of these streams, which have one type. The packets follow each other.
     [[nodiscard]] void* stage(std::span<const StreamId> ids, Frames frames);
 
+    /// For bindings that cannot take a pointer back. Called straight after stage(), it keeps that
+    /// memory from being freed or used again, so that a late write touches no later packet.
+    [[nodiscard]] std::shared_ptr<const void> staging_owner() const noexcept;
+
     /// A packet that never came. It becomes silence, and keeps its place in time.
     void mark_lost(StreamId id, Frames frames);
 
@@ -110,7 +114,10 @@ public:
     [[nodiscard]] Backend backend() const noexcept;
 
 private:
+    friend struct detail::Access;
     struct Impl;
+    explicit StreamBank(std::unique_ptr<Impl> impl) noexcept;
+
     std::unique_ptr<Impl> impl_;
 };
 

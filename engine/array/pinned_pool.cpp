@@ -1,0 +1,74 @@
+#include "engine/array/pinned_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace sincline::detail {
+
+PinnedPool::~PinnedPool() {
+    for (const auto& block : returned_) {
+        try {
+            if (block->last_copy) block->last_copy->wait();
+        } catch (const std::exception&) {
+            return;  // A failed device copies no more.
+        }
+    }
+}
+
+void PinnedPool::Lease::upload(void* to, std::size_t bytes, StreamHandle stream) const {
+    Bulk& bulk = block_.get_deleter().pool->bulk_;
+    // One fence has to stand for an earlier copy too.
+    if (block_->last_copy) bulk.follow(*block_->last_copy, stream);
+    bulk.copy(to, data(), bytes, stream);
+    block_->last_copy = bulk.fence(stream);
+}
+
+void PinnedPool::Lease::download(const void* from, std::size_t bytes, StreamHandle stream) const {
+    Bulk& bulk = block_.get_deleter().pool->bulk_;
+    bulk.copy(data(), from, bytes, stream);
+    block_->last_copy = bulk.fence(stream);
+}
+
+void PinnedPool::Lease::Return::operator()(Block* block) const noexcept {
+    const std::scoped_lock lock{pool->mutex_};
+    pool->returned_.emplace_back(block);
+}
+
+std::unique_ptr<PinnedPool::Block> PinnedPool::take_returned(std::size_t size) {
+    const std::size_t most_in_flight = std::clamp<std::size_t>((64U << 20U) / size, 3, 64);
+    const std::scoped_lock lock{mutex_};
+    const auto fits = [&](const auto& block) {
+        return block->memory->size() == size && block->memory.use_count() == 1;
+    };
+    auto found = std::ranges::find_if(returned_, [&](const auto& block) {
+        return fits(block) && (!block->last_copy || block->last_copy->passed());
+    });
+    if (found == returned_.end() &&
+        static_cast<std::size_t>(std::ranges::count_if(returned_, fits)) >= most_in_flight) {
+        found = std::ranges::find_if(returned_, fits);
+    }
+    if (found == returned_.end()) {
+        returned_.reserve(++made_);  // so that returning one cannot fail
+        return nullptr;
+    }
+    std::unique_ptr<Block> block = std::move(*found);
+    returned_.erase(found);
+    return block;
+}
+
+PinnedPool::Lease PinnedPool::lease(std::size_t bytes) {
+    const std::size_t size = std::bit_ceil(std::max<std::size_t>(bytes, 1U << 16U));
+    std::unique_ptr<Block> block = take_returned(size);
+    if (!block) {
+        block = std::make_unique<Block>();
+        block->memory = std::make_shared<HostMemory>(size);
+        block->pin = bulk_.device()->map(*block->memory);
+    }
+    if (block->last_copy) block->last_copy->wait();
+    block->last_copy = nullptr;
+    Lease lease;
+    lease.block_ = {block.release(), {this}};
+    return lease;
+}
+
+}  // namespace sincline::detail

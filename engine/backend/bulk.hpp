@@ -1,0 +1,91 @@
+// What a back end supplies for batches and banks: work in the order of the caller's stream.
+#pragma once
+
+#include <sincline/array.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "engine/backend/device.hpp"
+#include "engine/bank/bank_job.hpp"
+#include "engine/batch/clip_job.hpp"
+
+namespace sincline::detail {
+
+/// A point in a stream. Both calls throw BackendError if the device has failed.
+class Fence {
+public:
+    Fence() = default;
+    Fence(const Fence&) = delete;
+    Fence& operator=(const Fence&) = delete;
+    virtual ~Fence() = default;
+
+    [[nodiscard]] virtual bool passed() const = 0;
+    virtual void wait() const = 0;
+};
+
+using FencePointer = std::shared_ptr<const Fence>;
+
+/// All [control], from any number of threads. Nothing here waits for the device, and all but
+/// free() throw BackendError. The CPU does each thing at once, and has no use for streams.
+class Bulk {
+public:
+    Bulk(std::shared_ptr<Device> device, Location location)
+        : device_{std::move(device)}, location_{location} {}
+    Bulk(const Bulk&) = delete;
+    Bulk& operator=(const Bulk&) = delete;
+    virtual ~Bulk() = default;
+
+    [[nodiscard]] const std::shared_ptr<Device>& device() const noexcept { return device_; }
+    [[nodiscard]] Location location() const noexcept { return location_; }
+    [[nodiscard]] bool is_host() const noexcept { return location_.backend == Backend::cpu; }
+
+    /// Throws a ConfigError that names `what` if kernels could not use this address.
+    virtual void check_address(const void* address, const std::string& what) = 0;
+
+    /// Throws ConfigError if work cannot be queued here.
+    virtual void check_stream(StreamHandle stream) = 0;
+
+    /// A stream that waits for no other. Its work goes on after its last owner has gone.
+    [[nodiscard]] virtual std::shared_ptr<void> make_stream() = 0;
+
+    /// At least one byte, aligned to 64, and not cleared.
+    [[nodiscard]] virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
+    virtual void free(void* address, StreamHandle stream) noexcept = 0;
+
+    /// Either way. Host memory that is not mapped makes it wait.
+    virtual void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
+
+    [[nodiscard]] virtual FencePointer fence(StreamHandle stream) = 0;
+
+    /// Holds back the stream's later work until one of this back end's fences has passed.
+    virtual void follow(const Fence& fence, StreamHandle stream) = 0;
+
+    /// All input that these outputs' bits depend on. It may reach outside the clip.
+    [[nodiscard]] virtual FrameRange input_needed(const Fraction& ratio, FrameRange output,
+                                                  ClipFilter filter) const = 0;
+
+    /// The jobs lie on the host, and their audio on the device.
+    virtual void resample(std::span<const ClipJob> jobs, ClipFilter filter, int threads,
+                          StreamHandle stream) = 0;
+
+    /// All that the job points to lies on the device.
+    virtual void advance(const BankJob& job, int threads, StreamHandle stream) = 0;
+
+private:
+    std::shared_ptr<Device> device_;
+    Location location_;
+};
+
+/// [control] The process's one object for that device. Throws BackendError if it is absent.
+[[nodiscard]] std::shared_ptr<Bulk> open_bulk(Location location);
+
+// Each back end defines its own.
+[[nodiscard]] std::shared_ptr<Bulk> make_cpu_bulk();
+/// With `as_oldest` it works as the oldest supported card would, so that any card can test that.
+[[nodiscard]] std::shared_ptr<Bulk> make_cuda_bulk(int index, bool as_oldest = false);
+
+}  // namespace sincline::detail

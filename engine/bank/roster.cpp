@@ -1,0 +1,130 @@
+#include "engine/bank/roster.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "engine/core/checks.hpp"
+
+namespace sincline::detail {
+namespace {
+
+/// Takes back the last queue().
+void unqueue(StreamState& stream, Frames frames) noexcept {
+    if (stream.waiting == stream.first_frames) {
+        stream.first_frames = 0;
+    } else {
+        stream.rest->packets.pop_back();
+    }
+    stream.waiting -= frames;
+}
+
+std::size_t packet_bytes(SampleType type, Frames frames, std::size_t packets = 1) {
+    const Wide bytes = Wide{frames} * sample_bytes(type) * packets;
+    const auto held = static_cast<std::size_t>(std::min(bytes, Wide{1} << 62));
+    require_memory(held, "bring smaller packets");
+    return held;
+}
+
+}  // namespace
+
+void Roster::unknown(StreamId id) {
+    throw ConfigError{"this bank has no stream " + std::to_string(id) +
+                      "; it was removed, has ended, or belongs to another bank"};
+}
+
+StreamState& Roster::add(const BankStream& stream, const FencePointer& last_step) {
+    using enum SampleType;
+    const SampleType type = stream.type;
+    if (type != int16 && type != mulaw && type != alaw && type != float32) {
+        throw ConfigError{std::string{"a stream's type is "} + name(type) +
+                          ", but must be int16, mulaw, alaw or float32"};
+    }
+    const std::uint32_t rate = rates.find(stream.in_rate, last_step);
+    if (free_.empty()) {
+        require_range("the number of streams", std::ssize(slots) + 1, 1, most_streams);
+        if (free_.capacity() <= slots.size()) free_.reserve(2 * slots.size() + 1);
+        slots.emplace_back();
+        free_.push_back(slots.size() - 1);
+    }
+    StreamState& state = slots[free_.back()];
+    state.ring = rates.take_ring(rate);
+    state.id = ++serial_ * most_streams + free_.back();
+    state.rate = rate;
+    state.type = type;
+    free_.pop_back();
+    return state;
+}
+
+void Roster::remove(StreamState& stream) noexcept {
+    rates.return_ring(stream.rate, stream.ring);
+    free_.push_back(stream.id & (most_streams - 1));
+    stream = {};
+}
+
+StreamState& Roster::open_for(StreamId id, Frames frames) {
+    StreamState& stream = (*this)[id];
+    if (stream.finished) {
+        throw ConfigError{"stream " + std::to_string(id) + " is finished, and takes no more input"};
+    }
+    const Frames room = max_position - stream.position - stream.waiting;
+    if (frames < 0 || frames > room) require_range("the packet's length", frames, 0, room);
+    return stream;
+}
+
+inline void Roster::queue(StreamState& stream, Packet packet) {
+    const Frames frames = packet.frames;
+    if (frames == 0) return;
+    if (stream.waiting == 0 && frames <= rates[stream.rate].step_frames) {
+        stream.first_samples = packet.samples;
+        stream.first_frames = frames;
+    } else {
+        stream.need_rest().packets.push_back(std::move(packet));
+    }
+    stream.waiting += frames;
+}
+
+std::byte* Roster::stage(StreamId id, Frames frames) {
+    StreamState& stream = open_for(id, frames);
+    const std::size_t bytes = packet_bytes(stream.type, frames);
+    if (frames == 0 || stream.waiting + frames <= rates[stream.rate].step_frames) {
+        std::byte* samples = staging.take(bytes);
+        queue(stream, {samples, frames});
+        burst = nullptr;
+        return samples;
+    }
+    // A burst outlasts the step, and should not leave its size in pinned memory.
+    burst = std::make_shared<std::byte[]>(bytes);
+    queue(stream, {burst.get(), frames, burst});
+    return burst.get();
+}
+
+std::byte* Roster::stage(std::span<const StreamId> ids, Frames frames) {
+    burst = nullptr;
+    if (ids.empty()) return staging.take(0);
+    const SampleType type = open_for(ids[0], frames).type;
+    std::byte* samples = staging.take(packet_bytes(type, frames, ids.size()));
+    const std::size_t each = frames * sample_bytes(type);
+    std::size_t done = 0;
+    try {
+        for (; done < ids.size(); ++done) {
+            StreamState& stream = open_for(ids[done], frames);
+            if (stream.type != type) {
+                throw ConfigError{"stream " + std::to_string(stream.id) + " takes " +
+                                  name(stream.type) + ", but stream " + std::to_string(ids[0]) +
+                                  " takes " + name(type) + "; stage each type by itself"};
+            }
+            queue(stream, {samples + done * each, frames});
+        }
+    } catch (...) {
+        while (frames > 0 && done > 0) unqueue((*this)[ids[--done]], frames);
+        throw;
+    }
+    return samples;
+}
+
+void Roster::add_silence(StreamId id, Frames frames) {
+    queue(open_for(id, frames), {nullptr, frames});
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,58 @@
+// The streams of a bank, and the input that waits for each.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/bank/bank_stream.hpp"
+#include "engine/bank/rate_table.hpp"
+#include "engine/bank/staging.hpp"
+
+namespace sincline::detail {
+
+/// All [control]. A call that throws has changed no stream.
+class Roster {
+public:
+    /// An id is a serial number above its slot, so that finding a stream takes no search.
+    static constexpr StreamId most_streams = StreamId{1} << 24;
+
+    Roster(const std::shared_ptr<Bulk>& bulk, PinnedPool& pool, const BankConfig& config)
+        : rates{bulk->device(), config}, staging{bulk, pool} {}
+
+    StreamState& add(const BankStream& stream, const FencePointer& last_step);
+    void remove(StreamState& stream) noexcept;
+
+    [[nodiscard]] bool contains(StreamId id) const noexcept {
+        const auto slot = static_cast<std::size_t>(id & (most_streams - 1));
+        return id > 0 && slot < slots.size() && slots[slot].id == id;
+    }
+
+    /// Throws ConfigError.
+    [[nodiscard]] StreamState& operator[](StreamId id) {
+        if (!contains(id)) unknown(id);
+        return slots[id & (most_streams - 1)];
+    }
+
+    [[nodiscard]] std::int64_t size() const noexcept { return slots.size() - free_.size(); }
+
+    // Each returns memory for the caller to fill.
+    [[nodiscard]] std::byte* stage(StreamId id, Frames frames);
+    [[nodiscard]] std::byte* stage(std::span<const StreamId> ids, Frames frames);
+
+    void add_silence(StreamId id, Frames frames);
+
+    std::vector<StreamState> slots;
+    RateTable rates;
+    Staging staging;
+    std::shared_ptr<std::byte[]> burst;  ///< What the last stage() returned, if not in `staging`.
+
+private:
+    [[noreturn]] static void unknown(StreamId id);
+    StreamState& open_for(StreamId id, Frames frames);
+    void queue(StreamState& stream, Packet packet);
+
+    std::vector<std::uint32_t> free_;
+    StreamId serial_ = 0;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,166 @@
+#include "engine/bank/step_plan.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace sincline::detail {
+namespace {
+
+constexpr std::size_t sample_alignment = sizeof(double);
+
+}  // namespace
+
+StepSizes measure_step(const Roster& roster, BankStep& step) {
+    StepSizes sizes;
+    step.ids.resize(roster.size());
+    step.lengths.resize(roster.size());
+    for (const StreamState& stream : roster.slots) {
+        if (stream.id == 0) continue;
+        const RateTable::Rate& rate = roster.rates[stream.rate];
+        const Frames taken = std::min(stream.waiting, rate.step_frames);
+        const Frames end = rate.timing.output_end(stream.position + taken);
+        const Frames length = std::max<Frames>(end - stream.produced, 0);
+        step.ids[sizes.rows] = stream.id;
+        step.lengths[sizes.rows++] = static_cast<std::int32_t>(length);
+        step.streams_behind += stream.waiting > taken ? 1 : 0;
+        sizes.width = std::max(sizes.width, length);
+        sizes.most_packets += stream.fresh ? 2 : 1;
+        if (!stream.rest) continue;
+
+        sizes.unstaged_bytes += round_up(stream.rest->history.size(), sample_alignment);
+        Frames left = taken - stream.first_frames;
+        for (auto packet = stream.rest->packets.begin(); left > 0; ++packet) {
+            const Frames frames = std::min(left, packet->frames);
+            const std::size_t bytes = packet->owner ? frames * sample_bytes(stream.type) : 0;
+            sizes.unstaged_bytes += round_up(bytes, sample_alignment);
+            ++sizes.most_packets;
+            left -= frames;
+        }
+    }
+    return sizes;
+}
+
+StepNotes::StepNotes(const std::shared_ptr<Bulk>& bulk, PinnedPool& pool, const Roster& roster,
+                     const StepSizes& sizes, StreamHandle stream)
+    : notes_{bulk, pool}, stream_{stream} {
+    const std::size_t filters = roster.rates.size() * sizeof(BankFilter);
+    const std::size_t packets = sizes.most_packets * sizeof(BankPacket);
+    const std::size_t tiles = sizes.rows * sizeof(BankTile);
+    std::byte* next = notes_.take(filters + packets + sizes.unstaged_bytes + tiles);
+    filters_ = reinterpret_cast<BankFilter*>(std::exchange(next, next + filters));
+    packets_ = reinterpret_cast<BankPacket*>(std::exchange(next, next + packets));
+    samples_ = std::exchange(next, next + sizes.unstaged_bytes);
+    tiles_ = reinterpret_cast<BankTile*>(next);
+    notes_.place(stream);
+}
+
+inline void StepNotes::add_packet(const StreamState& stream, const Ring& shape, const void* samples,
+                                  Frames frames, SampleType type) {
+    packets_[packet_count_++] = {samples,
+                                 stream.ring,
+                                 shape.mask,
+                                 static_cast<std::uint32_t>(stream.position),
+                                 static_cast<std::uint32_t>(frames),
+                                 type};
+}
+
+const void* StepNotes::add_samples(const std::byte* samples, std::size_t bytes) {
+    std::memcpy(samples_, samples, bytes);
+    return notes_.on_device(std::exchange(samples_, samples_ + round_up(bytes, sample_alignment)));
+}
+
+void StepNotes::take_rest(Roster& roster, StreamState& stream, Frames frames) {
+    const Ring& shape = roster.rates[stream.rate].filter.shape;
+    const std::size_t size = sample_bytes(stream.type);
+    std::deque<Packet>& packets = stream.rest->packets;
+    const std::size_t recent = packets.size() - stream.rest->settled;
+    while (frames > 0) {
+        Packet& packet = packets.front();
+        const Frames part = std::min(frames, packet.frames);
+        add_packet(stream, shape,
+                   packet.owner ? add_samples(packet.samples, part * size)
+                                : roster.staging.on_device(packet.samples),
+                   part, stream.type);
+        stream.position += part;
+        frames -= part;
+        packet.frames -= part;
+        if (packet.samples != nullptr) packet.samples += part * size;
+        if (packet.frames == 0) packets.pop_front();
+    }
+    for (std::size_t i = packets.size() - std::min(recent, packets.size()); i < packets.size();
+         ++i) {
+        Packet& packet = packets[i];
+        if (packet.samples == nullptr || packet.owner) continue;
+        packet.owner = std::make_shared<std::byte[]>(packet.frames * size);
+        std::memcpy(packet.owner.get(), packet.samples, packet.frames * size);
+        packet.samples = packet.owner.get();
+    }
+    stream.rest->settled = packets.size();
+    if (packets.empty()) stream.rest = nullptr;
+}
+
+inline void StepNotes::take_input(Roster& roster, StreamState& stream) {
+    const RateTable::Rate& rate = roster.rates[stream.rate];
+    const Ring& shape = rate.filter.shape;
+    if (std::exchange(stream.fresh, false)) {
+        const auto history =
+            stream.rest ? std::exchange(stream.rest->history, {}) : std::vector<std::byte>{};
+        stream.position -= rate.timing.window;
+        add_packet(stream, shape,
+                   history.empty() ? nullptr : add_samples(history.data(), history.size()),
+                   rate.timing.window, shape.type);
+        stream.position += rate.timing.window;
+    }
+    const Frames taken = std::min(stream.waiting, rate.step_frames);
+    const Frames first = std::exchange(stream.first_frames, 0);
+    if (first > 0) {
+        add_packet(stream, shape, roster.staging.on_device(stream.first_samples), first,
+                   stream.type);
+        stream.position += first;
+    }
+    if (stream.rest) take_rest(roster, stream, taken - first);
+    stream.waiting -= taken;
+}
+
+inline void StepNotes::add_to_tile(const StreamState& stream, const RateTable::Rate& rate,
+                                   std::uint32_t row, std::uint32_t outputs) {
+    const FilterTable& table = rate.filter.table;
+    const Division periods = divide(stream.produced, table.period);
+    const auto table_row = static_cast<std::uint32_t>(periods.remainder);
+    BankTile*& tile =
+        open_tiles_[(stream.rate * 59 + table_row * 7 + outputs) % open_tiles_.size()];
+    if (tile == nullptr || tile->streams == BankTile::most_streams || tile->filter != stream.rate ||
+        tile->row != table_row || tile->outputs != outputs) {
+        tile = &tiles_[tile_count_++];
+        *tile = {{}, {}, {}, 0, stream.rate, table_row, outputs};
+    }
+    const Frames window = periods.quotient * (table.period / table.up) * table.down +
+                          rate.timing.lookahead + 1 - rate.timing.window;
+    tile->rings[tile->streams] = stream.ring;
+    tile->windows[tile->streams] = static_cast<std::uint32_t>(window);
+    tile->result_rows[tile->streams++] = row;
+}
+
+BankJob StepNotes::write(Roster& roster, const BankStep& step) {
+    for (std::uint32_t rate = 0; rate < roster.rates.size(); ++rate) {
+        filters_[rate] = roster.rates[rate].filter;
+    }
+    std::uint32_t row = 0;
+    for (StreamState& stream : roster.slots) {
+        if (stream.id == 0) continue;
+        take_input(roster, stream);
+        add_to_tile(stream, roster.rates[stream.rate], row, step.lengths[row]);
+        stream.produced += step.lengths[row++];
+        if (stream.finished && stream.waiting == 0) roster.remove(stream);
+    }
+    notes_.give_back(reinterpret_cast<std::byte*>(tiles_ + tile_count_));
+    notes_.upload(stream_);
+    return {.filters = notes_.on_device(filters_),
+            .packets = notes_.on_device(packets_),
+            .tiles = notes_.on_device(tiles_),
+            .packet_count = packet_count_,
+            .tile_count = tile_count_};
+}
+
+}  // namespace sincline::detail

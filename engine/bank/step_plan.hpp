@@ -1,0 +1,53 @@
+// Turns what waits in a roster into one step's job.
+#pragma once
+
+#include <sincline/stream_bank.hpp>
+
+#include <array>
+
+#include "engine/bank/roster.hpp"
+
+namespace sincline::detail {
+
+struct StepSizes {
+    std::int64_t rows = 0;
+    std::int64_t width = 0;
+    std::size_t most_packets = 0;
+    std::size_t unstaged_bytes = 0;  ///< Samples that the step has yet to move to pinned memory.
+};
+
+/// [control] Changes no stream. It fills in the step's ids, lengths and streams_behind.
+[[nodiscard]] StepSizes measure_step(const Roster& roster, BankStep& step);
+
+/// A step's descriptors, and the samples that were not staged.
+class StepNotes {
+public:
+    /// [control] Gets all the memory that write() needs, on the host and on the device.
+    StepNotes(const std::shared_ptr<Bulk>& bulk, PinnedPool& pool, const Roster& roster,
+              const StepSizes& sizes, StreamHandle stream);
+
+    /// [control] Advances the streams, drops those that have ended, and uploads the job, all but
+    /// whose result is filled in. The roster's staging must have its place on the device.
+    [[nodiscard]] BankJob write(Roster& roster, const BankStep& step);
+
+private:
+    void add_packet(const StreamState& stream, const Ring& shape, const void* samples,
+                    Frames frames, SampleType type);
+    const void* add_samples(const std::byte* samples, std::size_t bytes);
+    void take_input(Roster& roster, StreamState& stream);
+    void take_rest(Roster& roster, StreamState& stream, Frames frames);
+    void add_to_tile(const StreamState& stream, const RateTable::Rate& rate, std::uint32_t row,
+                     std::uint32_t outputs);
+
+    Staging notes_;
+    StreamHandle stream_;
+    BankFilter* filters_ = nullptr;
+    BankPacket* packets_ = nullptr;
+    BankTile* tiles_ = nullptr;
+    std::byte* samples_ = nullptr;
+    std::uint32_t packet_count_ = 0;
+    std::uint32_t tile_count_ = 0;
+    std::array<BankTile*, 256> open_tiles_{};  // by a hash of what their streams share
+};
+
+}  // namespace sincline::detail

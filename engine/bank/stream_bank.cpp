@@ -1,0 +1,280 @@
+#include <sincline/stream_bank.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "engine/access.hpp"
+#include "engine/array/location.hpp"
+#include "engine/bank/snapshot.hpp"
+#include "engine/bank/step_plan.hpp"
+#include "engine/core/checks.hpp"
+#include "engine/core/float_scope.hpp"
+#include "engine/core/parallel.hpp"
+
+namespace sincline {
+
+using namespace detail;
+
+namespace {
+
+BankConfig checked(BankConfig config) {
+    const FloatScope float_scope;
+    require_range("the output rate in Hz", config.out_rate, 1, max_rate);
+    require_filter(config.quality, config.phase);
+    require_known(config.type);
+    require_range("threads", config.threads, 0, max_threads);
+    if (!(config.step_seconds >= 0.001) || config.step_seconds > 10) {
+        throw ConfigError{"step_seconds must be from 0.001 to 10"};
+    }
+    config.location = detail::checked(config.location);
+    return config;
+}
+
+std::string describe(const ResampleSpec& spec) {
+    constexpr std::array qualities{"fast", "high", "best"};
+    return std::to_string(spec.out_rate) + " Hz at `" +
+           qualities.at(static_cast<std::size_t>(spec.quality)) + "` with " +
+           (spec.phase == Phase::linear ? "linear" : "minimum") + " phase";
+}
+
+}  // namespace
+
+struct StreamBank::Impl {
+    Impl(std::shared_ptr<Bulk> opened, const BankConfig& given)
+        : config{given}, bulk{std::move(opened)}, pinned{*bulk}, roster{bulk, pinned, config} {}
+    Impl(const Impl&) = delete;
+    Impl& operator=(const Impl&) = delete;
+
+    /// The rings are freed in no caller's order, so their last use must be over.
+    ~Impl() {
+        try {
+            if (last_step) last_step->wait();
+        } catch (const std::exception&) {
+            return;
+        }
+    }
+
+    void require_whole() const {
+        if (torn) throw BackendError{"an earlier step failed, so this bank is of no more use"};
+    }
+
+    [[nodiscard]] std::size_t result_bytes(const StepSizes& sizes) const {
+        return sizes.rows * sizes.width * sample_bytes(config.type);
+    }
+
+    [[nodiscard]] ResampleSpec spec(std::int64_t in_rate) const {
+        return {in_rate, config.out_rate, config.quality, config.phase};
+    }
+
+    BankStep step(const StepOptions& options) {
+        StreamHandle stream = options.stream;
+        // The packets cross the bus while the host does its bookkeeping.
+        roster.staging.place(stream);
+        roster.staging.upload(stream);
+
+        BankStep step;
+        const StepSizes sizes = measure_step(roster, step);
+        const std::size_t bytes = result_bytes(sizes);
+        const bool to_host = config.location != bulk->location();
+        auto result = std::make_shared<Storage>(to_host ? host : bulk, bytes, stream,
+                                                options.buffer, sample_bytes(config.type));
+        const Storage on_device{bulk, to_host ? bytes : 0, stream};
+        const PinnedPool::Lease way_back = to_host ? pinned.lease(bytes) : PinnedPool::Lease{};
+        StepNotes notes{bulk, pinned, roster, sizes, stream};
+        if (last_step) bulk->follow(*last_step, stream);
+
+        torn = true;
+        BankJob job = notes.write(roster, step);
+        job.result = (to_host ? on_device : *result).data();
+        job.width = sizes.width;
+        job.result_type = config.type;
+        job.ring_type = config.quality == Quality::best ? SampleType::float64 : SampleType::float32;
+        bulk->advance(job, thread_count(config.threads), stream);
+        last_step = bulk->fence(stream);
+        roster.staging.clear();
+        roster.burst = nullptr;
+        if (to_host && bytes > 0) {
+            way_back.download(on_device.data(), bytes, stream);
+            way_back.wait();
+            copy_in_parallel(result->data(), way_back.data(), bytes);
+        }
+        result->seal();
+        torn = false;
+
+        const ArrayView view{result->data(), config.type, sizes.rows,     sizes.width,
+                             sizes.width,    1,           config.location};
+        step.audio = Access::array(view, std::move(result));
+        return step;
+    }
+
+    void copy_in_parallel(std::byte* to, const std::byte* from, std::size_t bytes) const {
+        constexpr std::size_t piece = std::size_t{1} << 22;
+        parallel_for((bytes + piece - 1) / piece, thread_count(config.threads),
+                     [&](std::size_t index, int) {
+                         const std::size_t at = index * piece;
+                         std::memcpy(to + at, from + at, std::min(piece, bytes - at));
+                     });
+    }
+
+    [[nodiscard]] std::vector<std::byte> history(const StreamState& stream) const {
+        const RateTable::Rate& rate = roster.rates[stream.rate];
+        const Ring& shape = rate.filter.shape;
+        const std::size_t size = sample_bytes(shape.type);
+        std::vector<std::byte> samples(rate.timing.window * size);
+        if (stream.fresh) {
+            return stream.rest && !stream.rest->history.empty() ? stream.rest->history : samples;
+        }
+        const std::size_t first = shape.slot(stream.position - rate.timing.window) * size;
+        const std::size_t run = std::min(samples.size(), shape.capacity() * size - first);
+        const auto* ring = static_cast<const std::byte*>(stream.ring);
+        last_step->wait();
+        const std::shared_ptr<void> reader = bulk->make_stream();
+        bulk->copy(samples.data(), ring + first, run, reader.get());
+        bulk->copy(samples.data() + run, ring, samples.size() - run, reader.get());
+        bulk->fence(reader.get())->wait();
+        return samples;
+    }
+
+    BankConfig config;
+    std::shared_ptr<Bulk> bulk;
+    std::shared_ptr<Bulk> host = open_bulk({});
+    PinnedPool pinned;
+    Roster roster;
+    FencePointer last_step;
+    bool torn = false;  // a step failed after it had begun to change the streams
+};
+
+StreamBank::StreamBank(const BankConfig& config) {
+    const BankConfig valid = checked(config);
+    impl_ = std::make_unique<Impl>(
+        open_bulk(choose_worker(valid.backend, valid.device, {}, valid.location)), valid);
+}
+
+StreamBank::StreamBank(std::unique_ptr<Impl> impl) noexcept : impl_{std::move(impl)} {}
+StreamBank::~StreamBank() = default;
+StreamBank::StreamBank(StreamBank&&) noexcept = default;
+StreamBank& StreamBank::operator=(StreamBank&&) noexcept = default;
+
+StreamBank Access::bank_on(std::shared_ptr<Bulk> bulk, const BankConfig& config) {
+    return StreamBank{
+        std::make_unique<StreamBank::Impl>(std::move(bulk), sincline::checked(config))};
+}
+
+StreamId StreamBank::add(const BankStream& stream) {
+    return impl_->roster.add(stream, impl_->last_step).id;
+}
+
+void StreamBank::remove(StreamId id) {
+    impl_->roster.remove(impl_->roster[id]);
+}
+
+void StreamBank::finish(StreamId id) {
+    Roster& roster = impl_->roster;
+    if (roster[id].finished) return;
+    // With this much silence, the outputs come to exactly ceil(n * out / in).
+    roster.add_silence(id, roster.rates[roster[id].rate].timing.lookahead);
+    roster[id].finished = true;
+}
+
+void StreamBank::push(StreamId id, const void* samples, Frames frames) {
+    if (samples == nullptr && frames > 0) {
+        throw ConfigError{"the packet has frames but no memory; mark_lost() is for a lost one"};
+    }
+    void* staged = stage(id, frames);
+    if (frames > 0) std::memcpy(staged, samples, frames * sample_bytes(impl_->roster[id].type));
+}
+
+void* StreamBank::stage(StreamId id, Frames frames) {
+    return impl_->roster.stage(id, frames);
+}
+
+void* StreamBank::stage(std::span<const StreamId> ids, Frames frames) {
+    return impl_->roster.stage(ids, frames);
+}
+
+std::shared_ptr<const void> StreamBank::staging_owner() const noexcept {
+    const Roster& roster = impl_->roster;
+    return roster.burst ? std::shared_ptr<const void>{roster.burst} : roster.staging.owner();
+}
+
+void StreamBank::mark_lost(StreamId id, Frames frames) {
+    impl_->roster.add_silence(id, frames);
+}
+
+BankStep StreamBank::step(const StepOptions& options) {
+    const FloatScope float_scope;
+    impl_->require_whole();
+    impl_->bulk->check_stream(options.stream);
+    try {
+        return impl_->step(options);
+    } catch (...) {
+        impl_->roster.staging.unplace();
+        throw;
+    }
+}
+
+std::size_t StreamBank::step_bytes() const {
+    BankStep unused;
+    return impl_->result_bytes(measure_step(impl_->roster, unused));
+}
+
+std::vector<std::byte> StreamBank::save(StreamId id) const {
+    impl_->require_whole();
+    const StreamState& state = impl_->roster[id];
+    Snapshot saved{impl_->spec(stream(id).in_rate), state.type, state.finished, state.position,
+                   impl_->history(state),           {}};
+    if (state.first_frames > 0) saved.waiting.push_back({state.first_samples, state.first_frames});
+    if (state.rest) {
+        saved.waiting.insert(saved.waiting.end(), state.rest->packets.begin(),
+                             state.rest->packets.end());
+    }
+    return saved.encode();
+}
+
+StreamId StreamBank::restore(std::span<const std::byte> snapshot) {
+    Snapshot saved = Snapshot::decode(snapshot);
+    const ResampleSpec ours = impl_->spec(saved.spec.in_rate);
+    if (saved.spec.out_rate != ours.out_rate || saved.spec.quality != ours.quality ||
+        saved.spec.phase != ours.phase) {
+        throw ConfigError{"the snapshot is from a bank that gives " + describe(saved.spec) +
+                          ", but this one gives " + describe(ours)};
+    }
+    Roster& roster = impl_->roster;
+    const RateTable::Rate& rate = roster.rates[roster.rates.find(ours.in_rate, impl_->last_step)];
+    if (saved.history.size() != rate.timing.window * sample_bytes(rate.filter.shape.type)) {
+        throw FormatError{"the snapshot is damaged: its history has the wrong length"};
+    }
+    auto rest = std::make_unique<StreamState::Rest>();
+    rest->packets.assign(saved.waiting.begin(), saved.waiting.end());
+    rest->history = std::move(saved.history);
+
+    StreamState& state = roster.add({ours.in_rate, saved.type}, impl_->last_step);
+    state.position = saved.position;
+    state.produced = std::max<Frames>(rate.timing.output_end(saved.position), 0);
+    for (const Packet& packet : rest->packets) state.waiting += packet.frames;
+    state.rest = std::move(rest);
+    state.finished = saved.finished;
+    return state.id;
+}
+
+BankStream StreamBank::stream(StreamId id) const {
+    const StreamState& state = impl_->roster[id];
+    return {impl_->roster.rates[state.rate].timing.in_rate, state.type};
+}
+
+bool StreamBank::contains(StreamId id) const noexcept {
+    return impl_->roster.contains(id);
+}
+
+std::int64_t StreamBank::size() const noexcept {
+    return impl_->roster.size();
+}
+
+Backend StreamBank::backend() const noexcept {
+    return impl_->bulk->location().backend;
+}
+
+}  // namespace sincline

@@ -1,0 +1,182 @@
+#include <sincline/batch.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <list>
+#include <mutex>
+#include <string>
+
+#include "engine/access.hpp"
+#include "engine/array/location.hpp"
+#include "engine/array/storage.hpp"
+#include "engine/batch/host_pipe.hpp"
+#include "engine/batch/layout.hpp"
+#include "engine/batch/split.hpp"
+#include "engine/core/checks.hpp"
+#include "engine/core/float_scope.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/core/shared_cache.hpp"
+
+namespace sincline {
+
+using namespace detail;
+
+namespace {
+
+/// Whether a buffer shares memory with the stretch that holds a clip's input.
+bool overlaps(const ClipJob& job, const void* buffer, std::size_t bytes) {
+    const Wide size = sample_bytes(job.in.type);
+    const Wide rows = Wide{job.rows * job.mixed_rows - 1} * job.in.row_stride * size;
+    const Wide frames = Wide{job.in.frames.size() - 1} * job.in.frame_stride * size;
+    const Wide first = reinterpret_cast<std::uintptr_t>(job.in.data);
+    const Wide begin = reinterpret_cast<std::uintptr_t>(buffer);
+    return first + std::min<Wide>(rows, 0) + std::min<Wide>(frames, 0) < begin + bytes &&
+           first + std::max<Wide>(rows, 0) + std::max<Wide>(frames, 0) + size > begin;
+}
+
+}  // namespace
+
+struct BatchResampler::Impl {
+    struct Worker {
+        explicit Worker(const std::shared_ptr<Bulk>& opened) : bulk{opened}, pipe{opened} {}
+
+        std::shared_ptr<Bulk> bulk;
+        HostPipe pipe;
+    };
+
+    explicit Impl(const BatchConfig& given) : config{given}, filter{given.quality, given.phase} {
+        require_filter(config.quality, config.phase);
+        require_range("threads", config.threads, 0, max_threads);
+    }
+
+    Worker& worker_at(Location place) {
+        if (place == Location{}) return host;
+        const auto find = [&] {
+            return std::ranges::find(gpus, place, [](auto& gpu) { return gpu.bulk->location(); });
+        };
+        // This is the mutex that a fork() never leaves locked.
+        std::unique_lock lock{cache_mutex()};
+        if (const auto found = find(); found != gpus.end()) return *found;
+        lock.unlock();
+        const std::shared_ptr<Bulk> opened = open_bulk(place);
+        lock.lock();
+        const auto found = find();
+        return found != gpus.end() ? *found : gpus.emplace_back(opened);
+    }
+
+    Worker& worker_for(const BatchLayout& layout) {
+        return worker_at(choose_worker(config.backend, config.device, layout.input, layout.result));
+    }
+
+    [[nodiscard]] FrameRange input_needed(const ClipLayout& clip, const Bulk& bulk) const {
+        if (clip.empty()) return {};
+        return within(bulk.input_needed(clip.job.ratio, clip.job.out.frames, filter),
+                      {0, clip.clip_frames});
+    }
+
+    void check_input(const ClipLayout& clip, const Bulk& bulk) const {
+        const ClipSpan& in = clip.job.in;
+        if (in.frames.size() < clip.clip_frames) {
+            const FrameRange needed = input_needed(clip, bulk);
+            if (needed.begin < in.frames.begin || needed.end > in.frames.end) {
+                throw ConfigError{"the excerpt holds frames " + std::to_string(in.frames.begin) +
+                                  " to " + std::to_string(in.frames.end) +
+                                  ", but the range needs " + std::to_string(needed.begin) + " to " +
+                                  std::to_string(needed.end)};
+            }
+        }
+        if (in.data == nullptr) throw ConfigError{"the input has frames but no memory"};
+        if (reinterpret_cast<std::uintptr_t>(in.data) % sample_bytes(in.type) != 0) {
+            throw ConfigError{std::string{"the input is not aligned for "} + name(in.type)};
+        }
+    }
+
+    BatchConfig config;
+    ClipFilter filter;
+    Worker host{open_bulk({})};
+    std::list<Worker> gpus;
+};
+
+BatchResampler::BatchResampler(const BatchConfig& config) : impl_{std::make_unique<Impl>(config)} {
+    impl_->worker_at(choose_worker(config.backend, config.device, {}, {}));
+}
+
+BatchResampler::~BatchResampler() = default;
+BatchResampler::BatchResampler(BatchResampler&&) noexcept = default;
+BatchResampler& BatchResampler::operator=(BatchResampler&&) noexcept = default;
+
+BatchResampler Access::batch_on(const std::shared_ptr<Bulk>& bulk, BatchConfig config) {
+    config.backend = Backend::automatic;
+    BatchResampler resampler{config};
+    resampler.impl_->config.backend = bulk->location().backend;
+    resampler.impl_->gpus.emplace_back(bulk);
+    return resampler;
+}
+
+std::vector<Array> BatchResampler::run(std::span<const Clip> clips,
+                                       const BatchOptions& options) const {
+    if (clips.empty()) return {};
+    const FloatScope float_scope;
+    const BatchLayout layout{clips, options};
+    Impl::Worker& worker = impl_->worker_for(layout);
+    Bulk& bulk = *worker.bulk;
+    const HostPipe::Route route{.from_host = layout.input != bulk.location(),
+                                .to_host = layout.result != bulk.location(),
+                                .filter = impl_->filter,
+                                .threads = thread_count(impl_->config.threads),
+                                .stream = options.stream};
+    bulk.check_stream(options.stream);
+    const auto storage =
+        std::make_shared<Storage>(route.to_host ? impl_->host.bulk : worker.bulk, layout.bytes,
+                                  options.stream, options.buffer, layout.alignment);
+
+    std::vector<ClipJob> jobs;
+    std::vector<Array> results;
+    jobs.reserve(clips.size());
+    results.reserve(clips.size());
+    for (const ClipLayout& clip : layout.clips) {
+        ClipJob job = clip.job;
+        job.out.data = storage->data() + clip.offset;
+        if (!clip.empty()) {
+            try {
+                impl_->check_input(clip, bulk);
+                // Asking the driver about every clip would cost more than a short clip's work.
+                if (jobs.empty() && !route.from_host) bulk.check_address(job.in.data, "the input");
+                if (options.buffer && overlaps(job, storage->data(), layout.bytes)) {
+                    throw ConfigError{"the input overlaps the buffer for the results"};
+                }
+            } catch (const ConfigError& error) {
+                blame_clip(results.size(), error);
+            }
+            jobs.push_back(job);
+        }
+        results.push_back(
+            Access::array({job.out.data, job.out.type, job.rows, job.out.frames.size(),
+                           job.out.row_stride, job.out.frame_stride, layout.result},
+                          storage));
+    }
+
+    if (jobs.empty()) {
+        // Nothing to queue.
+    } else if (route.from_host || route.to_host) {
+        worker.pipe.run(jobs, route);
+    } else {
+        bulk.resample(jobs, route.filter, route.threads, options.stream);
+    }
+    storage->seal();
+    return results;
+}
+
+std::size_t BatchResampler::output_bytes(std::span<const Clip> clips,
+                                         const BatchOptions& options) const {
+    return BatchLayout{clips, options}.bytes;
+}
+
+Range BatchResampler::input_needed(const Clip& clip, const BatchOptions& options) const {
+    const FloatScope float_scope;
+    const BatchLayout layout{{&clip, 1}, options};
+    const FrameRange needed = impl_->input_needed(layout.clips[0], *impl_->worker_for(layout).bulk);
+    return {needed.begin, needed.size()};
+}
+
+}  // namespace sincline

@@ -1,0 +1,35 @@
+// Runs jobs on a GPU when their input, their output or both lie on the host. They go through in
+// pieces, several at a time, so that copies overlap kernels and the data may outsize the GPU.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "engine/array/pinned_pool.hpp"
+
+namespace sincline::detail {
+
+class HostPipe {
+public:
+    struct Route {
+        bool from_host = false;
+        bool to_host = false;
+        ClipFilter filter;
+        int threads = 1;
+        StreamHandle stream = nullptr;  ///< Orders whichever side lies on the device.
+    };
+
+    explicit HostPipe(std::shared_ptr<Bulk> bulk) : bulk_{std::move(bulk)}, pinned_{*bulk_} {}
+
+    /// [control] On return, the host's side is done with.
+    void run(std::span<const ClipJob> jobs, const Route& route);
+
+private:
+    class Slot;
+
+    std::shared_ptr<Bulk> bulk_;
+    PinnedPool pinned_;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,37 @@
+// Checks a batch, and finds where in one buffer each result lies.
+#pragma once
+
+#include <sincline/batch.hpp>
+
+#include <span>
+#include <vector>
+
+#include "engine/batch/clip_job.hpp"
+
+namespace sincline::detail {
+
+struct ClipLayout {
+    ClipJob job;  ///< Its output has no address yet, and may have no frames or rows.
+    Frames clip_frames = 0;
+    std::size_t offset = 0;  ///< In bytes.
+
+    [[nodiscard]] bool empty() const noexcept {
+        return job.rows == 0 || job.out.frames.size() == 0;
+    }
+};
+
+struct BatchLayout {
+    /// [control] Looks at sizes alone. Throws a ConfigError that names the clip.
+    BatchLayout(std::span<const Clip> given, const BatchOptions& options);
+
+    std::vector<ClipLayout> clips;
+    Location input;
+    Location result;
+    std::size_t bytes = 0;
+    std::size_t alignment = 1;
+};
+
+/// [control] Says which clip an error is about.
+[[noreturn]] void blame_clip(std::size_t index, const ConfigError& error);
+
+}  // namespace sincline::detail

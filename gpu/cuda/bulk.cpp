@@ -1,0 +1,176 @@
+// Batches and banks on an NVIDIA GPU.
+#include "engine/backend/bulk.hpp"
+
+#include <cstdint>
+#include <string>
+
+#include "engine/array/location.hpp"
+#include "gpu/cuda/bank_kernels.hpp"
+#include "gpu/cuda/clips/clip_runner.hpp"
+#include "gpu/cuda/context.hpp"
+
+namespace sincline::detail {
+namespace {
+
+using cuda::check;
+using cuda::Context;
+
+cudaStream_t native(StreamHandle stream) {
+    return static_cast<cudaStream_t>(stream);
+}
+
+Context::Scope enter(const Context& context) {
+    if (!context.usable()) static_cast<void>(cuda::count_devices());  // throws, and says why
+    return Context::Scope{context};
+}
+
+/// Destroys a handle of the driver's with its last owner, unless a fork() has done so already.
+template <class Handle>
+std::shared_ptr<Handle> own(std::shared_ptr<Context> context, Handle* handle,
+                            cudaError_t (*destroy)(Handle*)) {
+    return {handle, [context = std::move(context), destroy](Handle* owned) {
+                if (!context->usable()) return;
+                const Context::Scope scope{*context};
+                destroy(owned);
+            }};
+}
+
+class Event final : public Fence {
+public:
+    Event(const std::shared_ptr<Context>& context, cudaStream_t stream) : context_{*context} {
+        const auto scope = enter(context_);
+        cudaEvent_t event = nullptr;
+        check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+        event_ = own(context, event, cudaEventDestroy);
+        check(cudaEventRecord(event, stream), "recording an event");
+    }
+
+    [[nodiscard]] bool passed() const override {
+        const auto scope = enter(context_);
+        const cudaError_t state = cudaEventQuery(event_.get());
+        if (state == cudaErrorNotReady) return false;
+        check(state, "running queued work");
+        return true;
+    }
+    void wait() const override {
+        const auto scope = enter(context_);
+        check(cudaEventSynchronize(event_.get()), "running queued work");
+    }
+    [[nodiscard]] cudaEvent_t get() const noexcept { return event_.get(); }
+
+private:
+    const Context& context_;  // event_ keeps it alive
+    std::shared_ptr<CUevent_st> event_;
+};
+
+class CudaBulk final : public Bulk {
+public:
+    CudaBulk(int index, bool as_oldest)
+        : Bulk{open_device(Backend::cuda, index), {Backend::cuda, index}},
+          context_{std::make_shared<Context>(index)} {
+        const auto scope = enter(*context_);
+        // A pool of our own, so that its settings are not the host program's.
+        cudaMemPoolProps settings{};
+        settings.allocType = cudaMemAllocationTypePinned;
+        settings.location.type = cudaMemLocationTypeDevice;
+        settings.location.id = index;
+        cudaMemPool_t pool = nullptr;
+        check(cudaMemPoolCreate(&pool, &settings), "creating a memory pool");
+        pool_ = own(context_, pool, cudaMemPoolDestroy);
+        // Memory that goes back to the driver takes milliseconds to get again.
+        std::size_t unused = 0, total = 0;
+        check(cudaMemGetInfo(&unused, &total), "reading the device's size");
+        std::uint64_t kept = total / 16;
+        check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
+              "creating a memory pool");
+        cuda::load_bank_kernels();
+        clips_ = std::make_unique<cuda::ClipRunner>(*this, *context_, as_oldest);
+    }
+
+    void check_address(const void* address, const std::string& what) override {
+        const auto scope = enter(*context_);
+        cudaPointerAttributes about{};
+        check(cudaPointerGetAttributes(&about, address), "looking at " + what);
+        const bool elsewhere =
+            about.type == cudaMemoryTypeDevice && about.device != location().device;
+        if (about.type == cudaMemoryTypeUnregistered || elsewhere) {
+            throw ConfigError{
+                what + " should lie on " + describe(location()) + ", but lies on " +
+                describe(elsewhere ? Location{Backend::cuda, about.device} : Location{})};
+        }
+    }
+
+    void check_stream(StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        auto state = cudaStreamCaptureStatusNone;
+        check(cudaStreamIsCapturing(native(stream), &state), "looking at the stream");
+        if (state != cudaStreamCaptureStatusNone) {
+            throw ConfigError{"the stream is being captured, but this call cannot go in a graph"};
+        }
+    }
+
+    std::shared_ptr<void> make_stream() override {
+        const auto scope = enter(*context_);
+        cudaStream_t stream = nullptr;
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+        return own(context_, stream, cudaStreamDestroy);
+    }
+
+    void* allocate(std::size_t bytes, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        void* address = nullptr;
+        check(cudaMallocFromPoolAsync(&address, bytes, pool_.get(), native(stream)),
+              "allocating " + std::to_string(bytes) + " bytes");
+        return address;
+    }
+
+    void free(void* address, StreamHandle stream) noexcept override {
+        if (!context_->usable()) return;
+        const Context::Scope scope{*context_};
+        if (cudaFreeAsync(address, native(stream)) != cudaSuccess) cudaGetLastError();
+    }
+
+    void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, native(stream)), "copying");
+    }
+
+    FencePointer fence(StreamHandle stream) override {
+        return std::make_shared<Event>(context_, native(stream));
+    }
+
+    void follow(const Fence& fence, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        check(cudaStreamWaitEvent(native(stream), static_cast<const Event&>(fence).get()),
+              "ordering two streams");
+    }
+
+    [[nodiscard]] FrameRange input_needed(const Fraction& ratio, FrameRange output,
+                                          ClipFilter filter) const override {
+        return cuda::Method::of(ratio, filter, clips_->card()).input_needed(output);
+    }
+
+    void resample(std::span<const ClipJob> jobs, ClipFilter filter, int,
+                  StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        clips_->run(jobs, filter, native(stream));
+    }
+
+    void advance(const BankJob& job, int, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        cuda::launch(job, native(stream));
+    }
+
+private:
+    std::shared_ptr<Context> context_;
+    std::shared_ptr<CUmemPoolHandle_st> pool_;
+    std::unique_ptr<cuda::ClipRunner> clips_;
+};
+
+}  // namespace
+
+std::shared_ptr<Bulk> make_cuda_bulk(int index, bool as_oldest) {
+    return std::make_shared<CudaBulk>(index, as_oldest);
+}
+
+}  // namespace sincline::detail
