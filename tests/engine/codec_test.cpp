@@ -18,8 +18,8 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 template <class Integer, class T>
 void check_integers() {
     using Codec = detail::IntegerCodec<Integer>;
-    constexpr std::int64_t least = std::numeric_limits<Integer>::min();
     constexpr std::int64_t most = std::numeric_limits<Integer>::max();
+    constexpr std::int64_t least = std::is_signed_v<Integer> ? -most - 1 : 0;
     constexpr std::int64_t silence = (least + most + 1) / 2;
     const auto unit = static_cast<T>(1.0 / (silence - least));
     EXPECT_EQ(Codec::template decode<T>(least), -1);

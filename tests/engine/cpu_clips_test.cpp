@@ -169,6 +169,18 @@ TEST(CpuClip, NeitherThreadsNorNeighboursChangeTheBits) {
     }
 }
 
+TEST(CpuClip, ManyInterleavedRowsAreEachAsIfAlone) {
+    const Audio<float> input = noise(37, 9'000);
+    for (const ResampleSpec spec : {ResampleSpec{1, 1}, {2, 3}, {16'000, 12'347}, {40, 1}}) {
+        const FrameRange range{100, output_length(spec, input.frames())};
+        const Audio<float> output = resample(spec, input, range, 0, 2);
+        for (const int row : {0, 15, 16, 36}) {
+            EXPECT_TRUE(same_bits(output.channel(row), resample(spec, input.channel(row), range)))
+                << describe(spec) << ", row " << row;
+        }
+    }
+}
+
 TEST(CpuClip, FarPositionsAreAsGoodAsNearOnes) {
     for (const ResampleSpec& spec : routes) {
         const auto input = noise<double>(1, long_clip(spec));

@@ -28,7 +28,7 @@ bool fits_transforms(const Fraction& ratio) {
 int next_size(double least) {
     int size = 1;
     while (size < least) size *= 2;
-    return size >= 4 && size / 4 * 3 >= least ? size / 4 * 3 : size;
+    return size >= 4 && size * 0.75 >= least ? size / 4 * 3 : size;
 }
 
 }  // namespace
@@ -76,6 +76,10 @@ BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
 FrameRange BlockLayout::blocks(FrameRange output) const noexcept {
     const auto block = [&](Frames frame) { return step_.times(frame).whole() / (2 * out_hop_); };
     return {block(output.begin), block(output.end - 1) + 1};
+}
+
+FrameRange BlockLayout::input(FrameRange blocks) const noexcept {
+    return undecimated({window(2 * blocks.begin).begin, window(2 * blocks.end - 1).end});
 }
 
 FrameRange BlockLayout::window(Frames segment) const noexcept {

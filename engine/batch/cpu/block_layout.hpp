@@ -52,6 +52,9 @@ public:
     /// The blocks that give these outputs, of which there is at least one.
     [[nodiscard]] FrameRange blocks(FrameRange output) const noexcept;
 
+    /// All that these blocks read.
+    [[nodiscard]] FrameRange input(FrameRange blocks) const noexcept;
+
     /// What a segment's transform reads, in frames after the decimator.
     [[nodiscard]] FrameRange window(Frames segment) const noexcept;
 

@@ -21,7 +21,7 @@ public:
     Response(const Function& function, double lead, double trail)
         : length_{lead + trail},
           // Padded until a Curve through the bins errs by less than -190 dB.
-          frames_{static_cast<int>(std::bit_ceil(20 * std::max(50U, unsigned(length_))))} {
+          frames_{static_cast<int>(std::bit_ceil(static_cast<unsigned>(20 * length_ + 600)))} {
         constexpr int density = 8;
         const int size = frames_ * density;
         const RealFft<double> fft{size};

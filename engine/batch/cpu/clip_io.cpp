@@ -51,21 +51,29 @@ bool covers(FrameRange whole, FrameRange part) {
 }
 
 /// As bytes, since even a move may change a signalling NaN.
-void copy(const ClipSpan& in, const ClipSpan& out) {
-    with_codec(in.type, [&]<class Codec>(Codec) {
-        using Stored = Codec::Stored;
-        const auto* from = static_cast<const Stored*>(in.data);
-        auto* to = static_cast<Stored*>(out.data);
-        const Frames count = out.frames.size();
-        const std::ptrdiff_t from_stride = in.frame_stride, to_stride = out.frame_stride;
-        if (from_stride == 1 && to_stride == 1) {
-            std::memcpy(to, from, count * sizeof(Stored));
-            return;
+template <class Bits>
+void copy_as(ClipSpan from, ClipSpan to, std::int64_t rows) {
+    Frames frame = from.frames.begin;
+    if (from.frame_stride == 1 && to.frame_stride == 1) {
+        for (std::int64_t row = 0; row < rows; ++row) {
+            std::memcpy(to.at<Bits>(row, frame), from.at<Bits>(row, frame),
+                        from.frames.size() * sizeof(Bits));
         }
-        for (Frames i = 0; i < count; ++i) {
-            std::memcpy(to + i * to_stride, from + i * from_stride, sizeof(Stored));
+        return;
+    }
+    const auto copy = [&](Frames count) {
+        for (std::int64_t row = 0; row < rows; ++row) {
+            const Bits* in = from.at<Bits>(row, frame);
+            Bits* out = to.at<Bits>(row, frame);
+            for (Frames i = 0; i < count; ++i) {
+                std::memcpy(out + i * to.frame_stride, in + i * from.frame_stride, sizeof(Bits));
+            }
         }
-    });
+    };
+    // Few enough cache lines to stay put, even if they all fall in one set.
+    constexpr Frames tile = 8;
+    for (; frame + tile <= from.frames.end; frame += tile) copy(tile);
+    if (frame < from.frames.end) copy(from.frames.end - frame);
 }
 
 void convert_by_double(const ClipJob& job, std::int64_t row, FrameRange frames) {
@@ -118,13 +126,21 @@ void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange fr
     });
 }
 
-void convert_row(const ClipJob& job, std::int64_t row, FrameRange frames) noexcept {
+void copy_rows(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) noexcept {
+    const std::size_t bytes = sample_bytes(from.type);
+    if (bytes == 1) return copy_as<std::uint8_t>(from, to, rows);
+    if (bytes == 2) return copy_as<std::uint16_t>(from, to, rows);
+    bytes == 4 ? copy_as<std::uint32_t>(from, to, rows) : copy_as<std::uint64_t>(from, to, rows);
+}
+
+void convert_row(const ClipJob& job, std::int64_t row) noexcept {
+    const FrameRange frames = job.out.frames;
     if (job.in.type != job.out.type || job.mixed_rows > 1) {
         return convert_by_double(job, row, frames);
     }
     const FrameRange heard = overlap_of(frames, job.in.frames);
     convert_by_double(job, row, {frames.begin, heard.begin});
-    if (heard.size() > 0) copy(job.in.part(row, heard), job.out.part(row, heard));
+    if (heard.size() > 0) copy_rows(job.in.part(row, heard), job.out.part(row, heard), 1);
     convert_by_double(job, row, {heard.end, frames.end});
 }
 

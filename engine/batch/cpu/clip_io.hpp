@@ -17,8 +17,11 @@ template <class T>
 template <class T>
 void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange frames) noexcept;
 
-/// These frames of a job whose ratio is 1/1.
-void convert_row(const ClipJob& job, std::int64_t row, FrameRange frames) noexcept;
+/// The two have the same type, and the same frames, of which there is at least one.
+void copy_rows(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) noexcept;
+
+/// All of a row of a job whose ratio is 1/1.
+void convert_row(const ClipJob& job, std::int64_t row) noexcept;
 
 /// The frames of `range` that lie within `bounds`. If none do, it is empty, and still in `range`.
 [[nodiscard]] FrameRange overlap_of(FrameRange range, FrameRange bounds) noexcept;

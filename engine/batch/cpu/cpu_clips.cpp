@@ -6,6 +6,7 @@
 
 #include "engine/batch/cpu/block_runner.hpp"
 #include "engine/batch/cpu/clip_io.hpp"
+#include "engine/batch/cpu/row_stage.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/parallel.hpp"
 
@@ -18,58 +19,78 @@ constexpr std::int64_t task_samples = 1 << 17;
 /// The size of a block at 1/1.
 constexpr Frames copied_frames = 4096;
 
-/// A job as a list of cells, each one block of one row. The rows of a block follow each other,
-/// so that interleaved audio comes from memory once.
+/// Rows that share cache lines are done by one thread, up to this many at a time.
+constexpr std::int64_t most_rows_together = 16;
+
+template <class T>
+struct Worker {
+    RowStage rows;
+    BlockRunner<T> blocks;
+};
+
+/// A job as a list of cells, each one block of a group of rows. The groups of a block follow each
+/// other, so that interleaved audio comes from memory once.
 class Cells {
 public:
     Cells(const ClipJob& job, ClipFilter filter) : job_{&job} {
+        if (job.in.frame_stride != 1 || job.out.frame_stride != 1) {
+            group_ = std::min(job.rows, most_rows_together);
+        }
         const FrameRange output = job.out.frames;
         if (job.ratio == Fraction{}) {
             blocks_ = {output.begin / copied_frames, (output.end - 1) / copied_frames + 1};
-            cell_samples_ = std::min(output.size(), copied_frames) * job.mixed_rows;
+            row_samples_ = std::min(output.size(), copied_frames) * job.mixed_rows;
             return;
         }
         const BlockLayout& layout = layout_.emplace(job.ratio, filter);
         blocks_ = layout.blocks(output);
-        const BlockShape& shape = layout.shape();
-        const Frames read =
-            std::min(Frames{2} * shape.in_size * shape.decimation, job.in.frames.size());
-        cell_samples_ =
-            shape.in_size + shape.out_size + read * job.mixed_rows + output.size() / blocks_.size();
+        const Frames read = std::min(layout.input({0, 1}).size(), job.in.frames.size());
+        row_samples_ = layout.shape().in_size + layout.shape().out_size + read * job.mixed_rows +
+                       output.size() / blocks_.size();
     }
 
-    [[nodiscard]] std::int64_t count() const { return blocks_.size() * job_->rows; }
-    [[nodiscard]] std::int64_t samples() const { return count() * cell_samples_; }
+    [[nodiscard]] std::int64_t samples() const {
+        return blocks_.size() * job_->rows * row_samples_;
+    }
     [[nodiscard]] std::int64_t tasks() const { return (count() - 1) / per_task() + 1; }
 
     template <class T>
-    void run(std::int64_t task, BlockRunner<T>& runner) const {
+    void run(std::int64_t task, Worker<T>& worker) const {
         const std::int64_t end = std::min((task + 1) * per_task(), count());
         for (std::int64_t cell = task * per_task(); cell < end; ++cell) {
-            const std::int64_t row = cell % job_->rows;
-            const Frames block = blocks_.begin + cell / job_->rows;
-            if (layout_) {
-                runner.run(*job_, *layout_, row, block);
-            } else {
-                const FrameRange frames{block * copied_frames, (block + 1) * copied_frames};
-                convert_row(*job_, row, overlap_of(frames, job_->out.frames));
+            const Frames block = blocks_.begin + cell / groups();
+            const ClipJob part = cut(cell % groups() * group_, block);
+            const ClipJob near = worker.rows.gather(part);
+            for (std::int64_t row = 0; row < near.rows; ++row) {
+                layout_ ? worker.blocks.run(near, *layout_, row, block) : convert_row(near, row);
             }
+            RowStage::scatter(near, part);
         }
     }
 
 private:
-    /// Whole blocks if it can, so that threads do not write to the same cache lines.
+    [[nodiscard]] std::int64_t groups() const { return (job_->rows - 1) / group_ + 1; }
+    [[nodiscard]] std::int64_t count() const { return blocks_.size() * groups(); }
     [[nodiscard]] std::int64_t per_task() const {
-        const std::int64_t cells = task_samples / cell_samples_ + 1;
-        if (job_->out.frame_stride == 1) return cells;
-        const std::int64_t together = std::min<std::int64_t>(job_->rows, 32);
-        return (cells + together - 1) / together * together;
+        return task_samples / (group_ * row_samples_) + 1;
+    }
+
+    [[nodiscard]] ClipJob cut(std::int64_t row, Frames block) const {
+        FrameRange input{block * copied_frames, (block + 1) * copied_frames}, output = input;
+        if (layout_) {
+            input = layout_->input({block, block + 1});
+            output = {layout_->first_output(2 * block), layout_->first_output(2 * block + 2)};
+        }
+        return {job_->in.part(row, overlap_of(job_->in.frames, input)),
+                job_->out.part(row, overlap_of(job_->out.frames, output)),
+                std::min(group_, job_->rows - row), job_->mixed_rows, job_->ratio};
     }
 
     const ClipJob* job_;
     std::optional<BlockLayout> layout_;
     FrameRange blocks_;
-    std::int64_t cell_samples_ = 0;
+    std::int64_t group_ = 1;
+    std::int64_t row_samples_ = 0;  // what one block of one row costs
 };
 
 template <class T>
@@ -88,10 +109,10 @@ void resample_in(std::span<const ClipJob> jobs, ClipFilter filter, int threads) 
     }
     const std::int64_t useful = std::min(samples / task_samples, tasks);
     threads = static_cast<int>(std::max<std::int64_t>(std::min<std::int64_t>(threads, useful), 1));
-    std::vector<BlockRunner<T>> runners(threads);
+    std::vector<Worker<T>> workers(threads);
     parallel_for(tasks, threads, [&](std::int64_t task, int thread) {
         const auto clip = std::ranges::upper_bound(first_tasks, task) - first_tasks.begin() - 1;
-        clips[clip].run(task - first_tasks[clip], runners[thread]);
+        clips[clip].run(task - first_tasks[clip], workers[thread]);
     });
 }
 
@@ -108,9 +129,7 @@ FrameRange cpu_input_needed(const Fraction& ratio, FrameRange output, ClipFilter
     if (output.size() == 0) return {};
     const FloatScope float_scope;
     const BlockLayout layout{ratio, filter};
-    const FrameRange blocks = layout.blocks(output);
-    return layout.undecimated(
-        {layout.window(2 * blocks.begin).begin, layout.window(2 * blocks.end - 1).end});
+    return layout.input(layout.blocks(output));
 }
 
 }  // namespace sincline::detail
