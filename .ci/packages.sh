@@ -31,9 +31,10 @@ need_packages() {
 need_python() {
     local wanted=$root/tests/requirements.txt present=$root/.venv/requirements.txt
     ! cmp -s "$wanted" "$present" || return 0
-    need_packages python3 python3-venv ca-certificates
+    need_packages python3 python3-dev python3-venv ca-certificates
     python3 -m venv "$root/.venv"
-    "$python" -m pip install --quiet --disable-pip-version-check -r "$wanted"
+    echo "Installing Python packages into .venv (6 GB, most of it PyTorch)" >&2
+    "$python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$wanted"
     cp "$wanted" "$present"
 }
 

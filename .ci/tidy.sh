@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Runs clang-tidy VERSION on the files named on standard input, from the project's root.
+# Further arguments are options for CMake.
 set -euo pipefail
 
 llvm=$1
 folder=build-lint
-cmake -S . -B $folder -G Ninja --log-level=WARNING -DSINCLINE_TESTS=ON -DSINCLINE_BENCHMARKS=ON >/dev/null
+cmake -S . -B $folder -G Ninja --log-level=WARNING -DSINCLINE_TESTS=ON -DSINCLINE_BENCHMARKS=ON \
+    "${@:2}" >/dev/null
 nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=//p' $folder/CMakeCache.txt)
 
 host=() device=()

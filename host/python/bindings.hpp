@@ -1,0 +1,48 @@
+// What the parts of sincline._core share. That module is internal: the Python files beside it
+// check arguments, talk to the frameworks and hold the locks.
+#pragma once
+
+#include <sincline/array.hpp>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace sincline::python {
+
+namespace nb = nanobind;
+
+/// Anyone's array, taken by DLPack with no copy.
+using Input = nb::ndarray<nb::ro>;
+using Output = nb::ndarray<nb::c_contig>;
+using Shape = std::vector<std::int64_t>;
+
+/// A GPU's number, or -1 for the host.
+[[nodiscard]] inline Location location_of(int place) noexcept {
+    return place < 0 ? Location{} : Location{Backend::cuda, place};
+}
+
+[[nodiscard]] inline StreamHandle stream_of(std::uintptr_t handle) noexcept {
+    return reinterpret_cast<StreamHandle>(handle);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Of the types that the engine reads. Throws TypeError for another.
+[[nodiscard]] SampleType type_of(const Input& array);
+
+/// In samples.
+[[nodiscard]] std::ptrdiff_t stride_of(const Input& array, std::size_t axis) noexcept;
+
+/// Finished results in the library's own memory, from `array` on, to hand over in this shape.
+struct Exported {
+    Array array;
+    Shape shape;
+};
+
+void bind_arrays(nb::module_& module);
+void bind_bank(nb::module_& module);
+void bind_batch(nb::module_& module);
+void bind_stream(nb::module_& module);
+
+}  // namespace sincline::python

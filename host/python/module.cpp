@@ -1,0 +1,59 @@
+#include <sincline/error.hpp>
+#include <sincline/resample_spec.hpp>
+
+#include <exception>
+
+#include "host/python/bindings.hpp"
+
+namespace sincline::python {
+namespace {
+
+void raise(const char* type, const Error& error) {
+    PyErr_SetString(nb::module_::import_("sincline._errors").attr(type).ptr(), error.what());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const ConfigError& error) {
+        raise("ConfigError", error);
+    } catch (const BackendError& error) {
+        raise("BackendError", error);
+    } catch (const FormatError& error) {
+        raise("FormatError", error);
+    } catch (const Error& error) {
+        raise("Error", error);
+    }
+}
+
+void bind(nb::module_& module) {
+    // They would be printed at exit, whenever a daemon thread still holds one of our objects.
+    nb::set_leak_warnings(false);
+    nb::register_exception_translator(translate);
+    module.attr("version") = version();
+
+    nb::enum_<Quality>(module, "Quality")
+        .value("fast", Quality::fast)
+        .value("high", Quality::high)
+        .value("best", Quality::best);
+    nb::enum_<Phase>(module, "Phase")
+        .value("linear", Phase::linear)
+        .value("minimum", Phase::minimum);
+    nb::enum_<SampleType> types{module, "SampleType"};
+    for (int index = 0; index <= static_cast<int>(SampleType::alaw); ++index) {
+        types.value(name(static_cast<SampleType>(index)), static_cast<SampleType>(index));
+    }
+
+    bind_arrays(module);
+    bind_bank(module);
+    bind_batch(module);
+    bind_stream(module);
+}
+
+}  // namespace
+}  // namespace sincline::python
+
+// NOLINTNEXTLINE: the names and arguments are nanobind's
+NB_MODULE(_core, module) {
+    sincline::python::bind(module);
+}

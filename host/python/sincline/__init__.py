@@ -1,0 +1,26 @@
+"""Sample-rate conversion for NumPy, PyTorch, CuPy and JAX, on all cores or on a GPU."""
+
+from . import _core
+from ._bank import Step, StreamBank
+from ._errors import AxisWarning, BackendError, ConfigError, Error, FormatError, GradientError
+from ._resample import resample, resample_batch
+from ._stream import Stream
+
+__version__: str = _core.version
+__all__ = [
+    "AxisWarning",
+    "BackendError",
+    "ConfigError",
+    "Error",
+    "FormatError",
+    "GradientError",
+    "Step",
+    "Stream",
+    "StreamBank",
+    "resample",
+    "resample_batch",
+]
+
+# Tracebacks and pickles then give the public name, which will stay.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

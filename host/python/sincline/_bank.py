@@ -1,0 +1,256 @@
+"""Thousands of live streams, which advance together."""
+
+import threading
+import weakref
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, SupportsIndex, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from . import _core, _kinds
+from . import _engine as engine
+from ._arguments import PhaseName, QualityName
+from ._core import Phase, Quality, SampleType
+from ._engine import NUMPY_HOST
+from ._errors import ConfigError
+from ._kinds import ANY_GPU, HOST
+
+Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What a step gave. It stays valid whatever the bank does next."""
+
+    audio: Any
+    """Shape (streams, frames): a row for each stream, padded with silence."""
+    lengths: NDArray[np.int32]
+    """The frames in each row that are not padding."""
+    ids: NDArray[np.int64]
+    """The stream of each row."""
+    streams_behind: int
+    """How many streams still have input waiting."""
+
+
+def _integers(name: str, values: Any) -> tuple[NDArray[np.int64], bool]:
+    """One value or many as an array, and whether it was one."""
+    values = arguments.host_values(name, values)
+    if not isinstance(values, np.ndarray):
+        values = np.array(list(values) if isinstance(values, Iterable) else values)
+    if values.ndim > 1:
+        raise ConfigError(f"{name} must have one axis, but has shape {values.shape}")
+    flat = values.reshape(-1)
+    if values.dtype.kind not in "iu":
+        flat = [arguments.integer(name, value) for value in flat.tolist()]
+    return np.require(flat, np.int64, ["C", "A"]), values.ndim == 0
+
+
+def _frames(name: str, values: Any, streams: int) -> NDArray[np.int64]:
+    counts, one = _integers(name, values)
+    if not one and len(counts) != streams:
+        raise ConfigError(f"{name} has {len(counts)} values, but there are {streams} streams")
+    if counts.size and counts.min() < 0:
+        raise ConfigError(f"{name} holds {counts.min()}, but cannot be negative")
+    # The engine's own limit is met one stream at a time, when others have changed already.
+    if counts.size and counts.max() > 2**40:
+        raise ConfigError(f"{name} holds {counts.max()}, but a packet has at most 2^40 frames")
+    return np.full(streams, counts[0]) if one else counts
+
+
+def _samples(packets: Any, axes: int) -> NDArray[Any]:
+    """On the host, with each packet's samples together."""
+    array, side = engine.take("StreamBank", "the packet", packets)
+    if array.ndim != axes:
+        wanted = "one stream takes (frames,)" if axes == 1 else "streams take (streams, frames)"
+        raise ConfigError(f"{wanted}, but the array has shape {tuple(array.shape)}")
+    type = arguments.sample_type("the type of the packet", array.dtype)
+    wanted_type = SampleType.float32 if "float" in type.name else type
+    if side.place != HOST or type is not wanted_type:
+        array = engine.move(array, axes - 1, side, NUMPY_HOST, wanted_type)
+    array = np.asarray(array)
+    return array if array.strides[-1] == array.itemsize else np.ascontiguousarray(array)
+
+
+def _packet(packet: Any) -> Any:
+    if isinstance(packet, bytes | bytearray) or (
+        isinstance(packet, memoryview) and packet.format == "B"
+    ):
+        return bytes(packet)
+    return _samples(packet, 1)
+
+
+class StreamBank:
+    """Mono streams at mixed rates, which join and leave while it runs.
+
+    Each call takes one stream's id, or many. Any thread may call, and calls take turns.
+
+    Args:
+        out_rate: In Hz, for all streams.
+        dtype: Of the results: any that `resample` takes, "mulaw" or "alaw".
+        kind: The framework whose arrays `step` returns.
+        device: Where the work runs, and where results lie unless they are NumPy's.
+        step_seconds: The most audio that a step takes from one stream. The rest waits, so that
+            one stream's burst cannot widen every row.
+    """
+
+    def __init__(
+        self,
+        out_rate: int,
+        *,
+        quality: QualityName = "high",
+        phase: PhaseName = "linear",
+        dtype: object = "float32",
+        kind: Literal["numpy", "torch", "cupy", "jax"] = "numpy",
+        device: object = None,
+        threads: int = 0,
+        step_seconds: float = 0.06,
+    ) -> None:
+        framework = _kinds.named(kind)
+        worker = arguments.place(device)
+        if worker is None:
+            worker = HOST if framework.on_host else ANY_GPU
+        if worker == ANY_GPU:
+            worker = framework.current_gpu()
+        self._target = engine.side_for(framework, worker)
+        self._type = arguments.sample_type("dtype", dtype)
+        self._target.kind.check_result(self._type)
+        self._lock = threading.Lock()
+        self._staged: list[weakref.ref[NDArray[Any]]] = []
+        self._bank = _core.StreamBank(
+            arguments.integer("out_rate", out_rate),
+            arguments.choice("quality", quality, Quality),
+            arguments.choice("phase", phase, Phase),
+            self._type,
+            self._target.place,
+            worker,
+            arguments.integer("threads", threads, bits=32),
+            arguments.real("step_seconds", step_seconds),
+        )
+
+    def __len__(self) -> int:
+        with self._lock:
+            return self._bank.size()
+
+    def __contains__(self, id: SupportsIndex) -> bool:
+        with self._lock:
+            return self._bank.contains(arguments.integer("id", id))
+
+    @overload
+    def add(self, in_rate: int, dtype: object = "int16") -> int: ...
+    @overload
+    def add(
+        self, in_rate: Iterable[SupportsIndex], dtype: object = "int16"
+    ) -> NDArray[np.int64]: ...
+    def add(self, in_rate: Integers, dtype: object = "int16") -> int | NDArray[np.int64]:
+        """Adds a stream for each rate, whose packets are int16, float32, "mulaw" or "alaw"."""
+        rates, one = _integers("in_rate", in_rate)
+        type = arguments.sample_type("dtype", dtype)
+        with self._lock:
+            ids = self._bank.add(rates, type)
+        return int(ids[0]) if one else ids
+
+    def remove(self, ids: Integers) -> None:
+        """Drops streams at once, with whatever they hold."""
+        streams, _ = _integers("ids", ids)
+        with self._lock:
+            self._bank.remove(streams)
+
+    def finish(self, ids: Integers) -> None:
+        """Ends their input. The coming steps give the rest of their output, and then they go."""
+        streams, _ = _integers("ids", ids)
+        with self._lock:
+            self._bank.finish(streams)
+
+    def push(self, ids: Integers, packets: Any, lengths: Integers | None = None) -> None:
+        """Copies a packet for each stream. A packet is bytes, or an array of its stream's type.
+
+        For many streams, give a list of packets, or an array of shape (streams, frames) with
+        `lengths` if its rows are padded. Bytes are in the machine's order.
+        """
+        streams, one = _integers("ids", ids)
+        listed = one or isinstance(packets, list | tuple)
+        if listed and lengths is not None:
+            raise ConfigError("lengths goes only with an array of shape (streams, frames)")
+        given: Any = [packets] if one else packets
+        if listed:
+            given = [packet if type(packet) is bytes else _packet(packet) for packet in given]
+        else:
+            given = _samples(given, 2)
+        if len(given) != len(streams):
+            raise ConfigError(f"there are {len(given)} packets, but {len(streams)} streams")
+        if listed:
+            with self._lock:
+                self._bank.push_each(streams, given)
+            return
+        width = given.shape[1]
+        frames = _frames("lengths", width if lengths is None else lengths, len(streams))
+        if frames.size and frames.max() > width:
+            raise ConfigError(f"lengths holds {frames.max()}, but a row has {width} frames")
+        with self._lock:
+            self._bank.push_rows(streams, given, frames)
+
+    def stage(self, ids: Integers, frames: int) -> NDArray[Any]:
+        """As `push` without the copy, for streams of one type: returns the memory to fill.
+
+        Its shape is (streams, frames), or (frames,) for one id. Fill all of it, from any thread,
+        before the next `step` or `save`. The step makes it read-only.
+        """
+        streams, one = _integers("ids", ids)
+        count = int(_frames("frames", arguments.integer("frames", frames), 1)[0])
+        with self._lock:
+            memory = self._bank.stage(streams, count)
+            memory = memory.reshape(count) if one else memory
+            self._staged.append(weakref.ref(memory))
+        return memory
+
+    def mark_lost(self, ids: Integers, frames: Integers) -> None:
+        """A packet that never came becomes silence, and keeps its place in time."""
+        streams, _ = _integers("ids", ids)
+        counts = _frames("frames", frames, len(streams))
+        with self._lock:
+            self._bank.mark_lost(streams, counts)
+
+    def step(self, out: Any = None) -> Step:
+        """Advances every stream by what it has brought.
+
+        `out` is C-contiguous memory for the audio, of the bank's kind, type and device. It may be
+        larger than is needed: the audio is a view of its beginning.
+        """
+        kind, place = self._target
+        if out is not None:
+            side, held = engine.claim(out)
+            if side != self._target or held.name != _kinds.stored_name(self._type):
+                raise TypeError(
+                    f"out must be a {kind.name} array of {_kinds.stored_name(self._type)} "
+                    f"on {arguments.place_name(place)}"
+                )
+        with self._lock:
+            if kind.allocates:
+                if out is None:
+                    out = engine.scratch(self._target, self._bank.step_bytes(), self._type)
+                stream = 0 if place == HOST else kind.stream(place)
+                piece, frames, lengths, ids, behind = self._bank.step_into(kind.export(out), stream)
+            else:
+                piece, frames, lengths, ids, behind = self._bank.step()
+            for staged in self._staged:
+                if (memory := staged()) is not None:
+                    memory.flags.writeable = False
+            self._staged.clear()
+        shape = (len(ids), frames)
+        if piece is None:
+            return Step(kind.view(out, 0, shape, self._type), lengths, ids, behind)
+        return Step(kind.receive(piece, shape, self._type, place), lengths, ids, behind)
+
+    def save(self, id: SupportsIndex) -> bytes:
+        """A stream's whole state, which another bank can restore, in any process or on any GPU."""
+        with self._lock:
+            return self._bank.save(arguments.integer("id", id))
+
+    def restore(self, snapshot: bytes | bytearray | memoryview) -> int:
+        """Adds the saved stream, and returns its new id. Raises FormatError if it is damaged."""
+        contents = bytes(memoryview(snapshot))
+        with self._lock:
+            return self._bank.restore(contents)

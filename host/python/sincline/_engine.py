@@ -1,0 +1,159 @@
+"""Runs checked arrays through the batch resampler, into any framework's memory."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from . import _core, _kinds
+from ._arguments import Conversion, place_name, sample_type
+from ._core import Phase, Quality, SampleType
+from ._errors import ConfigError, GradientError
+from ._kinds import ANY_GPU, HOST, Kind
+
+
+class Clip(NamedTuple):
+    array: Any
+    axis: int  # from 0
+    conversion: Conversion = 1.0
+    start: int = 0
+    stop: int | None = None
+
+
+class Side(NamedTuple):
+    kind: Kind
+    place: int
+
+
+class Route(NamedTuple):
+    source: Side
+    target: Side
+    worker: int
+
+
+class Settings(NamedTuple):
+    quality: Quality = Quality.high
+    phase: Phase = Phase.linear
+    threads: int = 0
+
+
+NUMPY_HOST = Side(_kinds.NUMPY, HOST)
+_HALVES = (SampleType.float16, SampleType.bfloat16)
+
+# They keep devices open and memory at hand. A forked child leaves its parent's alone, even to
+# free them: another thread may have been inside one.
+_resamplers: dict[tuple[int, int, Settings], _core.BatchResampler] = {}
+
+
+def _resampler(settings: Settings, worker: int) -> _core.BatchResampler:
+    key = (os.getpid(), worker, settings)
+    if key not in _resamplers:
+        made = _core.BatchResampler(settings.quality, settings.phase, worker, settings.threads)
+        _resamplers.setdefault(key, made)
+    return _resamplers[key]
+
+
+def take(call: str, what: str, array: Any) -> tuple[Any, Side]:
+    """An array for a call that carries no gradient, and where it lies."""
+    kind = _kinds.of(array)
+    if kind.has_gradient(array):
+        raise GradientError(
+            f"{call} carries no gradient, but {what} requires one; detach it, or use resample"
+        )
+    array = kind.adopt(array)
+    sample_type(f"the type of {what}", array.dtype)
+    return array, Side(kind, kind.place(array))
+
+
+def side_for(kind: Kind, place: int) -> Side:
+    """The nearest that this kind of array comes to lying there."""
+    return Side(kind, place) if (kind.on_host if place == HOST else kind.on_gpu) else NUMPY_HOST
+
+
+def route(source: Side, device: int | None, target: Side | None = None) -> Route:
+    """A GPU does the work if it holds either side, or is named."""
+    gpus = {source.place, HOST if target is None else target.place} - {HOST}
+    if device == ANY_GPU:
+        device = min(gpus) if gpus else source.kind.current_gpu()
+    if target is None:
+        target = source if device is None else side_for(source.kind, device)
+    if device is not None and device != HOST:
+        gpus.add(device)
+    if len(gpus) > 1:
+        raise ConfigError(f"one call cannot span {' and '.join(map(place_name, sorted(gpus)))}")
+    if HOST not in (source.place, target.place) and source.kind is not target.kind:
+        raise TypeError(
+            f"on a GPU, out must be a {source.kind.name} array like the input, "
+            "as each framework has streams of its own"
+        )
+    return Route(source, target, gpus.pop() if gpus else HOST)
+
+
+def claim(out: Any) -> tuple[Side, SampleType]:
+    kind = _kinds.of(out)
+    if not kind.claim(out):
+        raise ConfigError("out must be writable, aligned, C-contiguous and in native byte order")
+    return Side(kind, kind.place(out)), sample_type("the type of out", out.dtype)
+
+
+def run(
+    clips: Sequence[Clip],
+    way: Route,
+    settings: Settings,
+    type: SampleType | None,
+    mono: bool = False,
+    out: Any = None,
+    name_clips: bool = False,
+) -> list[Any]:
+    """With `out`, there is one clip, and `type` is that of `out`."""
+    (source, source_place), (target, target_place), worker = way
+    types = [type or sample_type("the input's type", clip.array.dtype) for clip in clips]
+    if len(distinct := set(types)) == 1:
+        type = types[0]
+    elif not distinct.isdisjoint(_HALVES):
+        raise TypeError("a batch that mixes 16-bit floats with other types needs a dtype")
+    for each in distinct:
+        target.check_result(each)
+
+    resampler = _resampler(settings, worker)
+    requests = [(source.export(_readable(source, clip)), *clip[1:]) for clip in clips]
+    job = _core.Job(resampler, requests, source_place, target_place, type, mono, name_clips)
+    shapes = job.shapes()
+    if not target.allocates:
+        results = zip(job.run(), shapes, types, strict=True)
+        return [target.receive(*result, target_place) for result in results]
+
+    stream = 0
+    if target_place != HOST or source_place != HOST:
+        stream = (source if target_place == HOST else target).stream(worker)
+    if len(clips) == 1:
+        if out is None:
+            out = target.empty(shapes[0], types[0], target_place)
+        elif tuple(out.shape) != shapes[0]:
+            raise ConfigError(f"out has shape {tuple(out.shape)}, but the result has {shapes[0]}")
+        job.run_into(target.export(out), stream)
+        return [out]
+    memory = scratch(way.target, job.bytes(), type or SampleType.uint8)
+    parts = zip(job.run_into(target.export(memory), stream), shapes, types, strict=True)
+    return [target.view(memory, *part) for part in parts]
+
+
+def scratch(side: Side, size: int, type: SampleType) -> Any:
+    """At least `size` bytes, which can be seen as any type."""
+    width = 2 if type in _HALVES else _kinds.numpy_dtype(type).itemsize
+    return side.kind.empty(((size // 8 + 1) * 8 // width,), type, side.place)
+
+
+def _readable(kind: Kind, clip: Clip) -> Any:
+    array = clip.array
+    if sample_type("the input's type", array.dtype) in _HALVES:
+        array = kind.widen(array)
+    # The axes after time become a clip's channels, which have one stride.
+    return kind.contiguous(array) if array.ndim - clip.axis > 2 else array
+
+
+def move(
+    array: Any, axis: int, source: Side, target: Side, type: SampleType | None, mono: bool = False
+) -> Any:
+    """The same audio as another kind, type or place. At equal rates nothing is filtered."""
+    way = Route(source, target, max(source.place, target.place))
+    return run([Clip(array, axis)], way, Settings(threads=1), type, mono)[0]

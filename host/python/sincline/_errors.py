@@ -1,0 +1,22 @@
+class Error(Exception):
+    """The base of Sincline's own errors. An argument of the wrong type is a plain TypeError."""
+
+
+class ConfigError(Error, ValueError):
+    """An argument is out of range. The message names it and what is allowed."""
+
+
+class BackendError(Error, RuntimeError):
+    """A GPU is absent or has failed."""
+
+
+class FormatError(Error, ValueError):
+    """A snapshot is damaged, or comes from a later release."""
+
+
+class GradientError(Error, RuntimeError):
+    """A tensor asks for a gradient that this call cannot carry."""
+
+
+class AxisWarning(UserWarning):
+    """The axis taken as time looks like an axis of channels."""

@@ -1,0 +1,231 @@
+"""Whole clips."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, SupportsFloat, SupportsIndex, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from . import _arguments as arguments
+from . import _engine as engine
+from . import _kinds
+from ._arguments import Conversion, PhaseName, QualityName
+from ._core import Phase, Quality, SampleType
+from ._engine import Clip, Settings, Side
+from ._errors import ConfigError, Error, GradientError
+
+Audio = TypeVar("Audio")
+Reals: TypeAlias = SupportsFloat | Iterable[SupportsFloat | None] | None
+Counts: TypeAlias = SupportsIndex | Iterable[SupportsIndex | None] | None
+
+
+def resample(
+    x: Audio,
+    in_rate: SupportsFloat | None = None,
+    out_rate: SupportsFloat | None = None,
+    *,
+    scale: SupportsFloat | None = None,
+    length: SupportsIndex | None = None,
+    quality: QualityName = "high",
+    phase: PhaseName = "linear",
+    axis: int = -1,
+    start: SupportsIndex = 0,
+    stop: SupportsIndex | None = None,
+    mono: bool = False,
+    dtype: object = None,
+    device: object = None,
+    out: Any = None,
+    threads: int = 0,
+) -> Audio:
+    """Converts the sample rate of a NumPy, PyTorch, CuPy or JAX array of any rank.
+
+    n frames give ceil(n * out_rate / in_rate), with no delay. The result has the kind, type and
+    device of `x` unless told otherwise. A PyTorch gradient flows through it.
+
+    Args:
+        in_rate, out_rate: In Hz, and may be fractional. Give these, `scale` or `length`.
+        scale: out_rate / in_rate.
+        length: The frames that the whole output is to have.
+        quality: "fast", "high" (as soxr HQ) or "best".
+        phase: "minimum" has almost no pre-ringing.
+        axis: The axis of time.
+        start, stop: Computes only this slice of the output.
+        mono: Averages the channels and drops their axis, which is the one before time if time
+            is last, and otherwise all that follow time.
+        dtype: Of the result. Integers span -1 to 1, and saturate.
+        device: "cpu", "cuda" or "cuda:N", for the result. A NumPy array is computed there and
+            comes back.
+        out: A C-contiguous array of the result's shape, which is filled and returned.
+        threads: For the CPU's work. 0 is one for each core.
+    """
+    settings = _settings(quality, phase, threads)
+    kind = _kinds.of(x)
+    gradient = kind.has_gradient(x)
+    array: Any = x if gradient else kind.adopt(x)
+    type = arguments.sample_type("the type of x", array.dtype)
+    clip = _clip("x", array, axis, in_rate, out_rate, scale, length, start, stop)
+    arguments.warn_of_axis("x", array.shape, clip.axis)
+
+    if dtype is not None:
+        type = arguments.sample_type("dtype", dtype)
+    target = None
+    if out is not None:
+        if gradient:
+            raise GradientError("resample carries no gradient into out; detach x, or drop out")
+        target, held = engine.claim(out)
+        if dtype is None:
+            type = held
+        elif _kinds.stored_name(type) != held.name:
+            raise TypeError(f"dtype is {type.name}, but out holds {held.name}")
+    way = engine.route(Side(kind, kind.place(array)), arguments.place(device), target)
+    if gradient:
+        return cast(Audio, _with_gradient(clip, way, settings, type, bool(mono)))
+    return cast(Audio, engine.run([clip], way, settings, type, bool(mono), out)[0])
+
+
+def resample_batch(
+    clips: Iterable[Audio],
+    in_rate: Reals = None,
+    out_rate: Reals = None,
+    *,
+    scale: Reals = None,
+    length: Counts = None,
+    quality: QualityName = "high",
+    phase: PhaseName = "linear",
+    axis: int = -1,
+    start: Counts = 0,
+    stop: Counts = None,
+    mono: bool = False,
+    dtype: object = None,
+    device: object = None,
+    threads: int = 0,
+) -> list[Audio]:
+    """As `resample`, in one call, for clips that differ in length, channels, type and rate.
+
+    The rates, `scale`, `length`, `start` and `stop` each take one value, or one for each clip
+    with None where it does not apply. The clips must be of one kind and on one device. The
+    results are views of one allocation, and carry no gradient.
+    """
+    settings = _settings(quality, phase, threads)
+    type = None if dtype is None else arguments.sample_type("dtype", dtype)
+    place = arguments.place(device)
+    arrays = list(clips)
+    names = ("in_rate", "out_rate", "scale", "length", "start", "stop")
+    given = zip(names, (in_rate, out_rate, scale, length, start, stop), strict=True)
+    columns = [_for_each(name, values, len(arrays)) for name, values in given]
+
+    checked: list[Clip] = []
+    source, warned = None, False
+    for index, (array, *values) in enumerate(zip(arrays, *columns, strict=True)):
+        try:
+            array, side = engine.take("resample_batch", "it", array)
+            if side != (source := source or side):
+                raise ConfigError(f"it is {_describe(side)}, but clip 0 is {_describe(source)}")
+            checked.append(clip := _clip("it", array, axis, *values))
+        except (Error, TypeError) as error:
+            raise error.__class__(f"clip {index}: {error}") from None
+        if not warned and array.ndim > 1:
+            warned = arguments.warn_of_axis(f"clip {index}", array.shape, clip.axis)
+    if source is None:
+        return []
+    way = engine.route(source, place)
+    return engine.run(checked, way, settings, type, bool(mono), name_clips=True)
+
+
+def _describe(side: Side) -> str:
+    return f"a {side.kind.name} array on {arguments.place_name(side.place)}"
+
+
+def _settings(quality: str, phase: str, threads: int) -> Settings:
+    return Settings(
+        arguments.choice("quality", quality, Quality),
+        arguments.choice("phase", phase, Phase),
+        arguments.integer("threads", threads, bits=32),
+    )
+
+
+def _clip(what: str, array: Any, axis: int, *values: Any) -> Clip:
+    *conversion, start, stop = values
+    return Clip(
+        array,
+        arguments.time_axis(what, array.shape, arguments.integer("axis", axis)),
+        arguments.conversion(*conversion),
+        0 if start is None else arguments.integer("start", start),
+        None if stop is None else arguments.integer("stop", stop),
+    )
+
+
+def _for_each(name: str, values: Any, count: int) -> list[Any]:
+    values = arguments.host_values(name, values)
+    if isinstance(values, np.ndarray):
+        # A float32 must stay one, to stand for the fraction that it was rounded from.
+        values = values[()] if values.dtype == np.float32 else values.tolist()
+    if not isinstance(values, Iterable) or isinstance(values, str):
+        return [values] * count
+    each = list(values)
+    if len(each) != count:
+        raise ConfigError(f"{name} has {len(each)} values, but there are {count} clips")
+    return each
+
+
+def _inverse(conversion: Conversion, frames: int) -> tuple[Conversion, float]:
+    """The conversion that leads back to at least `frames` frames, and this one's out / in."""
+    if isinstance(conversion, tuple):
+        return (conversion[1], conversion[0]), conversion[1] / conversion[0]
+    if isinstance(conversion, int):
+        return frames, conversion / frames
+    # 1 / 1.1 need not round to the same float as 10 / 11.
+    fraction = Fraction(conversion).limit_denominator(1 << 24)
+    return float(1 / fraction) if float(fraction) == conversion else 1 / conversion, conversion
+
+
+def _with_gradient(
+    clip: Clip, way: engine.Route, settings: Settings, type: SampleType, mono: bool
+) -> Any:
+    """The filter is symmetric, so the adjoint is the conversion back, times out / in."""
+    from ._torch import Linear, LinearMap
+
+    if settings.phase is not Phase.linear:
+        raise GradientError("resample carries no gradient at phase='minimum'; detach x")
+    if "float" not in type.name:
+        raise GradientError(f"resample carries no gradient into {type.name}; detach x")
+    kind, axis = way.source.kind, clip.axis
+    shape, dtype, device = tuple(clip.array.shape), clip.array.dtype, clip.array.device
+    channel_axes = range(axis + 1, len(shape)) or range(max(axis - 1, 0), axis)
+    bare = clip._replace(array=None)  # The graph need not keep the input alive.
+
+    def apply(samples: Any) -> Any:
+        if kind.has_gradient(samples):
+            return Linear.apply(samples, LinearMap(apply, adjoint))
+        clips = [bare._replace(array=kind.adopt(samples))]
+        return engine.run(clips, way, settings, type, mono)[0]
+
+    def adjoint(gradient: Any) -> Any:
+        if gradient.numel() == 0:
+            return gradient.new_zeros(shape, dtype=dtype, device=device)
+        back, gain = _inverse(bare.conversion, shape[axis])
+        if mono:
+            gain /= math.prod(shape[each] for each in channel_axes)
+            for each in channel_axes:
+                gradient = gradient.unsqueeze(each)
+        # Time goes last, where it can be padded and where no axis looks mistaken.
+        gradient = gradient.movedim(axis, -1)
+        if bare.start or bare.stop is not None:
+            whole = gradient.new_zeros((*gradient.shape[:-1], _whole(bare, shape[axis])))
+            whole[..., bare.start : bare.start + gradient.shape[-1]] = gradient
+            gradient = whole
+        reverse = Clip(gradient, len(shape) - 1, back, 0, shape[axis])
+        wide = SampleType.float64 if dtype.itemsize == 8 else SampleType.float32
+        return_way = engine.Route(way.target, way.source, way.worker)
+        result = _with_gradient(reverse, return_way, settings, wide, False)
+        return (result * gain).to(dtype).movedim(-1, axis).expand(shape)
+
+    return apply(clip.array)
+
+
+def _whole(clip: Clip, frames: int) -> int:
+    """The length of the whole output, from an array that has no samples to convert."""
+    empty = Clip(np.empty((0, frames), np.int8), 1, clip.conversion)
+    way = engine.route(engine.NUMPY_HOST, None)
+    return int(engine.run([empty], way, Settings(), None)[0].shape[1])

@@ -1,0 +1,107 @@
+"""PyTorch's tensors, and the gradient of a conversion."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+from torch.utils.dlpack import to_dlpack
+
+from ._core import SampleType
+from ._errors import ConfigError, GradientError
+from ._kinds import HOST, Kind, Shape, stored_name
+
+# Older releases lack the wider unsigned types.
+_DTYPES = {type: getattr(torch, stored_name(type), None) for type in SampleType}
+
+
+class Torch(Kind):
+    name = "torch"
+    on_gpu = True
+
+    def adopt(self, array: Any) -> Any:
+        if array.layout is not torch.strided or array.is_nested:
+            raise TypeError("a tensor must be dense, not sparse or nested")
+        if array.is_neg() or array.data_ptr() % array.element_size():
+            return array.clone()
+        return array
+
+    def has_gradient(self, array: Any) -> bool:
+        if array.requires_grad and torch.is_grad_enabled():
+            return True
+        return forward_ad.unpack_dual(array).tangent is not None
+
+    def place(self, array: Any) -> int:
+        if array.is_cuda:
+            return int(array.get_device())
+        if not array.is_cpu:
+            raise ConfigError(f"a tensor must lie on the CPU or on CUDA, not on {array.device}")
+        return HOST
+
+    def current_gpu(self) -> int:
+        return int(torch.cuda.current_device()) if torch.cuda.is_initialized() else 0
+
+    def stream(self, gpu: int) -> int:
+        return int(torch.cuda.current_stream(gpu).cuda_stream)
+
+    def export(self, array: Any) -> object:
+        return to_dlpack(array)
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.numpy(force=True)
+
+    def contiguous(self, array: Any) -> Any:
+        return array.contiguous()
+
+    def widen(self, array: Any) -> Any:
+        return array.float()
+
+    def check_result(self, type: SampleType) -> None:
+        if _DTYPES[type] is None:
+            raise TypeError(f"this release of PyTorch has no {type.name}")
+
+    def claim(self, out: Any) -> bool:
+        if self.has_gradient(out):
+            raise GradientError("out requires a gradient, which writing into it would lose")
+        # So that a backward pass that has saved it notices the change.
+        torch.autograd.graph.increment_version(out)
+        return self.adopt(out) is out and bool(out.is_contiguous())
+
+    def empty(self, shape: Shape, type: SampleType, place: int) -> Any:
+        device = torch.device("cpu") if place == HOST else torch.device("cuda", place)
+        return torch.empty(shape, dtype=_DTYPES[type], device=device)
+
+    def view(self, memory: Any, offset: int, shape: Shape, type: SampleType) -> Any:
+        if memory.dtype is not _DTYPES[type]:
+            memory = memory.view(_DTYPES[type])
+        strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+        first = memory.storage_offset() + offset // memory.element_size()
+        return memory.as_strided(shape, strides, first)
+
+
+@dataclass(frozen=True)
+class LinearMap:
+    apply: Callable[[Any], Any]
+    adjoint: Callable[[Any], Any]
+
+
+class Linear(torch.autograd.Function):  # type: ignore[misc]
+    """A linear map needs nothing saved, and is its own derivative."""
+
+    @staticmethod
+    def forward(samples: Any, map: LinearMap) -> Any:
+        return map.apply(samples.detach())
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.map = inputs[1]
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Any) -> Any:
+        return ctx.map.adjoint(gradients[0]), None
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        return ctx.map.apply(tangents[0])

@@ -1,0 +1,107 @@
+"""A gradient flows, or is refused by name."""
+
+import numpy as np
+import pytest
+from signals import assert_close, noise
+
+import sincline
+from sincline import GradientError, resample
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((24,), {"in_rate": 44100, "out_rate": 16000}),
+        ((2, 12), {"in_rate": 16000, "out_rate": 22050.5}),
+        ((20,), {"scale": 1.1}),
+        ((20,), {"scale": 1}),
+        ((20,), {"length": 13}),
+        ((1,), {"scale": 2.5}),
+        ((24,), {"scale": 0.7, "start": 3, "stop": 9}),
+        ((10, 2), {"scale": 1.5, "axis": 0, "start": 2}),
+        ((2, 2, 9), {"scale": 1.5, "mono": True}),
+        ((2, 9, 2), {"scale": 1.5, "axis": 1, "mono": True}),
+    ],
+    ids=str,
+)
+def test_the_gradient_matches_finite_differences(tensors, shape, options):
+    autograd = tensors.module.autograd
+    x = tensors.put(noise(*shape, dtype="f8")).requires_grad_()
+
+    def convert(x):
+        return resample(x, quality="best", **options)
+
+    # The map is linear, so a long step is exact and keeps rounding out of the comparison.
+    limits = {"eps": 1e-2, "atol": 1e-8, "rtol": 0}
+    assert autograd.gradcheck(convert, x, check_forward_ad=True, **limits)
+    assert autograd.gradgradcheck(convert, x, fast_mode=True, eps=1e-2, atol=1e-7)
+
+
+@pytest.mark.parametrize("rates", [(44100, 48000), (48000, 16000), (16000, 12347)], ids=str)
+@pytest.mark.parametrize("quality", ["fast", "high"])
+def test_the_gradient_of_a_long_clip_is_the_adjoint(tensors, quality, rates):
+    x = tensors.put(noise(2, 30000)).requires_grad_()
+    y = resample(x, *rates, quality=quality)
+    y.backward(y.detach())
+    # <Ax, y> = <x, A'y>
+    energy = np.sum(tensors.get(y).astype("f8") ** 2)
+    assert np.sum(tensors.get(x).astype("f8") * tensors.get(x.grad)) == pytest.approx(energy, 1e-5)
+
+
+def test_the_gradient_returns_in_the_inputs_type_and_place(tensors):
+    torch = tensors.module
+    wide = torch.from_numpy(noise(300, dtype="f8")).requires_grad_()
+    narrow = wide.detach().half().requires_grad_()
+    for x in (wide, narrow):
+        y = resample(x, 3, 2, dtype=torch.float32, device=tensors.device)
+        assert tensors.owns(y)
+        y.sum().backward()
+        assert (x.grad.dtype, x.grad.device) == (x.dtype, x.device)
+    assert_close(narrow.grad.numpy(), wide.grad.numpy(), -60)
+
+
+def test_functional_transforms_and_empty_results_work(tensors):
+    torch = tensors.module
+    x = tensors.put(noise(300)).requires_grad_()
+    resample(x, 3, 2, stop=0).sum().backward()
+    assert not x.grad.any()
+    resample(x, 3, 2).square().sum().backward()
+    gradient = torch.func.grad(lambda x: resample(x, 3, 2).square().sum())(x.detach())
+    assert_close(tensors.get(gradient), tensors.get(x.grad))
+
+
+def push_to_bank(x):
+    bank = sincline.StreamBank(16000)
+    bank.push(bank.add(8000, "float32"), x)
+
+
+REFUSALS = {
+    "minimum": lambda x: resample(x, 3, 2, phase="minimum"),
+    "int16": lambda x: resample(x, 3, 2, dtype="int16"),
+    "into out": lambda x: resample(x, 3, 2, out=x.detach().new_empty(200)),
+    "out requires": lambda x: resample(x.detach(), 1, 1, out=x.clone()),
+    "clip 1: resample_batch": lambda x: sincline.resample_batch([x.detach(), x], 3, 2),
+    "Stream carries": lambda x: sincline.Stream(3, 2).push(x),
+    "StreamBank carries": push_to_bank,
+    "scale requires": lambda x: resample(x.detach(), scale=x[0] + 1),
+}
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_what_cannot_carry_a_gradient_says_so(tensors, name):
+    torch = tensors.module
+    x = tensors.put(noise(300))
+    with pytest.raises(GradientError, match=name):
+        REFUSALS[name](x.clone().requires_grad_())
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(GradientError, match=name):
+        REFUSALS[name](torch.autograd.forward_ad.make_dual(x, x))
+    with torch.no_grad():
+        REFUSALS[name](x.clone().requires_grad_())
+
+
+def test_a_backward_pass_notices_that_out_was_overwritten(tensors):
+    weights, saved = tensors.put(noise(200)).requires_grad_(), tensors.put(noise(200))
+    loss = (weights * saved).sum()
+    resample(tensors.put(noise(300)), 3, 2, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

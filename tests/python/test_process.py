@@ -1,0 +1,172 @@
+"""Being a good guest: imports, threads, forks and memory."""
+
+import gc
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from frameworks import load
+from signals import assert_close, noise, pcm
+
+import sincline
+from sincline import resample
+
+
+def run_python(program):
+    result = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=120, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def test_the_cpu_needs_no_framework_and_no_driver_and_prints_nothing():
+    result = run_python("""
+import sys, numpy, sincline
+sincline.resample(numpy.zeros(99), 3, 2)
+stream, bank = sincline.Stream(3, 2), sincline.StreamBank(16000)
+stream.push(numpy.zeros(99))
+staged, step = bank.stage(bank.add(8000), 0), bank.step()
+assert not {"torch", "cupy", "jax"} & set(sys.modules)
+assert "libcuda.so" not in open("/proc/self/maps").read()
+""")
+    assert result.stdout + result.stderr == ""
+
+
+def bank_step(x):
+    bank = sincline.StreamBank(16000, step_seconds=10, threads=1)
+    bank.push(bank.add([48000] * len(x), "float32"), x)
+    return bank.step
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda x: lambda: resample(x, 3, 2, threads=1),
+        lambda x: lambda: sincline.resample_batch(x, 3, 2, threads=1),
+        lambda x: lambda stream=sincline.Stream(3, 2): stream.push(x),  # noqa: B008
+        bank_step,
+    ],
+    ids=["resample", "resample_batch", "Stream", "StreamBank"],
+)
+def test_other_threads_run_meanwhile(prepare):
+    """With no forced switches, another thread moves only while the GIL is given up."""
+    x, ticks, done = noise(8, 480_000), [], threading.Event()
+
+    def tick():
+        while not done.is_set():
+            ticks.append(None)
+            time.sleep(1e-4)
+
+    interval, thread = sys.getswitchinterval(), threading.Thread(target=tick)
+    sys.setswitchinterval(1000)
+    thread.start()
+    try:
+        moved = 0
+        for _ in range(20):
+            work = prepare(x)
+            before = len(ticks)
+            work()
+            moved = len(ticks) - before
+            if moved > 5:
+                break
+    finally:
+        done.set()
+        thread.join()
+        sys.setswitchinterval(interval)
+    assert moved > 5
+
+
+def test_threads_may_call_at_once(framework):
+    clips = [framework.put(noise(2, 5000, seed=seed)) for seed in range(32)]
+
+    def convert(index):
+        return framework.get(resample(clips[index], 16000, 12000 + 50 * (index % 8)))
+
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(convert, range(32)))
+    for index, result in enumerate(results):
+        np.testing.assert_array_equal(result, convert(index))
+
+
+def test_threads_may_share_a_stream_and_a_bank():
+    stream, bank, block = sincline.Stream(3, 2), sincline.StreamBank(16000), pcm(300)
+    id = bank.add(16000)
+
+    def work(_):
+        bank.push(id, block[:30])
+        return len(stream.push(block)), int(bank.step().lengths.sum())
+
+    with ThreadPoolExecutor(8) as pool:
+        streamed, banked = np.sum(list(pool.map(work, range(400))), axis=0)
+    assert (streamed + len(stream.flush()), banked) == (400 * 200, 400 * 30)
+
+
+def test_forked_data_loader_workers_work_after_the_parent_has(tensors):
+    """In a process of its own, as this one has JAX's threads, which a fork may deadlock."""
+    run_python(f"""
+import torch, sincline
+clips = torch.rand(8, 2, 50_000) - 0.5
+expected = sincline.resample(clips, 44100, 16000)
+sincline.resample(clips, 44100, 16000, device="{tensors.device}")
+
+class Clips(torch.utils.data.Dataset):
+    def __len__(self):
+        return len(clips)
+    def __getitem__(self, index):
+        stream, bank = sincline.Stream(3, 2), sincline.StreamBank(16000)
+        assert stream.push(clips[index]).numel() and bank.add(8000) in bank.step().ids
+        return sincline.resample_batch([clips[index]] * 2, 44100, 16000)[1]
+
+loader = torch.utils.data.DataLoader(
+    Clips(), batch_size=2, num_workers=2, multiprocessing_context="fork", timeout=60
+)
+assert torch.equal(torch.cat(list(loader)), expected)
+""")
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def device_bytes(framework):
+    if framework.device == "cpu":
+        return 0
+    torch = load("torch-cuda").module
+    torch.cuda.synchronize()
+    free, total = torch.cuda.mem_get_info()
+    return total - free
+
+
+def test_ten_thousand_cycles_leave_memory_flat(framework):
+    """A leak of one array a cycle would be 40 MB, and of a small object 1 MB."""
+    host = noise(2, 1000)
+    x = framework.put(host)
+    # One bank on a GPU stays open throughout, as starting it pins memory and takes milliseconds.
+    kept = sincline.StreamBank(16000, kind=framework.kind, device=framework.device)
+
+    def cycles(count):
+        for index in range(count):
+            y = resample(x, 3, 2)
+            sincline.resample_batch([x, y], scale=0.5)
+            bank = kept
+            if framework.kind == "numpy" or index % 100 == 0:
+                bank = sincline.StreamBank(16000, kind=framework.kind, device=framework.device)
+                sincline.Stream(3, 2).push(x)
+            ids = bank.add([48000, 48000], "float32")
+            bank.stage(ids, 1000)[:] = host
+            bank.step()
+            bank.remove(ids)
+        assert_close(framework.get(y), resample(host, 3, 2))
+        gc.collect()
+        return np.array([resident_bytes(), device_bytes(framework), sys.getallocatedblocks()])
+
+    before = cycles(500)
+    growth = cycles(10_000) - before
+    assert (growth < [4 << 20, 4 << 20, 2000]).all(), "host bytes, device bytes, Python objects"

@@ -1,0 +1,76 @@
+"""One stream, block by block."""
+
+import numpy as np
+import pytest
+from signals import assert_close, noise, pcm
+
+from sincline import ConfigError, Stream, resample
+
+
+def play(framework, stream, x, cuts, axis=-1):
+    blocks = [stream.push(framework.put(block)) for block in np.split(x, cuts, axis)]
+    return np.concatenate([framework.get(y) for y in (*blocks, stream.flush())], axis)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((3000,), -1), ((2, 3000), -1), ((3000, 2), 0), ((2, 3000, 3), 1)], ids=str
+)
+@pytest.mark.parametrize("mono", [False, True])
+def test_blocks_add_up_to_the_whole_clip_however_they_are_cut(framework, shape, axis, mono):
+    x = noise(*shape)
+    stream = Stream(44100, 16000, axis=axis, mono=mono)
+    y = play(framework, stream, x, [0, 1, 3, 3, 700, 2999], axis)
+    assert y.dtype == np.float32
+    assert_close(y, resample(x, 44100, 16000, axis=axis, mono=mono))
+    stream.reset()
+    np.testing.assert_array_equal(play(framework, stream, x, [], axis), y)
+
+
+def test_types_are_kept_or_changed_as_asked(framework):
+    x = pcm(2, 1000)
+    same = play(framework, Stream(2, 3), x, [400])
+    assert same.dtype == np.int16
+    np.testing.assert_allclose(same, resample(x, 2, 3), rtol=0, atol=1)
+    wide = play(framework, Stream(2, 3, dtype="float64", quality="best"), x, [400])
+    assert_close(wide, resample(x, 2, 3, dtype="float64", quality="best"), -160)
+
+
+def test_a_named_device_does_the_work(framework):
+    x = noise(2, 3000)
+    assert_close(play(framework, Stream(3, 2, device=framework.device), x, [99]), resample(x, 3, 2))
+
+
+def test_no_more_than_the_latency_is_held_back():
+    linear, minimum = Stream(24000, 48e3), Stream(24000, 48000, phase="minimum")
+    assert 0 < minimum.latency_frames < linear.latency_frames
+    for stream in (linear, minimum):
+        assert 0 <= 2000 - len(stream.push(noise(1000))) <= stream.latency_frames
+
+
+def test_bad_samples_are_counted_and_do_no_harm():
+    x, stream = noise(2, 1000), Stream(3, 2)
+    x[0, 5] = np.nan
+    assert np.isfinite(stream.push(x)).all()
+    assert stream.bad_samples == 1
+
+
+def test_a_refused_block_loses_nothing():
+    x, stream = noise(2, 900), Stream(3, 2)
+    assert stream.flush().size == 0
+    with pytest.raises(ConfigError, match="2000 channels"):
+        stream.push(noise(2000, 50))
+    first = stream.push(x[:, :500])
+    with pytest.raises(ConfigError, match=r"shape \(3,\), but the stream began with \(2,\)"):
+        stream.push(noise(3, 50))
+    y = np.concatenate([first, stream.push(x[:, 500:]), stream.flush()], axis=1)
+    assert_close(y, resample(x, 3, 2))
+    assert stream.flush().shape == (2, 0)
+    with pytest.raises(ConfigError, match="reset"):
+        stream.push(x)
+
+
+def test_bad_rates_are_refused_at_once():
+    with pytest.raises(ConfigError, match="rate"):
+        Stream(0, 48000)
+    with pytest.raises(TypeError, match="in_rate must be a whole number"):
+        Stream(44100.5, 48000)
