@@ -32,12 +32,27 @@ target_link_libraries(sincline-host PUBLIC sincline::sincline PRIVATE PkgConfig:
 set_source_files_properties(audio_file/quantiser.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 add_executable(sincline-cli
+  cli/clean_reader.cpp
   cli/conversion.cpp
   cli/devices_command.cpp
+  cli/file_converter.cpp
+  cli/folder/digest.cpp
+  cli/folder/file_names.cpp
+  cli/folder/folder_run.cpp
+  cli/folder/journal.cpp
+  cli/folder/mirror.cpp
+  cli/folder/roots.cpp
+  cli/folder/survey.cpp
+  cli/folder/tally.cpp
   cli/main.cpp
+  cli/option_values.cpp
+  cli/piece_resampler.cpp
+  cli/piecewise.cpp
   cli/progress_line.cpp
   cli/rate.cpp
-  cli/resample_command.cpp)
+  cli/resample_command.cpp
+  cli/stream_spec.cpp
+  cli/threads.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
 target_link_libraries(sincline-cli PRIVATE sincline-host CLI11::CLI11 nlohmann_json::nlohmann_json)
 

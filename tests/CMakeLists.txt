@@ -2,6 +2,9 @@ find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 add_executable(sincline-tests
+  engine/bank_test.cpp
+  engine/batch_kernel_test.cpp
+  engine/batch_test.cpp
   engine/codec_test.cpp
   engine/cpu_clips_test.cpp
   engine/engine_test.cpp
@@ -11,14 +14,18 @@ add_executable(sincline-tests
   engine/resample_kernel_test.cpp
   engine/resampler_test.cpp
   engine/rescue_test.cpp
+  engine/snapshot_test.cpp
   engine/views_test.cpp
   support/backends.cpp
+  support/bulk.cpp
+  support/deferred_bulk.cpp
   support/reference.cpp)
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE
   sincline::sincline hwy::hwy GTest::gmock GTest::gtest_main)
 if(SINCLINE_HAS_CUDA)
-  target_sources(sincline-tests PRIVATE engine/cuda_test.cpp)
+  target_sources(sincline-tests PRIVATE engine/cuda_bulk_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()
 if(SINCLINE_SANITIZE MATCHES thread)

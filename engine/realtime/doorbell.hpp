@@ -4,6 +4,7 @@
 // The semaphore's header does not stand alone.
 #include <concurrentqueue/blockingconcurrentqueue.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -36,19 +37,22 @@ public:
         auto poll_until = Clock::now() + (habit_ == Habit::poll ? 25'000us : 20us);
         bool rung = false;
         if (habit_ == Habit::wake_early && beat_ < longest_beat) {
-            const auto due = last_ring_ + beat_;
+            const auto due = burst_start_ + beat_;
             const auto nap = duration_cast<std::chrono::microseconds>(due - lead - Clock::now());
             if (nap > 0us) {
                 rung = rings_.waitMany(all, nap.count()) > 0;
                 if (!rung) get_ready();
             }
-            poll_until = due + lead;
+            poll_until = std::max(poll_until, due + lead);
         }
         while (!rung) {
             rung = (Clock::now() < poll_until ? rings_.tryWaitMany(all) : rings_.waitMany(all)) > 0;
         }
         const auto now = Clock::now();
-        beat_ = now - std::exchange(last_ring_, now);
+        // Engines on one audio thread ring one after another, and the beat is that of the first.
+        if (now - std::exchange(last_ring_, now) > lead) {
+            beat_ = now - std::exchange(burst_start_, now);
+        }
     }
 
 private:
@@ -57,6 +61,7 @@ private:
     moodycamel::LightweightSemaphore rings_{0, 0};
     Habit habit_;
     Clock::time_point last_ring_;
+    Clock::time_point burst_start_;
     Clock::duration beat_ = Clock::duration::max();
 };
 

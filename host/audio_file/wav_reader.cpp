@@ -149,7 +149,7 @@ private:
     std::size_t frame_bytes_;
     std::optional<std::int64_t> data_bytes_;
     std::int64_t unread_bytes_;
-    std::vector<char> buffer_ = std::vector<char>(1 << 19);
+    std::vector<char> buffer_ = std::vector<char>(1 << 17);
     std::size_t held_ = 0;  // Bytes in the buffer. Between calls, less than a frame.
 };
 

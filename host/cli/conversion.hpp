@@ -1,4 +1,4 @@
-// The two ways to take all of a reader's audio to a writer, in memory that does not grow.
+// Takes all of a reader's audio to a writer as a stream, in memory that does not grow.
 #pragma once
 
 #include "host/audio_file/audio_reader.hpp"

@@ -1,15 +1,15 @@
 // The arguments of `sincline`. CLI11 is slow to compile, so only this file includes it: each
 // subcommand fills a plain struct here, and runs in a file of its own.
 #include "host/cli/devices_command.hpp"
+#include "host/cli/option_values.hpp"
 #include "host/cli/rate.hpp"
 #include "host/cli/resample_command.hpp"
+#include "host/cli/threads.hpp"
 #include "host/io/console.hpp"
 
 #include <sincline/engine.hpp>
 
 #include <CLI/CLI.hpp>
-
-#include <charconv>
 
 namespace sincline::host {
 namespace {
@@ -49,24 +49,77 @@ void add_filter_options(CLI::App& command, Quality& quality, Phase& phase) {
                       "Minimum has almost no pre-ringing (default: linear)");
 }
 
-void add_backend_option(CLI::App& command, Backend& backend) {
+template <class Count>
+void add_count(CLI::App& command, const std::string& flag, const std::string& shape, Count& target,
+               Count most, const std::string& unit, const std::string& help) {
+    add_value(command, flag, shape, help, [&target, most, unit](const std::string& text) {
+        target = static_cast<Count>(parse_count(text, most, unit));
+    });
+}
+
+/// What --backend and --device say, which must agree.
+struct Place {
+    std::optional<Backend> backend;
+    std::optional<NamedDevice> device;
+
+    /// Whoever names a GPU means it to be used, unless they also say `auto`.
+    void settle(ResampleOptions& options) const {
+        options.backend = backend.value_or(Backend::automatic);
+        if (!device) return;
+        const bool is_open = options.backend == Backend::automatic;
+        options.backend = device->backend.value_or(backend.value_or(Backend::cuda));
+        options.device = device->index;
+        if ((!is_open && options.backend != backend) ||
+            (options.backend == Backend::cpu && options.device != 0)) {
+            throw CLI::ValidationError{"--device and --backend contradict each other"};
+        }
+    }
+};
+
+void add_place_options(CLI::App& command, Place& place) {
     std::vector<std::pair<std::string, Backend>> choices;
     for (const Backend each : {Backend::automatic, Backend::cpu, Backend::cuda}) {
         choices.emplace_back(name(each), each);
     }
-    add_choice(command, "--backend", backend, choices,
+    add_choice(command, "--backend", place.backend, choices,
                "Where the work runs (default: auto, the faster one)");
+    add_value(command, "--device", "N|cuda:N|cpu", "Run on this GPU, as 'sincline devices' counts",
+              [&place](const std::string& text) { place.device = parse_device(text); });
 }
 
-void add_block_option(CLI::App& command, Frames& frames, const std::string& help) {
-    add_value(command, "--block", "FRAMES", help, [&frames](const std::string& text) {
-        const char* end = text.data() + text.size();
-        const auto [stop, error] = std::from_chars(text.data(), end, frames);
-        if (error != std::errc{} || stop != end || frames < 1 || frames > max_block_frames) {
-            throw ConfigError{"'" + text + "' is not a number of frames from 1 to " +
-                              std::to_string(max_block_frames)};
-        }
-    });
+void add_conversion_options(CLI::App& command, ResampleOptions& options) {
+    constexpr Frames max_length = Frames{1} << 40;
+    add_value(command, "--rate", "HZ", "The new rate, such as 48000, 48k or 44.1kHz",
+              [&options](const std::string& text) { options.rate = parse_rate(text); });
+    add_value(command, "--scale", "FACTOR",
+              "Or stretch by a factor, such as 1.1 or 1/3, at the same rate",
+              [&options](const std::string& text) { options.scale = parse_scale(text); });
+    add_count(command, "--length", "FRAMES", options.length, max_length, "frames",
+              "Or stretch to this length, at the same rate");
+    command.add_flag("--mono", options.mono, "Average the channels into one");
+}
+
+void check_conversion(const ResampleOptions& options) {
+    const int given = int{options.rate > 0} + int{options.scale > 0} + int{options.length > 0};
+    if (given == 0) throw CLI::ValidationError{"--rate is required, or --scale or --length"};
+    if (given > 1) throw CLI::ValidationError{"give only one of --rate, --scale and --length"};
+    if (options.block_frames > 0 && options.rate == 0) {
+        throw CLI::ValidationError{std::string{"--block cannot go with "} +
+                                   (options.scale > 0 ? "--scale" : "--length") +
+                                   ", as the real-time engine needs a --rate"};
+    }
+}
+
+void add_type_option(CLI::App& command, ResampleOptions& options) {
+    add_value(command, "--type", "EXTENSION",
+              "The output's type, such as wav or flac, for a folder or a pipe",
+              [&options](const std::string& text) {
+                  options.extension = extension_of("name." + text);
+                  options.write.type = FileType::find(options.extension);
+                  if (options.write.type) return;
+                  throw ConfigError{"'" + text + "' is not a type that can be written, such as " +
+                                    "wav, flac, aiff, ogg, opus or mp3"};
+              });
 }
 
 void add_write_options(CLI::App& command, WriteOptions& options) {
@@ -82,29 +135,45 @@ void add_write_options(CLI::App& command, WriteOptions& options) {
         "Round integer output without adding dither");
 }
 
-void add_resample(CLI::App& app) {
+void add_resample(CLI::App& app, int& status) {
+    constexpr int max_threads = 1024;
     const auto options = std::make_shared<ResampleOptions>();
-    CLI::App& command = *app.add_subcommand("resample", "Convert a file to another sample rate");
-    command.add_option("IN", options->input, "WAV, FLAC, AIFF, Ogg, MP3 and more; - is a pipe")
+    const auto place = std::make_shared<Place>();
+    options->threads = core_count();
+    CLI::App& command =
+        *app.add_subcommand("resample", "Convert a file or a folder to another sample rate");
+    command
+        .add_option("IN", options->input,
+                    "WAV, FLAC, AIFF, Ogg, MP3 and more, or a folder; - is a pipe")
         ->required()
         ->option_text(" ");
-    command.add_option("OUT", options->output, "Its extension sets its type; - is WAV on a pipe")
+    command
+        .add_option("OUT", options->output,
+                    "A file, whose extension sets its type, or a folder; - is a pipe")
         ->required()
         ->option_text(" ");
-    add_value(command, "--rate", "HZ", "The new rate, such as 48000, 48k or 44.1kHz (required)",
-              [options](const std::string& text) { options->rate = parse_rate(text); })
-        ->required();
+    add_conversion_options(command, *options);
     add_filter_options(command, options->quality, options->phase);
-    add_backend_option(command, options->backend);
-    add_block_option(command, options->block_frames,
-                     "Go through the real-time engine, in blocks this long");
+    add_place_options(command, *place);
+    add_count(command, "--threads", "N", options->threads, max_threads, "threads",
+              "How many cores to use (default: all)");
+    add_count(command, "--block", "FRAMES", options->block_frames, max_block_frames, "frames",
+              "Go through the real-time engine, in blocks this long");
+    add_type_option(command, *options);
     add_write_options(command, options->write);
+    command.add_flag("--overwrite", options->overwrite,
+                     "In a folder, also replace files that no earlier run made");
     command.footer(
         "Examples:\n"
         "  sincline resample song.flac song.wav --rate 48k\n"
         "  sincline resample take.wav cd.wav --rate 44.1k --quality best --format pcm16\n"
+        "  sincline resample corpus corpus-16k --rate 16k --mono --type flac\n"
         "  arecord -f cd | sincline resample - - --rate 16k | aplay");
-    command.callback([options] { run_resample(*options); });
+    command.callback([options, place, &status] {
+        check_conversion(*options);
+        place->settle(*options);
+        status = run_resample(*options);
+    });
 }
 
 void add_devices(CLI::App& app) {
@@ -132,7 +201,8 @@ int run(int argc, char** argv) {
     CLI::App app{"Sincline converts the sample rate of audio, on the CPU or a GPU.", "sincline"};
     app.set_version_flag("--version", std::string{"sincline "} + version());
     app.require_subcommand(1);
-    add_resample(app);
+    int status = 0;
+    add_resample(app, status);
     add_devices(app);
     app.footer(
         "Example:\n"
@@ -151,7 +221,7 @@ int run(int argc, char** argv) {
         report(describe_misuse(app, error));
         return exit_usage;
     }
-    return 0;
+    return status;
 }
 
 }  // namespace

@@ -4,33 +4,42 @@
 #include <sincline/audio_view.hpp>
 
 #include <chrono>
-#include <optional>
 #include <string>
 
 namespace sincline::host {
 
 class ProgressLine {
 public:
-    ProgressLine(std::int64_t rate, std::optional<Frames> total);
+    ProgressLine();
 
     /// Wipes the line, so that what follows starts clean.
     ~ProgressLine();
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
 
-    void update(Frames done);
+    /// When it is time to draw, shows `text(seconds since the start)`. One thread at a time.
+    template <class Text>
+    void update(const Text& text) {
+        if (!on_terminal_) return;
+        const Clock::time_point now = Clock::now();
+        if (now >= next_draw_) draw(text(std::chrono::duration<double>(now - start_).count()));
+    }
 
 private:
     using Clock = std::chrono::steady_clock;
 
-    [[nodiscard]] std::string text(Frames done, double elapsed_seconds) const;
+    void draw(const std::string& text);
 
-    std::int64_t rate_;
-    Frames total_;  // 0 if unknown.
     bool on_terminal_;
     Clock::time_point start_;
     Clock::time_point next_draw_;
-    std::string blank_;  // Spaces that cover what was drawn.
 };
+
+/// Such as "3:07 left", after a share of the work that is above 0.
+[[nodiscard]] std::string time_left(double share, double elapsed_seconds);
+
+/// The line for one file. `total` is 0 if it is unknown.
+[[nodiscard]] std::string audio_progress(Frames done, Frames total, std::int64_t rate,
+                                         double elapsed_seconds);
 
 }  // namespace sincline::host

@@ -7,9 +7,13 @@ find_library(ZITA_RESAMPLER zita-resampler REQUIRED)
 add_executable(sincline-bench-cpu cpu_stream_bench.cpp contenders.cpp ../support/reference.cpp)
 target_link_libraries(sincline-bench-cpu PRIVATE PkgConfig::PEERS ${ZITA_RESAMPLER} hwy::hwy)
 
+add_executable(sincline-bench-clips cpu_clips_bench.cpp ../support/reference.cpp)
+target_link_libraries(sincline-bench-clips PRIVATE PkgConfig::PEERS hwy::hwy)
+
+add_executable(sincline-bench-bank bank_bench.cpp)
 add_executable(sincline-bench-live live_bench.cpp)
 
-foreach(target sincline-bench-cpu sincline-bench-live)
+foreach(target sincline-bench-bank sincline-bench-cpu sincline-bench-clips sincline-bench-live)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE sincline::sincline benchmark::benchmark_main)
 endforeach()

@@ -19,6 +19,7 @@ SANITIZED = os.environ.get("SINCLINE_SANITIZED") == "1"
 # It only ends a hang: no test depends on speed.
 TIMEOUT = 300
 
+STATE = ".sincline-state"
 OPEN_SIZE = 0xFFFFFFFF
 GUID_TAIL = bytes.fromhex("00001000800000aa00389b71")
 
@@ -35,9 +36,14 @@ def run(*arguments, program=SINCLINE, **options):
     return result
 
 
+def goal(rate):
+    """A rate, or else a whole option such as "--scale=1.1"."""
+    return [rate] if str(rate).startswith("--") else ["--rate", rate]
+
+
 def resample(source, target, rate, *flags, warns=None, **options):
     """Converts, and expects silence, or else just one line that holds `warns`."""
-    result = run("resample", source, target, "--rate", rate, *flags, **options)
+    result = run("resample", source, target, *goal(rate), *flags, **options)
     assert result.returncode == 0, result.stderr
     if warns is None:
         assert result.stderr == ""
@@ -48,10 +54,32 @@ def resample(source, target, rate, *flags, warns=None, **options):
 
 def refusal(source, target, rate, *flags, status=1, **options):
     """Expects a conversion to fail, and returns its one line."""
-    result = run("resample", source, target, "--rate", rate, *flags, **options)
+    result = run("resample", source, target, *goal(rate), *flags, **options)
     assert result.returncode == status, result.stderr
     assert_one_line(result.stderr, "sincline: ")
     return result.stderr
+
+
+def mirror(*flags, source="in", target="out", rate="16k", status=0, **options):
+    """Converts a folder, and returns the lines printed, without the program's name."""
+    result = run("resample", source, target, *goal(rate), *flags, **options)
+    assert result.returncode == status, result.stderr
+    return [line.removeprefix("sincline: ") for line in result.stderr.splitlines()]
+
+
+def plant(*names, frames=800, folder="in"):
+    """Makes WAV files at 8 kHz, whatever their names say. No two hold the same noise."""
+    for name in names:
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        samples = np.random.default_rng(list(bytes(path))).uniform(-0.25, 0.25, (frames, 2))
+        path.write_bytes(wav_bytes(pcm16(samples)))
+
+
+def tree(folder="out"):
+    """Each file's contents by its path, apart from the state of a run."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != STATE)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def assert_one_line(text, part):

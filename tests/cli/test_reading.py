@@ -217,7 +217,3 @@ def test_an_unreadable_file_gets_one_line_with_its_name_and_the_cause(content, c
     assert line.startswith("sincline: in.wav: ")
     assert cause in line
     assert os.listdir() == ["in.wav"]
-
-
-def test_a_folder_is_not_an_input():
-    assert "is a folder" in refusal(".", "out.wav", "16k")

@@ -17,6 +17,7 @@ from support import (
     SANITIZED,
     SINCLINE,
     TIMEOUT,
+    goal,
     refusal,
     resample,
     run,
@@ -208,13 +209,17 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
         pytest.param(1, 20000, 100, 102400, [], id="far up"),
         pytest.param(1, 2_000_000, 102400, 100, [], id="far down"),
         pytest.param(1024, 14, 100, 102400, [], id="wide and far up"),
+        pytest.param(2, 8_000_000, 44100, 8000, ["--threads=99", "--quality=best"], id="threads"),
+        pytest.param(2, 10_000_000, 48000, "--length=9000001", ["--mono"], id="long to a length"),
+        pytest.param(1024, 20000, 44100, "--scale=0.18", [], id="wide and scaled"),
+        pytest.param(2, 4_000_000, 44100, "--scale=0.001", [], id="scaled far down"),
     ],
 )
 def test_memory_stays_under_100_mb(channels, frames, in_rate, out_rate, flags):
     with open("in.wav", "wb") as file:
         file.write(wav_bytes(b"", rate=in_rate, channels=channels, data_size=0))
         file.truncate(44 + 2 * channels * frames)
-    command = [SINCLINE, "resample", "in.wav", os.devnull, "--rate", out_rate, "--backend", "cpu"]
+    command = [SINCLINE, "resample", "in.wav", os.devnull, *goal(out_rate), "--backend", "cpu"]
     result = run("-c", MEASURE, *command, *flags, program=sys.executable)
     assert result.returncode == 0, result.stderr
     assert int(result.stdout) * 1024 < 100e6

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
-from support import assert_one_line, has_gpu, refusal, resample, run, wav_bytes
+from support import REPO, assert_one_line, has_gpu, refusal, resample, run, wav_bytes
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,17 @@ def test_a_bad_rate_is_named(source, text):
         (["--block", "0"], "1 to 65536"),
         (["--block", "65537"], "1 to 65536"),
         (["--block", "6.4"], "1 to 65536"),
+        (["--threads", "0"], "1 to 1024"),
+        (["--type", "m4a"], "wav, flac"),
+        (["--scale", "2"], "only one of"),
+        (["--length", "2"], "only one of"),
+        (["--device", "-1"], "cuda:1"),
+        (["--device", "cuda:"], "cuda:1"),
+        (["--device", "cpu:1"], "cuda:1"),
+        (["--device", "mps"], "cuda:1"),
+        (["--device", "1", "--backend", "cpu"], "contradict"),
+        (["--device", "cuda:0", "--backend", "cpu"], "contradict"),
+        (["--device", "cpu", "--backend", "cuda"], "contradict"),
         (["--loud"], "--loud"),
         (["third.wav"], "third.wav"),
     ],
@@ -75,8 +86,9 @@ def test_help_lists_commands_and_options():
     assert run().stdout == run("--help").stdout
     result = run("resample", "--help")
     assert result.returncode == 0
-    for flag in ["rate", "quality", "phase", "backend", "block", "format", "no-dither"]:
-        assert f"--{flag}" in result.stdout.decode()
+    manual = (REPO / "docs" / "cli.md").read_text()
+    flags = set(re.findall(r"--[a-z-]+", result.stdout.decode()))
+    assert flags == {"--help", *re.findall(r"^\| `(--[a-z-]+)", manual, re.MULTILINE)}
 
 
 def test_version():
@@ -97,6 +109,26 @@ def test_an_absent_back_end_is_an_error(source, flags):
         pytest.skip("a CUDA device is available")
     assert "cuda" in refusal(source, "out.wav", "16k", "--backend", "cuda", *flags).lower()
     assert os.listdir() == ["in.wav"]
+
+
+@pytest.mark.parametrize("device", ["99", "cuda:99"])
+@pytest.mark.parametrize("name", ["in.wav", "."])
+def test_an_absent_gpu_is_an_error(source, name, device):
+    assert "cuda" in refusal(name, "out.wav", "16k", "--device", device).lower()
+    assert os.listdir() == ["in.wav"]
+
+
+@pytest.mark.parametrize(
+    "flags", [["cpu"], ["0", "--backend", "cpu"], ["99", "--backend", "auto"], ["auto"]]
+)
+def test_a_device_need_not_be_a_gpu(source, flags):
+    resample(source, "out.wav", "16k", "--device", *flags)
+    assert soundfile.info("out.wav").frames == 16000
+
+
+@pytest.mark.parametrize("device", ["0", "cuda", "cuda:0"])
+def test_a_gpu_that_is_named_is_used(source, gpu, device):
+    resample(source, "out.wav", "16k", "--device", device, "--block", 64, warns="back end cuda")
 
 
 def test_too_large_a_ratio_names_the_file_and_the_limit(source):

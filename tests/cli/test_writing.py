@@ -235,9 +235,17 @@ def test_a_pipe_gets_the_same_audio_as_a_file(source, size):
     resample(source, "out.wav", "11k")
     content = wav_bytes(source.read_bytes()[44:], data_size=size, riff_size=size)
     piped = resample("-", "-", "11k", input=content).stdout
-    assert np.array_equal(wav_samples(piped), wav_samples(Path("out.wav").read_bytes()))
+    # Live audio is filtered by another method, which may round the other way.
+    difference = wav_samples(piped) - wav_samples(Path("out.wav").read_bytes())
+    assert np.abs(difference).max() <= (0 if size is None else 2**-15)
     assert piped[40:44] == struct.pack("<I", size or 44000)
     assert soundfile.info(io.BytesIO(piped)).frames == 11000
+
+
+def test_a_type_can_be_named_for_a_pipe(source):
+    resample(source, "out.flac", "16k", "--type", "flac")
+    assert resample(source, "-", "16k", "--type", ".FLAC").stdout == Path("out.flac").read_bytes()
+    assert "contradicts --type flac" in refusal(source, "out.wav", "16k", "--type", "flac")
 
 
 def test_redirected_output_gets_its_true_length():

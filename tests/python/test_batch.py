@@ -55,6 +55,15 @@ def test_the_framework_can_compute_with_every_result(framework):
         np.testing.assert_array_equal(framework.get(result + result), 2 * framework.get(result))
 
 
+def test_changing_one_tensor_does_not_upset_the_gradient_of_another(tensors):
+    first, second = resample_batch([tensors.put(noise(2, 300))] * 2, 3, 2)
+    gain = tensors.put(np.ones(1, np.float32)).requires_grad_()
+    loss = (gain * first).sum()
+    second.mul_(gain)
+    (loss + second.sum()).backward()
+    assert gain.grad.item() == pytest.approx(2 * first.sum().item(), rel=1e-4)
+
+
 def test_values_for_each_clip_may_come_in_the_frameworks_arrays(framework):
     clips = [framework.put(noise(300))] * 3
     scales = framework.put(np.array([1.1, 1 / 3, 0.9], np.float32))

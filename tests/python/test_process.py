@@ -145,10 +145,10 @@ def device_bytes(framework):
 
 
 def test_ten_thousand_cycles_leave_memory_flat(framework):
-    """A leak of one array a cycle would be 40 MB, and of a small object 1 MB."""
+    """A leak of one result a cycle would be 20 MB or more, or 10,000 Python objects."""
     host = noise(2, 1000)
     x = framework.put(host)
-    # One bank on a GPU stays open throughout, as starting it pins memory and takes milliseconds.
+    # Only NumPy makes a bank for every cycle: on a GPU that pins memory, which takes milliseconds.
     kept = sincline.StreamBank(16000, kind=framework.kind, device=framework.device)
 
     def cycles(count):
@@ -169,4 +169,6 @@ def test_ten_thousand_cycles_leave_memory_flat(framework):
 
     before = cycles(500)
     growth = cycles(10_000) - before
-    assert (growth < [4 << 20, 4 << 20, 2000]).all(), "host bytes, device bytes, Python objects"
+    # On a GPU the pinned pool grows a little, by how far the host happens to run ahead.
+    limits = [(4 if framework.device == "cpu" else 16) << 20, 4 << 20, 2000]
+    assert (growth < limits).all(), "host bytes, device bytes, Python objects"

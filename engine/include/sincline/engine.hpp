@@ -22,7 +22,9 @@ inline constexpr Frames max_block_frames = 65'536;
 /// What happens to a chunk that the worker does not return in time.
 enum class Guarantee : std::uint8_t {
     exact,  ///< It is computed inside process(), and cannot be heard.
-    fade,   ///< The CPU is too slow for that: the sound fades out, and back in at the right time.
+    /// The CPU is too slow for that. process() polls for it within rescue_budget, and failing that
+    /// the sound fades out, and back in at the right time.
+    fade,
 };
 
 struct EngineConfig {

@@ -115,7 +115,7 @@ def place(device: Any) -> int | None:
     name = str(device)
     if type(device).__module__.startswith("cupy"):
         name = f"cuda:{device.id}"
-    elif getattr(device, "platform", None) == "gpu":
+    elif getattr(device, "platform", None) in ("gpu", "cuda"):
         name = f"cuda:{device.local_hardware_id}"
     if re.fullmatch(r"cpu(:\d+)?", getattr(device, "platform", name)):
         return HOST

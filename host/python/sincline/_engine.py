@@ -106,16 +106,26 @@ def run(
 ) -> list[Any]:
     """With `out`, there is one clip, and `type` is that of `out`."""
     (source, source_place), (target, target_place), worker = way
-    types = [type or sample_type("the input's type", clip.array.dtype) for clip in clips]
-    if len(distinct := set(types)) == 1:
-        type = types[0]
-    elif not distinct.isdisjoint(_HALVES):
+    dtypes = [clip.array.dtype for clip in clips]
+    given = {dtype: sample_type("the input's type", dtype) for dtype in set(dtypes)}
+    halves = {dtype for dtype, each in given.items() if each in _HALVES}
+    if type is None and len(given) == 1:
+        type = given[dtypes[0]]
+    if type is None and halves:
         raise TypeError("a batch that mixes 16-bit floats with other types needs a dtype")
-    for each in distinct:
+    types = [type] * len(clips) if type else [given[dtype] for dtype in dtypes]
+    for each in [type] if type else given.values():
         target.check_result(each)
 
     resampler = _resampler(settings, worker)
-    requests = [(source.export(_readable(source, clip)), *clip[1:]) for clip in clips]
+    requests = []
+    for array, axis, conversion, start, stop in clips:
+        if halves and array.dtype in halves:
+            array = source.widen(array)
+        # The axes after time become a clip's channels, which have one stride.
+        if array.ndim - axis > 2:
+            array = source.contiguous(array)
+        requests.append((source.export(array), axis, conversion, start, stop))
     job = _core.Job(resampler, requests, source_place, target_place, type, mono, name_clips)
     shapes = job.shapes()
     if not target.allocates:
@@ -133,22 +143,13 @@ def run(
         job.run_into(target.export(out), stream)
         return [out]
     memory = scratch(way.target, job.bytes(), type or SampleType.uint8)
-    parts = zip(job.run_into(target.export(memory), stream), shapes, types, strict=True)
-    return [target.view(memory, *part) for part in parts]
+    return target.views(memory, job.run_into(target.export(memory), stream), shapes, types)
 
 
 def scratch(side: Side, size: int, type: SampleType) -> Any:
     """At least `size` bytes, which can be seen as any type."""
     width = 2 if type in _HALVES else _kinds.numpy_dtype(type).itemsize
     return side.kind.empty(((size // 8 + 1) * 8 // width,), type, side.place)
-
-
-def _readable(kind: Kind, clip: Clip) -> Any:
-    array = clip.array
-    if sample_type("the input's type", array.dtype) in _HALVES:
-        array = kind.widen(array)
-    # The axes after time become a clip's channels, which have one stride.
-    return kind.contiguous(array) if array.ndim - clip.axis > 2 else array
 
 
 def move(

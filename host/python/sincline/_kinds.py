@@ -92,6 +92,12 @@ class Kind:
         """A part of a contiguous array, from `offset` bytes on."""
         return np.ndarray(shape, numpy_dtype(type), self.export(memory), offset)
 
+    def views(
+        self, memory: Any, offsets: list[int], shapes: list[Shape], types: list[SampleType]
+    ) -> list[Any]:
+        """Results that follow each other in flat memory."""
+        return [self.view(memory, *part) for part in zip(offsets, shapes, types, strict=True)]
+
     def receive(self, result: Exported | None, shape: Shape, type: SampleType, place: int) -> Any:
         """A result from the library's own memory, for a framework that cannot allocate."""
         raise NotImplementedError
@@ -119,6 +125,9 @@ class Cupy(Kind):
             return int(self._cupy.cuda.get_current_stream().ptr)
 
     def export(self, array: Any) -> object:
+        # CuPy asks the driver about its pointer, which is null if it is empty.
+        if array.size == 0:
+            return super().export(np.empty(array.shape, array.dtype))
         return array.__dlpack__(stream=-1)
 
     def to_numpy(self, array: Any) -> Any:
@@ -216,9 +225,17 @@ def named(name: str) -> Kind:
     raise ConfigError(f"kind is {name!r}, but must be one of numpy, torch, cupy, jax")
 
 
-def of(array: object) -> Kind:
-    if type(array) is not np.ndarray:
-        for name, base in (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")):
-            if isinstance(array, getattr(sys.modules.get(name), base, ())):
-                return named(name)
+@functools.lru_cache(maxsize=64)
+def _of_class(cls: type) -> Kind:
+    # JAX's tracers pass for its arrays only one by one, not as classes.
+    bases = [("torch", "torch", "Tensor"), ("cupy", "cupy", "ndarray")]
+    bases += [("jax", "jax", "Array"), ("jax", "jax.core", "Tracer")]
+    for name, module, base in bases:
+        if issubclass(cls, getattr(sys.modules.get(module), base, ())):
+            return named(name)
     return NUMPY
+
+
+def of(array: object) -> Kind:
+    cls: type = array.__class__
+    return _of_class(cls)

@@ -1,6 +1,7 @@
 """Whole clips."""
 
 import math
+import operator
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, SupportsFloat, SupportsIndex, TypeAlias, TypeVar, cast
@@ -64,7 +65,8 @@ def resample(
     gradient = kind.has_gradient(x)
     array: Any = x if gradient else kind.adopt(x)
     type = arguments.sample_type("the type of x", array.dtype)
-    clip = _clip("x", array, axis, in_rate, out_rate, scale, length, start, stop)
+    time = arguments.time_axis("x", array.shape, arguments.integer("axis", axis))
+    clip = Clip(array, time, *_wanted(in_rate, out_rate, scale, length, start, stop))
     arguments.warn_of_axis("x", array.shape, clip.axis)
 
     if dtype is not None:
@@ -114,19 +116,24 @@ def resample_batch(
     names = ("in_rate", "out_rate", "scale", "length", "start", "stop")
     given = zip(names, (in_rate, out_rate, scale, length, start, stop), strict=True)
     columns = [_for_each(name, values, len(arrays)) for name, values in given]
+    axis = arguments.integer("axis", axis)
 
     checked: list[Clip] = []
+    previous: tuple[Any, ...] = ()
     source, warned = None, False
-    for index, (array, *values) in enumerate(zip(arrays, *columns, strict=True)):
+    for index, (array, values) in enumerate(zip(arrays, zip(*columns, strict=True), strict=True)):
         try:
             array, side = engine.take("resample_batch", "it", array)
             if side != (source := source or side):
                 raise ConfigError(f"it is {_describe(side)}, but clip 0 is {_describe(source)}")
-            checked.append(clip := _clip("it", array, axis, *values))
+            if not previous or not all(map(operator.is_, values, previous)):
+                previous, wanted = values, _wanted(*values)
+            shape = array.shape
+            checked.append(clip := Clip(array, arguments.time_axis("it", shape, axis), *wanted))
         except (Error, TypeError) as error:
             raise error.__class__(f"clip {index}: {error}") from None
-        if not warned and array.ndim > 1:
-            warned = arguments.warn_of_axis(f"clip {index}", array.shape, clip.axis)
+        if not warned and len(shape) > 1:
+            warned = arguments.warn_of_axis(f"clip {index}", shape, clip.axis)
     if source is None:
         return []
     way = engine.route(source, place)
@@ -145,11 +152,9 @@ def _settings(quality: str, phase: str, threads: int) -> Settings:
     )
 
 
-def _clip(what: str, array: Any, axis: int, *values: Any) -> Clip:
+def _wanted(*values: Any) -> tuple[Conversion, int, int | None]:
     *conversion, start, stop = values
-    return Clip(
-        array,
-        arguments.time_axis(what, array.shape, arguments.integer("axis", axis)),
+    return (
         arguments.conversion(*conversion),
         0 if start is None else arguments.integer("start", start),
         None if stop is None else arguments.integer("stop", stop),

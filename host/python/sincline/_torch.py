@@ -80,6 +80,18 @@ class Torch(Kind):
         first = memory.storage_offset() + offset // memory.element_size()
         return memory.as_strided(shape, strides, first)
 
+    def views(
+        self, memory: Any, offsets: list[int], shapes: list[Shape], types: list[SampleType]
+    ) -> list[Any]:
+        if types.count(types[0]) < len(types):
+            return super().views(memory, offsets, shapes, types)
+        # One call for all is several times quicker. "Unsafe" pieces count their changes apart, as
+        # suits separate results. The last piece is the memory's spare end.
+        sizes = [math.prod(shape) for shape in shapes]
+        pieces = memory.unsafe_split_with_sizes([*sizes, len(memory) - sum(sizes)])
+        pairs = zip(pieces, shapes, strict=False)
+        return [piece if len(shape) == 1 else piece.view(shape) for piece, shape in pairs]
+
 
 @dataclass(frozen=True)
 class LinearMap:

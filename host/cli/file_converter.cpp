@@ -1,0 +1,216 @@
+#include "host/cli/file_converter.hpp"
+
+#include "host/cli/clean_reader.hpp"
+#include "host/cli/piecewise.hpp"
+#include "host/cli/stream_spec.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <new>
+
+namespace sincline::host {
+namespace {
+
+const std::string gpu_warning = "the GPU failed, and the CPU finished the work";
+
+/// Pieces get a thread each, so a batch needs none of its own.
+BatchResampler make_batch(const ResampleOptions& options, Backend backend) {
+    return BatchResampler{{.quality = options.quality,
+                           .phase = options.phase,
+                           .backend = backend,
+                           .device = backend == Backend::cpu ? 0 : options.device,
+                           .threads = 1}};
+}
+
+/// The ratio of --length rests on the input's true length, which only decoding it can show.
+CleanReader open_input(const ResampleOptions& options, const std::string& path) {
+    if (options.length == 0) return {AudioReader::open(path), options.mono, std::nullopt};
+    InputFile file{path};
+    std::unique_ptr<AudioReader> reader = AudioReader::open(file.again(), path);
+    std::optional<Frames> frames = reader->info().frames;
+    if (!reader->has_sure_length()) {
+        std::vector<double> samples(1 << 16);
+        while (reader->read_some(samples) > 0) {
+        }
+        frames = reader->position();
+        reader = AudioReader::open(file.again(), path);
+    }
+    if (frames == 0) throw FileError{file.name(), "has no audio for --length to stretch"};
+    return {std::move(reader), options.mono, frames};
+}
+
+Conversion conversion_of(const ResampleOptions& options, const AudioInfo& input) {
+    if (options.scale > 0) return Scale{options.scale};
+    if (options.length > 0) return Length{options.length};
+    return Rates{static_cast<double>(input.rate), static_cast<double>(options.rate)};
+}
+
+AudioInfo describe_output(const ResampleOptions& options, AudioInfo info) {
+    if (options.rate > 0) return at_rate(std::move(info), options.rate);
+    try {
+        if (info.frames) info.frames = output_frames(conversion_of(options, info), *info.frames);
+    } catch (const ConfigError&) {
+        info.frames.reset();  // The header claims more than any clip can have.
+    }
+    return info;
+}
+
+std::string summary_of(const Engine& engine, std::int64_t rate) {
+    const EngineStats stats = engine.stats();
+    const Frames latency = engine.latency_frames();
+    const double latency_ms = 1e3 * static_cast<double>(latency) / static_cast<double>(rate);
+    return std::string{"back end "} + name(engine.backend()) + ", latency " +
+           counted(latency, "frame") + " (" + decimal(latency_ms, 2) +
+           " ms), chunks: " + std::to_string(stats.on_time_chunks) + " on time, " +
+           std::to_string(stats.rescued_chunks) + " rescued, " + std::to_string(stats.lost_chunks) +
+           " lost";
+}
+
+}  // namespace
+
+class FileConverter::Work {
+public:
+    Work(const FileConverter& converter, const FileJob& job)
+        : converter_{converter},
+          options_{converter.options_},
+          job_{job},
+          reader_{open_input(options_, job.input)},
+          input_{reader_.info()},
+          conversion_{conversion_of(options_, input_)} {}
+
+    Outcome run() {
+        const std::optional<ResampleSpec> spec = stream_spec(options_, input_);
+        if (spec && options_.block_frames > 0) {
+            run_in_blocks(*spec);
+            return outcome_;
+        }
+        const BatchResampler* gpu = converter_.gpu_ ? &*converter_.gpu_ : nullptr;
+        PieceResampler resampler{converter_.cpu_, gpu, conversion_, input_.channels};
+        const PiecePlan plan = plan_pieces(reader_, resampler, job_.threads);
+        if (spec && suits_a_stream(plan, gpu != nullptr)) {
+            run_as_stream(*spec);
+        } else if (const std::optional<BatchResampler> faster = faster_gpu(resampler, plan)) {
+            PieceResampler on_gpu{converter_.cpu_, &*faster, conversion_, input_.channels};
+            run_in_pieces(on_gpu, plan_pieces(reader_, on_gpu, job_.threads));
+        } else {
+            run_in_pieces(resampler, plan);
+        }
+        return outcome_;
+    }
+
+private:
+    /// A batch works on long blocks: they hold live audio back, and are large with many channels.
+    [[nodiscard]] bool suits_a_stream(const PiecePlan& plan, bool on_gpu) const {
+        constexpr std::int64_t most_piece_bytes = 40 << 20;
+        const bool is_live =
+            reader_.is_streaming() && !input_.frames && OutputFile::is_stream(job_.output);
+        return is_live || (!on_gpu && plan.bytes > most_piece_bytes);
+    }
+
+    /// A GPU is started only if filtering, and not reading and writing, is what takes seconds.
+    std::optional<BatchResampler> faster_gpu(PieceResampler& cpu, const PiecePlan& plan) const {
+        constexpr double gpu_start_seconds = 1.5;
+        constexpr double least_samples = 1 << 25;
+        constexpr double plain_sample_seconds = 2e-9;
+        constexpr double coded_sample_seconds = 15e-9;
+        const auto frames = static_cast<double>(input_.frames.value_or(0));
+        const double samples =
+            frames * input_.channels * std::max(cpu.ratio(plan.clip_frames), 1.0);
+        if (options_.backend != Backend::automatic || samples < least_samples) return {};
+
+        const double on_cpu = frames * seconds_per_frame(cpu, plan) / plan.threads;
+        const double on_files =
+            samples * (reader_.has_sure_length() ? plain_sample_seconds : coded_sample_seconds);
+        if (on_cpu < on_files + gpu_start_seconds) return {};
+        try {
+            BatchResampler gpu = make_batch(options_, Backend::cuda);
+            PieceResampler trial{converter_.cpu_, &gpu, conversion_, input_.channels};
+            const double on_gpu = frames * seconds_per_frame(trial, plan_pieces(reader_, trial, 1));
+            if (on_gpu < on_cpu && trial.gpu_failure().empty()) return gpu;
+            return {};
+        } catch (const BackendError&) {
+            return {};
+        }
+    }
+
+    void run_in_pieces(PieceResampler& resampler, const PiecePlan& plan) {
+        write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
+            convert_in_pieces(reader_, resampler, plan, writer, progress);
+        });
+        if (!resampler.gpu_failure().empty()) {
+            outcome_.warnings.push_back(gpu_warning + ": " + resampler.gpu_failure());
+        }
+    }
+
+    void run_as_stream(const ResampleSpec& spec) {
+        Resampler resampler{spec,
+                            {.channels = input_.channels,
+                             .backend = options_.backend,
+                             .device = options_.device,
+                             .expected_frames = input_.frames.value_or(0)}};
+        const Backend first_backend = resampler.backend();
+        write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
+            host::convert(reader_, resampler, writer, progress);
+        });
+        if (resampler.backend() != first_backend) outcome_.warnings.push_back(gpu_warning);
+    }
+
+    void run_in_blocks(const ResampleSpec& spec) {
+        Engine engine{{Processor::resampler(spec)},
+                      {.channels = input_.channels,
+                       .block_frames = options_.block_frames,
+                       .constant_block = true,
+                       .backend = options_.backend,
+                       .device = options_.device}};
+        write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
+            play_through(reader_, engine, options_.block_frames, writer, progress);
+        });
+        if (const char* failure = engine.stats().device_failure) {
+            outcome_.warnings.push_back(gpu_warning + ": " + failure);
+        }
+        outcome_.summary = summary_of(engine, options_.rate);
+    }
+
+    /// Opens the output, has `pump` fill it, and puts it in place.
+    void write_output(const std::function<void(AudioWriter&, const ProgressCallback&)>& pump) {
+        WriteOptions write = options_.write;
+        write.samples_are_untouched =
+            !reader_.mixes() && (options_.rate == input_.rate || options_.scale == 1 ||
+                                 (options_.length > 0 && options_.length == input_.frames));
+        AudioWriter writer{job_.output, describe_output(options_, input_), write};
+        pump(writer, [&](Frames done) { job_.progress(done, input_); });
+        writer.commit(job_.check);
+
+        outcome_.warnings = reader_.warnings();
+        std::ranges::copy(writer.warnings(), std::back_inserter(outcome_.warnings));
+        outcome_.became_lossy =
+            writer.format() == SampleFormat::lossy && input_.format != SampleFormat::lossy;
+    }
+
+    const FileConverter& converter_;
+    const ResampleOptions& options_;
+    const FileJob& job_;
+    CleanReader reader_;
+    const AudioInfo& input_;
+    Conversion conversion_;
+    Outcome outcome_;
+};
+
+FileConverter::FileConverter(const ResampleOptions& options)
+    : options_{options}, cpu_{make_batch(options, Backend::cpu)} {
+    if (options.backend == Backend::cuda) gpu_ = make_batch(options, Backend::cuda);
+}
+
+Outcome FileConverter::convert(const FileJob& job) const {
+    try {
+        return Work{*this, job}.run();
+    } catch (const FileError&) {
+        throw;
+    } catch (const Error& error) {
+        throw FileError{InputFile::name_of(job.input), error.what()};
+    } catch (const std::bad_alloc&) {
+        throw FileError{InputFile::name_of(job.input), "out of memory"};
+    }
+}
+
+}  // namespace sincline::host

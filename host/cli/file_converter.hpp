@@ -1,0 +1,42 @@
+// Converts one file or pipe, by whichever way suits it.
+#pragma once
+
+#include "host/cli/resample_options.hpp"
+
+#include <sincline/batch.hpp>
+
+namespace sincline::host {
+
+struct FileJob {
+    std::string input{};
+    std::string output{};
+    int threads = 1;
+    /// Told how many frames have been read, by one thread at a time. It may throw, to stop.
+    std::function<void(Frames, const AudioInfo&)> progress{};
+    OutputFile::Check check{};
+};
+
+struct Outcome {
+    std::vector<std::string> warnings{};
+    std::string summary{};      ///< Of the real-time engine, if it ran.
+    bool became_lossy = false;  ///< Only the output has a lossy codec.
+};
+
+/// It keeps filters and devices from file to file. Any number of threads may use it at once.
+class FileConverter {
+public:
+    /// Throws BackendError if the options name a device that is absent.
+    explicit FileConverter(const ResampleOptions& options);
+
+    /// Throws FileError.
+    [[nodiscard]] Outcome convert(const FileJob& job) const;
+
+private:
+    class Work;
+
+    ResampleOptions options_;
+    BatchResampler cpu_;
+    std::optional<BatchResampler> gpu_;  // If the options name one.
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,178 @@
+#include "host/cli/folder/folder_run.hpp"
+
+#include "host/cli/folder/mirror.hpp"
+#include "host/cli/folder/survey.hpp"
+#include "host/cli/progress_line.hpp"
+#include "host/cli/threads.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+namespace sincline::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Ends the work on a file because the whole run is stopping.
+struct Stopped : std::exception {};
+
+void prepare_for_many_files() {
+#ifdef M_TRIM_THRESHOLD
+    // Otherwise each file's buffers go back to the system, and the next must fault them in anew.
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe)
+#endif
+    // Each thread has a few files open, and the usual limit of 1,024 is soft.
+    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 14));
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+Journal open_journal(const Roots& roots) {
+    std::error_code error;
+    fs::create_directories(roots.out, error);
+    if (error) throw FileError::from_code(roots.out, "cannot create", error.value());
+    return Journal{roots.out};
+}
+
+void remove_leftovers(const fs::path& folder) {
+    std::error_code error;
+    for (fs::directory_iterator each{folder, error}; !error && each != fs::directory_iterator{};
+         each.increment(error)) {
+        std::error_code kept;
+        if (TemporaryName::matches(each->path().filename().native())) fs::remove(*each, kept);
+    }
+}
+
+/// Files keep all cores busy with decoding, which a GPU would not speed up.
+ResampleOptions on_cpu_unless_named(ResampleOptions options) {
+    if (options.backend == Backend::automatic) options.backend = Backend::cpu;
+    return options;
+}
+
+class FolderRun {
+public:
+    explicit FolderRun(const ResampleOptions& options)
+        : options_{on_cpu_unless_named(options)},
+          roots_{options.input, options.output},
+          converter_{options_},
+          journal_{open_journal(roots_)},
+          mirror_{options_, roots_, converter_, journal_},
+          survey_{roots_, options.extension, tally_} {}
+
+    bool run() {
+        if (!journal_.is_new()) {
+            remove_leftovers(roots_.out);
+            for (const std::string& folder : survey_.folders()) {
+                if (!folder.empty()) remove_leftovers(roots_.out / folder);
+            }
+        }
+        convert_all();
+        if (!is_stopping_) finish_journal();
+        tally_.report_all();
+        if (is_stopping_) {
+            report("stopped, as " + options_.output + " can take no more, with " +
+                   counted(std::ssize(survey_) - finished_, "file") +
+                   " to go; the same command resumes");
+        }
+        return tally_.failures() == 0;
+    }
+
+private:
+    void convert_all() {
+        const auto threads =
+            static_cast<int>(std::clamp<std::int64_t>(std::ssize(survey_), 1, options_.threads));
+        ProgressLine line;
+        std::mutex drawing;
+        const auto show_progress = [&] {
+            const std::unique_lock lock{drawing, std::try_to_lock};
+            if (lock) line.update([&](double seconds) { return progress_text(seconds); });
+        };
+        const FileJob job{.threads = options_.threads / threads,
+                          .progress = [&](Frames, const AudioInfo&) {
+                              if (is_stopping_) throw Stopped{};
+                              show_progress();
+                          }};
+        std::atomic<std::size_t> next = 0;
+        run_on_threads(threads, [&] {
+            for (std::size_t i = next++; i < survey_.size() && !is_stopping_; i = next++) {
+                convert(survey_.file(i), job);
+                show_progress();
+            }
+        });
+    }
+
+    void convert(const Survey::File& file, const FileJob& job) {
+        const fs::path folder = survey_.folders()[file.folder];
+        try {
+            const Mirror::Result result = mirror_.update(folder, file.name, job);
+            ++(result == Mirror::Result::up_to_date ? tally_.up_to_date : tally_.converted);
+            if (result == Mirror::Result::redone) ++tally_.redone;
+        } catch (const Stopped&) {
+            return;
+        } catch (const FileError& error) {
+            const bool ends_run = error.is_disk_unusable() || journal_.is_broken();
+            if (!ends_run || !is_stopping_.exchange(true)) tally_.fail(error.what());
+            if (ends_run) return;
+        } catch (const std::exception& error) {
+            tally_.fail((roots_.in / folder / file.name).string() + ": " + error.what());
+        }
+        ++finished_;
+    }
+
+    std::string progress_text(double seconds) {
+        // Files that are up to date take no time, and would make the rest look quick.
+        const std::int64_t worked = tally_.converted;
+        const std::int64_t done = finished_;
+        const std::int64_t total = std::ssize(survey_);
+        std::string text = std::to_string(100 * done / total) + "%  " + std::to_string(done) +
+                           " of " + counted(total, "file");
+        if (const std::int64_t failed = tally_.failures(); failed > 0) {
+            text += ", " + std::to_string(failed) + " failed";
+        }
+        if (worked == 0) return text;
+        const double share =
+            static_cast<double>(worked) / static_cast<double>(worked + total - done);
+        return text + ", " + time_left(share, seconds);
+    }
+
+    void finish_journal() {
+        constexpr std::int64_t most_named = 10;
+        const std::string cause = " left from an earlier run, with other settings or input";
+        std::int64_t stale = 0;
+        try {
+            journal_.finish([&](const Record& record) {
+                if (!mirror_.is_stale(record) || ++stale > most_named) return;
+                warn((roots_.out / record.output).string() + ": is" + cause);
+            });
+        } catch (const FileError& error) {
+            // The records are all still there.
+            warn(error.what());
+        }
+        if (stale > most_named) warn(counted(stale, "output") + " in all are" + cause);
+    }
+
+    ResampleOptions options_;
+    Roots roots_;
+    FileConverter converter_;
+    Journal journal_;
+    Mirror mirror_;
+    Tally tally_;
+    Survey survey_;
+    std::atomic<std::int64_t> finished_ = 0;
+    std::atomic<bool> is_stopping_ = false;
+};
+
+}  // namespace
+
+bool mirror_folder(const ResampleOptions& options) {
+    prepare_for_many_files();
+    return FolderRun{options}.run();
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,139 @@
+#include "host/cli/folder/mirror.hpp"
+
+#include "host/cli/folder/file_names.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+#include "host/io/input_file.hpp"
+
+#include <bit>
+
+namespace sincline::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// All that shapes an output, beyond rounding and its name. It is stored, so it must not alter:
+/// a new setting adds a word only where it is not the default.
+Digest digest_of_settings(const ResampleOptions& options) {
+    constexpr std::array qualities{" fast", " high", " best"};
+    std::string text = "rate " + std::to_string(options.rate) + " scale " +
+                       std::to_string(std::bit_cast<std::uint64_t>(options.scale)) + " length " +
+                       std::to_string(options.length) +
+                       qualities[static_cast<std::size_t>(options.quality)];
+    if (options.phase == Phase::minimum) text += " minimum";
+    if (options.mono) text += " mono";
+    if (!options.write.dither) text += " no-dither";
+    if (options.write.format) text += std::string{" "} + traits(*options.write.format).name;
+    return digest_of(text);
+}
+
+std::optional<struct stat> status_of(const std::string& path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) return std::nullopt;
+    return status;
+}
+
+/// Whether all of the file at `path` is also the start of `file`.
+bool is_start_of(const std::string& path, const Descriptor& file) {
+    constexpr std::size_t step = 1 << 16;
+    InputFile old{path};
+    for (std::int64_t offset = 0;; offset += step) {
+        const std::string theirs = old.peek(offset, step);
+        if (theirs.empty()) return true;
+        std::string ours(theirs.size(), '\0');
+        if (file.read_at(offset, ours, path) < ours.size() || ours != theirs) return false;
+    }
+}
+
+/// Throws unless `file` can take the output's place with nothing lost.
+void check_replacing(const FileJob& job, const Descriptor& file,
+                     const std::optional<Record>& ours) {
+    const std::optional<struct stat> there = status_of(job.output);
+    if (!there || (ours && ours->output_stamp == output_stamp(*there))) return;
+    // Such as a copy of an output, or one that a power cut left short.
+    if (is_start_of(job.output, file)) return;
+    throw FileError{job.output, "is in the way: it was not made from " + job.input +
+                                    ", or has been changed since; --overwrite replaces it"};
+}
+
+}  // namespace
+
+Mirror::Mirror(const ResampleOptions& options, const Roots& roots, const FileConverter& converter,
+               Journal& journal)
+    : options_{options},
+      roots_{roots},
+      converter_{converter},
+      journal_{journal},
+      settings_{digest_of_settings(options)},
+      input_folder_{digest_of(roots.real_in.native())} {}
+
+Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, FileJob job) const {
+    Record record{.settings = settings_,
+                  .input_folder = input_folder_,
+                  .output = folder / output_name(name, options_.extension)};
+    job.input = roots_.in / folder / name;
+    job.output = roots_.out / record.output;
+
+    // Taken first, so that a change during the work shows on the next run.
+    const std::optional<struct stat> input = status_of(job.input);
+    if (!input) throw FileError::from_errno(job.input, "cannot open");
+    if (!S_ISREG(input->st_mode)) throw FileError{job.input, "is not an ordinary file"};
+    record.input_stamp = input_stamp(*input);
+
+    std::optional<Record> earlier;
+    if (const std::optional<struct stat> output = status_of(job.output)) {
+        if (!S_ISREG(output->st_mode)) throw FileError{job.output, "is not an ordinary file"};
+        if (output->st_dev == input->st_dev && output->st_ino == input->st_ino) {
+            throw FileError{job.output, "is the same file as its input"};
+        }
+        record.output_stamp = output_stamp(*output);
+        earlier = journal_.find(record.output, record.output_stamp);
+    }
+    const bool has_settings = earlier && earlier->settings == settings_;
+    const bool has_folder = earlier && earlier->input_folder == input_folder_;
+    if (has_settings && has_folder && earlier->input_stamp == record.input_stamp) {
+        journal_.keep(*earlier);
+        return Result::up_to_date;
+    }
+
+    // Copying a corpus changes its times, and reading it costs far less than converting it.
+    record.input_contents = digest_of_contents(job.input);
+    const bool has_contents = earlier && earlier->input_contents == record.input_contents;
+    if (has_settings && has_contents) {
+        journal_.add(record);
+        journal_.drop_earlier(record.output);
+        return Result::up_to_date;
+    }
+
+    // What another corpus gave under the same name is not ours to replace.
+    if (!has_folder && !has_contents) earlier.reset();
+    prepare_folder(job);
+    job.check = [&](const Descriptor& file) {
+        if (!options_.overwrite) check_replacing(job, file, earlier);
+        struct stat status{};
+        if (fstat(file.get(), &status) != 0)
+            throw FileError::from_errno(job.output, "cannot write");
+        record.output_stamp = output_stamp(status);
+        journal_.add(record);
+    };
+    const Outcome outcome = converter_.convert(job);
+    journal_.drop_earlier(record.output);
+
+    for (const std::string& warning : outcome.warnings) warn(warning);
+    if (outcome.became_lossy && !options_.write.type) {
+        warn(job.output + ": is lossy, as its extension says, but its input is not; see --type");
+    }
+    return earlier ? Result::redone : Result::converted;
+}
+
+void Mirror::prepare_folder(const FileJob& job) const {
+    if (roots_.is_input(real_path(job.output))) {
+        throw FileError{job.input, "its output would lie inside IN"};
+    }
+    const fs::path folder = fs::path{job.output}.parent_path();
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (error) throw FileError::from_code(job.output, "cannot create its folder", error.value());
+}
+
+}  // namespace sincline::host

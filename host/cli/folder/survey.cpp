@@ -1,0 +1,138 @@
+#include "host/cli/folder/survey.hpp"
+
+#include "host/audio_file/file_type.hpp"
+#include "host/cli/folder/file_names.hpp"
+#include "host/cli/folder/journal.hpp"
+#include "host/cli/progress_line.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <algorithm>
+
+namespace sincline::host {
+
+namespace fs = std::filesystem;
+
+class Survey::Walk {
+public:
+    Walk(Survey& survey, const Roots& roots, const std::string& extension, Tally& tally)
+        : survey_{survey}, roots_{roots}, extension_{extension}, tally_{tally} {}
+
+    /// `folder` is its path from IN, and `real` has no links.
+    void visit(const fs::path& folder, const fs::path& real) {
+        const fs::path path = folder.empty() ? roots_.in : roots_.in / folder;
+        const std::size_t first = survey_.files_.size();
+        std::vector<fs::directory_entry> subfolders;
+        std::error_code error;
+        for (fs::directory_iterator each{path, error}; !error && each != fs::directory_iterator{};
+             each.increment(error)) {
+            std::error_code dangling;
+            if (each->is_directory(dangling)) {
+                subfolders.push_back(*each);
+            } else {
+                consider_file(*each);
+            }
+            line_.update([&](double) { return "found " + counted(std::ssize(survey_), "file"); });
+        }
+        if (error) {
+            if (folder.empty()) throw FileError::from_code(path, "cannot list", error.value());
+            tally_.fail(FileError::from_code(path, "cannot list", error.value()).what());
+        }
+        drop_clashes(path, first);
+        if (survey_.files_.size() > first) survey_.folders_.push_back(folder);
+
+        std::ranges::sort(subfolders);
+        above_.push_back(real);
+        for (const fs::directory_entry& subfolder : subfolders) {
+            const fs::path name = subfolder.path().filename();
+            const fs::path next = subfolder.is_symlink(error) ? real_path(subfolder) : real / name;
+            if (may_enter(subfolder.path(), next)) visit(folder / name, next);
+        }
+        above_.pop_back();
+    }
+
+private:
+    bool may_enter(const fs::path& path, const fs::path& real) {
+        std::error_code error;
+        if (roots_.is_output(real)) return false;
+        if (path.filename().native().starts_with('.')) {
+            tally_.skip("hidden");
+        } else if (std::ranges::any_of(above_, [&](auto& each) { return lies_in(each, real); })) {
+            warn(path.string() + ": left out, as it leads back to a folder above it");
+        } else if (roots_.out_is_in_input() && fs::exists(path / Journal::file_name, error)) {
+            // Otherwise IN/8k and IN/16k would each take in the other, deeper with every run.
+            warn(path.string() + ": left out, as it holds the output of another run");
+        } else {
+            return true;
+        }
+        return false;
+    }
+
+    void consider_file(const fs::directory_entry& entry) {
+        const std::string name = entry.path().filename();
+        std::error_code error;
+        const bool is_file = entry.is_regular_file(error);
+        if (has_audio_name(name) || (is_file && has_audio_contents(entry))) {
+            if (entry.is_symlink(error) && roots_.is_output(real_path(entry))) {
+                return tally_.fail(entry.path().string() + ": is a link into OUT");
+            }
+            survey_.files_.push_back({survey_.folders_.size(), survey_.names_.size()});
+            survey_.names_ += name + '\0';
+        } else if (name != Journal::file_name) {
+            // It may stand for a whole disk of audio that is not mounted.
+            if (error) warn(FileError::from_code(entry.path(), "left out", error.value()).what());
+            const std::string extension = extension_of(name);
+            if (name.starts_with('.')) return tally_.skip("hidden");
+            tally_.skip(extension.empty() ? "with no extension" : '.' + extension);
+        }
+    }
+
+    [[nodiscard]] std::string_view name_of(const Entry& entry) const {
+        return &survey_.names_[entry.name_start];
+    }
+
+    /// Of inputs that share an output, only one that keeps its name is converted. Any other
+    /// choice would change as files come and go.
+    void drop_clashes(const fs::path& path, std::size_t first) {
+        std::vector<Entry>& files = survey_.files_;
+        const auto output_of = [&](const Entry& entry) {
+            return output_name(std::string{name_of(entry)}, extension_);
+        };
+        const std::span own = std::span{files}.subspan(first);
+        std::ranges::sort(own, {}, [&](const Entry& entry) { return name_of(entry); });
+        std::vector<Digest> outputs(own.size());
+        std::ranges::transform(own, outputs.begin(),
+                               [&](auto& e) { return digest_of(output_of(e)); });
+        std::ranges::sort(outputs);
+        if (std::ranges::adjacent_find(outputs) == outputs.end()) return;
+
+        const auto clashes = std::ranges::remove_if(own, [&](const Entry& entry) {
+            const std::string output = output_of(entry);
+            if (output == name_of(entry) ||
+                std::ranges::equal_range(outputs, digest_of(output)).size() == 1) {
+                return false;
+            }
+            tally_.fail((path / name_of(entry)).string() + ": another input also has the output " +
+                        output + "; rename one of them");
+            return true;
+        });
+        files.resize(files.size() - clashes.size());
+    }
+
+    Survey& survey_;
+    const Roots& roots_;
+    const std::string& extension_;
+    Tally& tally_;
+    std::vector<fs::path> above_;  // The real paths of the folders that led here.
+    ProgressLine line_;
+};
+
+Survey::Survey(const Roots& roots, const std::string& extension, Tally& tally) {
+    Walk{*this, roots, extension, tally}.visit({}, roots.real_in);
+}
+
+Survey::File Survey::file(std::size_t index) const {
+    return {files_[index].folder, &names_[files_[index].name_start]};
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,55 @@
+#include "host/cli/option_values.hpp"
+
+#include <sincline/error.hpp>
+#include <sincline/resample_spec.hpp>
+
+#include <charconv>
+
+namespace sincline::host {
+namespace {
+
+template <class Number>
+std::optional<Number> number(std::string_view text) {
+    Number value{};
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
+    return value;
+}
+
+}  // namespace
+
+std::int64_t parse_count(const std::string& text, std::int64_t most, const std::string& unit) {
+    const std::int64_t count = number<std::int64_t>(text).value_or(0);
+    if (count >= 1 && count <= most) return count;
+    throw ConfigError{"'" + text + "' is not a number of " + unit + " from 1 to " +
+                      std::to_string(most)};
+}
+
+double parse_scale(const std::string& text) {
+    const std::size_t slash = text.find('/');
+    const double above = number<double>(text.substr(0, slash)).value_or(0);
+    const double below =
+        slash == std::string::npos ? 1 : number<double>(text.substr(slash + 1)).value_or(0);
+    const double scale = below > 0 ? above / below : 0;
+    if (scale >= 1.0 / max_ratio && scale <= max_ratio) return scale;
+    const std::string limit = std::to_string(max_ratio);
+    throw ConfigError{"'" + text + "' is not a factor from 1/" + limit + " to " + limit +
+                      "; write it like 1.1 or 1/3"};
+}
+
+NamedDevice parse_device(const std::string& text) {
+    NamedDevice device;
+    std::string index = text;
+    for (const Backend backend : {Backend::automatic, Backend::cpu, Backend::cuda}) {
+        const std::string prefix = name(backend) + std::string{":"};
+        if (text == name(backend)) return {backend, 0};
+        if (!text.starts_with(prefix)) continue;
+        device.backend = backend;
+        index = text.substr(prefix.size());
+    }
+    device.index = number<int>(index).value_or(-1);
+    if (device.index == 0 || (device.index > 0 && device.backend != Backend::cpu)) return device;
+    throw ConfigError{"'" + text + "' is not a device; write it like 1, cuda:1, cuda or cpu"};
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,26 @@
+// Numbers and devices as people type them. Each call throws ConfigError that says what is allowed.
+#pragma once
+
+#include <sincline/backend.hpp>
+
+#include <optional>
+#include <string>
+
+namespace sincline::host {
+
+/// A whole number from 1 to `most`. `unit` is plural.
+[[nodiscard]] std::int64_t parse_count(const std::string& text, std::int64_t most,
+                                       const std::string& unit);
+
+/// "1.1" or "1/3", within max_ratio either way.
+[[nodiscard]] double parse_scale(const std::string& text);
+
+struct NamedDevice {
+    std::optional<Backend> backend{};  ///< Nothing for a bare number.
+    int index = 0;
+};
+
+/// "1", or as in PyTorch, "cuda:1", "cuda" or "cpu".
+[[nodiscard]] NamedDevice parse_device(const std::string& text);
+
+}  // namespace sincline::host

@@ -1,0 +1,259 @@
+// Stream banks, on every back end.
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "engine/core/codec.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/bank_recorder.hpp"
+#include "tests/support/reference.hpp"
+
+namespace sincline::test {
+namespace {
+
+using enum SampleType;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// One caller's audio, as it is sent and as it should be heard.
+struct Caller {
+    Caller(BankStream given, Frames frames, unsigned seed)
+        : stream{given}, heard{noise<double>(1, frames, seed)} {
+        detail::with_codec(stream.type, [&]<class Codec>(Codec) {
+            for (double& sample : heard.samples) {
+                const auto stored = Codec::encode(sample);
+                sample = Codec::template decode<double>(stored);
+                const auto bytes = std::as_bytes(std::span{&stored, 1});
+                sent.insert(sent.end(), bytes.begin(), bytes.end());
+            }
+        });
+    }
+
+    void send(StreamBank& bank, Frames frames, bool lost = false) {
+        frames = std::min(frames, heard.frames() - position);
+        if (lost) {
+            bank.mark_lost(id, frames);
+            std::fill_n(heard.samples.begin() + position, frames, 0);
+        } else {
+            bank.push(id, sent.data() + position * sample_bytes(stream.type), frames);
+        }
+        position += frames;
+        if (position == heard.frames()) bank.finish(id);
+    }
+
+    BankStream stream;
+    Audio<double> heard;
+    std::vector<std::byte> sent;
+    StreamId id = 0;
+    Frames position = 0;
+};
+
+TEST_P(EveryBulk, StreamsThatComeAndGoMatchTheReference) {
+    const std::vector<BankStream> kinds{{48'000, int16}, {8'000, mulaw},    {44'100, float32},
+                                        {8'000, alaw},   {12'347, float32}, {16'000, int16}};
+    for (const auto& [quality, phase] :
+         {std::pair{Quality::high, Phase::linear}, {Quality::best, Phase::minimum}}) {
+        std::mt19937 random{3};
+        StreamBank live = bank({16'000, quality, phase, float64, place(), {}, 0, 0, 0.01});
+        const std::array streams{bulk_->make_stream(), bulk_->make_stream()};
+        BankRecorder<double> recorder;
+        std::vector<Caller> callers;
+        while (callers.size() < 18 || live.size() > 0) {
+            if (callers.size() < 18) {
+                const BankStream& kind = kinds[callers.size() % kinds.size()];
+                callers.emplace_back(kind, kind.in_rate / 25 + random() % 99, random()).id =
+                    live.add(kind);
+            }
+            for (Caller& caller : callers) {
+                // None, one or several, and now and then more than a step takes.
+                for (int n = random() % 3; n > 0 && caller.position < caller.heard.frames(); --n) {
+                    caller.send(live, random() % (random() % 8 == 0 ? 700 : 90), random() % 6 == 0);
+                }
+            }
+            recorder.step(live, {.stream = streams[random() % 2].get()});
+        }
+        auto outputs = recorder.outputs();
+        for (const Caller& caller : callers) {
+            const ResampleSpec spec{caller.stream.in_rate, 16'000, quality, phase};
+            EXPECT_LT(error_db(outputs[caller.id], reference(spec, caller.heard)),
+                      tolerance_db(quality))
+                << describe(spec);
+        }
+    }
+}
+
+TEST_P(EveryBulk, AStreamsBitsDependOnNeitherPacketsNorNeighbours) {
+    for (const auto& [in_rate, out_rate] : {std::pair{48'000, 16'000},
+                                            {48'000, 44'100},
+                                            {12'347, 16'000},
+                                            {1'000, 96'000},
+                                            {96'000, 1'000}}) {
+        const auto input = noise(7, in_rate / 4);
+        const auto run = [&](int streams, Frames packet, double step_seconds) {
+            StreamBank live = bank({.out_rate = out_rate, .step_seconds = step_seconds});
+            std::vector<StreamId> ids(streams);
+            for (StreamId& id : ids) id = live.add({in_rate, float32});
+            BankRecorder recorder;
+            for (Frames at = 0; at < input.frames(); at += packet) {
+                const Frames frames = std::min(packet, input.frames() - at);
+                auto* staged = static_cast<float*>(live.stage(ids, frames));
+                for (int s = 7 - streams; s < 7; ++s) {
+                    for (Frames f = 0; f < frames; ++f) *staged++ = input.at(at + f, s);
+                }
+                recorder.step(live);
+            }
+            for (const StreamId id : ids) live.finish(id);
+            recorder.drain(live);
+            EXPECT_EQ(live.size(), 0);
+            return recorder.outputs()[ids.back()];
+        };
+        const auto alone = run(1, input.frames(), 10);
+        Resampler plain{{in_rate, out_rate}};
+        Audio<float> expected{1, out_rate / 4};
+        const auto last = input.channel(6);
+        const Frames pushed = plain.push(last.view(), expected.view()).produced;
+        ASSERT_GT(plain.flush(expected.view().from(pushed)).produced, 0);
+        EXPECT_LT(error_db(alone, expected), -120) << in_rate << " to " << out_rate;
+        EXPECT_TRUE(same_bits(run(7, in_rate / 100, 0.06), alone)) << in_rate << " to " << out_rate;
+        EXPECT_TRUE(same_bits(run(2, in_rate / 9, 0.02), alone)) << in_rate << " to " << out_rate;
+    }
+}
+
+TEST_P(EveryBulk, AStreamThatPausesFor300MsLosesNothing) {
+    StreamBank live = bank({.location = place()});
+    Caller steady{{48'000, int16}, 24'000, 1}, paused = steady;
+    steady.id = live.add(steady.stream);
+    paused.id = live.add(paused.stream);
+    BankRecorder recorder;
+    for (int step = 0; step < 50; ++step) {
+        steady.send(live, 480);
+        // What it owed comes all at once.
+        while ((step < 5 || step >= 35) && paused.position < steady.position)
+            paused.send(live, 480);
+        const BankStep& done = recorder.step(live);
+        EXPECT_LE(done.audio.view().frames, 960);
+        EXPECT_EQ(done.lengths[1] == 0, step >= 5 && step < 35);
+        EXPECT_EQ(done.streams_behind, step >= 35 && step < 40 ? 1 : 0);
+    }
+    auto outputs = recorder.outputs();
+    EXPECT_EQ(outputs[paused.id].frames(), 8'000);
+    EXPECT_TRUE(same_bits(outputs[paused.id], outputs[steady.id]));
+}
+
+TEST_P(EveryBulk, BadSamplesAndOldStreamsTouchNoOther) {
+    StreamBank live = bank({.location = place()});
+    BankRecorder recorder;
+    const std::vector<float> silence(2'000), loud(2'000, 1e29F);
+    auto bad = noise(1, 2'000), cleaned = bad;
+    for (const auto& [at, value] : {std::pair{5, NAN}, {700, INFINITY}, {701, -3e38F}}) {
+        bad.at(at) = value;
+        cleaned.at(at) = 0;
+    }
+    // Its ring and its slot pass to the next stream, with a packet still staged.
+    const StreamId gone = live.add({48'000, float32});
+    for (int step = 0; step < 4; ++step) {
+        recorder.step(live);
+        live.push(gone, loud.data(), 2'000);
+    }
+    live.remove(gone);
+    std::vector<StreamId> ids;
+    for (const auto& samples : {silence, bad.samples, cleaned.samples}) {
+        live.push(ids.emplace_back(live.add({48'000, float32})), samples.data(), 2'000);
+    }
+    recorder.drain(live);
+    auto outputs = recorder.outputs();
+    EXPECT_FALSE(live.contains(gone));
+    EXPECT_THAT(outputs[ids[0]].samples, testing::AllOf(testing::SizeIs(571), testing::Each(0)));
+    EXPECT_TRUE(same_bits(outputs[ids[1]], outputs[ids[2]]));
+}
+
+TEST_P(EveryBulk, AStepComesInAnyTypeOnEitherSide) {
+    const auto input = noise(1, 900);
+    const auto run = [&]<class T>(SampleType type, Location location, T silence) {
+        StreamBank live = bank({.type = type, .location = location});
+        const StreamId id = live.add({24'000, float32});
+        static_cast<void>(live.add({8'000}));
+        live.push(id, input.samples.data(), input.frames());
+        BankRecorder<T> recorder;
+        EXPECT_EQ(recorder.step(live).audio.view().location, location);
+        return recorder.outputs(silence)[id];
+    };
+    const auto floats = run(float32, place(), 0.0F);
+    for (const SampleType type : {float32, int16, mulaw, alaw, float16, uint8}) {
+        detail::with_codec(type, [&]<class Codec>(Codec) {
+            Audio<typename Codec::Stored> expected{1, floats.frames()};
+            std::ranges::transform(floats.samples, expected.samples.begin(),
+                                   Codec::template encode<float>);
+            EXPECT_TRUE(same_bits(run(type, place(), Codec::encode(0.0F)), expected)) << name(type);
+            EXPECT_TRUE(same_bits(run(type, {}, Codec::encode(0.0F)), expected)) << name(type);
+        });
+    }
+}
+
+TEST_P(EveryBulk, ABankCallThatThrowsChangesNothing) {
+    StreamBank live = bank({.location = place()});
+    const auto input = noise(1, 1'000);
+    const StreamId tried = live.add({48'000, float32}), calm = live.add({48'000, float32});
+    const StreamId other = live.add({8'000, mulaw}), ended = live.add({16'000});
+    live.finish(ended);
+    const auto refused = [](const auto& call, const char* cause) {
+        EXPECT_THAT(call, ThrowsMessage<ConfigError>(HasSubstr(cause)));
+    };
+    refused([&] { (void)live.stage(std::vector{tried, tried, other}, 9); }, "each type by itself");
+    for (const StreamId id : {tried, calm}) live.push(id, input.samples.data(), input.frames());
+    refused([&] { (void)live.stage(std::vector{tried, StreamId{5}}, 9); }, "no stream 5");
+    refused([&] { live.mark_lost(ended, 1); }, "is finished");
+    refused([&] { live.mark_lost(tried, -1); }, "the packet's length is -1");
+    refused([&] { live.push(tried, nullptr, 1); }, "no memory");
+    refused([&] { (void)live.stage(tried, Frames{1} << 50); }, "bring smaller packets");
+    refused([&] { (void)live.add({48'000, int32}); }, "type is int32");
+    refused([&] { (void)live.add({0}); }, "the input rate in Hz is 0");
+    refused([&] { (void)live.add({15}); }, "too large");
+    refused([&] { (void)bank({.step_seconds = std::nan("")}); }, "step_seconds");
+
+    const std::size_t needed = live.step_bytes();
+    ASSERT_EQ(needed, 4 * 238 * sizeof(float));
+    void* memory = upload(std::vector<char>(needed, 1).data(), needed);
+    refused([&] { (void)live.step({.buffer = Buffer{memory, 100}}); },
+            "holds 100 bytes, but the result needs 3808");
+    BankRecorder recorder;
+    EXPECT_EQ(recorder.step(live, {.buffer = Buffer{memory, needed}}).audio.view().data, memory);
+    auto outputs = recorder.outputs();
+    EXPECT_EQ(outputs[tried].frames(), 238);
+    EXPECT_TRUE(same_bits(outputs[tried], outputs[calm]));
+    EXPECT_EQ(live.size(), 3);
+}
+
+TEST_P(EveryBulk, HeldStagingMemoryIsNotUsedAgain) {
+    std::shared_ptr<const void> owner;
+    std::int16_t* held = nullptr;
+    {
+        StreamBank live = bank({});
+        const StreamId id = live.add({16'000});
+        held = static_cast<std::int16_t*>(live.stage(id, 100));
+        owner = live.staging_owner();
+        EXPECT_EQ(live.step().lengths[0], 100);
+        EXPECT_NE(live.stage(id, 100), held);
+    }
+    held[99] = 1;  // for the address sanitizer to judge
+}
+
+TEST_P(EveryBulk, ManyRatesPassThroughOneBank) {
+    StreamBank live = bank({.quality = Quality::fast, .location = place()});
+    BankRecorder recorder;
+    std::vector<Caller> callers;
+    for (int rate = 4'000; rate < 44'000; rate += 1'000) {
+        Caller& caller = callers.emplace_back(BankStream{rate, int16}, 100, rate);
+        caller.id = live.add(caller.stream);
+        caller.send(live, 100);
+        recorder.drain(live);
+    }
+    auto outputs = recorder.outputs();
+    for (const Caller& caller : callers) {
+        const ResampleSpec spec{caller.stream.in_rate, 16'000, Quality::fast};
+        EXPECT_LT(error_db(outputs[caller.id], reference(spec, caller.heard)), -120);
+    }
+}
+
+}  // namespace
+}  // namespace sincline::test

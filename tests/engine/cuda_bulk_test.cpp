@@ -1,0 +1,131 @@
+// Batches and banks among other users of a real GPU.
+#include <cuda_runtime_api.h>
+#include <gmock/gmock.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "tests/support/bulk.hpp"
+
+namespace sincline::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+class CudaBulk : public OnBulk {};
+INSTANTIATE_TEST_SUITE_P(On, CudaBulk, testing::Values("cuda"),
+                         [](const auto& given) { return given.param; });
+
+/// Holds a stream until it is opened, or gives up after ten seconds.
+class Gate {
+public:
+    explicit Gate(StreamHandle stream) : stream_{static_cast<cudaStream_t>(stream)} {
+        const auto hold = [](void* self) {
+            auto& gate = *static_cast<Gate*>(self);
+            for (int turn = 0; turn < 10'000 && !gate.open_; ++turn) {
+                std::this_thread::sleep_for(std::chrono::milliseconds{1});
+            }
+        };
+        EXPECT_EQ(cudaLaunchHostFunc(stream_, hold, this), cudaSuccess);
+    }
+    Gate(const Gate&) = delete;
+    Gate& operator=(const Gate&) = delete;
+    ~Gate() {
+        open_ = true;
+        EXPECT_EQ(cudaStreamSynchronize(stream_), cudaSuccess);
+    }
+
+    [[nodiscard]] bool holds() const { return cudaStreamQuery(stream_) == cudaErrorNotReady; }
+
+private:
+    cudaStream_t stream_;
+    std::atomic<bool> open_{false};
+};
+
+TEST_P(CudaBulk, CallsWaitForNeitherTheirStreamNorTheDevice) {
+    const auto input = noise(2, 30'000);
+    const Clip clips[] = {{placed(input), Scale{1.5}}, {placed(input), Rates{16'000, 12'347}}};
+    const Clip on_host{view_of(input), Scale{1.5}};
+    const BatchResampler batch = resampler();
+    StreamBank live = bank({.location = place()});
+    const auto stream = bulk_->make_stream();
+    std::vector<Array> results;
+    {
+        const Gate gate{stream.get()};
+        const StreamId id = live.add({48'000, SampleType::float32});
+        for (int round = 0; round < 3; ++round) {
+            results = batch.run(clips, {.stream = stream.get()});
+            results.push_back(
+                batch.run({&on_host, 1}, {.location = place(), .stream = stream.get()})[0]);
+            live.push(id, input.samples.data(), 480);
+            live.step({.stream = stream.get()}).audio.release();
+        }
+        EXPECT_TRUE(gate.holds());
+    }
+    EXPECT_TRUE(same_bits(fetch<float>(results[1]), fetch<float>(batch.run(clips)[1])));
+    EXPECT_TRUE(same_bits(fetch<float>(results[2]), fetch<float>(results[0])));
+}
+
+TEST_P(CudaBulk, WhatWouldFaultTheDeviceIsRefused) {
+    const auto input = noise(1, 100);
+    const BatchResampler batch = resampler();
+    Clip clip{view_of(input), Scale{2}};
+    clip.input.location = place();
+    EXPECT_THAT(
+        [&] { (void)batch.run({&clip, 1}); },
+        ThrowsMessage<ConfigError>(HasSubstr("should lie on cuda:0, but lies on the host")));
+
+    clip.input = placed(input);
+    const auto owned = bulk_->make_stream();
+    auto* stream = static_cast<cudaStream_t>(owned.get());
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_THAT([&] { (void)batch.run({&clip, 1}, {.stream = stream}); },
+                ThrowsMessage<ConfigError>(HasSubstr("being captured")));
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    cudaGraphDestroy(graph);
+
+    Clip huge = clip;
+    huge.input.frames = Frames{1} << 38;
+    EXPECT_THAT([&] { (void)batch.run({&huge, 1}); },
+                ThrowsMessage<BackendError>(HasSubstr("allocating 2199023255552 bytes")));
+    EXPECT_EQ(fetch<float>(batch.run({&clip, 1})[0]).frames(), 200);
+}
+
+TEST_P(CudaBulk, TenThousandCyclesLeaveMemoryFlat) {
+    const auto input = noise(1, 48'000);
+    const Clip clips[] = {{view_of(input), Scale{1.5}}, {view_of(input), Rates{16'000, 12'347}}};
+    // The first keeps the device open, as a program's own use of it would.
+    const BatchResampler kept{{.backend = Backend::cuda}};
+    StreamBank live{{.location = place()}};
+    const auto cycles = [&](int count) {
+        for (int cycle = 0; cycle < count; ++cycle) {
+            kept.run(clips, {.location = place()})[0].wait();
+            const StreamId id = live.add({48'000, SampleType::float32});
+            live.push(id, input.samples.data(), 480 + cycle % 5'000);
+            live.step().audio.release();
+            live.remove(id);
+            if (cycle % 50 != 0) continue;
+            BatchResampler{}.run(clips, {.location = place()}).clear();
+            StreamBank brief{{.location = place()}};
+            brief.push(brief.add({8'000}), input.samples.data(), 160);
+            brief.step().audio.release();
+        }
+        EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+        std::size_t unused = 0, total = 0;
+        EXPECT_EQ(cudaMemGetInfo(&unused, &total), cudaSuccess);
+        const auto heap = mallinfo2();
+        return std::pair<double, double>{heap.uordblks + heap.hblkhd, total - unused};
+    };
+    const auto [host_before, device_before] = cycles(500);
+    const auto [host_after, device_after] = cycles(10'000);
+    // A leak of even the smallest buffer in each cycle would exceed these.
+    EXPECT_LT(host_after - host_before, 0.5e6);
+    EXPECT_LT(device_after - device_before, 2e6);
+}
+
+}  // namespace
+}  // namespace sincline::test

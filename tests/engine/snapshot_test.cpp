@@ -1,0 +1,119 @@
+// Saving a stream of a bank, and going on with it elsewhere.
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <iterator>
+
+#include "engine/bank/snapshot.hpp"
+#include "tests/support/bank_recorder.hpp"
+#include "tests/support/reference.hpp"
+
+namespace sincline::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// From the source tree, or from the current folder if the tests were built on another machine.
+std::vector<std::byte> fixture(const std::string& name) {
+    for (const std::string root : {SINCLINE_SOURCE_DIR, "."}) {
+        std::ifstream file{root + "/tests/fixtures/" + name, std::ios::binary};
+        const std::vector<char> text{std::istreambuf_iterator{file}, {}};
+        const auto bytes = std::as_bytes(std::span{text});
+        if (!bytes.empty()) return {bytes.begin(), bytes.end()};
+    }
+    throw std::runtime_error{"cannot read the fixture " + name};
+}
+
+TEST_P(EveryBulk, ASavedStreamGoesOnWithoutAClick) {
+    const auto input = noise(1, 9'000);
+    for (const Quality quality : {Quality::high, Quality::best}) {
+        for (const Frames in_rate : {44'100, 16'000, 12'347}) {
+            // It moves after every packet, between this back end and `away`.
+            const auto run = [&](StreamBank away, bool moves) {
+                StreamBank home = bank({.quality = quality, .step_seconds = 0.01});
+                StreamBank* here = &home;
+                StreamId id = home.add({in_rate, SampleType::float32});
+                Audio<float> output;
+                for (int turn = 0; here->contains(id); ++turn) {
+                    if (turn < 30) {
+                        turn % 7 == 3 ? here->mark_lost(id, 300)
+                                      : here->push(id, &input.samples[turn * 300], 300);
+                    }
+                    if (turn == 29) here->finish(id);
+                    if (moves) {
+                        const auto saved = here->save(id);
+                        here->remove(id);
+                        here = here == &home ? &away : &home;
+                        id = here->restore(saved);
+                    }
+                    if (turn % 3 == 0) continue;
+                    BankRecorder recorder;
+                    recorder.step(*here);
+                    std::ranges::copy(recorder.outputs()[id].samples,
+                                      std::back_inserter(output.samples));
+                }
+                return output;
+            };
+            const auto stayed = run(bank({}), false);
+            EXPECT_EQ(stayed.frames(), output_length({in_rate, 16'000}, input.frames()));
+            EXPECT_TRUE(same_bits(run(bank({.quality = quality}), true), stayed));
+            EXPECT_LT(error_db(run(StreamBank{{.quality = quality}}, true), stayed), -120);
+        }
+    }
+}
+
+// It holds a sawtooth of int16 at 48 kHz: 1,000 frames stepped, and then waiting, 100 more, 50 lost
+// and 30 more.
+TEST_P(EveryBulk, ASnapshotOfVersion1Opens) {
+    Audio<double> input{1, 1'180};
+    for (Frames f = 0; f < input.frames(); ++f) {
+        input.at(f) =
+            f >= 1'100 && f < 1'150 ? 0 : static_cast<double>(f % 97 * 300 - 14'400) / 32'768;
+    }
+    StreamBank live = bank({});
+    const StreamId id = live.restore(fixture("stream-v1.snapshot"));
+    EXPECT_EQ(live.stream(id).in_rate, 48'000);
+    EXPECT_EQ(live.stream(id).type, SampleType::int16);
+    live.finish(id);
+    BankRecorder recorder;
+    recorder.drain(live);
+    EXPECT_LT(error_db(recorder.outputs()[id], reference({48'000, 16'000}, input).cut(238, 156)),
+              -120);
+}
+
+TEST(Snapshots, AnyDamageIsRefused) {
+    StreamBank live{BankConfig{}};
+    const auto whole = fixture("stream-v1.snapshot");
+    for (std::size_t at = 0; at < whole.size(); ++at) {
+        auto damaged = whole;
+        damaged[at] ^= std::byte{1} << at % 8;
+        ASSERT_THROW((void)live.restore(damaged), FormatError) << "changed at " << at;
+        ASSERT_THROW((void)live.restore(std::span{whole}.first(at)), FormatError)
+            << "cut at " << at;
+    }
+    EXPECT_EQ(live.size(), 0);
+}
+
+TEST(Snapshots, ContentsAreCheckedBehindARightChecksum) {
+    StreamBank live{BankConfig{}};
+    const auto refused = [&](auto change, const char* cause) {
+        auto saved = detail::Snapshot::decode(fixture("stream-v1.snapshot"));
+        change(saved);
+        EXPECT_THAT([&] { (void)live.restore(saved.encode()); },
+                    ThrowsMessage<Error>(HasSubstr(cause)));
+    };
+    refused([](auto& saved) { saved.history.pop_back(); }, "history has the wrong length");
+    refused([](auto& saved) { saved.position = -1; }, "position is impossible");
+    refused([](auto& saved) { saved.waiting[1].frames = INT64_MAX; }, "length is impossible");
+    refused([](auto& saved) { saved.type = SampleType::int8; }, "unknown setting");
+    refused([](auto& saved) { saved.spec.in_rate = 0; }, "the input rate in Hz is 0");
+    refused([](auto& saved) { saved.spec.out_rate = 8'000; },
+            "gives 8000 Hz at `high` with linear phase, but this one gives 16000 Hz");
+    EXPECT_THAT([&] { (void)live.restore(fixture("stream-v999.snapshot")); },
+                ThrowsMessage<FormatError>(HasSubstr("has version 999")));
+    EXPECT_EQ(live.size(), 0);
+}
+
+}  // namespace
+}  // namespace sincline::test

@@ -1,0 +1,46 @@
+#include "tests/support/bulk.hpp"
+
+#include "engine/access.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/deferred_bulk.hpp"
+
+namespace sincline::test {
+
+void OnBulk::SetUp() {
+    if (!GetParam().starts_with("cuda")) {
+        bulk_ = GetParam() == "cpu" ? detail::open_bulk({}) : make_deferred_bulk();
+    } else if (const std::string reason = absence(Backend::cuda); !reason.empty()) {
+        GTEST_SKIP() << reason;
+    } else {
+        bulk_ = detail::make_cuda_bulk(0, GetParam() == "cuda_as_oldest");
+    }
+}
+
+BatchResampler OnBulk::resampler(const BatchConfig& config) const {
+    return bulk_->is_host() ? BatchResampler{config} : detail::Access::batch_on(bulk_, config);
+}
+
+StreamBank OnBulk::bank(const BankConfig& config) const {
+    return detail::Access::bank_on(bulk_, config);
+}
+
+void* OnBulk::upload(const void* data, std::size_t bytes) {
+    void* copy = uploads_.emplace_back(bulk_, bytes, nullptr).data();
+    if (bytes > 0) bulk_->copy(copy, data, bytes, nullptr);
+    bulk_->fence(nullptr)->wait();
+    return copy;
+}
+
+namespace {
+
+std::string as_name(const testing::TestParamInfo<std::string>& info) {
+    return info.param;
+}
+
+}  // namespace
+
+INSTANTIATE_TEST_SUITE_P(On, EveryClipKernel, testing::Values("cpu", "cuda", "cuda_as_oldest"),
+                         as_name);
+INSTANTIATE_TEST_SUITE_P(On, EveryBulk, testing::Values("cpu", "deferred", "cuda"), as_name);
+
+}  // namespace sincline::test
