@@ -21,6 +21,11 @@ const char* describe(Status status) noexcept {
             return "the stream was flushed; reset it before giving it more input";
         case Status::out_of_range:
             return "the stream position must be from 0 to 2^52 frames";
+        case Status::bad_ratio:
+            return "the ratio must lie in the range that was declared, and a ramp may take from 0 "
+                   "to 2^30 frames";
+        case Status::input_too_small:
+            return "the input is smaller than input_frames_for() says it must be";
     }
     return "unknown status";
 }

@@ -84,7 +84,7 @@ Engine::~Engine() = default;
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 
-Progress Engine::process(ConstAudioView in, AudioView out) noexcept {
+Progress Engine::process(ConstAudioView in, AudioView out, Submit) noexcept {
     Impl& self = *impl_;
     if (const Status status = detail::check_views(in, out, self.channels); status != Status::ok) {
         return {0, 0, status};

@@ -6,6 +6,7 @@
 //
 // After n frames in, ceil(n * out_rate / in_rate) frames have come out, and output
 // k + latency_frames() lies at input time k * in_rate / out_rate. To drain it, feed it silence.
+// A variable ratio changes those counts and times, but not the number of frames to skip.
 #pragma once
 
 #include <sincline/audio_view.hpp>
@@ -27,10 +28,22 @@ enum class Guarantee : std::uint8_t {
     fade,
 };
 
+/// Which side of process() the host's clock drives.
+enum class Pace : std::uint8_t {
+    input,   ///< It takes all of `in`, and gives what that yields.
+    output,  ///< It fills all of `out`, and takes what that needs, as a player of files would.
+};
+
+/// When process() wakes the worker.
+enum class Submit : std::uint8_t {
+    now,
+    later,  ///< At submit(), so that many engines' chunks go in one launch.
+};
+
 struct EngineConfig {
     int channels = 2;
-    /// The host's largest usual block, in input frames. Any other size works too, but the worker
-    /// cannot return all of a larger one in time.
+    /// The host's largest usual block, on the side that sets the pace. Any other size works too,
+    /// but the worker cannot return all of a larger one in time.
     Frames block_frames = 512;
     /// A promise that every block has exactly block_frames. It saves one block of latency.
     bool constant_block = false;
@@ -42,6 +55,10 @@ struct EngineConfig {
     /// The share of a block's time that process() may spend on a late chunk. It decides the
     /// guarantee. Divide it among engines that share an audio thread; infinity forces `exact`.
     double rescue_budget = 0.5;
+    Pace pace = Pace::input;
+    /// Where the CPU does the work, does it inside process(): no worker, and no latency but the
+    /// filters'. Each chunk then counts as on time. It has no effect on a GPU.
+    bool direct_on_cpu = false;
 };
 
 /// From the worker's submit to the result, since the engine was made. Percentiles are rounded
@@ -77,22 +94,53 @@ public:
     Engine& operator=(Engine&&) noexcept;
 
     /// [audio] Takes all of `in`, of any size, and writes output_frames_for(in.frames()) frames.
-    /// If the chain starts and ends at one rate, `out` may be `in`.
-    [[nodiscard]] Progress process(ConstAudioView in, AudioView out) noexcept;
+    /// With Pace::output it fills `out`, and takes input_frames_for(out.frames()) frames.
+    /// If the chain starts and ends at one fixed rate and the input sets the pace, `out` may be
+    /// `in`.
+    [[nodiscard]] Progress process(ConstAudioView in, AudioView out,
+                                   Submit submit = Submit::now) noexcept;
 
-    /// [audio] Forgets all input and starts a new stream. The counts go on.
+    /// [audio] Wakes the worker for chunks left by Submit::later. Call it on each engine, once all
+    /// have had their block.
+    void submit() noexcept;
+
+    /// [audio] Forgets all input and starts a new stream, at the ratio of the rates. The counts go
+    /// on.
     void reset() noexcept;
+
+    /// [audio] As reset(), at a position on the side that sets the pace. With Pace::output, that
+    /// output is the next to follow the latency, and input_position() says where to read from.
+    [[nodiscard]] Status seek(Frames position) noexcept;
+
+    /// [audio] The input frame that process() expects next.
+    [[nodiscard]] Frames input_position() const noexcept;
+
+    /// [audio] As Resampler::set_ratio(), for the first processor. It applies from the first output
+    /// that has not been computed yet. With Pace::output and one processor, that one comes out
+    /// exactly latency_frames() later, so tracks at different rates stay together.
+    [[nodiscard]] Status set_ratio(double ratio, Frames ramp_frames = 0) noexcept;
+
+    /// [audio] The first processor's out / in, at that output.
+    [[nodiscard]] double ratio() const noexcept;
 
     /// [any] Offline, process() waits for the worker, so no chunk is late. Latency stays the same.
     void set_offline(bool offline) noexcept;
 
-    /// [audio] Exactly how much output this much input would give now.
+    /// [audio] With Pace::input, exactly how much output this much input would give now.
     [[nodiscard]] Frames output_frames_for(Frames input_frames) const noexcept;
 
     /// [any] The most that output_frames_for() can ever be. Size buffers with it.
     [[nodiscard]] Frames max_output_frames(Frames input_frames) const noexcept;
 
-    /// [any] Buffering plus filter delay, in output frames. Never changes.
+    /// [audio] With Pace::output, exactly how much input this much output would take now.
+    [[nodiscard]] Frames input_frames_for(Frames output_frames) const noexcept;
+
+    /// [any] The most that input_frames_for() can ever be.
+    [[nodiscard]] Frames max_input_frames(Frames output_frames) const noexcept;
+
+    /// [any] The output frames before the stream's first. Never changes. With Pace::input it is
+    /// buffering plus filter delay. With Pace::output it is buffering alone, as the filters read
+    /// ahead.
     [[nodiscard]] Frames latency_frames() const noexcept;
 
     /// [any] Never changes.

@@ -46,6 +46,8 @@ enum class Status : std::uint8_t {
     output_too_small,  ///< The output cannot hold what this input gives.
     flushed,           ///< Input came after flush(); call reset() first.
     out_of_range,      ///< A stream position is negative or past 2^52.
+    bad_ratio,        ///< A ratio is outside the declared range, or a ramp's length is not allowed.
+    input_too_small,  ///< The input is less than this output needs.
 };
 
 /// [any] A sentence for people, in static storage.

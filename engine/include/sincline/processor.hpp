@@ -16,7 +16,8 @@ struct Access;
 /// Immutable and cheap to copy. Any number of engines and threads can share one.
 class Processor {
 public:
-    /// [control] A sample-rate conversion. Throws ConfigError.
+    /// [control] A sample-rate conversion. Only a chain's first may have a variable ratio.
+    /// Throws ConfigError.
     [[nodiscard]] static Processor resampler(const ResampleSpec& spec);
 
 private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace sincline {
 
@@ -22,11 +23,21 @@ enum class Phase : std::uint8_t {
     minimum,  ///< Almost no delay or pre-ringing. An impulse's peak keeps its time.
 };
 
+/// Values of out / in, within max_ratio either way.
+struct RatioRange {
+    double least = 0;
+    double most = 0;
+};
+
 struct ResampleSpec {
     std::int64_t in_rate = 0;   ///< Hz.
     std::int64_t out_rate = 0;  ///< Hz.
     Quality quality = Quality::high;
     Phase phase = Phase::linear;
+    /// Lets set_ratio() move the ratio within this range, which must hold the rates' own. The
+    /// stream then always filters, with the delay that `least` needs. A range narrower than 1%, or
+    /// one from 1 up, is much quicker than others, since its filter need not follow the ratio.
+    std::optional<RatioRange> variable{};
 };
 
 }  // namespace sincline

@@ -57,6 +57,14 @@ public:
     /// The next output is number ceil(position * out_rate / in_rate).
     [[nodiscard]] Status seek(Frames position) noexcept;
 
+    /// [audio] Moves out / in to a value in ResampleSpec::variable, from the next output on. Over
+    /// `ramp_frames` of output, up to 2^30, the speed (in / out) changes in a straight line.
+    /// It replaces a ramp in progress. reset() and seek() go back to the ratio of the rates.
+    [[nodiscard]] Status set_ratio(double ratio, Frames ramp_frames = 0) noexcept;
+
+    /// [audio] out / in, at the next output.
+    [[nodiscard]] double ratio() const noexcept;
+
     /// [audio] Exactly how much output pushing this much input would give now.
     [[nodiscard]] Frames output_frames_for(Frames input_frames) const noexcept;
 
@@ -73,6 +81,7 @@ public:
     [[nodiscard]] Frames held_frames() const noexcept;
 
     /// [any] The filter's delay in output frames: the most that is held after a full push.
+    /// With a variable ratio the delay is fixed in input frames, and this is for the rates' ratio.
     [[nodiscard]] Frames latency_frames() const noexcept;
 
     /// [audio] Samples taken as zero because they were NaN, infinite or larger than 1e30.
