@@ -42,14 +42,14 @@ struct KaiserSinc {
 
 struct Preset {
     KaiserSinc filter;
-    double floor;  // of the minimum-phase stopband
+    double floor;  // of the minimum-phase stopband; eight images of it add up
 };
 
 /// Nearly the shortest windows that keep 0.1 dB at the passband's edge. From Nyquist on they
 /// reach -109, -127 and -178 dB. `fast` has some to spare: 60 taps fill the same vectors as 50,
 /// and what leaks is then too small to set one method's result apart from another's.
 Preset preset(Quality quality) {
-    if (quality == Quality::fast) return {{60, 11.2, 0.8780}, 5e-7};
+    if (quality == Quality::fast) return {{60, 11.2, 0.8780}, 3e-8};
     if (quality == Quality::high) return {{192, 13.1, 0.9564}, 3e-8};
     return {{604, 18.8, 0.9802}, 2e-10};
 }

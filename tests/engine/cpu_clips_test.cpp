@@ -70,10 +70,9 @@ Audio<T> resample(const ResampleSpec& spec, const Audio<T>& input) {
     return resample(spec, input, {0, output_length(spec, input.frames())});
 }
 
-/// Only a stream lets through what its filter leaks far into the stopband. That shows in `fast`,
-/// and in minimum phase, whose stopband has a floor.
+/// Only a stream lets through what its filter leaks far into the stopband. That shows in `fast`.
 double limit_db(const ResampleSpec& spec) {
-    if (spec.quality == Quality::fast) return spec.phase == Phase::linear ? -121 : -113;
+    if (spec.quality == Quality::fast) return -121;
     return spec.quality == Quality::high ? -128 : -180;
 }
 
