@@ -50,19 +50,19 @@ void BlockRunner<T>::prepare(const BlockShape& shape) {
     std::fill_n(result_.im + shape.out_size, gap, T{0});
 }
 
-/// The two windows overlap, so they are read as one run.
+/// The two windows overlap, so they are read as one run. Even floats are copied: the transform's
+/// first pass reads in many short runs, which is slow from beyond the cache.
 template <class T>
 Split<const T> BlockRunner<T>::read(const Source& source, Frames block) {
     const FrameRange first = source.layout.window(2 * block);
     const FrameRange second = source.layout.window(2 * block + 1);
     const FrameRange both{first.begin, second.end};
-    const T* samples = staged_.re;
     if (plan_->shape.decimation > 1) {
         decimate(source, both, staged_.re);
     } else {
-        samples = view_row(source.job, source.row, both, staged_.re);
+        read_row(source.job, source.row, both, staged_.re);
     }
-    return {samples, samples + (second.begin - first.begin)};
+    return {staged_.re, staged_.re + (second.begin - first.begin)};
 }
 
 template <class T>

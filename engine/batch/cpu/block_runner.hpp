@@ -31,7 +31,7 @@ private:
     std::shared_ptr<const BlockPlan<T>> plan_;
     const ClipKernels<T>& kernels_ = clip_kernels<T>();
     Aligned<T> memory_;
-    Split<T> staged_;  // the input if it must be converted, and then the filtered spectrum
+    Split<T> staged_;  // the input, and then the filtered spectrum
     Split<T> result_;  // of each transform
     T* undecimated_ = nullptr;
 };
