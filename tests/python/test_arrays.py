@@ -163,6 +163,9 @@ def test_an_axis_that_looks_like_channels_is_warned_of():
             warnings.simplefilter("error")
             call(x, axis)
             call(noise(2, 2), axis)
+            call(noise(1000, 16), 1)
+    with pytest.warns(sincline.AxisWarning):
+        resample(noise(8000, 16), 3, 2)
 
 
 def test_jax_is_told_what_it_cannot_do():

@@ -59,7 +59,9 @@ def test_streams_at_mixed_rates_give_what_their_clips_would(framework):
 def test_every_way_to_bring_packets_gives_the_same(framework):
     listener, x = Listener(framework), pcm(3, 2000)
     bank, ids = listener.bank, listener.bank.add([48000] * 3)
-    bank.push(ids, framework.put(x)[:, :400])
+    bank.push(ids, framework.put(x)[:, :300])
+    arrived = {id: row[300:400].tobytes() for id, row in zip(ids, x, strict=True)}
+    bank.push(arrived.keys(), arrived.values())
     bank.stage(ids, 400)[:] = x[:, 400:800]
     listener.step()
     bank.push(ids[::-1], np.asfortranarray(x[::-1, 800:1200]).astype(">i2"))
@@ -206,6 +208,8 @@ def test_a_damaged_snapshot_is_refused():
         (lambda bank, a, b: bank.push([a, 99], pcm(2, 80)), ConfigError, "99"),
         (lambda bank, a, b: bank.push([a, a], [b"ab", b"abc"]), ConfigError, "3 bytes"),
         (lambda bank, a, b: bank.push([a, a], [b"ab", noise(9)]), TypeError, "int16, but.*float32"),
+        (lambda bank, a, b: bank.push([a, a], b"ab"), TypeError, "a packet each"),
+        (lambda bank, a, b: bank.add(8000, "ulaw"), TypeError, "'mulaw' or 'alaw'"),
         (lambda bank, a, b: bank.push([a], pcm(2, 80)), ConfigError, "2 packets, but 1 streams"),
         (lambda bank, a, b: bank.push(a, pcm(2, 80)), ConfigError, r"shape \(2, 80\)"),
         (lambda bank, a, b: bank.push([a], pcm(1, 80), [81]), ConfigError, "81.*80 frames"),
@@ -229,6 +233,7 @@ def test_a_refused_call_changes_nothing(call, error, message):
 def test_calls_for_no_streams_do_nothing(framework):
     listener = Listener(framework)
     ids = listener.bank.add([])
+    assert None not in listener.bank
     listener.bank.push(ids, [])
     listener.bank.push(ids, pcm(0, 80))
     listener.bank.mark_lost([], 80)

@@ -70,6 +70,45 @@ def test_functional_transforms_and_empty_results_work(tensors):
     assert_close(tensors.get(gradient), tensors.get(x.grad))
 
 
+def test_mapped_transforms_agree_with_a_loop(tensors):
+    torch = tensors.module
+    x = tensors.put(noise(30, 3))
+
+    def convert(clip):
+        return resample(clip, 3, 2, start=1)
+
+    assert torch.equal(torch.vmap(convert, 1)(x), convert(x.T))
+    matrix = tensors.get(convert(torch.eye(30, device=x.device)).T)
+    for jacobian in (torch.func.jacrev, torch.func.jacfwd):
+        assert_close(tensors.get(jacobian(convert)(x[:, 0])), matrix)
+    # The audio is a constant here.
+    gradient = torch.func.grad(lambda weights: weights @ convert(2 * x[:, 0]))(x[:19, 1])
+    assert torch.equal(gradient, convert(2 * x[:, 0]))
+
+
+@pytest.mark.filterwarnings("error:Dynamo")
+def test_a_compiled_function_can_call_it(tensors):
+    torch = tensors.module
+
+    def loss(x):
+        batch = sincline.resample_batch([x.detach()], 3, 2)
+        return (resample(2 * x, 3, 2) * batch[0]).sum()
+
+    plain, compiled = (tensors.put(noise(300)).requires_grad_() for _ in range(2))
+    loss(plain).backward()
+    torch.compile(loss, backend="eager")(compiled).backward()
+    assert torch.equal(compiled.grad, plain.grad)
+    with pytest.warns(sincline.AxisWarning) as caught:
+        resample(noise(300, 2), 3, 2)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_is_refused_and_not_left_empty(tensors):
+    with pytest.raises(TypeError, match=r"torch\.jit\.trace"):
+        tensors.module.jit.trace(lambda x: resample(x, 3, 2), tensors.put(noise(300)))
+
+
 def push_to_bank(x):
     bank = sincline.StreamBank(16000)
     bank.push(bank.add(8000, "float32"), x)

@@ -6,6 +6,7 @@ import math
 import numbers
 import operator
 import re
+import sys
 import warnings
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -104,7 +105,7 @@ def sample_type(what: str, dtype: object) -> SampleType:
         pass
     raise TypeError(
         f"{what} is {dtype}, but samples must be floats of 16, 32 or 64 bits, "
-        "or integers of 8, 16 or 32 bits"
+        "or integers of 8, 16 or 32 bits" + (", or 'mulaw' or 'alaw'" if what == "dtype" else "")
     )
 
 
@@ -134,14 +135,23 @@ def time_axis(what: str, shape: tuple[int, ...], axis: int) -> int:
     return axis % len(shape)
 
 
+def _levels_to_caller() -> int:
+    """For a warning's stacklevel. PyTorch's compiler may have put frames of its own between."""
+    frame, levels = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__package__") in (__package__, "torch._dynamo"):
+        frame, levels = frame.f_back, levels + 1
+    return levels
+
+
 def warn_of_axis(what: str, shape: tuple[int, ...], axis: int) -> bool:
     """Warns the caller of a public call. No clip is as short as a list of channels."""
-    if not 0 < shape[axis] <= 8 or max(shape) < 32:
+    frames = shape[axis]
+    if not 0 < frames <= 64 or max(shape) < (32 if frames <= 8 else 128 * frames):
         return False
     warnings.warn(
-        f"{what} has shape {tuple(shape)}, so time along axis {axis} is only {shape[axis]} frames "
+        f"{what} has shape {tuple(shape)}, so time along axis {axis} is only {frames} frames "
         f"long; did you mean axis={shape.index(max(shape))}?",
         AxisWarning,
-        stacklevel=3,
+        stacklevel=_levels_to_caller(),
     )
     return True

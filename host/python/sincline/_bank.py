@@ -14,6 +14,7 @@ from . import _core, _kinds
 from . import _engine as engine
 from ._arguments import PhaseName, QualityName
 from ._core import Phase, Quality, SampleType
+from ._eager import eager
 from ._engine import NUMPY_HOST
 from ._errors import ConfigError
 from ._kinds import ANY_GPU, HOST
@@ -134,7 +135,9 @@ class StreamBank:
         with self._lock:
             return self._bank.size()
 
-    def __contains__(self, id: SupportsIndex) -> bool:
+    def __contains__(self, id: object) -> bool:
+        if not isinstance(id, SupportsIndex):
+            return False
         with self._lock:
             return self._bank.contains(arguments.integer("id", id))
 
@@ -164,16 +167,20 @@ class StreamBank:
         with self._lock:
             self._bank.finish(streams)
 
+    @eager
     def push(self, ids: Integers, packets: Any, lengths: Integers | None = None) -> None:
         """Copies a packet for each stream. A packet is bytes, or an array of its stream's type.
 
-        For many streams, give a list of packets, or an array of shape (streams, frames) with
+        For many streams, give a packet for each, or an array of shape (streams, frames) with
         `lengths` if its rows are padded. Bytes are in the machine's order.
         """
         streams, one = _integers("ids", ids)
-        listed = one or isinstance(packets, list | tuple)
+        is_array = hasattr(packets, "__array__") or hasattr(packets, "__dlpack__")
+        listed = one or not is_array
         if listed and lengths is not None:
             raise ConfigError("lengths goes only with an array of shape (streams, frames)")
+        if not one and isinstance(packets, bytes | bytearray):
+            raise TypeError("bytes are one packet, but several ids take a packet each")
         given: Any = [packets] if one else packets
         if listed:
             given = [packet if type(packet) is bytes else _packet(packet) for packet in given]
@@ -192,6 +199,7 @@ class StreamBank:
         with self._lock:
             self._bank.push_rows(streams, given, frames)
 
+    @eager
     def stage(self, ids: Integers, frames: int) -> NDArray[Any]:
         """As `push` without the copy, for streams of one type: returns the memory to fill.
 
@@ -213,6 +221,7 @@ class StreamBank:
         with self._lock:
             self._bank.mark_lost(streams, counts)
 
+    @eager
     def step(self, out: Any = None) -> Step:
         """Advances every stream by what it has brought.
 

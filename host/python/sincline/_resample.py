@@ -13,6 +13,7 @@ from . import _engine as engine
 from . import _kinds
 from ._arguments import Conversion, PhaseName, QualityName
 from ._core import Phase, Quality, SampleType
+from ._eager import eager
 from ._engine import Clip, Settings, Side
 from ._errors import ConfigError, Error, GradientError
 
@@ -21,6 +22,7 @@ Reals: TypeAlias = SupportsFloat | Iterable[SupportsFloat | None] | None
 Counts: TypeAlias = SupportsIndex | Iterable[SupportsIndex | None] | None
 
 
+@eager
 def resample(
     x: Audio,
     in_rate: SupportsFloat | None = None,
@@ -86,6 +88,7 @@ def resample(
     return cast(Audio, engine.run([clip], way, settings, type, bool(mono), out)[0])
 
 
+@eager
 def resample_batch(
     clips: Iterable[Audio],
     in_rate: Reals = None,

@@ -11,6 +11,7 @@ from . import _core, _kinds
 from . import _engine as engine
 from ._arguments import PhaseName, QualityName
 from ._core import Phase, Quality, SampleType
+from ._eager import eager
 from ._engine import NUMPY_HOST, Side
 from ._errors import ConfigError
 from ._kinds import HOST
@@ -71,6 +72,7 @@ class Stream:
         self._resampler = _core.Resampler(*self._spec, self._channels, self._worker)
         self._earlier_bad_samples = 0
 
+    @eager
     def push(self, block: Audio) -> Audio:
         """Takes a block of any length, and returns the output that is ready, which may be none."""
         array, source = engine.take("Stream", "the block", block)
@@ -96,6 +98,7 @@ class Stream:
             self._form = form
         return cast(Audio, self._deliver(form, out))
 
+    @eager
     def flush(self) -> Any:
         """Ends the input and returns the rest of the output. Call `reset` to begin again."""
         with self._lock:

@@ -24,12 +24,18 @@ class Torch(Kind):
     def adopt(self, array: Any) -> Any:
         if array.layout is not torch.strided or array.is_nested:
             raise TypeError("a tensor must be dense, not sparse or nested")
+        if torch.jit.is_tracing():
+            # The trace would hold the result's allocation, and nothing that fills it.
+            raise TypeError("Sincline cannot be traced by torch.jit.trace; call it outside")
         if array.is_neg() or array.data_ptr() % array.element_size():
             return array.clone()
         return array
 
     def has_gradient(self, array: Any) -> bool:
         if array.requires_grad and torch.is_grad_enabled():
+            return True
+        # Under torch.func, even a constant has no memory until a Function unwraps it.
+        if torch._C._are_functorch_transforms_active():
             return True
         return forward_ad.unpack_dual(array).tangent is not None
 
@@ -117,3 +123,7 @@ class Linear(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def jvp(ctx: Any, *tangents: Any) -> Any:
         return ctx.map.apply(tangents[0])
+
+    @staticmethod
+    def vmap(info: Any, axes: Any, samples: Any, map: LinearMap) -> tuple[Any, int]:
+        return torch.stack([map.apply(each) for each in samples.unbind(axes[0])]), 0
