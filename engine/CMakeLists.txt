@@ -32,9 +32,15 @@ add_library(sincline STATIC
   batch/host_pipe.cpp
   batch/layout.cpp
   batch/split.cpp
+  bridge/clock_bridge.cpp
+  bridge/clock_tracker.cpp
+  bridge/fifo.cpp
+  bridge/latency_loop.cpp
   chain/chain.cpp
+  chain/course.cpp
   chain/measure.cpp
   chain/pipeline.cpp
+  chain/timeline.cpp
   core/checks.cpp
   core/copy_samples.cpp
   core/host_memory.cpp
@@ -46,6 +52,7 @@ add_library(sincline STATIC
   realtime/engine.cpp
   realtime/fader.cpp
   realtime/link.cpp
+  realtime/pacer.cpp
   realtime/round_trip_log.cpp
   realtime/scheduler.cpp
   realtime/worker.cpp
@@ -53,7 +60,8 @@ add_library(sincline STATIC
   resample/minimum_phase.cpp
   resample/prototype.cpp
   resample/resample_plan.cpp
-  resample/resampler.cpp)
+  resample/resampler.cpp
+  resample/tables.cpp)
 add_library(sincline::sincline ALIAS sincline)
 
 target_compile_features(sincline PUBLIC cxx_std_20)

@@ -20,6 +20,9 @@ Chain::Chain(const std::vector<std::shared_ptr<const Plan>>& plans) {
             throw ConfigError{which + " takes " + std::to_string(timing.in_rate) +
                               " Hz, but the one before gives " + std::to_string(out_rate_) + " Hz"};
         }
+        if (i > 0 && timing.variable) {
+            throw ConfigError{which + " has a variable ratio, which only the first may have"};
+        }
         out_rate_ = timing.out_rate;
         if (std::max(in_rate_, out_rate_) > max_ratio * std::min(in_rate_, out_rate_)) {
             throw ConfigError{which + " gives " + std::to_string(out_rate_) +
@@ -31,21 +34,42 @@ Chain::Chain(const std::vector<std::shared_ptr<const Plan>>& plans) {
         timings_.push_back(timing);
     }
     ratio_ = Ratio::of_rates(in_rate_, out_rate_);
+    first_ratio_ = plans.front()->timing().ratio;
 }
 
-Frames Chain::output_end(Frames input_end) const noexcept {
-    for (const Timing& timing : timings_) input_end = timing.output_end(input_end);
+Frames Chain::output_end(Frames input_end, std::size_t stage) const noexcept {
+    for (auto i = stage; i < size(); ++i) input_end = timings_[i].output_end(input_end);
     return input_end;
 }
 
-Frames Chain::input_end(Frames output_end) const noexcept {
-    for (auto i = size(); i-- > 0;) output_end = timings_[i].input_end(output_end);
+Frames Chain::input_end(Frames output_end, std::size_t stage) const noexcept {
+    for (auto i = size(); i-- > stage;) output_end = timings_[i].input_end(output_end);
     return output_end;
 }
 
-Frames Chain::input_begin(Frames output) const noexcept {
-    for (auto i = size(); i-- > 0;) output = timings_[i].input_begin(output);
+Frames Chain::input_begin(Frames output, std::size_t stage) const noexcept {
+    for (auto i = size(); i-- > stage;) output = timings_[i].input_begin(output);
     return output;
+}
+
+Frames Chain::most_output(Frames input_frames) const noexcept {
+    input_frames = std::clamp<Frames>(input_frames, 0, longest_query());
+    if (!variable()) return ratio_.ceil(input_frames);
+    return Ratio{out_rate_, timing(0).out_rate}.ceil(timing(0).most.ceil(input_frames));
+}
+
+Frames Chain::most_input(Frames output_frames) const noexcept {
+    output_frames = std::clamp<Frames>(output_frames, 0, longest_query());
+    if (!variable()) return ratio_.inverse().ceil(output_frames);
+    return timing(0).least.inverse().ceil(Ratio{timing(0).out_rate, out_rate_}.ceil(output_frames));
+}
+
+Frames Chain::filling_input() const noexcept {
+    Frames frames = 0;
+    for (auto i = size(); i-- > 0;) {
+        frames = timings_[i].least.inverse().ceil(frames + 1) + timings_[i].window;
+    }
+    return frames;
 }
 
 Frames Chain::latency(Frames buffered_input) const noexcept {
@@ -59,7 +83,9 @@ Frames Chain::latency(Frames buffered_input) const noexcept {
 
 Frames Chain::output_jitter() const noexcept {
     Frames total = 1;
-    for (const Timing& timing : timings_) total += Ratio{out_rate_, timing.in_rate}.ceil(1) + 1;
+    for (const Timing& timing : timings_) {
+        total += Ratio{out_rate_, timing.out_rate}.ceil(timing.most.ceil(1)) + 1;
+    }
     return total;
 }
 
@@ -69,10 +95,18 @@ std::vector<Ring> Chain::ring_shapes(int channels, Frames output_frames) const {
     // One more, for input that has come but does not complete an output yet.
     Frames frames = output_frames + 1;
     for (auto i = size(); i-- > 0;) {
-        frames = timings_[i].ratio.inverse().ceil(frames) + timings_[i].window;
+        frames = timings_[i].least.inverse().ceil(frames) + timings_[i].window;
         shapes[i] = ring_shape(channels, frames, plans_[i]->type());
     }
     return shapes;
+}
+
+Frames Chain::tick_capacity(Frames output_frames) const {
+    if (!variable()) return 0;
+    // A stream starts with ticks for the silence that its filter reaches back into.
+    const Frames ticks = ring_shapes(1, output_frames)[1].capacity() +
+                         timing(0).ratio.ceil(timing(0).lookahead + 1) + 2;
+    return ring_shape(1, ticks, SampleType::float32).capacity();
 }
 
 }  // namespace sincline::detail

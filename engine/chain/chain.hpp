@@ -20,12 +20,29 @@ public:
     [[nodiscard]] const Plan& plan(std::size_t stage) const noexcept { return *plans_[stage]; }
     [[nodiscard]] const Timing& timing(std::size_t stage) const noexcept { return timings_[stage]; }
     [[nodiscard]] std::int64_t in_rate() const noexcept { return in_rate_; }
+    [[nodiscard]] std::int64_t out_rate() const noexcept { return out_rate_; }
     [[nodiscard]] Ratio ratio() const noexcept { return ratio_; }
 
-    // As in Timing, through all stages.
-    [[nodiscard]] Frames output_end(Frames input_end) const noexcept;
-    [[nodiscard]] Frames input_end(Frames output_end) const noexcept;
-    [[nodiscard]] Frames input_begin(Frames output) const noexcept;
+    /// Of the first processor, even if that has been left out.
+    [[nodiscard]] Ratio first_ratio() const noexcept { return first_ratio_; }
+
+    /// Whether the first stage's ratio can vary. The positions here hold until it does.
+    [[nodiscard]] bool variable() const noexcept { return !empty() && timing(0).variable; }
+
+    // As in Timing, from the input of `stage` to the chain's output.
+    [[nodiscard]] Frames output_end(Frames input_end, std::size_t stage = 0) const noexcept;
+    [[nodiscard]] Frames input_end(Frames output_end, std::size_t stage = 0) const noexcept;
+    [[nodiscard]] Frames input_begin(Frames output, std::size_t stage = 0) const noexcept;
+
+    /// What so many frames come to on the other side, at whichever ratio makes most of them.
+    [[nodiscard]] Frames most_output(Frames input_frames) const noexcept;
+    [[nodiscard]] Frames most_input(Frames output_frames) const noexcept;
+
+    /// The most frames that can be asked about. A range multiplies the largest ratio by 2^20.
+    [[nodiscard]] Frames longest_query() const noexcept { return max_position >> (variable() ? 12 : 0); }
+
+    /// The most input that output can need beyond most_input(), to fill the filters.
+    [[nodiscard]] Frames filling_input() const noexcept;
 
     /// How far output must trail, in output frames, so that it never needs the last
     /// `buffered_input` frames.
@@ -38,12 +55,16 @@ public:
     /// then the output. They have no memory yet.
     [[nodiscard]] std::vector<Ring> ring_shapes(int channels, Frames output_frames) const;
 
+    /// And the ticks that go with them: a power of two, or 0 if the ratio is fixed.
+    [[nodiscard]] Frames tick_capacity(Frames output_frames) const;
+
 private:
     std::vector<std::shared_ptr<const Plan>> plans_;
     std::vector<Timing> timings_;
     std::int64_t in_rate_ = 1;
     std::int64_t out_rate_ = 1;
     Ratio ratio_;
+    Ratio first_ratio_;
 };
 
 }  // namespace sincline::detail

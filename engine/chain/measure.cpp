@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/chain/pipeline.hpp"
+#include "engine/chain/timeline.hpp"
 #include "engine/core/wait.hpp"
 
 namespace sincline::detail {
@@ -18,14 +19,16 @@ double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device, L
     Pipeline pipeline{chain, device, rings,
                       on_cpu ? Pipeline::Feed::direct : Pipeline::Feed::staged};
     const auto queue = device->make_queue(false);
+    Timeline timeline{chain, rings.ticks()};
+    timeline.restart(0, 0);
     pipeline.restart(0);
     double best = std::numeric_limits<double>::infinity();
     for (int step = 0; step < most_steps; ++step) {
         if (start == Start::cold) pipeline.restart(0);
+        const Frames end = pipeline.position() + load.output_frames;
+        timeline.commit_output(end);
         const auto began = Clock::now();
-        if (const char* failure = pipeline.run(pipeline.position() + load.output_frames, *queue)) {
-            throw BackendError{failure};
-        }
+        if (const char* failure = pipeline.run(end, *queue)) throw BackendError{failure};
         best = std::min(best, std::chrono::duration<double>{Clock::now() - began}.count());
         if (step > 0 && best > enough_seconds) break;
     }

@@ -6,13 +6,20 @@ namespace sincline::detail {
 
 HostRings::HostRings(const Chain& chain, int channels, Frames span) : span_{span} {
     const std::vector<Ring> shapes = chain.ring_shapes(channels, span);
-    memory_ = HostMemory{shapes.front().bytes() + shapes.back().bytes()};
+    const std::size_t audio_bytes = shapes.front().bytes() + shapes.back().bytes();
+    const Frames ticks = chain.tick_capacity(span);
+    memory_ = HostMemory{audio_bytes + ticks * sizeof(Tick)};
+    if (ticks > 0) {
+        ticks_ = {reinterpret_cast<Tick*>(memory_.data() + audio_bytes),
+                  static_cast<std::uint32_t>(ticks - 1)};
+    }
     input_ = shapes.front().at(memory_.data());
     output_ = shapes.back().at(memory_.data() + input_.bytes());
 }
 
 Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings& rings, Feed feed)
     : chain_{std::move(chain)},
+      ticks_{rings.ticks()},
       device_{std::move(device)},
       mapping_{device_->map(rings.memory())},
       stages_(chain_.size()),
@@ -21,6 +28,10 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
     stages_.front().io.fresh = stages_.front().io.history = rings.input().at(mapped);
     stages_.back().io.output = rings.output().at(mapped + rings.input().bytes());
+    if (ticks_) {
+        std::byte* const ticks = mapped + rings.input().bytes() + rings.output().bytes();
+        stages_.front().io.ticks = {reinterpret_cast<Tick*>(ticks), ticks_.mask};
+    }
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         stage.constants = device_->constants(chain_.plan(i).constants());
@@ -31,10 +42,16 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     }
 }
 
+Frames Pipeline::input_end(std::size_t stage, Frames output_end) const noexcept {
+    const Timing& timing = chain_.timing(stage);
+    return timing.variable ? timing.window_end(ticks_[output_end - 1].frame)
+                           : timing.input_end(output_end);
+}
+
 void Pipeline::restart(Frames output) noexcept {
     for (auto i = stages_.size(); i-- > 0;) {
         stages_[i].io.output_range = {output, output};
-        output = chain_.timing(i).input_begin(output);
+        output = input_end(i, output + 1) - chain_.timing(i).window;
     }
     stages_.front().io.fresh_range = {output, output};
 }
@@ -43,7 +60,7 @@ void Pipeline::advance(Frames output_end) noexcept {
     for (auto i = stages_.size(); i-- > 0;) {
         FrameRange& range = stages_[i].io.output_range;
         range = {range.end, output_end};
-        if (i > 0 || feed_ == Feed::staged) output_end = chain_.timing(i).input_end(output_end);
+        if (i > 0 || feed_ == Feed::staged) output_end = input_end(i, output_end);
     }
     if (feed_ == Feed::staged) {
         FrameRange& fresh = stages_.front().io.fresh_range;

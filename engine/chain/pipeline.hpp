@@ -18,6 +18,7 @@ public:
 
     [[nodiscard]] const Ring& input() const noexcept { return input_; }
     [[nodiscard]] const Ring& output() const noexcept { return output_; }
+    [[nodiscard]] const TickRing& ticks() const noexcept { return ticks_; }
     [[nodiscard]] const HostMemory& memory() const noexcept { return memory_; }
     [[nodiscard]] Frames span() const noexcept { return span_; }
 
@@ -28,6 +29,7 @@ private:
     HostMemory memory_;
     Ring input_;
     Ring output_;
+    TickRing ticks_;
     Frames span_;
 };
 
@@ -45,6 +47,7 @@ public:
 
     /// Forgets the device's state. The next step begins at this output, and rebuilds the state
     /// from the input ring, which must hold everything from chain.input_begin(output) on.
+    /// With a variable ratio, this and advance() need the rings' ticks to be there already.
     void restart(Frames output) noexcept;
 
     /// Sets up a step from where the last one ended. It may cover at most rings.span() frames.
@@ -67,7 +70,10 @@ private:
         DeviceMemory constants;
     };
 
+    [[nodiscard]] Frames input_end(std::size_t stage, Frames output_end) const noexcept;
+
     Chain chain_;
+    TickRing ticks_;  // as the host sees them
     std::shared_ptr<Device> device_;
     DeviceMemory mapping_;
     std::vector<Stage> stages_;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <sincline/audio_view.hpp>
+#include <sincline/resample_spec.hpp>
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/backend/device.hpp"
 #include "engine/chain/stage_io.hpp"
@@ -14,21 +16,30 @@ namespace sincline::detail {
 /// Output k lies at input time t = k * in_rate / out_rate. It depends on the `window` input
 /// frames that end with floor(t) + lookahead, and on nothing else. So any range of output can be
 /// computed on its own, on any device.
+///
+/// With a variable ratio, t comes from a Course instead, and `ratio` is only where that starts.
 struct Timing {
     std::int64_t in_rate = 1;
     std::int64_t out_rate = 1;
     Ratio ratio;
     Frames window = 1;
     Frames lookahead = 0;
+    std::optional<RatioRange> variable{};
+    /// They enclose every ratio that it may take, and are for sizing buffers.
+    Ratio least = ratio;
+    Ratio most = ratio;
 
     /// The end of the output that input up to `input_end` allows.
     [[nodiscard]] Frames output_end(Frames input_end) const noexcept {
         return ratio.ceil(input_end - lookahead);
     }
 
+    /// The end of the input that is needed by an output that lies in this frame.
+    [[nodiscard]] Frames window_end(Frames frame) const noexcept { return frame + lookahead + 1; }
+
     /// The end of the input that output up to `output_end` needs.
     [[nodiscard]] Frames input_end(Frames output_end) const noexcept {
-        return ratio.inverse().floor(output_end - 1) + lookahead + 1;
+        return window_end(ratio.inverse().floor(output_end - 1));
     }
 
     /// The first input that an output needs.

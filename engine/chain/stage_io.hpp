@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/core/ring.hpp"
+#include "engine/core/ticks.hpp"
 
 namespace sincline::detail {
 
@@ -13,6 +14,7 @@ struct StageIo {
     Ring history;  ///< The stage's input, on the device.
     Ring output;   ///< The next stage's history, or mapped host memory.
     FrameRange output_range;
+    TickRing ticks;  ///< In mapped host memory.
 };
 
 }  // namespace sincline::detail

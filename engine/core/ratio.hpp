@@ -37,6 +37,10 @@ struct Ratio {
 
     [[nodiscard]] constexpr Ratio inverse() const noexcept { return {down, up}; }
 
+    [[nodiscard]] constexpr double to_double() const noexcept {
+        return static_cast<double>(up) / static_cast<double>(down);
+    }
+
     /// frames * up / down, for either sign.
     [[nodiscard]] constexpr Division scale(Frames frames) const noexcept {
         constexpr Frames small = Frames{1} << 31;

@@ -27,6 +27,7 @@ void validate(const EngineConfig& config) {
     detail::require_range("channels", config.channels, 1, max_channels);
     detail::require_range("block_frames", config.block_frames, 1, max_block_frames);
     if (!(config.rescue_budget >= 0)) throw ConfigError{"rescue_budget must be 0 or more"};
+    detail::require_range("pace", static_cast<int>(config.pace), 0, static_cast<int>(Pace::output));
 }
 
 std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& config) {
@@ -36,7 +37,7 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& co
     if (chain.empty()) return detail::open_device(Backend::cpu);
     constexpr double quickest_round_trip_seconds = 20e-6;
     return faster_device(chain, config.device,
-                         {config.channels, chain.ratio().ceil(config.block_frames)},
+                         {config.channels, block_output(chain, config)},
                          quickest_round_trip_seconds);
 }
 
@@ -45,31 +46,38 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& co
 struct Engine::Impl {
     Impl(const std::vector<Processor>& processors, const EngineConfig& config,
          std::shared_ptr<Device> device)
-        : chain{make_chain(processors)}, channels{config.channels}, block{config.block_frames} {
+        : chain{make_chain(processors)}, channels{config.channels}, block{config.block_frames}, pace{config.pace} {
         const detail::FloatScope float_scope;
         validate(config);
         if (!chain.empty()) require_room(chain, config);
         if (!device) device = choose_device(chain, config);
         report.backend = device->backend();
-        if (chain.empty()) return;
-        const Guarantee guarantee = find_guarantee(chain, config);
+        if (chain.empty()) {
+            untouched = std::make_unique<detail::Pacer>(chain, detail::TickRing{}, pace, 0);
+            return;
+        }
         report.backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
-            scheduler = std::make_unique<detail::Scheduler>(chain, on, config, guarantee, report);
+            scheduler = std::make_unique<detail::Scheduler>(chain, on, config, report);
         });
     }
 
-    [[nodiscard]] Frames output_for(Frames frames) const noexcept {
-        frames = std::clamp<Frames>(frames, 0, detail::max_position);
-        return chain.ratio().ceil(input + frames) - chain.ratio().ceil(input);
+    [[nodiscard]] detail::Pacer& pacer() noexcept { return scheduler ? scheduler->pacer() : *untouched; }
+
+    Progress pass_through(Frames frames, ConstAudioView in, AudioView out) noexcept {
+        static_cast<void>(pacer().advance(frames));
+        report.bad_samples.add(detail::pass_through(in.slice(0, frames), out.slice(0, frames)));
+        report.on_time.add();
+        return {frames, frames};
     }
 
     Chain chain;
     int channels;
     Frames block;
-    Frames input = 0;
+    Pace pace;
     std::atomic<bool> offline{false};
     detail::Report report;
     std::unique_ptr<detail::Scheduler> scheduler;  // none if the chain changes nothing
+    std::unique_ptr<detail::Pacer> untouched;        // keeps the position in its place
 };
 
 Engine detail::Access::engine_on(std::shared_ptr<Device> device,
@@ -84,36 +92,58 @@ Engine::~Engine() = default;
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 
-Progress Engine::process(ConstAudioView in, AudioView out, Submit) noexcept {
+Progress Engine::process(ConstAudioView in, AudioView out, Submit submit) noexcept {
     Impl& self = *impl_;
     if (const Status status = detail::check_views(in, out, self.channels); status != Status::ok) {
         return {0, 0, status};
     }
-    if (out.frames() < self.output_for(in.frames())) return {0, 0, Status::output_too_small};
+    if (out.frames() < output_frames_for(in.frames())) return {0, 0, Status::output_too_small};
+    if (in.frames() < input_frames_for(out.frames())) return {0, 0, Status::input_too_small};
 
     const detail::FloatScope float_scope;
     const bool offline = self.offline.load(std::memory_order_relaxed);
     Progress done;
-    while (done.consumed < in.frames()) {
-        const auto block =
-            in.slice(done.consumed, std::min(self.block, in.frames() - done.consumed));
-        const auto result = out.slice(done.produced, self.output_for(block.frames()));
-        if (self.scheduler) {
-            self.scheduler->process(self.input, block, result, offline);
-        } else {
-            self.report.bad_samples.add(detail::pass_through(block, result));
-            self.report.on_time.add();
-        }
-        self.input += block.frames();
-        done.consumed += block.frames();
-        done.produced += result.frames();
+    for (Frames left = self.pace == Pace::input ? in.frames() : out.frames(); left > 0;) {
+        const Frames frames = std::min(self.block, left);
+        const auto rest = in.from(done.consumed);
+        const auto room = out.from(done.produced);
+        const Progress step = self.scheduler
+                                  ? self.scheduler->process(frames, rest, room, offline, submit)
+                                  : self.pass_through(frames, rest, room);
+        done.consumed += step.consumed;
+        done.produced += step.produced;
+        left -= frames;
     }
     return done;
 }
 
+void Engine::submit() noexcept {
+    if (impl_->scheduler) impl_->scheduler->submit();
+}
+
 void Engine::reset() noexcept {
-    impl_->input = 0;
-    if (impl_->scheduler) impl_->scheduler->reset();
+    static_cast<void>(seek(0));
+}
+
+Status Engine::seek(Frames position) noexcept {
+    if (position < 0 || position > detail::max_position) return Status::out_of_range;
+    const detail::FloatScope float_scope;
+    impl_->scheduler ? impl_->scheduler->seek(position) : impl_->pacer().seek(position);
+    return Status::ok;
+}
+
+Frames Engine::input_position() const noexcept {
+    return impl_->pacer().input_position();
+}
+
+Status Engine::set_ratio(double ratio, Frames ramp_frames) noexcept {
+    const detail::FloatScope float_scope;
+    return impl_->pacer().timeline().set_ratio(ratio, ramp_frames);
+}
+
+double Engine::ratio() const noexcept {
+    const detail::FloatScope float_scope;
+    return impl_->pacer().timeline().ratio();
 }
 
 void Engine::set_offline(bool offline) noexcept {
@@ -121,15 +151,24 @@ void Engine::set_offline(bool offline) noexcept {
 }
 
 Frames Engine::output_frames_for(Frames input_frames) const noexcept {
-    return impl_->output_for(input_frames);
+    return impl_->pacer().output_for(input_frames);
+}
+
+Frames Engine::input_frames_for(Frames output_frames) const noexcept {
+    return impl_->pacer().input_for(output_frames);
 }
 
 Frames Engine::max_output_frames(Frames input_frames) const noexcept {
-    return impl_->chain.ratio().ceil(std::clamp<Frames>(input_frames, 0, detail::max_position));
+    const Chain& chain = impl_->chain;
+    return chain.most_output(input_frames) + (chain.variable() ? chain.output_jitter() : 0);
+}
+
+Frames Engine::max_input_frames(Frames output_frames) const noexcept {
+    return impl_->chain.most_input(output_frames) + impl_->chain.filling_input();
 }
 
 Frames Engine::latency_frames() const noexcept {
-    return impl_->scheduler ? impl_->scheduler->latency() : 0;
+    return impl_->pacer().latency();
 }
 
 Guarantee Engine::guarantee() const noexcept {

@@ -16,13 +16,15 @@ constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
 }  // namespace
 
 Link::Link(const Chain& chain, const std::shared_ptr<Device>& device, const Config& config)
-    : chain_{chain},
-      backend_{device->backend()},
+    : backend_{device->backend()},
       least_chunk_{config.least_chunk},
       worker_{Worker::of(device, config.resident)},
       lane_{std::make_shared<Lane>(chain, device, config.channels, config.span)} {
     worker_->attach(lane_);
     // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
+    Timeline timeline{chain, lane_->rings.ticks()};
+    timeline.restart(0, 0);
+    timeline.commit_output(1);
     lane_->chunks.try_enqueue({{0, 1}, true});
     in_flight_ = 1;
     last_look_ = Clock::now();
@@ -61,30 +63,38 @@ void Link::collect(RoundTripLog* log) noexcept {
     }
 }
 
-void Link::send(const Ring& history, Frames input_end, Frames wanted, bool now) noexcept {
+void Link::send(const Ring& history, const Timeline& timeline, const Block& block, Frames wanted,
+                bool now) noexcept {
     if (failure_ != nullptr) return;
-    const Frames output_end = chain_.output_end(input_end);
+    const Frames input_end = block.input.end, output_end = block.ahead;
     if (in_step_ && output_end - std::min(ready_.end, wanted) > lane_->rings.span()) forget();
     const bool restart = !in_step_;
     if (restart) {
         if (in_flight_ > 0 || output_end <= wanted) return;
         in_step_ = true;
-        sent_input_ = chain_.input_begin(wanted);
+        sent_input_ = timeline.input_begin(wanted);
         sent_output_ = wanted;
         ready_ = {wanted, wanted};
     } else if (output_end == sent_output_ || in_flight_ == Lane::most_in_flight ||
-               (!now && input_end - sent_input_ < least_chunk_)) {
+               (!now && block.clock - sent_clock_ < least_chunk_)) {
         return;
     }
     copy(history, lane_->rings.input(), {sent_input_, input_end});
+    timeline.copy_ticks({sent_output_, output_end}, !restart, lane_->rings.ticks());
     lane_->chunks.try_enqueue({{sent_output_, output_end}, restart});
     if (in_flight_++ == 0) last_look_ = Clock::now();
+    if (!untold_from_) untold_from_ = sent_output_;
     sent_input_ = input_end;
     sent_output_ = output_end;
-    worker_->wake();
+    sent_clock_ = block.clock;
+}
+
+void Link::wake() noexcept {
+    if (std::exchange(untold_from_, std::nullopt)) worker_->wake();
 }
 
 void Link::wait_for(Frames output_end, RoundTripLog* log) noexcept {
+    if (untold_from_ < output_end) wake();
     wait_until([&] {
         collect(log);
         return in_flight_ == 0 || ready_.end >= output_end || failure(longest_wait) != nullptr;
@@ -92,6 +102,7 @@ void Link::wait_for(Frames output_end, RoundTripLog* log) noexcept {
 }
 
 void Link::poll_for(Frames output_end, Seconds limit, RoundTripLog* log) noexcept {
+    if (untold_from_ < output_end) wake();
     const auto coming = [&] {
         return in_step_ && ready_.end < output_end && output_end <= sent_output_;
     };

@@ -5,8 +5,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "engine/core/wait.hpp"
+#include "engine/realtime/pacer.hpp"
 #include "engine/realtime/round_trip_log.hpp"
 #include "engine/realtime/worker.hpp"
 
@@ -17,11 +19,11 @@ public:
     struct Config {
         int channels = 1;
         Frames span = 1;         ///< The most output that may be in flight.
-        Frames least_chunk = 1;  ///< Less input than this waits for more.
+        Frames least_chunk = 1;  ///< Fewer frames than this, by Block::clock, wait for more.
         bool resident = false;
     };
 
-    /// [control] Joins the device's worker, and runs a chunk through it. `chain` must outlive it.
+    /// [control] Joins the device's worker, and runs a chunk through it.
     Link(const Chain& chain, const std::shared_ptr<Device>& device, const Config& config);
     ~Link();
     Link(const Link&) = delete;
@@ -32,8 +34,12 @@ public:
     /// Takes in the worker's answers.
     void collect(RoundTripLog* log) noexcept;
 
-    /// Passes on input up to `input_end`. Output before `wanted` will not be asked for.
-    void send(const Ring& history, Frames input_end, Frames wanted, bool now) noexcept;
+    /// Passes on all up to the end of `block`. Output before `wanted` will not be asked for.
+    void send(const Ring& history, const Timeline& timeline, const Block& block, Frames wanted,
+              bool now) noexcept;
+
+    /// Tells the worker of what has been sent, if it does not know yet.
+    void wake() noexcept;
 
     /// Blocks until the worker is idle or has reached `output_end`, unless it seems to be gone.
     void wait_for(Frames output_end, RoundTripLog* log) noexcept;
@@ -54,7 +60,6 @@ public:
     [[nodiscard]] const char* failure(Clock::duration longest_stall) const noexcept;
 
 private:
-    const Chain& chain_;
     Backend backend_;
     Frames least_chunk_;
     std::shared_ptr<Worker> worker_;
@@ -64,6 +69,8 @@ private:
     int in_flight_ = 0;
     Frames sent_input_ = 0;
     Frames sent_output_ = 0;
+    Frames sent_clock_ = 0;
+    std::optional<Frames> untold_from_;  // the first output that the worker has not been woken for
     FrameRange ready_;
     Clock::time_point last_look_;
     Clock::duration stall_{};  // how long we have watched chunks in flight get no answer

@@ -28,42 +28,44 @@ struct Report {
 /// [control] Throws ConfigError if a scheduler's rings would not fit this machine together.
 void require_room(const Chain& chain, const EngineConfig& config);
 
-/// [control] Times a rescue.
-[[nodiscard]] Guarantee find_guarantee(const Chain& chain, const EngineConfig& config);
+/// The output of a usual block.
+[[nodiscard]] Frames block_output(const Chain& chain, const EngineConfig& config) noexcept;
 
 class Scheduler {
 public:
     /// [control] `chain` and `report` must outlive this.
     Scheduler(const Chain& chain, const std::shared_ptr<Device>& device, const EngineConfig& config,
-              Guarantee guarantee, Report& report);
+              Report& report);
 
-    /// [audio] Takes at most block_frames, from stream position `input`, and fills `out`.
-    void process(Frames input, ConstAudioView in, AudioView out, bool offline) noexcept;
+    // The rest is [audio].
 
-    /// [audio]
-    void reset() noexcept;
+    /// One block of at most block_frames, from the start of views that are long enough for it.
+    Progress process(Frames frames, ConstAudioView in, AudioView out, bool offline,
+                     Submit submit) noexcept;
 
-    [[nodiscard]] Frames latency() const noexcept { return latency_; }
+    void submit() noexcept;
+    void seek(Frames position) noexcept;
+
+    [[nodiscard]] Pacer& pacer() noexcept { return pacer_; }
     [[nodiscard]] Guarantee guarantee() const noexcept { return guarantee_; }
 
 private:
     void leave_failed_device(bool offline) noexcept;
-    void wait_for_worker(Frames input_end, FrameRange range) noexcept;
+    void wait_for_worker(const Block& block, FrameRange range) noexcept;
+    void compute(FrameRange range, AudioView out) noexcept;
     void deliver(FrameRange range, AudioView out, bool offline) noexcept;
 
-    const Chain& chain_;
     Report& report_;
-    Frames latency_;
-    Frames first_sound_;  // output before it depends on no input
     Guarantee guarantee_;
-    Seconds budget_;     // for each frame of input
+    Seconds budget_;     // for each frame on the side that sets the pace
     HostRings history_;  // the truth: the worker's state is a cache of it
+    Pacer pacer_;
     Pipeline rescue_;
     std::unique_ptr<Queue> rescue_queue_;
     Fader fader_;
-    Link primary_;
+    std::unique_ptr<Link> primary_;  // none if all work is done in process()
     std::unique_ptr<Link> standby_;  // on the CPU's worker, in case a GPU fails
-    Link* link_ = &primary_;
+    Link* link_ = nullptr;
 };
 
 }  // namespace sincline::detail

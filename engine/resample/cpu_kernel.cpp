@@ -1,9 +1,8 @@
-// Each output is a dot product with the vector along the taps. A tile of outputs and channels
-// shares its loads. Which lane sums which tap depends only on the table, and the lanes
-// are added in a fixed tree, so the bits depend on neither the tile nor the block size.
+// A kernel for each kind of table.
 #include "engine/resample/cpu_kernel.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "engine/core/simd_targets.hpp"
 
@@ -13,53 +12,10 @@
 
 #include <hwy/highway.h>
 
+#include "engine/resample/channel_group-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-template <class T>
-using Vector = hn::Vec<Tag<T>>;
-template <class T>
-constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>{}));
-
-// A long sum in float misses `high`, so one is cut into segments that are added in double.
-template <class T>
-constexpr std::uint32_t segment = 64 * lanes<T>;
-
-// Half the vector registers hold sums.
-constexpr int most_sums = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) ? 16 : 8;
-
-/// totals[i] becomes the sum of the lanes of sums[i], added pairwise. It writes whole vectors.
-template <class T, int Count, int Width = lanes<T>>
-HWY_INLINE void add_lanes(Vector<T>* sums, T* totals) {
-    const Tag<T> d;
-    if constexpr (Width == 1) {
-        // Adding zero clears the sign that a zero may have taken from a stale sample.
-        for (int i = 0; i < Count; ++i) {
-            hn::StoreU(hn::Add(sums[i], hn::Zero(d)), d, totals + i * lanes<T>);
-        }
-    } else {
-#if HWY_TARGET != HWY_SCALAR
-        constexpr int half = (Count + 1) / 2;
-        for (int i = 0; i < half; ++i) {
-            const auto low = sums[2 * i], high = sums[Count == 1 ? 0 : 2 * i + 1];
-            sums[i] = hn::Add(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
-        }
-        add_lanes<T, half, Width / 2>(sums, totals);
-#endif
-    }
-}
-
-/// Stops the compiler from folding a load into each of its uses, which would repeat it.
-template <class V>
-HWY_INLINE V in_register(V vector) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-    asm("" : "+v"(vector.raw));
-#endif
-    return vector;
-}
 
 /// Where an output's window begins, and how far between two inputs it lies.
 struct Cursor {
@@ -81,75 +37,6 @@ struct Cursor {
 
     std::uint32_t window;  // wraps as the ring does
     std::uint32_t phase;
-};
-
-/// A group of channels: their input, and where their output goes.
-template <class T, int Channels>
-class ChannelGroup {
-public:
-    HWY_INLINE ChannelGroup(const StageIo& io, int first)
-        : history_{io.history.at(io.history.channel<T>(first))},
-          output_{io.output},
-          first_{first} {}
-
-    HWY_INLINE Vector<T> load(int channel, std::uint32_t position) const {
-        return hn::LoadU(Tag<T>{}, history_.channel<T>(channel) + (position & history_.mask));
-    }
-
-    /// Calls add(tap, sums) for each vector of taps, and stores outputs `first` up to `end` of
-    /// the tile. Sum c * Outputs + o belongs to output `position` + o of channel c.
-    template <int Outputs, class Add>
-    HWY_INLINE void run_tile(std::uint32_t taps, Frames position, int first, int end,
-                             Add add) const {
-        constexpr int count = Outputs * Channels;
-        HWY_ALIGN T totals[HWY_MAX(count, lanes<T>)];
-        if (HWY_LIKELY(taps <= segment<T>)) {
-            sum<count>(0, taps, add, totals);
-        } else {
-            double wide[count] = {};
-            for (std::uint32_t tap = 0; tap < taps; tap += segment<T>) {
-                sum<count>(tap, HWY_MIN(tap + segment<T>, taps), add, totals);
-                for (int i = 0; i < count; ++i) wide[i] += totals[i];
-            }
-            for (int i = 0; i < count; ++i) totals[i] = static_cast<T>(wide[i]);
-        }
-        if (output_.type == SampleType::float32) {
-            store<float, Outputs>(totals, position, first, end);
-        } else {
-            store<double, Outputs>(totals, position, first, end);
-        }
-    }
-
-private:
-    template <int Count, class Add>
-    static HWY_INLINE void sum(std::size_t tap, std::size_t end, Add add, T* totals) {
-        Vector<T> sums[Count];
-        for (int i = 0; i < Count; ++i) sums[i] = hn::Zero(Tag<T>{});
-        for (; tap < end; tap += lanes<T>) add(tap, sums);
-        add_lanes<T, Count>(sums, totals);
-    }
-
-    template <class Out, int Outputs>
-    HWY_INLINE void store(const T* totals, Frames position, int first, int end) const {
-        const std::uint32_t slot = output_.slot(position);
-        if (HWY_LIKELY(end - first == Outputs && slot + Outputs - 1 <= output_.mask)) {
-            for (int c = 0; c < Channels; ++c) {
-                Out* out = output_.channel<Out>(first_ + c) + slot;
-                for (int o = 0; o < Outputs; ++o)
-                    out[o] = static_cast<Out>(totals[c * Outputs + o]);
-            }
-            return;
-        }
-        for (int o = first; o < end; ++o) {
-            for (int c = 0; c < Channels; ++c) {
-                output_.channel<Out>(first_ + c)[output_.slot(position + o)] =
-                    static_cast<Out>(totals[c * Outputs + o]);
-            }
-        }
-    }
-
-    Ring history_, output_;
-    int first_;
 };
 
 /// The rows of a group share each load of input, and the channels share each load of taps.
@@ -200,13 +87,13 @@ HWY_NOINLINE HWY_FLATTEN void run_exact(const ResampleJob& job, int channel) {
 }
 
 /// Each output's taps are blended once, for all channels.
-template <class T, int Channels>
+template <class T, int Channels, bool Ticked>
 HWY_NOINLINE HWY_FLATTEN void run_blended(const ResampleJob& job, int channel) {
     const FilterTable filter = job.filter;
     const FrameRange range = job.io.output_range;
     const ChannelGroup<T, Channels> audio{job.io, channel};
     const std::size_t stride = filter.row_stride;
-    const double knots_per_phase = static_cast<double>(filter.knots) / filter.up;
+    const double knots_per_phase = filter.knots / (Ticked ? 0x1p32 : filter.up);
     const Cursor::Stride one{filter, 1};
     Cursor cursor{static_cast<std::uint32_t>(job.window_begin), job.phase};
 
@@ -216,6 +103,10 @@ HWY_NOINLINE HWY_FLATTEN void run_blended(const ResampleJob& job, int channel) {
         const T* rows[Outputs];
         std::uint32_t windows[Outputs];
         for (int o = 0; o < Outputs; ++o, cursor.advance(one)) {
+            if constexpr (Ticked) {
+                const Tick& tick = job.io.ticks[position + o];
+                cursor = {static_cast<std::uint32_t>(tick.frame + job.window_begin), tick.part};
+            }
             const Blend<T> blend{cursor.phase, knots_per_phase};
             rows[o] = static_cast<const T*>(filter.rows) + blend.row * stride;
             windows[o] = cursor.window;
@@ -245,17 +136,72 @@ HWY_NOINLINE HWY_FLATTEN void run_blended(const ResampleJob& job, int channel) {
     }
 }
 
+/// A vector's taps span no more pieces than it has lanes, so a shuffle stands in for a gather.
+template <class T, int Channels>
+HWY_NOINLINE HWY_FLATTEN void run_stretched(const ResampleJob& job, int channel) {
+    const Tag<T> d;
+    const hn::RebindToSigned<Tag<T>> di;
+    using Index = hn::TFromD<decltype(di)>;
+    const FilterTable filter = job.filter;
+    const FrameRange range = job.io.output_range;
+    const ChannelGroup<T, Channels> audio{job.io, channel};
+    const std::size_t stride = filter.row_stride;
+
+    // How far each lane lies from the first, split so that float keeps its precision.
+    HWY_ALIGN Index wholes[lanes<T>] = {};
+    HWY_ALIGN T parts[lanes<T>] = {};
+    double scale = 0;
+    for (Frames position = range.begin; position < range.end; ++position) {
+        const Tick& tick = job.io.ticks[position];
+        const Stretch<T> stretch{filter, job.window_begin, tick};
+        if (std::exchange(scale, stretch.scale) != stretch.scale) {
+            for (int i = 0; i < lanes<T>; ++i) {
+                wholes[i] = static_cast<Index>(i * scale);
+                parts[i] = static_cast<T>(i * scale - static_cast<double>(wholes[i]) - 0.5);
+            }
+        }
+        const double origin = stretch.origin + stretch.first * scale;
+        const auto window = static_cast<std::uint32_t>(tick.frame + job.window_begin) + stretch.first;
+        const auto add = [&](std::size_t tap, Vector<T>* sums) HWY_ATTR {
+            const double place = origin + static_cast<int>(tap) * scale;
+            const auto piece = static_cast<int>(place);
+            auto t = hn::Add(hn::Set(d, static_cast<T>(place - piece)), hn::Load(d, parts));
+            const auto carry = hn::Gt(t, hn::Set(d, T{0.5}));
+            t = hn::Sub(t, hn::IfThenElseZero(carry, hn::Set(d, T{1})));
+            const auto order = hn::IndicesFromVec(
+                d, hn::Sub(hn::Load(di, wholes), hn::BitCast(di, hn::VecFromMask(d, carry))));
+            const auto term = [&](int power) HWY_ATTR {
+                const T* row = static_cast<const T*>(filter.rows) + power * stride;
+                return hn::TableLookupLanes(hn::LoadU(d, row + piece), order);
+            };
+            auto taps = term(Stretch<T>::terms - 1);
+            for (int power = Stretch<T>::terms - 2; power >= 0; --power) {
+                taps = hn::MulAdd(taps, t, term(power));
+            }
+            taps = hn::Mul(taps, hn::Set(d, static_cast<T>(scale)));
+            for (int c = 0; c < Channels; ++c) {
+                sums[c] = hn::MulAdd(taps, audio.load(c, window + tap), sums[c]);
+            }
+        };
+        audio.template run_tile<1>(stretch.end - stretch.first, position, 0, 1, add);
+    }
+}
+
+enum class Kernel : std::uint8_t { exact, blended, ticked, stretched };
+
 /// Takes channels in the widest groups that fit, and then narrower ones.
-template <class T, bool Exact, int Channels>
+template <class T, Kernel Kind, int Channels>
 void run_channels(const ResampleJob& job, int channel = 0) {
     for (; channel + Channels <= job.io.history.channels; channel += Channels) {
-        if constexpr (Exact) {
+        if constexpr (Kind == Kernel::exact) {
             run_exact<T, Channels>(job, channel);
+        } else if constexpr (Kind == Kernel::stretched) {
+            run_stretched<T, Channels>(job, channel);
         } else {
-            run_blended<T, Channels>(job, channel);
+            run_blended<T, Channels, Kind == Kernel::ticked>(job, channel);
         }
     }
-    if constexpr (Channels > 1) run_channels<T, Exact, Channels / 2>(job, channel);
+    if constexpr (Channels > 1) run_channels<T, Kind, Channels / 2>(job, channel);
 }
 
 template <class T>
@@ -266,8 +212,10 @@ void run_typed(const ResampleJob& job) {
         T* first = history.channel<T>(c);
         std::memcpy(first + history.capacity(), first, lanes<T> * sizeof(T));
     }
-    job.filter.knots == 0 ? run_channels<T, true, most_sums / FilterTable::group>(job)
-                          : run_channels<T, false, 8>(job);
+    if (job.filter.pieces != 0) return run_channels<T, Kernel::stretched, 8>(job);
+    if (job.io.ticks) return run_channels<T, Kernel::ticked, 8>(job);
+    if (job.filter.knots != 0) return run_channels<T, Kernel::blended, 8>(job);
+    run_channels<T, Kernel::exact, most_sums / FilterTable::group>(job);
 }
 
 void run_job(const ResampleJob& job) {

@@ -1,4 +1,4 @@
-// A conversion between two rates, laid out as a table of taps.
+// A conversion between two rates, as a plan.
 #pragma once
 
 #include <sincline/resample_spec.hpp>
@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "engine/chain/plan.hpp"
-#include "engine/resample/job.hpp"
+#include "engine/resample/tables.hpp"
 
 namespace sincline::detail {
 
@@ -15,24 +15,24 @@ public:
     /// [control] Shared among all who ask for the same. Throws ConfigError.
     [[nodiscard]] static std::shared_ptr<const ResamplePlan> of(const ResampleSpec& spec);
 
-    explicit ResamplePlan(const ResampleSpec& spec);
+    /// [control] With this filter in this type, whatever preset `spec` names. `spec` must be valid.
+    ResamplePlan(const ResampleSpec& spec, const Prototype& prototype, SampleType type);
 
     [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
     [[nodiscard]] SampleType type() const noexcept override { return type_; }
     [[nodiscard]] bool is_identity() const noexcept override {
-        return timing_.in_rate == timing_.out_rate;
+        return timing_.in_rate == timing_.out_rate && !timing_.variable;
     }
-    [[nodiscard]] const HostMemory& constants() const noexcept override { return table_; }
+    [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
     void enqueue(Queue& queue, const StageIo& io, const void* constants) const override;
 
     /// Its `rows` are null: each device has its own copy of constants().
-    [[nodiscard]] const FilterTable& filter() const noexcept { return filter_; }
+    [[nodiscard]] const FilterTable& filter() const noexcept { return table_.filter; }
 
 private:
     Timing timing_;
     SampleType type_;
-    FilterTable filter_;
-    HostMemory table_;
+    Table table_;
 };
 
 }  // namespace sincline::detail

@@ -8,6 +8,7 @@
 #include "engine/access.hpp"
 #include "engine/chain/measure.hpp"
 #include "engine/chain/pipeline.hpp"
+#include "engine/chain/timeline.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/resample/resample_plan.hpp"
@@ -67,6 +68,7 @@ public:
     }
 
     [[nodiscard]] Frames step() const noexcept { return step_; }
+    [[nodiscard]] const detail::HostRings& rings() const noexcept { return rings_; }
     [[nodiscard]] const detail::Ring& input() const noexcept { return rings_.input(); }
     [[nodiscard]] bool on_cpu() const noexcept { return !gpu_ || gpu_failed_; }
 
@@ -106,28 +108,33 @@ struct Resampler::Impl {
             const bool on_cpu = on == detail::open_device(Backend::cpu);
             if (!chain.empty()) filter = std::make_unique<Filter>(chain, on, channels, on_cpu);
         });
+        timeline = std::make_unique<detail::Timeline>(
+ chain, filter ? filter->rings().ticks() : detail::TickRing{});
         seek(0);
     }
 
     void seek(Frames position) noexcept {
+        const detail::FloatScope float_scope;
         input = position;
         output = chain.ratio().ceil(position);
         final_output.reset();
+        timeline->restart(output, output);
         if (filter) filter->restart(output);
     }
 
     [[nodiscard]] Frames output_for(Frames frames) const noexcept {
         if (final_output) return 0;
-        return std::max<Frames>(0, chain.output_end(input + clamped(frames)) - output);
+        return std::max<Frames>(0, timeline->output_end(input + clamped(frames)) - output);
     }
 
     [[nodiscard]] Frames input_for(Frames frames) const noexcept {
         if (frames <= 0 || final_output) return 0;
-        return std::max<Frames>(0, chain.input_end(output + clamped(frames)) - input);
+        return std::max<Frames>(0, timeline->input_end(output + clamped(frames)) - input);
     }
 
     [[nodiscard]] Frames held() const noexcept {
-        return final_output.value_or(chain.ratio().ceil(input)) - output;
+        if (final_output) return *final_output - output;
+        return filter ? timeline->output_end(input + chain.timing(0).lookahead) - output : 0;
     }
 
     [[nodiscard]] Status check(ConstAudioView in, AudioView out) const noexcept {
@@ -146,7 +153,12 @@ struct Resampler::Impl {
         }
         Progress done;
         while (done.consumed < frames || done.produced < out.frames()) {
-            const Frames take = std::min(frames - done.consumed, filter->step());
+            Frames take = std::min(frames - done.consumed, filter->step());
+            Frames give = std::min(out.frames() - done.produced, filter->rings().span());
+            // A ratio that has risen can give more for a step than the rings hold.
+            if (chain.variable() && give < out.frames() - done.produced) {
+                take = std::clamp<Frames>(timeline->input_end(output + give) - input, 0, take);
+            }
             if (in) {
                 bad_samples += write(filter->input(), input, in->slice(done.consumed, take));
             } else {
@@ -154,9 +166,9 @@ struct Resampler::Impl {
             }
             input += take;
             done.consumed += take;
-            Frames give = out.frames() - done.produced;
-            if (done.consumed < frames) give = std::min(give, chain.output_end(input) - output);
+            if (done.consumed < frames) give = std::min(give, timeline->output_end(input) - output);
             if (give <= 0) continue;
+            timeline->commit_output(output + give);
             filter->compute(output, out.slice(done.produced, give));
             output += give;
             done.produced += give;
@@ -168,6 +180,7 @@ struct Resampler::Impl {
     int channels;
     Backend backend = Backend::cpu;
     std::unique_ptr<Filter> filter;
+    std::unique_ptr<detail::Timeline> timeline;
     Frames input = 0;
     Frames output = 0;
     std::optional<Frames> final_output;  // once flushing has begun
@@ -208,7 +221,7 @@ Progress Resampler::flush(AudioView out) noexcept {
     self.final_output = self.output + self.held();
     const Frames frames = std::min(self.held(), out.frames());
     if (frames == 0) return {};
-    const Frames zeros = self.chain.input_end(self.output + frames) - self.input;
+    const Frames zeros = self.timeline->input_end(self.output + frames) - self.input;
     return {0, self.run(nullptr, std::max<Frames>(zeros, 0), out.slice(0, frames)).produced};
 }
 
@@ -222,6 +235,16 @@ Status Resampler::seek(Frames position) noexcept {
     return Status::ok;
 }
 
+Status Resampler::set_ratio(double ratio, Frames ramp_frames) noexcept {
+    const detail::FloatScope float_scope;
+    return impl_->final_output ? Status::flushed : impl_->timeline->set_ratio(ratio, ramp_frames);
+}
+
+double Resampler::ratio() const noexcept {
+    const detail::FloatScope float_scope;
+    return impl_->timeline->ratio();
+}
+
 Frames Resampler::output_frames_for(Frames input_frames) const noexcept {
     return impl_->output_for(input_frames);
 }
@@ -232,15 +255,15 @@ Frames Resampler::input_frames_for(Frames output_frames) const noexcept {
 
 Frames Resampler::max_output_frames(Frames input_frames) const noexcept {
     // A pull can leave the rest of one input frame's outputs waiting.
-    const Ratio ratio = impl_->chain.ratio();
-    return ratio.ceil(clamped(input_frames)) + ratio.ceil(1) - 1;
+    const Chain& chain = impl_->chain;
+    return chain.most_output(input_frames) + chain.most_output(1) - 1;
 }
 
 Frames Resampler::max_input_frames(Frames output_frames) const noexcept {
     // The first pull also fills the filter.
     const Chain& chain = impl_->chain;
     const Frames lookahead = chain.empty() ? 0 : chain.timing(0).lookahead + 1;
-    return chain.ratio().inverse().ceil(clamped(output_frames)) + lookahead;
+    return chain.most_input(output_frames) + lookahead;
 }
 
 Frames Resampler::held_frames() const noexcept {

@@ -1,8 +1,8 @@
 // Resamples one tile of a live stream. It is shaped for a short round trip: a warp takes one
 // output, its lanes split the taps, and four channels share each tap.
 //
-// Lane j always sums taps j, j + 32, ... and the lanes meet in a fixed tree, so the bits depend
-// on neither the tile nor the block size.
+// Which lane sums which tap depends on the output alone, and the lanes meet in a fixed tree, so the
+// bits depend on neither the tile nor the block size.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,7 @@ struct ResampleShared {
 
     alignas(8) unsigned char input[channels][2 * ResampleTiling::segment_bytes];
     double totals[channels][ResampleTiling::most_outputs];  // a long sum in float misses `high`
+    int4 ticks[ResampleTiling::most_outputs];
 };
 
 template <class T>
@@ -32,7 +33,7 @@ public:
         outputs_ = min(tiling.outputs, static_cast<std::uint32_t>(io_.output_range.end - output_));
 
         const std::uint64_t time = job.phase + std::uint64_t{skipped} * filter_.down;
-        window_ = job.window_begin + static_cast<Frames>(time / filter_.up);
+        window_ = job.window_begin + (io_.ticks ? 0 : static_cast<Frames>(time / filter_.up));
         phase_ = static_cast<std::uint32_t>(time % filter_.up);
         row_ = job.row + skipped;
 
@@ -43,11 +44,15 @@ public:
     }
 
     __device__ void run() {
+        // From the block's far end, so that these cross the bus beside the input.
+        if (const std::uint32_t o = blockDim.x - 1 - threadIdx.x; io_.ticks && o < outputs_) {
+            shared_.ticks[o] = __ldcv(reinterpret_cast<const int4*>(&io_.ticks[output_ + o]));
+        }
         keep_own_input();
         for (std::uint32_t tap = 0; outputs_ > 0 && tap < filter_.taps; tap += segment) {
             const std::uint32_t taps = min(segment, filter_.taps - tap);
             __syncthreads();
-            stage(window_ + tap, time_of(outputs_ - 1) / filter_.up + taps);
+            stage(window_ + (io_.ticks ? tick(0).frame : 0) + tap, offset_of(outputs_ - 1) + taps);
             __syncthreads();
             for (std::uint32_t o = threadIdx.x / 32; o < outputs_; o += blockDim.x / 32) {
                 accumulate(o, tap, taps);
@@ -79,6 +84,16 @@ private:
     /// At most 255 * 12 million, so it fits.
     __device__ std::uint32_t time_of(std::uint32_t o) const { return phase_ + o * filter_.down; }
 
+    __device__ const Tick& tick(std::uint32_t o) const {
+        return *reinterpret_cast<const Tick*>(shared_.ticks + o);
+    }
+
+    /// From the first output's window to this one's.
+    __device__ std::uint32_t offset_of(std::uint32_t o) const {
+        return io_.ticks ? static_cast<std::uint32_t>(tick(o).frame - tick(0).frame)
+                         : time_of(o) / filter_.up;
+    }
+
     // A resident kernel outlives its caches' contents, so loads of audio go round them.
     __device__ void keep_own_input() const {
         for_each_sample(static_cast<std::uint32_t>(own_.size()), [&](auto c, auto f) {
@@ -98,8 +113,21 @@ private:
         });
     }
 
+    __device__ T stretched_tap(const Stretch<T>& stretch, std::uint32_t tap) const {
+        const double place = stretch.origin + tap * stretch.scale;
+        const auto piece = static_cast<int>(place);
+        const T t = static_cast<T>(place - piece - 0.5);
+        const T* terms = static_cast<const T*>(filter_.rows) + piece;
+        T h = 0;
+#pragma unroll
+        for (int power = Stretch<T>::terms - 1; power >= 0; --power) {
+            h = fma(h, t, terms[power * filter_.row_stride]);
+        }
+        return h * static_cast<T>(stretch.scale);
+    }
+
     __device__ void accumulate(std::uint32_t o, std::uint32_t first_tap, std::uint32_t taps) const {
-        const std::uint32_t lane = threadIdx.x % 32, offset = time_of(o) / filter_.up;
+        const std::uint32_t lane = threadIdx.x % 32, offset = offset_of(o);
         const std::size_t stride = filter_.row_stride;
         const T* rows = static_cast<const T*>(filter_.rows) + first_tap;
         T sums[group] = {};
@@ -113,13 +141,23 @@ private:
                 }
             }
         };
-        if (filter_.knots == 0) {
+        if (filter_.pieces != 0) {
+            const Stretch<T> stretch{filter_, window_, tick(o)};
+            const std::uint32_t end = min(stretch.end, first_tap + taps);
+            for (std::uint32_t tap = max(stretch.first, first_tap) + lane; tap < end; tap += 32) {
+                const T h = stretched_tap(stretch, tap);
+#pragma unroll
+                for (std::uint32_t c = 0; c < group; ++c) {
+                    if (c < channels_) sums[c] = fma(h, staged(c)[offset + tap - first_tap], sums[c]);
+                }
+            }
+        } else if (filter_.knots == 0) {
             const std::uint32_t index = (row_ + o) % filter_.period;
             const T* row = rows + index * stride + filter_.shift(index, time_of(o) % filter_.up);
             sum_with([&](std::uint32_t tap) { return row[tap]; });
         } else {
-            const Blend<T> blend{time_of(o) % filter_.up,
-                                 static_cast<double>(filter_.knots) / filter_.up};
+            const Blend<T> blend{io_.ticks ? tick(o).part : time_of(o) % filter_.up,
+                                 filter_.knots / (io_.ticks ? 0x1p32 : filter_.up)};
             const T* row = rows + blend.row * stride;
             sum_with([&](std::uint32_t tap) {
                 T h = blend.weight[0] * row[tap];
