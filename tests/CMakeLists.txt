@@ -5,6 +5,7 @@ add_executable(sincline-tests
   engine/bank_test.cpp
   engine/batch_kernel_test.cpp
   engine/batch_test.cpp
+  engine/bridge_test.cpp
   engine/codec_test.cpp
   engine/cpu_clips_test.cpp
   engine/engine_test.cpp
@@ -15,6 +16,7 @@ add_executable(sincline-tests
   engine/resampler_test.cpp
   engine/rescue_test.cpp
   engine/snapshot_test.cpp
+  engine/variable_test.cpp
   engine/views_test.cpp
   support/backends.cpp
   support/bulk.cpp

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <cmath>
 
+#include "engine/access.hpp"
 #include "engine/bridge/fifo.hpp"
 #include "engine/bridge/latency_loop.hpp"
-#include "engine/access.hpp"
 #include "engine/chain/plan.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/copy_samples.hpp"
@@ -22,7 +22,8 @@ using detail::LatencyLoop;
 namespace {
 
 std::vector<Processor> make_chain(ResampleSpec spec, const std::vector<Processor>& then) {
-    if (spec.variable) throw ConfigError{"a bridge sets its own ratio, so it takes no variable range"};
+    if (spec.variable)
+        throw ConfigError{"a bridge sets its own ratio, so it takes no variable range"};
     detail::require_range("the input rate in Hz", spec.in_rate, 1, max_rate);
     detail::require_range("the output rate in Hz", spec.out_rate, 1, max_rate);
     const double ratio = detail::Ratio{spec.out_rate, spec.in_rate}.to_double();
@@ -77,7 +78,8 @@ struct ClockBridge::Impl {
           fifo{config.channels,
                static_cast<Frames>((2 * loop.target() + 0.5) * static_cast<double>(in_rate)),
                first.type()},
-          scratch_shape{detail::ring_shape(config.channels, engine.max_input_frames(config.out_block_frames), first.type())},
+          scratch_shape{detail::ring_shape(
+              config.channels, engine.max_input_frames(config.out_block_frames), first.type())},
           scratch{scratch_shape.bytes()},
           fader{config.channels, std::max<Frames>(in_rate / 500, 8)} {
         target = loop.target() + delay;
@@ -116,7 +118,8 @@ struct ClockBridge::Impl {
         const bool dry = !muted && held.end < in.frames();
         if (dry && playing.load(std::memory_order_relaxed)) underruns.add();
         if (muted) held = {};
-        if (std::exchange(splice, false)) held.begin = std::min(std::max<Frames>(held.begin, 1), held.end);
+        if (std::exchange(splice, false))
+            held.begin = std::min(std::max<Frames>(held.begin, 1), held.end);
         if (held.begin > 0) fader.cover(in.slice(0, held.begin));
         if (held.size() > 0) fader.play(in.slice(held.begin, held.size()));
         if (held.end < in.frames()) fader.cover(in.from(held.end));
@@ -177,7 +180,8 @@ Status ClockBridge::pull(AudioView out, std::optional<double> seconds) noexcept 
     const detail::FloatScope float_scope;
     self.steer(out.frames(), time_of_call(seconds));
     for (Frames done = 0; done < out.frames();) {
-        const auto block = out.slice(done, std::min(out.frames() - done, self.config.out_block_frames));
+        const auto block =
+            out.slice(done, std::min(out.frames() - done, self.config.out_block_frames));
         const AudioView in = self.input_view(self.engine.input_frames_for(block.frames()));
         self.gather(in);
         static_cast<void>(self.engine.process(in, block));

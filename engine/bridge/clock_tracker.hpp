@@ -1,7 +1,7 @@
 // Follows how far the input's clock has got, as the output's clock sees it.
 //
-// That is a straight line under the callbacks' jitter. A Kalman filter fits it quickly at first, and
-// ever more calmly. A stall moves the line but does not tilt it, so it is treated apart.
+// That is a straight line under the callbacks' jitter. A Kalman filter fits it quickly at first,
+// and ever more calmly. A stall moves the line but does not tilt it, so it is treated apart.
 #pragma once
 
 namespace sincline::detail {

@@ -32,7 +32,8 @@ LatencyLoop::Order LatencyLoop::pull(const Sight& sight) noexcept {
 
     Order order{.muted = watched_ < warm_up_seconds || pushes_ < warm_up_pushes};
     if (config_.raise_margin && order.muted) {
-        config_.margin = std::max(config_.margin, std::min(3 * tracker_.jitter(), most_raised_margin));
+        config_.margin =
+            std::max(config_.margin, std::min(3 * tracker_.jitter(), most_raised_margin));
     }
     const bool raised = config_.raise_margin && !order.muted && watch_margin(sight, starved);
     const double excess = tracker_.position() - position_ - target();

@@ -39,7 +39,9 @@ public:
     [[nodiscard]] Frames most_input(Frames output_frames) const noexcept;
 
     /// The most frames that can be asked about. A range multiplies the largest ratio by 2^20.
-    [[nodiscard]] Frames longest_query() const noexcept { return max_position >> (variable() ? 12 : 0); }
+    [[nodiscard]] Frames longest_query() const noexcept {
+        return max_position >> (variable() ? 12 : 0);
+    }
 
     /// The most input that output can need beyond most_input(), to fill the filters.
     [[nodiscard]] Frames filling_input() const noexcept;

@@ -14,7 +14,7 @@ struct StageIo {
     Ring history;  ///< The stage's input, on the device.
     Ring output;   ///< The next stage's history, or mapped host memory.
     FrameRange output_range;
-    TickRing ticks;  ///< In mapped host memory.
+    TickRing ticks{};  ///< In mapped host memory.
 };
 
 }  // namespace sincline::detail

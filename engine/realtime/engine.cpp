@@ -36,8 +36,7 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& co
     }
     if (chain.empty()) return detail::open_device(Backend::cpu);
     constexpr double quickest_round_trip_seconds = 20e-6;
-    return faster_device(chain, config.device,
-                         {config.channels, block_output(chain, config)},
+    return faster_device(chain, config.device, {config.channels, block_output(chain, config)},
                          quickest_round_trip_seconds);
 }
 
@@ -46,7 +45,10 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& co
 struct Engine::Impl {
     Impl(const std::vector<Processor>& processors, const EngineConfig& config,
          std::shared_ptr<Device> device)
-        : chain{make_chain(processors)}, channels{config.channels}, block{config.block_frames}, pace{config.pace} {
+        : chain{make_chain(processors)},
+          channels{config.channels},
+          block{config.block_frames},
+          pace{config.pace} {
         const detail::FloatScope float_scope;
         validate(config);
         if (!chain.empty()) require_room(chain, config);
@@ -61,7 +63,9 @@ struct Engine::Impl {
         });
     }
 
-    [[nodiscard]] detail::Pacer& pacer() noexcept { return scheduler ? scheduler->pacer() : *untouched; }
+    [[nodiscard]] detail::Pacer& pacer() noexcept {
+        return scheduler ? scheduler->pacer() : *untouched;
+    }
 
     Progress pass_through(Frames frames, ConstAudioView in, AudioView out) noexcept {
         static_cast<void>(pacer().advance(frames));
@@ -77,7 +81,7 @@ struct Engine::Impl {
     std::atomic<bool> offline{false};
     detail::Report report;
     std::unique_ptr<detail::Scheduler> scheduler;  // none if the chain changes nothing
-    std::unique_ptr<detail::Pacer> untouched;        // keeps the position in its place
+    std::unique_ptr<detail::Pacer> untouched;      // keeps the position in its place
 };
 
 Engine detail::Access::engine_on(std::shared_ptr<Device> device,

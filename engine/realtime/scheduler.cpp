@@ -48,9 +48,10 @@ Guarantee find_guarantee(const Chain& chain, const Device& device, const EngineC
                                     {config.channels, block_output(chain, config)}, Start::cold)};
     // The work follows the faster side, so it grows as a ratio moves away from the pace's side.
     const Frames long_run = Frames{1} << 20;
-    const Ratio growth = config.pace == Pace::output
-                             ? Ratio{chain.most_input(long_run), chain.ratio().inverse().ceil(long_run)}
-                             : Ratio{chain.most_output(long_run), chain.ratio().ceil(long_run)};
+    const Ratio growth =
+        config.pace == Pace::output
+            ? Ratio{chain.most_input(long_run), chain.ratio().inverse().ceil(long_run)}
+            : Ratio{chain.most_output(long_run), chain.ratio().ceil(long_run)};
     return cost * growth.to_double() < budget_for_a_frame(chain, config) * config.block_frames
                ? Guarantee::exact
                : Guarantee::fade;

@@ -161,7 +161,8 @@ HWY_NOINLINE HWY_FLATTEN void run_stretched(const ResampleJob& job, int channel)
             }
         }
         const double origin = stretch.origin + stretch.first * scale;
-        const auto window = static_cast<std::uint32_t>(tick.frame + job.window_begin) + stretch.first;
+        const auto window =
+            static_cast<std::uint32_t>(tick.frame + job.window_begin) + stretch.first;
         const auto add = [&](std::size_t tap, Vector<T>* sums) HWY_ATTR {
             const double place = origin + static_cast<int>(tap) * scale;
             const auto piece = static_cast<int>(place);

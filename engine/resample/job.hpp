@@ -17,7 +17,8 @@ namespace sincline::detail {
 /// blends a few neighbours. That keeps the table small whatever the rates.
 ///
 /// With `pieces` the filter stretches to each tick's scale. It is then a polynomial for each frame
-/// of the lower rate, about that frame's middle, and row p holds the terms of power p. Zeros follow.
+/// of the lower rate, about that frame's middle, and row p holds the terms of power p. Zeros
+/// follow.
 struct FilterTable {
     const void* rows = nullptr;
     double trail = 0;  ///< From the start of the first piece to the filter's peak.

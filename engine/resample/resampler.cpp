@@ -43,10 +43,6 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const ResamplerConfig&
                          gpu_start_seconds * share);
 }
 
-Frames clamped(Frames frames) noexcept {
-    return std::clamp<Frames>(frames, 0, detail::max_position);
-}
-
 /// A pipeline with a queue to itself.
 struct Runner {
     Runner(const Chain& chain, const std::shared_ptr<Device>& device,
@@ -109,7 +105,7 @@ struct Resampler::Impl {
             if (!chain.empty()) filter = std::make_unique<Filter>(chain, on, channels, on_cpu);
         });
         timeline = std::make_unique<detail::Timeline>(
- chain, filter ? filter->rings().ticks() : detail::TickRing{});
+            chain, filter ? filter->rings().ticks() : detail::TickRing{});
         seek(0);
     }
 
@@ -120,6 +116,10 @@ struct Resampler::Impl {
         final_output.reset();
         timeline->restart(output, output);
         if (filter) filter->restart(output);
+    }
+
+    [[nodiscard]] Frames clamped(Frames frames) const noexcept {
+        return std::clamp<Frames>(frames, 0, chain.longest_query());
     }
 
     [[nodiscard]] Frames output_for(Frames frames) const noexcept {
@@ -230,7 +230,7 @@ void Resampler::reset() noexcept {
 }
 
 Status Resampler::seek(Frames position) noexcept {
-    if (position != clamped(position)) return Status::out_of_range;
+    if (position < 0 || position > detail::max_position) return Status::out_of_range;
     impl_->seek(position);
     return Status::ok;
 }

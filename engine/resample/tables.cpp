@@ -29,8 +29,8 @@ struct Response {
         return prototype((phase + static_cast<double>(behind - 1 - tap)) / stretch) / stretch;
     }
 
-    /// A spline that blends n rows leaves images at (f / knots)^n, with knots counted for each frame
-    /// of the lower rate: -138 dB in float and -217 dB in double, at the passband's edge.
+    /// A spline that blends n rows leaves images at (f / knots)^n, with knots counted for each
+    /// frame of the lower rate: -138 dB in float and -217 dB in double, at the passband's edge.
     [[nodiscard]] Frames knots(SampleType type) const {
         return static_cast<Frames>(std::ceil((type == SampleType::float64 ? 256 : 1280) / stretch));
     }
@@ -91,7 +91,8 @@ Table blended_table(const Response& response, SampleType type) {
             const double phase = static_cast<double>(row - Blend<T>::row_of_phase_zero) * spacing;
             T* taps = table.memory.as<T>() + row * table.filter.row_stride;
             for (Frames tap = 0; tap < response.window; ++tap) {
-                const double sides = response(phase - spacing, tap) + response(phase + spacing, tap);
+                const double sides =
+                    response(phase - spacing, tap) + response(phase + spacing, tap);
                 taps[tap] =
                     static_cast<T>((1 + 2 * sharpen) * response(phase, tap) - sharpen * sides);
             }

@@ -148,7 +148,8 @@ private:
                 const T h = stretched_tap(stretch, tap);
 #pragma unroll
                 for (std::uint32_t c = 0; c < group; ++c) {
-                    if (c < channels_) sums[c] = fma(h, staged(c)[offset + tap - first_tap], sums[c]);
+                    if (c < channels_)
+                        sums[c] = fma(h, staged(c)[offset + tap - first_tap], sums[c]);
                 }
             }
         } else if (filter_.knots == 0) {

@@ -77,10 +77,7 @@ public:
     [[nodiscard]] Guarantee guarantee() const noexcept;
 
 private:
-    friend struct detail::Access;
     struct Impl;
-    explicit ClockBridge(std::unique_ptr<Impl> impl) noexcept;
-
     std::unique_ptr<Impl> impl_;
 };
 
