@@ -59,7 +59,8 @@ struct Engine::Impl {
             return;
         }
         report.backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
-            scheduler = std::make_unique<detail::Scheduler>(chain, on, config, report);
+            scheduler = std::make_unique<detail::Scheduler>(
+                chain, on, config, find_guarantee(chain, *on, config), report);
         });
     }
 

@@ -41,7 +41,17 @@ Frames buffered_frames(const Device& device, const EngineConfig& config) {
     return is_direct(device, config) ? 0 : config.block_frames * (config.constant_block ? 1 : 2);
 }
 
-/// Times a rescue.
+}  // namespace
+
+void require_room(const Chain& chain, const EngineConfig& config) {
+    const auto shapes = chain.ring_shapes(config.channels, link_config(chain, config, false).span);
+    // The rescue and a lane on the CPU each have every ring, and a lane also stages its input.
+    std::size_t bytes = shapes.front().bytes();
+    for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
+    if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
+    require_memory(bytes);
+}
+
 Guarantee find_guarantee(const Chain& chain, const Device& device, const EngineConfig& config) {
     if (std::isinf(config.rescue_budget) || is_direct(device, config)) return Guarantee::exact;
     const Seconds cost{step_seconds(chain, open_device(Backend::cpu),
@@ -57,26 +67,15 @@ Guarantee find_guarantee(const Chain& chain, const Device& device, const EngineC
                : Guarantee::fade;
 }
 
-}  // namespace
-
-void require_room(const Chain& chain, const EngineConfig& config) {
-    const auto shapes = chain.ring_shapes(config.channels, link_config(chain, config, false).span);
-    // The rescue and a lane on the CPU each have every ring, and a lane also stages its input.
-    std::size_t bytes = shapes.front().bytes();
-    for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
-    if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
-    require_memory(bytes);
-}
-
 Frames block_output(const Chain& chain, const EngineConfig& config) noexcept {
     return config.pace == Pace::output ? config.block_frames
                                        : chain.ratio().ceil(config.block_frames);
 }
 
 Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
-                     const EngineConfig& config, Report& report)
+                     const EngineConfig& config, Guarantee guarantee, Report& report)
     : report_{report},
-      guarantee_{find_guarantee(chain, *device, config)},
+      guarantee_{guarantee},
       budget_{budget_for_a_frame(chain, config)},
       history_{chain, config.channels, link_config(chain, config, false).span},
       pacer_{chain, history_.ticks(), config.pace, buffered_frames(*device, config)},

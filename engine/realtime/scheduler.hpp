@@ -28,6 +28,10 @@ struct Report {
 /// [control] Throws ConfigError if a scheduler's rings would not fit this machine together.
 void require_room(const Chain& chain, const EngineConfig& config);
 
+/// [control] Times a rescue.
+[[nodiscard]] Guarantee find_guarantee(const Chain& chain, const Device& device,
+                                       const EngineConfig& config);
+
 /// The output of a usual block.
 [[nodiscard]] Frames block_output(const Chain& chain, const EngineConfig& config) noexcept;
 
@@ -35,7 +39,7 @@ class Scheduler {
 public:
     /// [control] `chain` and `report` must outlive this.
     Scheduler(const Chain& chain, const std::shared_ptr<Device>& device, const EngineConfig& config,
-              Report& report);
+              Guarantee guarantee, Report& report);
 
     // The rest is [audio].
 

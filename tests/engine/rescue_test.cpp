@@ -217,10 +217,9 @@ TEST_P(Rescue, WithFadeALateChunkIsAwaitedWithinTheBudget) {
             std::this_thread::sleep_for(20ms);
             if (recovers) device->trouble = Trouble::none;
         }};
-        for (Frames at = 0; at < 20 * block; at += block) {
-            const Frames owed = chain.ratio().ceil(at + block) - chain.ratio().ceil(at);
-            const auto out = output.view().slice(0, owed);
-            on_audio_thread([&] { scheduler.process(at, input.view(), out, false); });
+        for (int i = 0; i < 20; ++i) {
+            on_audio_thread(
+                [&] { scheduler.process(block, input.view(), output.view(), false, Submit::now); });
         }
         device->trouble = Trouble::none;
         return report->lost.get();
