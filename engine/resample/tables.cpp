@@ -156,6 +156,7 @@ Table fixed_table(const Prototype& prototype, SampleType type, Ratio ratio) {
     }
     Table table = blended_table(response, type);
     set_ratio(table.filter, ratio);
+    table.filter.period = static_cast<std::uint32_t>(period);
     return table;
 }
 
