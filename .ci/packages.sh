@@ -2,8 +2,10 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-dev
-    libreaderwriterqueue-dev libdlpack-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev libgmock-dev)
+    libreaderwriterqueue-dev libdlpack-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev
+    portaudio19-dev)
+test_packages=(libgtest-dev libgmock-dev pulseaudio pulseaudio-utils libasound2-plugins jackd2
+    espeak-ng)
 bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev)
 python=$root/.venv/bin/python
 

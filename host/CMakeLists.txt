@@ -3,6 +3,7 @@ find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 # Debian ships no CMake package for libsndfile. 1.1 brought MP3.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET sndfile>=1.1)
+pkg_check_modules(PORTAUDIO REQUIRED portaudio-2.0)
 
 # Files, pipes and messages, for every program here.
 add_library(sincline-host STATIC
@@ -11,6 +12,7 @@ add_library(sincline-host STATIC
   audio_file/audio_writer.cpp
   audio_file/channel_layout.cpp
   audio_file/file_type.cpp
+  audio_file/growing_wav.cpp
   audio_file/ogg_pages.cpp
   audio_file/pcm.cpp
   audio_file/quantiser.cpp
@@ -25,11 +27,26 @@ add_library(sincline-host STATIC
   io/descriptor.cpp
   io/input_file.cpp
   io/output_file.cpp
+  io/quiet_stderr.cpp
   io/temporary_name.cpp)
 target_include_directories(sincline-host PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-host PUBLIC sincline::sincline PRIVATE PkgConfig::SNDFILE)
 # Otherwise GCC does not vectorise the saturation.
 set_source_files_properties(audio_file/quantiser.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
+# Sound devices. PortAudio is loaded on demand, so only its header is needed here.
+add_library(sincline-live STATIC
+  live/audio_device.cpp
+  live/audio_system.cpp
+  live/deadline.cpp
+  live/device_stream.cpp
+  live/live_chain.cpp
+  live/live_run.cpp
+  live/priority.cpp
+  live/recorder.cpp
+  live/route.cpp)
+target_include_directories(sincline-live SYSTEM PUBLIC ${PORTAUDIO_INCLUDE_DIRS})
+target_link_libraries(sincline-live PUBLIC sincline-host PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(sincline-cli
   cli/clean_reader.cpp
@@ -44,6 +61,8 @@ add_executable(sincline-cli
   cli/folder/roots.cpp
   cli/folder/survey.cpp
   cli/folder/tally.cpp
+  cli/live_command.cpp
+  cli/live_report.cpp
   cli/main.cpp
   cli/option_values.cpp
   cli/piece_resampler.cpp
@@ -54,7 +73,7 @@ add_executable(sincline-cli
   cli/stream_spec.cpp
   cli/threads.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
-target_link_libraries(sincline-cli PRIVATE sincline-host CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(sincline-cli PRIVATE sincline-live CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
 target_link_libraries(sincline-demo PRIVATE sincline-host)

@@ -26,6 +26,7 @@ public:
     /// Whole interleaved frames of any other format.
     virtual void write(std::span<const double> samples) = 0;
 
+    /// WAV with samples of an even size can go on afterwards, and be finished again.
     virtual void finish() = 0;
 };
 

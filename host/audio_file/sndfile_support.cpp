@@ -1,6 +1,5 @@
 #include "host/audio_file/sndfile_support.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,18 +8,6 @@
 
 namespace sincline::host {
 namespace {
-
-/// Descriptor 2 belongs to the process, so overlapping scopes on several threads are counted.
-struct Quieting {
-    std::mutex mutex;
-    int scopes = 0;
-    Descriptor saved;
-};
-
-Quieting& quieting() {
-    static Quieting state;
-    return state;
-}
 
 thread_local int open_error = SF_ERR_NO_ERROR;
 thread_local std::string open_error_text;
@@ -138,21 +125,6 @@ std::int64_t SndfileIo::size() const noexcept {
 
 void SndfileIo::check() const {
     if (error_) std::rethrow_exception(error_);
-}
-
-QuietStderr::QuietStderr() {
-    Quieting& state = quieting();
-    const std::scoped_lock lock{state.mutex};
-    if (state.scopes++ > 0) return;
-    state.saved = Descriptor::copy_of(STDERR_FILENO);
-    const Descriptor null{::open("/dev/null", O_WRONLY | O_CLOEXEC)};
-    if (state.saved && null) dup2(null.get(), STDERR_FILENO);
-}
-
-QuietStderr::~QuietStderr() {
-    Quieting& state = quieting();
-    const std::scoped_lock lock{state.mutex};
-    if (--state.scopes == 0 && state.saved) dup2(state.saved.get(), STDERR_FILENO);
 }
 
 }  // namespace sincline::host

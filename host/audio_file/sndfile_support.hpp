@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/io/descriptor.hpp"
+#include "host/io/quiet_stderr.hpp"
 
 #include <sndfile.h>
 
@@ -55,16 +56,6 @@ private:
     std::int64_t position_ = 0;
     bool end_is_hidden_ = false;
     std::exception_ptr error_;
-};
-
-/// Silences standard error while it lives. libmpg123 prints there, and libsndfile has no
-/// setting to stop it.
-class QuietStderr {
-public:
-    QuietStderr();
-    ~QuietStderr();
-    QuietStderr(const QuietStderr&) = delete;
-    QuietStderr& operator=(const QuietStderr&) = delete;
 };
 
 }  // namespace sincline::host

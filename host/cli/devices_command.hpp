@@ -1,4 +1,4 @@
-// `sincline devices`: lists where the work can run.
+// `sincline devices`: lists where the work can run, and the audio devices.
 #pragma once
 
 namespace sincline::host {

@@ -1,6 +1,7 @@
 // The arguments of `sincline`. CLI11 is slow to compile, so only this file includes it: each
 // subcommand fills a plain struct here, and runs in a file of its own.
 #include "host/cli/devices_command.hpp"
+#include "host/cli/live_command.hpp"
 #include "host/cli/option_values.hpp"
 #include "host/cli/rate.hpp"
 #include "host/cli/resample_command.hpp"
@@ -76,13 +77,18 @@ struct Place {
     }
 };
 
-void add_place_options(CLI::App& command, Place& place) {
+template <class Target>
+void add_backend_option(CLI::App& command, Target& backend) {
     std::vector<std::pair<std::string, Backend>> choices;
     for (const Backend each : {Backend::automatic, Backend::cpu, Backend::cuda}) {
         choices.emplace_back(name(each), each);
     }
-    add_choice(command, "--backend", place.backend, choices,
+    add_choice(command, "--backend", backend, choices,
                "Where the work runs (default: auto, the faster one)");
+}
+
+void add_place_options(CLI::App& command, Place& place) {
+    add_backend_option(command, place.backend);
     add_value(command, "--device", "N|cuda:N|cpu", "Run on this GPU, as 'sincline devices' counts",
               [&place](const std::string& text) { place.device = parse_device(text); });
 }
@@ -176,8 +182,54 @@ void add_resample(CLI::App& app, int& status) {
     });
 }
 
+void add_live_audio_options(CLI::App& command, LiveOptions& options) {
+    const auto add_rate = [&command](const char* flag, std::int64_t& rate, const char* help) {
+        add_value(command, flag, "HZ", help,
+                  [&rate](const std::string& text) { rate = parse_rate(text); });
+    };
+    command.add_option("--input", options.input, "An index or part of a name (default: the system's)")
+        ->option_text("NAME");
+    command.add_option("--output", options.output, "Likewise; 'sincline devices' lists them")
+        ->option_text("NAME");
+    add_rate("--in-rate", options.in_rate, "The input's rate (default: the device's own)");
+    add_rate("--out-rate", options.out_rate, "The output's rate (default: the device's own)");
+    add_rate("--via", options.via_rate, "Pass through this rate on the way, to hear it");
+    add_count(command, "--block", "FRAMES", options.block_frames, max_block_frames, "frames",
+              "Frames in each callback (default: the devices' periods)");
+    add_value(command, "--latency", "MS",
+              "The slack in each buffer (default: the least that holds)",
+              [&options](const std::string& text) {
+                  options.slack_seconds = parse_amount(text, 0, 2000, "milliseconds") / 1000;
+              });
+}
+
+void add_live(CLI::App& app, int& status) {
+    const auto options = std::make_shared<LiveOptions>();
+    CLI::App& command = *app.add_subcommand("live", "Play a microphone through to a speaker");
+    add_live_audio_options(command, *options);
+    add_filter_options(command, options->quality, options->phase);
+    add_backend_option(command, options->backend);
+    add_value(command, "--seconds", "N", "Stop after this long (default: at Ctrl-C)",
+              [options](const std::string& text) {
+                  options->seconds = parse_amount(text, 0.001, 1e8, "seconds");
+              });
+    command.add_option("--record", options->record, "Also write what is played to a WAV file")
+        ->option_text("FILE");
+    const CLI::Option* json = command.add_flag("--json")->description("Print the totals as JSON");
+    command.footer(
+        "Wear headphones, or the microphone hears the speaker. Examples:\n"
+        "  sincline live --via 8k\n"
+        "  sincline live --input usb --output 2 --seconds 60 --record take.wav");
+    command.callback([options, json, &status] {
+        if (json->count() > 0 && (options->record == "-" || options->record == "/dev/stdout")) {
+            throw CLI::ValidationError{"--json and --record cannot both use standard output"};
+        }
+        status = run_live(*options, json->count() > 0);
+    });
+}
+
 void add_devices(CLI::App& app) {
-    CLI::App& command = *app.add_subcommand("devices", "List the CPU and the GPUs");
+    CLI::App& command = *app.add_subcommand("devices", "List the CPU, the GPUs and the audio devices");
     const CLI::Option* json = command.add_flag("--json")->description("Print JSON, for scripts");
     command.footer("");
     command.callback([json] { run_devices(json->count() > 0); });
@@ -203,6 +255,7 @@ int run(int argc, char** argv) {
     app.require_subcommand(1);
     int status = 0;
     add_resample(app, status);
+    add_live(app, status);
     add_devices(app);
     app.footer(
         "Example:\n"

@@ -4,6 +4,8 @@
 #include <sincline/resample_spec.hpp>
 
 #include <charconv>
+#include <iomanip>
+#include <sstream>
 
 namespace sincline::host {
 namespace {
@@ -23,6 +25,14 @@ std::int64_t parse_count(const std::string& text, std::int64_t most, const std::
     if (count >= 1 && count <= most) return count;
     throw ConfigError{"'" + text + "' is not a number of " + unit + " from 1 to " +
                       std::to_string(most)};
+}
+
+double parse_amount(const std::string& text, double least, double most, const std::string& unit) {
+    const std::optional<double> amount = number<double>(text);
+    if (amount && *amount >= least && *amount <= most) return *amount;
+    std::ostringstream range;
+    range << std::setprecision(12) << " from " << least << " to " << most;
+    throw ConfigError{"'" + text + "' is not a number of " + unit + range.str()};
 }
 
 double parse_scale(const std::string& text) {

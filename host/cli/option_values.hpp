@@ -12,6 +12,10 @@ namespace sincline::host {
 [[nodiscard]] std::int64_t parse_count(const std::string& text, std::int64_t most,
                                        const std::string& unit);
 
+/// A number from `least` to `most`, which may have a fraction. `unit` is plural.
+[[nodiscard]] double parse_amount(const std::string& text, double least, double most,
+                                  const std::string& unit);
+
 /// "1.1" or "1/3", within max_ratio either way.
 [[nodiscard]] double parse_scale(const std::string& text);
 

@@ -102,6 +102,14 @@ void OutputFile::open_beside_target() {
     if (exists) copy_permissions(old, file_);
 }
 
+std::int64_t OutputFile::position() const noexcept {
+    return can_overwrite() ? lseek(file_.get(), 0, SEEK_CUR) : -1;
+}
+
+void OutputFile::cut_at(std::int64_t position) noexcept {
+    if (position >= 0) std::ignore = ftruncate(file_.get(), position);
+}
+
 const Descriptor& OutputFile::seekable() {
     if (!target_.empty()) return file_;
     if (!scratch_) scratch_ = Descriptor::scratch(scratch_name(name_));

@@ -30,6 +30,12 @@ public:
 
     void overwrite_start(std::string_view bytes) { file_.write_at(start_, bytes, name_); }
 
+    /// Where append() writes next. Negative on a pipe.
+    [[nodiscard]] std::int64_t position() const noexcept;
+
+    /// Drops all from a position() on, where the file allows it.
+    void cut_at(std::int64_t position) noexcept;
+
     /// For encoders that seek and read, in place of append(). A stream gets a scratch file,
     /// which commit() sends on.
     [[nodiscard]] const Descriptor& seekable();
@@ -38,6 +44,7 @@ public:
     using Check = std::function<void(const Descriptor&)>;
 
     /// Puts the file in place. Without this call, whatever was at the path stays as it was.
+    /// It can still be written afterwards.
     void commit(const Check& check = {});
 
 private:

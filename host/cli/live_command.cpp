@@ -1,0 +1,101 @@
+#include "host/cli/live_command.hpp"
+
+#include "host/cli/live_report.hpp"
+#include "host/cli/progress_line.hpp"
+#include "host/io/console.hpp"
+
+#include <csignal>
+
+namespace sincline::host {
+namespace {
+
+constinit std::atomic<bool> stop_is_asked = false;
+
+/// The first such signal ends the run in good order, and a second one ends it at once.
+void catch_stop_signals() {
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+        struct sigaction action{};
+        sigaction(signal, nullptr, &action);
+        if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // As nohup asks.
+        action.sa_handler = [](int) { stop_is_asked = true; };
+        action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+        sigaction(signal, &action, nullptr);
+    }
+}
+
+/// Tells of each event once, as it happens.
+class Narrator {
+public:
+    explicit Narrator(const LiveOptions& options) : options_{options} {}
+
+    void tell(const LiveState& state) {
+        if (is_new(state.has_started, told_start_)) report(describe_route(state, options_));
+        if (state.reopenings > std::exchange(told_reopenings_, state.reopenings)) {
+            warn("a device kept dropping out, so its buffer is now larger");
+        }
+        const char* gpu_failure = state.bridge.engine.device_failure;
+        if (is_new(gpu_failure != nullptr, told_gpu_)) {
+            warn(std::string{"going on without the GPU: "} + gpu_failure);
+        }
+        if (!state.recording) return;
+        if (is_new(state.recording->dropped_frames > 0, told_gaps_)) {
+            warn(state.recording->name + ": cannot be written fast enough, and will have gaps");
+        }
+        if (is_new(!state.recording->failure.empty(), told_recording_)) {
+            const double seconds = static_cast<double>(state.recording->written_frames) /
+                                   static_cast<double>(state.output.setup.rate);
+            report(state.recording->failure + "; the recording ends after " + decimal(seconds, 1) +
+                   " s");
+        }
+    }
+
+private:
+    static bool is_new(bool holds, bool& told) { return holds && !std::exchange(told, true); }
+
+    const LiveOptions& options_;
+    bool told_start_ = false;
+    bool told_gpu_ = false;
+    bool told_gaps_ = false;
+    bool told_recording_ = false;
+    int told_reopenings_ = 0;
+};
+
+/// Why it could not go on, or nothing.
+std::string play(LiveRun& run, Narrator& narrator) {
+    ProgressLine line;
+    try {
+        while (!stop_is_asked && !run.is_complete()) {
+            run.step();
+            narrator.tell(run.state());
+            line.update([&run](double) { return status_line(run.state()); });
+        }
+    } catch (const Error& error) {
+        if (!run.state().has_started) throw;
+        return error.what();
+    }
+    return "";
+}
+
+}  // namespace
+
+int run_live(const LiveOptions& options, bool as_json) {
+    LiveRun run{options};
+    catch_stop_signals();
+    Narrator narrator{options};
+    std::string failure = play(run, narrator);
+    run.finish();
+
+    const LiveState& state = run.state();
+    narrator.tell(state);
+    if (!as_json && state.has_started) report(summary(state));
+    if (!failure.empty()) {
+        report(failure);
+    } else if (state.dropouts() > 0) {
+        warn(dropout_advice(state));
+    }
+    if (failure.empty() && state.recording) failure = state.recording->failure;
+    if (as_json) print(totals_json(state, options, failure));
+    return failure.empty() ? 0 : exit_failure;
+}
+
+}  // namespace sincline::host

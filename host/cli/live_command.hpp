@@ -1,0 +1,11 @@
+// `sincline live`: plays a microphone through to a speaker.
+#pragma once
+
+#include "host/live/live_options.hpp"
+
+namespace sincline::host {
+
+/// Returns the exit status. Throws Error if it cannot start.
+[[nodiscard]] int run_live(const LiveOptions& options, bool as_json);
+
+}  // namespace sincline::host

@@ -1,0 +1,22 @@
+// A live run in words and in JSON.
+#pragma once
+
+#include "host/live/live_run.hpp"
+
+namespace sincline::host {
+
+/// The devices and their rates.
+[[nodiscard]] std::string describe_route(const LiveState& state, const LiveOptions& options);
+
+/// It fits 80 columns.
+[[nodiscard]] std::string status_line(const LiveState& state);
+
+[[nodiscard]] std::string summary(const LiveState& state);
+
+[[nodiscard]] std::string dropout_advice(const LiveState& state);
+
+/// `failure` is empty if all went well.
+[[nodiscard]] std::string totals_json(const LiveState& state, const LiveOptions& options,
+                                      const std::string& failure);
+
+}  // namespace sincline::host

@@ -1,0 +1,30 @@
+// What a live run is asked to do.
+#pragma once
+
+#include <sincline/audio_view.hpp>
+#include <sincline/backend.hpp>
+#include <sincline/resample_spec.hpp>
+
+#include <optional>
+#include <string>
+
+namespace sincline::host {
+
+/// Empty text and zero both stand for the default.
+struct LiveOptions {
+    std::string input{};
+    std::string output{};
+    std::int64_t in_rate = 0;
+    std::int64_t out_rate = 0;
+    std::int64_t via_rate = 0;
+    Frames block_frames = 0;
+    /// For each device's buffer, and for the bridge's margin. By default the least that holds.
+    std::optional<double> slack_seconds{};
+    Quality quality = Quality::high;
+    Phase phase = Phase::linear;
+    Backend backend = Backend::automatic;
+    double seconds = 0;
+    std::string record{};
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,202 @@
+#include "host/live/live_run.hpp"
+
+#include "host/live/priority.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <thread>
+
+namespace sincline::host {
+namespace {
+
+// Time is counted in steps, so that a suspended program does not blame its devices on waking.
+constexpr double step_seconds = 0.05;
+constexpr int settling_steps = 2;  // Many devices report an xrun as they start.
+constexpr int trial_steps = 10;
+constexpr int start_patience_steps = 100;
+constexpr int patience_steps = 40;
+
+// Reopening is a gap of its own, so a running device must fail repeatedly to deserve it.
+constexpr std::size_t most_bad_steps = 2;
+constexpr int memory_steps = 200;
+constexpr double least_buffer_seconds = 0.002;
+constexpr double most_buffer_seconds = 0.2;
+
+StreamSetup set_up(const std::vector<AudioDevice>& devices, Direction direction,
+                   const LiveOptions& options) {
+    const bool is_input = direction == Direction::input;
+    const AudioDevice device =
+        choose_device(devices, direction, is_input ? options.input : options.output);
+    const AudioDevice::Side& side = device.side(direction);
+    const std::int64_t rate = is_input ? options.in_rate : options.out_rate;
+    return {.device = device,
+            .direction = direction,
+            .rate = rate > 0 ? rate : device.rate,
+            .channels = std::min(side.channels, 2),
+            .block_frames = options.block_frames,
+            .buffer_seconds = options.slack_seconds.value_or(
+                std::max(side.low_latency_seconds, least_buffer_seconds))};
+}
+
+double block_seconds(const SideState& side) {
+    return static_cast<double>(side.block_frames) / static_cast<double>(side.setup.rate);
+}
+
+BridgeStats with_counts_of(BridgeStats stats, const BridgeStats& earlier) {
+    stats.underruns += earlier.underruns;
+    stats.overruns += earlier.overruns;
+    stats.engine.on_time_chunks += earlier.engine.on_time_chunks;
+    stats.engine.rescued_chunks += earlier.engine.rescued_chunks;
+    stats.engine.lost_chunks += earlier.engine.lost_chunks;
+    stats.engine.bad_samples += earlier.engine.bad_samples;
+    return stats;
+}
+
+void read_side(SideState& side, const DeviceStream& stream, PeakMeter& meter) {
+    constexpr float fall = 0.84F;  // 30 dB a second.
+    side.block_frames = stream.largest_block();
+    side.delay_seconds = stream.delay_seconds();
+    side.level = std::max(side.level * fall, meter.take());
+    side.peak = std::max(side.peak, side.level);
+}
+
+}  // namespace
+
+LiveRun::LiveRun(const LiveOptions& options) : options_{options} {
+    const std::vector<AudioDevice> devices = system_.devices();
+    const StreamSetup& in = state_.input.setup = set_up(devices, Direction::input, options);
+    const StreamSetup& out = state_.output.setup = set_up(devices, Direction::output, options);
+    chain_ = make_live_chain(options, in.rate, out.rate);
+    taps_->most_frames = options.seconds > 0
+                             ? std::llround(options.seconds * static_cast<double>(out.rate))
+                             : std::numeric_limits<Frames>::max();
+    if (!options.record.empty()) {
+        taps_->recorder.emplace(options.record, out.rate, std::min(in.channels, out.channels));
+    }
+    open();
+}
+
+LiveRun::~LiveRun() {
+    close();
+}
+
+void LiveRun::open() {
+    const auto opened = std::make_shared<std::shared_ptr<Route>>();
+    system_.open([opened, in = state_.input.setup, out = state_.output.setup, taps = taps_] {
+        // For the drivers' helper threads, such as PulseAudio's, which inherit it from here.
+        ask_for_realtime(pthread_self());
+        *opened = std::make_shared<Route>(in, out, taps);
+    });
+    route_ = std::move(*opened);
+    in_watch_ = out_watch_ = {};
+    steps_ = 0;
+    bad_.clear();
+}
+
+void LiveRun::close() {
+    if (!route_) return;
+    route_->stream(Direction::input).end();
+    route_->stream(Direction::output).end();
+    // If it cannot be closed, it is never freed: its callbacks may still come.
+    auto* route = new std::shared_ptr<Route>{std::move(route_)};
+    system_.close([route] { delete route; });
+}
+
+void LiveRun::connect() {
+    const SideState& in = state_.input;
+    const SideState& out = state_.output;
+    const double period = std::max(block_seconds(in), block_seconds(out));
+    route_->connect(ClockBridge{
+        chain_.first,
+        {.channels = std::min(in.setup.channels, out.setup.channels),
+         .in_block_frames = std::min(in.block_frames, max_block_frames),
+         .out_block_frames = std::min(out.block_frames, max_block_frames),
+         .constant_block = options_.block_frames > 0,
+         .margin_seconds = options_.slack_seconds.value_or(std::min(period, most_buffer_seconds)),
+         .raise_margin = !options_.slack_seconds,
+         .backend = options_.backend},
+        chain_.then});
+    const bool input_has_it = ask_for_realtime(route_->stream(Direction::input).thread());
+    state_.is_realtime = ask_for_realtime(route_->stream(Direction::output).thread()) && input_has_it;
+    state_.has_started = true;
+    read_state();
+}
+
+void LiveRun::check_alive(const SideState& side, Watch& watch) {
+    const DeviceStream& stream = route_->stream(side.setup.direction);
+    const std::int64_t calls = stream.calls();
+    watch.idle_steps = calls == std::exchange(watch.calls, calls) ? watch.idle_steps + 1 : 0;
+    const double usual_gap =
+        side.setup.buffer_seconds +
+        static_cast<double>(side.setup.block_frames) / static_cast<double>(side.setup.rate);
+    const double patience =
+        (route_->bridge() ? patience_steps : start_patience_steps) +
+        2 * usual_gap / step_seconds;
+    if (stream.is_active() && watch.idle_steps < patience) return;
+    system_.abandon();
+    throw Error{side.setup.title() + (calls > 0 ? " has stopped" : " does not start") +
+                "; check that it is plugged in and that its sound server runs, then start again"};
+}
+
+bool LiveRun::needs_more_buffer(SideState& side, Watch& watch) {
+    const std::int64_t xruns = route_->stream(side.setup.direction).xruns();
+    const std::int64_t fresh = xruns - std::exchange(watch.xruns, xruns);
+    if (route_->bridge()) side.xruns += fresh;
+    return fresh > 0 && steps_ > settling_steps && !options_.slack_seconds &&
+           !side.setup.device.is_jack && side.setup.buffer_seconds < most_buffer_seconds;
+}
+
+void LiveRun::step() {
+    std::this_thread::sleep_for(std::chrono::duration<double>{step_seconds});
+    read_state();
+    check_alive(state_.input, in_watch_);
+    check_alive(state_.output, out_watch_);
+    if (in_watch_.calls == 0 || out_watch_.calls == 0) return;
+    ++steps_;
+
+    const bool grow_input = needs_more_buffer(state_.input, in_watch_);
+    const bool grow_output = needs_more_buffer(state_.output, out_watch_);
+    if (grow_input || grow_output) bad_.push_back(steps_);
+    while (!bad_.empty() && bad_.front() < steps_ - memory_steps) bad_.pop_front();
+
+    const bool is_on_trial = route_->bridge() == nullptr;
+    if (bad_.size() > (is_on_trial ? 0 : most_bad_steps) && !is_complete()) {
+        for (StreamSetup* setup : {grow_input ? &state_.input.setup : nullptr,
+                                   grow_output ? &state_.output.setup : nullptr}) {
+            if (setup) setup->buffer_seconds = std::min(2 * setup->buffer_seconds, most_buffer_seconds);
+        }
+        if (!is_on_trial) ++state_.reopenings;
+        earlier_ = state_.bridge;
+        close();
+        open();
+    } else if (is_on_trial && steps_ >= (options_.slack_seconds ? settling_steps : trial_steps)) {
+        connect();
+    }
+}
+
+bool LiveRun::is_complete() const noexcept {
+    return state_.has_started && taps_->played_frames >= taps_->most_frames;
+}
+
+void LiveRun::read_state() {
+    state_.seconds =
+        static_cast<double>(taps_->played_frames) / static_cast<double>(state_.output.setup.rate);
+    if (taps_->recorder) state_.recording = taps_->recorder->stats();
+    if (!route_) return;
+    read_side(state_.input, route_->stream(Direction::input), taps_->in);
+    read_side(state_.output, route_->stream(Direction::output), taps_->out);
+    if (const ClockBridge* bridge = route_->bridge()) {
+        state_.bridge = with_counts_of(bridge->stats(), earlier_);
+        state_.backend = bridge->backend();
+    }
+}
+
+void LiveRun::finish() {
+    read_state();
+    close();
+    if (taps_->recorder) taps_->recorder->finish();
+    read_state();
+}
+
+}  // namespace sincline::host

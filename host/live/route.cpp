@@ -1,0 +1,64 @@
+#include "host/live/route.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace sincline::host {
+
+void PeakMeter::add(const float* samples, Frames count) noexcept {
+    float peak = 0;
+    for (Frames index = 0; index < count; ++index) peak = std::max(peak, std::abs(samples[index]));
+    // A take() in between only makes one reading count twice.
+    if (peak > peak_) peak_ = peak;
+}
+
+Route::Route(const StreamSetup& in, const StreamSetup& out, std::shared_ptr<Taps> taps)
+    : in_channels_{in.channels},
+      out_channels_{out.channels},
+      taps_{std::move(taps)},
+      mono_(in.channels > out.channels ? max_block_frames : 0),
+      input_{in, [this](const float* block, float*, Frames frames) { capture(block, frames); }},
+      output_{out, [this](const float*, float* block, Frames frames) { play(block, frames); }} {}
+
+void Route::connect(ClockBridge bridge) {
+    bridge_ = &owned_bridge_.emplace(std::move(bridge));
+}
+
+// The bridge refuses only views that are malformed or have the wrong channels, and these never do.
+
+void Route::capture(const float* samples, Frames frames) noexcept {
+    ClockBridge* bridge = bridge_;
+    if (!bridge) return;
+    taps_->in.add(samples, frames * in_channels_);
+    if (mono_.empty()) {
+        std::ignore = bridge->push(ConstAudioView::interleaved(samples, in_channels_, frames));
+        return;
+    }
+    for (Frames done = 0; done < frames; done += max_block_frames) {
+        const Frames count = std::min(frames - done, max_block_frames);
+        for (Frames frame = 0; frame < count; ++frame, samples += 2) {
+            mono_[static_cast<std::size_t>(frame)] = (samples[0] + samples[1]) / 2;
+        }
+        std::ignore = bridge->push(ConstAudioView::interleaved(mono_.data(), 1, count));
+    }
+}
+
+void Route::play(float* samples, Frames frames) noexcept {
+    ClockBridge* bridge = bridge_;
+    const Frames count = bridge ? std::min(frames, taps_->most_frames - taps_->played_frames) : 0;
+    if (bridge) {
+        const int channels = std::min(in_channels_, out_channels_);
+        const auto block = AudioView::strided(samples, channels, frames, 1, out_channels_);
+        std::ignore = bridge->pull(block);
+        if (channels < out_channels_) {
+            for (Frames frame = 0; frame < count; ++frame) samples[2 * frame + 1] = samples[2 * frame];
+        }
+        taps_->out.add(samples, count * out_channels_);
+        if (taps_->recorder) taps_->recorder->write(block.slice(0, count));
+        taps_->played_frames += count;
+    }
+    std::fill(samples + count * out_channels_, samples + frames * out_channels_, 0.0F);
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,67 @@
+// An open input and an open output, and all that happens in their callbacks. The output is silent
+// until a bridge joins them, so that the devices can be watched first.
+#pragma once
+
+#include "host/live/device_stream.hpp"
+#include "host/live/recorder.hpp"
+
+#include <sincline/clock_bridge.hpp>
+
+#include <optional>
+
+namespace sincline::host {
+
+/// The largest sample since it was last read.
+class PeakMeter {
+public:
+    /// [audio]
+    void add(const float* samples, Frames count) noexcept;
+
+    /// [any]
+    [[nodiscard]] float take() noexcept { return peak_.exchange(0); }
+
+private:
+    std::atomic<float> peak_ = 0;
+};
+
+/// What lasts from one Route to the next.
+struct Taps {
+    PeakMeter in;
+    PeakMeter out;
+    std::optional<Recorder> recorder;
+    Frames most_frames = 0;  ///< After this many, the output is silent.
+    std::atomic<Frames> played_frames = 0;
+};
+
+/// Its constructor and destructor may hang, so they go through AudioSystem.
+class Route {
+public:
+    /// Each side has one or two channels. Throws Error.
+    Route(const StreamSetup& in, const StreamSetup& out, std::shared_ptr<Taps> taps);
+
+    /// Once only. It must have as many channels as the side with fewer.
+    void connect(ClockBridge bridge);
+
+    /// Null before connect().
+    [[nodiscard]] const ClockBridge* bridge() const noexcept { return bridge_; }
+
+    [[nodiscard]] DeviceStream& stream(Direction direction) noexcept {
+        return direction == Direction::input ? input_ : output_;
+    }
+
+private:
+    void capture(const float* samples, Frames frames) noexcept;
+    void play(float* samples, Frames frames) noexcept;
+
+    int in_channels_;
+    int out_channels_;
+    std::shared_ptr<Taps> taps_;
+    std::vector<float> mono_;
+    std::optional<ClockBridge> owned_bridge_;
+    std::atomic<ClockBridge*> bridge_ = nullptr;
+    // Last, so that the callbacks start after, and end before, all that they use.
+    DeviceStream input_;
+    DeviceStream output_;
+};
+
+}  // namespace sincline::host
