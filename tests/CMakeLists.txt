@@ -36,3 +36,13 @@ endif()
 
 # One process, because the tests share their slow references.
 add_test(NAME engine COMMAND sincline-tests)
+
+# tests/cli puts this folder on the library path.
+if(TARGET sincline-live)
+  add_library(fake-portaudio SHARED cli/fake_portaudio.cpp)
+  target_include_directories(fake-portaudio SYSTEM PRIVATE
+    $<TARGET_PROPERTY:sincline-live,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
+  set_target_properties(fake-portaudio PROPERTIES
+    OUTPUT_NAME portaudio SUFFIX .so.2 CXX_VISIBILITY_PRESET default
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/fake)
+endif()

@@ -6,14 +6,23 @@ from pathlib import Path
 import pytest
 
 # It must be registered before it is imported.
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "live_support")
 
 support = importlib.import_module("support")
+live_support = importlib.import_module("live_support")
 
 
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _private_audio(monkeypatch):
+    with live_support.private_audio() as settings:
+        for name, value in settings.items():
+            monkeypatch.setenv(name, value)
+        yield
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -100,7 +100,7 @@ def test_devices_lists_the_cpu_first_and_explains_what_is_absent():
     assert (devices[0]["backend"], devices[0]["available"]) == ("cpu", True)
     assert all(device["available"] or device["detail"] for device in devices)
     lines = run("devices").stdout.decode().splitlines()
-    assert [line.split()[0] for line in lines] == [device["backend"] for device in devices]
+    assert [line.split()[0] for line in lines] == [*(each["backend"] for each in devices), "audio"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--block", 64]])

@@ -1,0 +1,232 @@
+"""`sincline live` and `sincline devices`, on the stand-in devices of fake_portaudio.cpp."""
+
+import ctypes
+import json
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from live_support import live, outcome, recorded, recording_live, running, tone_level
+from support import BIN, REPO, SINCLINE, assert_one_line, resample, run, wav_samples
+
+# Enough slack for a busy machine, where the sound itself is checked.
+STEADY = ["--latency", 200, "--seconds", 0.8]
+
+
+@pytest.fixture(autouse=True)
+def _fake_devices(monkeypatch):
+    if not (BIN / "fake" / "libportaudio.so.2").exists():
+        pytest.skip("the stand-in for PortAudio is not built")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BIN / "fake"), prepend=":")
+
+
+def refused(*flags, status=1):
+    result = run("live", "--seconds", 0.1, *flags)
+    assert (result.returncode, result.stdout) == (status, b""), result.stderr
+    assert_one_line(result.stderr, "sincline: ")
+    return result.stderr
+
+
+def test_the_default_microphone_feeds_both_default_speakers(backend):
+    totals, said = live(*STEADY, "--record", "take.wav", "--backend", backend)
+    assert "'Desk Mic' (44100 Hz, mono) to 'USB Speakers' (48000 Hz, stereo)" in said
+    played = np.fromfile("played.raw", np.float32).reshape(-1, 2)
+    assert np.array_equal(played[:, 0], played[:, 1])
+    take = recorded()
+    assert take.shape == (38400, 1)
+    assert np.array_equal(np.trim_zeros(take[:, 0]), np.trim_zeros(played[:, 0]))
+    assert tone_level(take[:, 0], 440) == pytest.approx(0.5, rel=0.01)
+    assert totals["input"]["peak_db"] == pytest.approx(-6.02, abs=0.01)
+    assert totals["recording"] == {"path": "take.wav", "frames": 38400, "dropped_frames": 0}
+    assert (totals["backend"], totals["seconds"], totals["error"]) == (backend, 0.8, None)
+    assert totals["latency_ms"] == pytest.approx(totals["own_latency_ms"] + 200, abs=0.01)
+
+
+def test_stereo_is_averaged_for_a_mono_output():
+    totals, _ = live(*STEADY, "--input", "interface", "--output", "usb", "--record", "take.wav")
+    assert totals["output"]["name"] == "USB"
+    levels = [tone_level(recorded()[:, 0], hertz) for hertz in (440, 6000)]
+    assert levels == pytest.approx([0.25, 0.25], rel=0.01)
+
+
+def test_via_removes_what_that_rate_cannot_hold():
+    flags = ["--input", 2, "--via", "8k", "--block", 100, "--phase", "minimum", "--record", "-"]
+    result = run("live", *STEADY, *flags)
+    assert result.returncode == 0, result.stderr
+    left, right = wav_samples(result.stdout).T
+    assert tone_level(left, 440) == pytest.approx(0.5, rel=0.01)
+    assert np.abs(right[-12000:]).max() < 1e-5
+    assert re.search(r"0\.8 s on \w+, latency [\d.]+ ms .* 0 lost", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--output", "usb "], "several outputs; give an index or more of the name: 1 'USB Sp"),
+        (["--input", "speakers"], "no input matches 'speakers'; give --input one of 0 'Desk Mic', 2"),
+        (["--input", 1], "no input matches '1'"),
+        (["--input", "9" * 30], "no input matches"),
+        (["--input", "held"], "input 'Held' is busy; close the program"),
+        (["--output", "held"], "output 'Held' is busy; close the program"),
+        (["--in-rate", "96k"], "96000 Hz; set --in-rate to a rate that it takes: 44100, 48000"),
+        (["--out-rate", "8k"], "8000 Hz; set --out-rate to a rate that it takes: 44100, 48000"),
+        (["--via", 10], "1024"),
+    ],
+)
+def test_a_refusal_says_what_to_do_and_spares_an_old_recording(flags, cause):
+    Path("take.wav").write_text("old")
+    assert cause in refused("--record", "take.wav", *flags)
+    assert Path("take.wav").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "cause"),
+    [
+        (["--record", "take.flac"], 1, "take.flac: a recording must be a .wav file"),
+        (["--record", "absent/take.wav"], 1, "absent/take.wav: cannot create"),
+        (["--record", "-", "--json"], 2, "cannot both use standard output"),
+        (["--latency", "nan"], 2, "not a number of milliseconds from 0 to 2000"),
+        (["--latency", 2001], 2, "not a number of milliseconds"),
+        (["--block", 0], 2, "not a number of frames"),
+    ],
+)
+def test_bad_arguments(flags, status, cause):
+    assert cause in refused(*flags, status=status)
+
+
+def test_by_default_a_buffer_grows_until_the_device_holds():
+    totals, _ = live("--output", "shaky", "--seconds", 0.2)
+    assert (totals["output"]["latency_ms"], totals["output"]["xruns"]) == (40, 0)
+
+
+def test_a_buffer_also_grows_later_and_the_recording_goes_on():
+    totals, said = live("--output", "tiring", "--seconds", 1.5, "--record", "take.wav")
+    assert totals["output"]["latency_ms"] == 20
+    assert len(recorded()) == 72000
+    assert ("its buffer is now larger" in said) == (totals["output"]["xruns"] > 0)
+
+
+def test_a_stated_latency_is_kept_and_its_dropouts_are_counted():
+    totals, said = live("--output", "shaky", "--latency", 5, "--seconds", 0.3)
+    assert totals["output"]["latency_ms"] == 5
+    assert totals["dropouts"] >= totals["output"]["xruns"] > 0
+    assert "try a larger --latency" in said
+
+
+def test_an_unplugged_device_ends_the_run_with_a_valid_recording():
+    totals, said = live("--input", "loose", "--latency", 20, "--record", "take.wav", status=1)
+    assert said.splitlines()[-1] == "sincline: " + totals["error"]
+    assert "input 'Loose' has stopped; check that it is plugged in" in totals["error"]
+    assert len(recorded()) == totals["recording"]["frames"] > 0
+
+
+def test_a_device_that_cannot_be_stopped_is_left_and_its_name_stays_text():
+    totals, said = live("--output", "sticky", "--latency", 20, "--seconds", 0.1)
+    assert totals["output"]["name"] == 'Sticky \x1b"\ufffd'
+    assert r'Sticky \x1b"\xff' in said
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_in_good_order(number):
+    with recording_live("--latency", 20) as process:
+        process.send_signal(number)
+        totals, _ = outcome(process, 0)
+    assert len(recorded()) == totals["recording"]["frames"]
+    assert totals["seconds"] == pytest.approx(len(recorded()) / 48000, abs=0.001)
+
+
+def test_the_recording_is_valid_after_a_kill():
+    with recording_live("--latency", 20) as process:
+        process.kill()
+        process.wait()
+    assert len(recorded(whole=False)) > 15000
+
+
+def test_a_full_disk_ends_the_recording_but_not_the_audio():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_001, 50_001))
+
+    flags = ["--latency", 20, "--seconds", 0.6, "--record", "take.wav"]
+    totals, said = live(*flags, status=1, preexec_fn=limit)
+    assert "take.wav: cannot write: File too large; the recording ends after" in said
+    assert 0 < len(recorded()) == totals["recording"]["frames"] < 12_500
+    assert totals["seconds"] == 0.6
+
+
+def test_a_recording_that_blocks_does_not_hold_up_the_audio():
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb"):
+        totals, _ = live(*STEADY, "--record", "pipe", status=1)
+    assert (totals["seconds"], totals["error"]) == (0.8, "pipe: takes no more data")
+    assert totals["recording"]["frames"] < 38400
+
+
+def forbid_realtime():
+    resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
+    drop_from_bounding_set, cap_sys_nice = 24, 23  # Which would let root past the limit.
+    ctypes.CDLL(None).prctl(drop_from_bounding_set, cap_sys_nice, 0, 0, 0)
+
+
+@pytest.mark.parametrize("prepare", [None, forbid_realtime])
+def test_real_time_priority_is_taken_if_it_is_allowed(prepare):
+    allowed = run("-f", 1, "true", program="chrt", preexec_fn=prepare).returncode == 0
+    totals, _ = live("--latency", 20, "--seconds", 0.1, preexec_fn=prepare)
+    assert totals["realtime_priority"] == allowed
+
+
+def test_a_terminal_gets_one_refreshing_line():
+    ours, theirs = pty.openpty()
+    wanted = rb"\rin  -6 out  -6 dB  [\d.]+ ms  [+-]\d+ ppm  \w+  rescued \d+  lost \d+  dropouts \d+"
+    with running(SINCLINE, "live", "--seconds", 60, stderr=theirs), open(ours, "rb", 0) as screen:
+        os.close(theirs)
+        shown = b""
+        while len(re.findall(wanted, shown)) < 2:
+            shown += screen.read(4096)
+    assert shown.count(b"\n") == 1
+
+
+def test_devices_lists_them():
+    result = run("devices")
+    assert result.stderr == ""
+    assert b"audio 0  Desk Mic, Fake, 1 input, 44100 Hz, default input\n" in result.stdout
+    audio = json.loads(run("devices", "--json").stdout)["audio"]
+    assert audio["available"]
+    assert audio["devices"][1] == {
+        **{"index": 1, "name": "USB Speakers", "api": "Fake", "inputs": 0, "outputs": 2},
+        **{"rate": 48000, "default_input": False, "default_output": True},
+    }
+
+
+def test_the_drivers_can_be_heard_on_request(monkeypatch):
+    monkeypatch.setenv("SINCLINE_AUDIO_LOG", "1")
+    assert run("devices").stderr == "ALSA lib chatter\n"
+
+
+def test_resample_leaves_the_devices_alone(source):
+    resample(source, "out.wav", "16k")
+    assert not Path("initialised").exists()
+    run("devices")
+    assert Path("initialised").exists()
+
+
+def test_all_else_works_without_portaudio(source, monkeypatch):
+    Path("libportaudio.so.2").write_text("not a library")
+    monkeypatch.setenv("LD_LIBRARY_PATH", os.getcwd(), prepend=":")
+    resample(source, "out.wav", "16k")
+    assert b"audio    not available: PortAudio" in subprocess.check_output([SINCLINE, "devices"])
+    assert "install the package libportaudio2" in refused()
+
+
+def test_the_manual_covers_each_option_and_total():
+    manual = (REPO / "docs" / "live.md").read_text()
+    flags = set(re.findall(r"--[a-z-]+", run("live", "--help").stdout.decode()))
+    assert flags == {"--help", *re.findall(r"^\| `(--[a-z-]+)", manual, re.MULTILINE)}
+    totals, _ = live("--latency", 20, "--seconds", 0.01, "--record", "take.wav")
+    keys = [*totals, *totals["input"], *totals["recording"]]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
