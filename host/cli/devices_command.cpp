@@ -4,6 +4,7 @@
 #include "host/live/audio_system.hpp"
 
 #include <sincline/backend.hpp>
+#include <sincline/error.hpp>
 
 #include <nlohmann/json.hpp>
 

@@ -24,7 +24,7 @@ std::string meter(float level) {
 
 std::string drift(const BridgeStats& bridge) {
     const long ppm = std::lround(bridge.drift_ppm);
-    return (ppm < 0 ? "" : "+") + std::to_string(ppm) + " ppm";
+    return std::string{ppm < 0 ? "" : "+"} + std::to_string(ppm) + " ppm";
 }
 
 std::string describe_side(const StreamSetup& setup) {
