@@ -91,7 +91,8 @@ std::string dropout_advice(const LiveState& state) {
                           (state.output.setup.device.is_jack && state.output.xruns > 0);
     return std::string{"the audio dropped out; try "} +
            (is_jacks ? "a longer period in JACK" : "a larger --latency") +
-           (state.is_realtime ? "" : ", or allow real-time priority ('ulimit -r'), which was refused");
+           (state.is_realtime ? ""
+                              : ", or allow real-time priority ('ulimit -r'), which was refused");
 }
 
 std::string totals_json(const LiveState& state, const LiveOptions& options,

@@ -187,7 +187,8 @@ void add_live_audio_options(CLI::App& command, LiveOptions& options) {
         add_value(command, flag, "HZ", help,
                   [&rate](const std::string& text) { rate = parse_rate(text); });
     };
-    command.add_option("--input", options.input, "An index or part of a name (default: the system's)")
+    command
+        .add_option("--input", options.input, "An index or part of a name (default: the system's)")
         ->option_text("NAME");
     command.add_option("--output", options.output, "Likewise; 'sincline devices' lists them")
         ->option_text("NAME");
@@ -229,7 +230,8 @@ void add_live(CLI::App& app, int& status) {
 }
 
 void add_devices(CLI::App& app) {
-    CLI::App& command = *app.add_subcommand("devices", "List the CPU, the GPUs and the audio devices");
+    CLI::App& command =
+        *app.add_subcommand("devices", "List the CPU, the GPUs and the audio devices");
     const CLI::Option* json = command.add_flag("--json")->description("Print JSON, for scripts");
     command.footer("");
     command.callback([json] { run_devices(json->count() > 0); });

@@ -27,7 +27,8 @@ std::string lower_case(std::string text) {
 std::string listed(const Devices& devices) {
     std::string text;
     for (const AudioDevice& device : devices) {
-        text += (text.empty() ? "" : ", ") + std::to_string(device.index) + " '" + device.name + "'";
+        text +=
+            (text.empty() ? "" : ", ") + std::to_string(device.index) + " '" + device.name + "'";
     }
     return text;
 }

@@ -126,8 +126,9 @@ std::vector<AudioDevice> AudioSystem::devices() const {
 void AudioSystem::open(std::function<void()> call) {
     if (!is_abandoned_ && returns_within(10s, std::move(call))) return;
     abandon();
-    throw Error{"the audio system does not answer; restart the sound server, or plug the device "
-                "in again"};
+    throw Error{
+        "the audio system does not answer; restart the sound server, or plug the device "
+        "in again"};
 }
 
 bool AudioSystem::close(std::function<void()> call) noexcept {

@@ -13,8 +13,12 @@ public:
         : parameters_{setup.device.index, setup.channels, paFloat32, setup.buffer_seconds, nullptr},
           is_input_{setup.direction == Direction::input} {}
 
-    [[nodiscard]] const PaStreamParameters* in() const { return is_input_ ? &parameters_ : nullptr; }
-    [[nodiscard]] const PaStreamParameters* out() const { return is_input_ ? nullptr : &parameters_; }
+    [[nodiscard]] const PaStreamParameters* in() const {
+        return is_input_ ? &parameters_ : nullptr;
+    }
+    [[nodiscard]] const PaStreamParameters* out() const {
+        return is_input_ ? nullptr : &parameters_;
+    }
 
 private:
     PaStreamParameters parameters_;
@@ -26,7 +30,8 @@ std::string other_rates(const PortAudio& audio, const StreamSetup& setup) {
     std::string rates;
     for (const int rate : {8'000, 11'025, 16'000, 22'050, 24'000, 32'000, 44'100, 48'000, 88'200,
                            96'000, 176'400, 192'000}) {
-        if (audio.is_format_supported(sides.in(), sides.out(), rate) != paFormatIsSupported) continue;
+        if (audio.is_format_supported(sides.in(), sides.out(), rate) != paFormatIsSupported)
+            continue;
         rates += (rates.empty() ? "" : ", ") + std::to_string(rate);
     }
     return rates.empty() ? std::to_string(setup.device.rate) : rates;
@@ -58,9 +63,9 @@ std::string StreamSetup::title() const {
 DeviceStream::DeviceStream(const StreamSetup& setup, Callback callback)
     : rate_{static_cast<double>(setup.rate)}, callback_{std::move(callback)} {
     const Sides sides{setup};
-    const PaError refusal =
-        audio_.open_stream(&stream_, sides.in(), sides.out(), rate_,
-                           static_cast<unsigned long>(setup.block_frames), paNoFlag, on_block, this);
+    const PaError refusal = audio_.open_stream(&stream_, sides.in(), sides.out(), rate_,
+                                               static_cast<unsigned long>(setup.block_frames),
+                                               paNoFlag, on_block, this);
     if (refusal != paNoError) throw Error{explain(audio_, setup, refusal)};
     if (const PaError error = audio_.start_stream(stream_); error != paNoError) {
         const std::string message = explain(audio_, setup, error);
@@ -92,7 +97,8 @@ int DeviceStream::on_block(const void* in, void* out, unsigned long frames,
                              : times->currentTime - times->inputBufferAdcTime - block_seconds;
     // Drivers that do not know a time leave it at zero.
     if (delay > -1 && delay < 10) {
-        const double weight = std::max(std::min(block_seconds, 1.0), 1.0 / static_cast<double>(self.calls_ + 1));
+        const double weight =
+            std::max(std::min(block_seconds, 1.0), 1.0 / static_cast<double>(self.calls_ + 1));
         const double mean = self.delay_seconds_;
         self.delay_seconds_ = mean + weight * (std::max(delay, 0.0) - mean);
     }

@@ -39,6 +39,10 @@ StreamSetup set_up(const std::vector<AudioDevice>& devices, Direction direction,
                 std::max(side.low_latency_seconds, least_buffer_seconds))};
 }
 
+void double_buffer(StreamSetup& setup) {
+    setup.buffer_seconds = std::min(2 * setup.buffer_seconds, most_buffer_seconds);
+}
+
 double block_seconds(const SideState& side) {
     return static_cast<double>(side.block_frames) / static_cast<double>(side.setup.rate);
 }
@@ -107,18 +111,19 @@ void LiveRun::connect() {
     const SideState& in = state_.input;
     const SideState& out = state_.output;
     const double period = std::max(block_seconds(in), block_seconds(out));
-    route_->connect(ClockBridge{
-        chain_.first,
-        {.channels = std::min(in.setup.channels, out.setup.channels),
-         .in_block_frames = std::min(in.block_frames, max_block_frames),
-         .out_block_frames = std::min(out.block_frames, max_block_frames),
-         .constant_block = options_.block_frames > 0,
-         .margin_seconds = options_.slack_seconds.value_or(std::min(period, most_buffer_seconds)),
-         .raise_margin = !options_.slack_seconds,
-         .backend = options_.backend},
-        chain_.then});
+    route_->connect(ClockBridge{chain_.first,
+                                {.channels = std::min(in.setup.channels, out.setup.channels),
+                                 .in_block_frames = std::min(in.block_frames, max_block_frames),
+                                 .out_block_frames = std::min(out.block_frames, max_block_frames),
+                                 .constant_block = options_.block_frames > 0,
+                                 .margin_seconds = options_.slack_seconds.value_or(
+                                     std::min(period / 2, most_buffer_seconds)),
+                                 .raise_margin = !options_.slack_seconds,
+                                 .backend = options_.backend},
+                                chain_.then});
     const bool input_has_it = ask_for_realtime(route_->stream(Direction::input).thread());
-    state_.is_realtime = ask_for_realtime(route_->stream(Direction::output).thread()) && input_has_it;
+    state_.is_realtime =
+        ask_for_realtime(route_->stream(Direction::output).thread()) && input_has_it;
     state_.has_started = true;
     read_state();
 }
@@ -131,8 +136,7 @@ void LiveRun::check_alive(const SideState& side, Watch& watch) {
         side.setup.buffer_seconds +
         static_cast<double>(side.setup.block_frames) / static_cast<double>(side.setup.rate);
     const double patience =
-        (route_->bridge() ? patience_steps : start_patience_steps) +
-        2 * usual_gap / step_seconds;
+        (route_->bridge() ? patience_steps : start_patience_steps) + 2 * usual_gap / step_seconds;
     if (stream.is_active() && watch.idle_steps < patience) return;
     system_.abandon();
     throw Error{side.setup.title() + (calls > 0 ? " has stopped" : " does not start") +
@@ -162,10 +166,8 @@ void LiveRun::step() {
 
     const bool is_on_trial = route_->bridge() == nullptr;
     if (bad_.size() > (is_on_trial ? 0 : most_bad_steps) && !is_complete()) {
-        for (StreamSetup* setup : {grow_input ? &state_.input.setup : nullptr,
-                                   grow_output ? &state_.output.setup : nullptr}) {
-            if (setup) setup->buffer_seconds = std::min(2 * setup->buffer_seconds, most_buffer_seconds);
-        }
+        if (grow_input) double_buffer(state_.input.setup);
+        if (grow_output) double_buffer(state_.output.setup);
         if (!is_on_trial) ++state_.reopenings;
         earlier_ = state_.bridge;
         close();

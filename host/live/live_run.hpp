@@ -85,8 +85,8 @@ private:
     BridgeStats earlier_;  // The counts of bridges that have been replaced.
     Watch in_watch_;
     Watch out_watch_;
-    std::int64_t steps_ = 0;         // Since both sides began to run.
-    std::deque<std::int64_t> bad_;   // The recent steps in which a device's buffer failed.
+    std::int64_t steps_ = 0;        // Since both sides began to run.
+    std::deque<std::int64_t> bad_;  // The recent steps in which a device's buffer failed.
 };
 
 }  // namespace sincline::host

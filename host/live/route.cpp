@@ -16,6 +16,7 @@ void PeakMeter::add(const float* samples, Frames count) noexcept {
 Route::Route(const StreamSetup& in, const StreamSetup& out, std::shared_ptr<Taps> taps)
     : in_channels_{in.channels},
       out_channels_{out.channels},
+      frames_to_wait_{5 * out.rate},
       taps_{std::move(taps)},
       mono_(in.channels > out.channels ? max_block_frames : 0),
       input_{in, [this](const float* block, float*, Frames frames) { capture(block, frames); }},
@@ -45,14 +46,19 @@ void Route::capture(const float* samples, Frames frames) noexcept {
 }
 
 void Route::play(float* samples, Frames frames) noexcept {
-    ClockBridge* bridge = bridge_;
-    const Frames count = bridge ? std::min(frames, taps_->most_frames - taps_->played_frames) : 0;
-    if (bridge) {
+    Frames count = 0;
+    if (ClockBridge* bridge = bridge_) {
         const int channels = std::min(in_channels_, out_channels_);
         const auto block = AudioView::strided(samples, channels, frames, 1, out_channels_);
         std::ignore = bridge->pull(block);
+        // The silence in which the bridge learns the clocks is neither timed nor recorded.
+        if (frames_to_wait_ > 0)
+            frames_to_wait_ = bridge->stats().playing ? 0 : frames_to_wait_ - frames;
+        if (frames_to_wait_ <= 0)
+            count = std::min(frames, taps_->most_frames - taps_->played_frames);
         if (channels < out_channels_) {
-            for (Frames frame = 0; frame < count; ++frame) samples[2 * frame + 1] = samples[2 * frame];
+            for (Frames frame = 0; frame < count; ++frame)
+                samples[2 * frame + 1] = samples[2 * frame];
         }
         taps_->out.add(samples, count * out_channels_);
         if (taps_->recorder) taps_->recorder->write(block.slice(0, count));

@@ -55,6 +55,7 @@ private:
 
     int in_channels_;
     int out_channels_;
+    Frames frames_to_wait_;  // At most, for the first sound.
     std::shared_ptr<Taps> taps_;
     std::vector<float> mono_;
     std::optional<ClockBridge> owned_bridge_;

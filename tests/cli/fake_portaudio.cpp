@@ -15,7 +15,17 @@
 
 namespace {
 
-enum Device : std::uint8_t { mic, speakers, interface, earpiece, held, loose, shaky, tiring, sticky };
+enum Device : std::uint8_t {
+    mic,
+    speakers,
+    interface,
+    earpiece,
+    held,
+    loose,
+    shaky,
+    tiring,
+    sticky
+};
 
 constexpr PaDeviceInfo device(const char* name, int inputs, int outputs, double rate = 48'000) {
     return {2, name, 0, inputs, outputs, 0.01, 0.01, 0.1, 0.1, rate};
@@ -26,10 +36,10 @@ constexpr std::array devices{
     device("USB Speakers", 0, 2),
     device("USB Interface (hw:1,0)", 8, 8),
     device("USB", 0, 1),
-    device("Held", 2, 2),            // Another program has it.
-    device("Loose", 2, 2),           // Goes quiet after a second, and then cannot be stopped.
-    device("Shaky", 2, 2),           // Drops out unless its buffer is 40 ms.
-    device("Tiring", 2, 2),          // The same with 20 ms, but only after a second.
+    device("Held", 2, 2),               // Another program has it.
+    device("Loose", 2, 2),              // Goes quiet after a second, and then cannot be stopped.
+    device("Shaky", 2, 2),              // Drops out unless its buffer is 40 ms.
+    device("Tiring", 2, 2),             // The same with 20 ms, but only after a second.
     device("Sticky \x1b\"\xff", 2, 2),  // Works, but cannot be stopped.
 };
 
@@ -62,7 +72,8 @@ struct Stream {
             if (side.device == loose && time > 1) return;
             for (std::size_t index = 0; index < block.size(); ++index) {
                 const std::size_t frame = position + index / channels;
-                const double turns = static_cast<double>(frame) / rate * (index % channels ? 6000 : 440);
+                const double turns =
+                    static_cast<double>(frame) / rate * (index % channels ? 6000 : 440);
                 block[index] = static_cast<float>(0.5 * std::sin(2 * std::numbers::pi * turns));
             }
             std::this_thread::sleep_until(start + std::chrono::duration<double>{time});
@@ -135,11 +146,12 @@ PaError Pa_IsFormatSupported(const PaStreamParameters* in, const PaStreamParamet
     return rate == 44'100 || rate == 48'000 ? PaError{paFormatIsSupported} : paInvalidSampleRate;
 }
 
-PaError Pa_OpenStream(PaStream** handle, const PaStreamParameters* in, const PaStreamParameters* out,
-                      double rate, unsigned long frames, PaStreamFlags, PaStreamCallback* callback,
-                      void* user) {
+PaError Pa_OpenStream(PaStream** handle, const PaStreamParameters* in,
+                      const PaStreamParameters* out, double rate, unsigned long frames,
+                      PaStreamFlags, PaStreamCallback* callback, void* user) {
     if (const PaError error = Pa_IsFormatSupported(in, out, rate)) return error;
-    *handle = new Stream{in ? *in : *out, in != nullptr, rate, frames ? frames : 512, callback, user};
+    *handle =
+        new Stream{in ? *in : *out, in != nullptr, rate, frames ? frames : 512, callback, user};
     return paNoError;
 }
 

@@ -16,7 +16,7 @@ from live_support import live, outcome, recorded, recording_live, running, tone_
 from support import BIN, REPO, SINCLINE, assert_one_line, resample, run, wav_samples
 
 # Enough slack for a busy machine, where the sound itself is checked.
-STEADY = ["--latency", 200, "--seconds", 0.8]
+STEADY = ["--latency", 200, "--seconds", 0.5]
 
 
 @pytest.fixture(autouse=True)
@@ -39,12 +39,12 @@ def test_the_default_microphone_feeds_both_default_speakers(backend):
     played = np.fromfile("played.raw", np.float32).reshape(-1, 2)
     assert np.array_equal(played[:, 0], played[:, 1])
     take = recorded()
-    assert take.shape == (38400, 1)
+    assert take.shape == (24000, 1)
     assert np.array_equal(np.trim_zeros(take[:, 0]), np.trim_zeros(played[:, 0]))
     assert tone_level(take[:, 0], 440) == pytest.approx(0.5, rel=0.01)
     assert totals["input"]["peak_db"] == pytest.approx(-6.02, abs=0.01)
-    assert totals["recording"] == {"path": "take.wav", "frames": 38400, "dropped_frames": 0}
-    assert (totals["backend"], totals["seconds"], totals["error"]) == (backend, 0.8, None)
+    assert totals["recording"] == {"path": "take.wav", "frames": 24000, "dropped_frames": 0}
+    assert (totals["backend"], totals["seconds"], totals["error"]) == (backend, 0.5, None)
     assert totals["latency_ms"] == pytest.approx(totals["own_latency_ms"] + 200, abs=0.01)
 
 
@@ -62,14 +62,17 @@ def test_via_removes_what_that_rate_cannot_hold():
     left, right = wav_samples(result.stdout).T
     assert tone_level(left, 440) == pytest.approx(0.5, rel=0.01)
     assert np.abs(right[-12000:]).max() < 1e-5
-    assert re.search(r"0\.8 s on \w+, latency [\d.]+ ms .* 0 lost", result.stderr)
+    assert re.search(r"0\.5 s on \w+, latency [\d.]+ ms .* 0 lost", result.stderr)
 
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         (["--output", "usb "], "several outputs; give an index or more of the name: 1 'USB Sp"),
-        (["--input", "speakers"], "no input matches 'speakers'; give --input one of 0 'Desk Mic', 2"),
+        (
+            ["--input", "speakers"],
+            "no input matches 'speakers'; give --input one of 0 'Desk Mic', 2",
+        ),
         (["--input", 1], "no input matches '1'"),
         (["--input", "9" * 30], "no input matches"),
         (["--input", "held"], "input 'Held' is busy; close the program"),
@@ -163,8 +166,8 @@ def test_a_recording_that_blocks_does_not_hold_up_the_audio():
     os.mkfifo("pipe")
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb"):
         totals, _ = live(*STEADY, "--record", "pipe", status=1)
-    assert (totals["seconds"], totals["error"]) == (0.8, "pipe: takes no more data")
-    assert totals["recording"]["frames"] < 38400
+    assert (totals["seconds"], totals["error"]) == (0.5, "pipe: takes no more data")
+    assert totals["recording"]["frames"] < 24000
 
 
 def forbid_realtime():
@@ -182,7 +185,9 @@ def test_real_time_priority_is_taken_if_it_is_allowed(prepare):
 
 def test_a_terminal_gets_one_refreshing_line():
     ours, theirs = pty.openpty()
-    wanted = rb"\rin  -6 out  -6 dB  [\d.]+ ms  [+-]\d+ ppm  \w+  rescued \d+  lost \d+  dropouts \d+"
+    wanted = (
+        rb"\rin  -6 out  -6 dB  [\d.]+ ms  [+-]\d+ ppm  \w+  rescued \d+  lost \d+  dropouts \d+"
+    )
     with running(SINCLINE, "live", "--seconds", 60, stderr=theirs), open(ours, "rb", 0) as screen:
         os.close(theirs)
         shown = b""

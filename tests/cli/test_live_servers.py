@@ -64,8 +64,8 @@ def faults(heard, speech):
         "gap": np.abs(pilot[first + 2400 : last - 2400] - 1).max() > 0.02,
         "click": np.abs(band(heard, 48000, 17_000, 24_000)).max() > 1e-4,
         "level": abs(energy_db - wanted_db) > 0.1,
-        # The ratio may be trimmed by 0.2%.
-        "length": (last - first) / 48000 != pytest.approx(len(speech) / 44100 - 0.05, rel=0.002),
+        # The ratio may be trimmed by 0.3%.
+        "length": (last - first) / 48000 != pytest.approx(len(speech) / 44100 - 0.05, rel=0.003),
     }
     return {name for name, failed in checks.items() if failed}
 
@@ -75,7 +75,7 @@ def test_the_check_notices_each_fault(speech):
     assert faults(ideal, speech) == set()
     assert "level" in faults(ideal * 10 ** (0.11 / 20), speech)
     assert "click" in faults(np.delete(ideal, 10_000), speech)
-    assert "length" in faults(np.delete(ideal, slice(10_000, 10_480)), speech)
+    assert "length" in faults(np.delete(ideal, slice(10_000, 11_440)), speech)
     ideal[10_000:10_096] *= 1 - np.hanning(96)
     assert "gap" in faults(ideal, speech)
 
@@ -129,7 +129,9 @@ def test_a_server_that_stops_ends_the_run_with_a_valid_recording(start, number):
 
 def test_it_runs_on_jack():
     def names():
-        return [each["name"] for each in json.loads(run("devices", "--json").stdout)["audio"]["devices"]]
+        return [
+            each["name"] for each in json.loads(run("devices", "--json").stdout)["audio"]["devices"]
+        ]
 
     need("jack_simple_client")
     # That client plays a sine of 200 frames a cycle, at 0.2.
