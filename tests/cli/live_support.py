@@ -105,6 +105,9 @@ def jack_server():
     with running("jackd", "-n", name, "-R", "-d", "dummy", "-r", 48000, "-p", 1024) as server:
         wait_until(lambda: succeeds("jack_lsp"), server)
         yield server
+    # A client that outlives the server leaves its semaphore behind.
+    for leftover in Path("/dev/shm").glob(f"jack_sem.*_{name}_*"):
+        leftover.unlink()
 
 
 def live(*flags, status=0, **options):
