@@ -1,6 +1,6 @@
 """Runs the benchmarks, and writes their tables and plots.
 
-    run.py BIN OUT [cpu] [live] [response] [soak]
+    run.py BIN OUT [cpu] [clips] [live] [response] [soak]
 
 BIN holds the built programs. With no part named, all but soak run. Each part writes OUT/PART.md,
 in the form that docs/benchmarks.md shows, and its plots under the names that docs/img has.
@@ -78,7 +78,7 @@ def plot_speeds(speeds: dict[str, dict[str, float]], unit: str, path: Path) -> N
     save(figure, path)
 
 
-def compare(program: Path, plot: Path) -> str:
+def compare(program: Path, plot: Path | None = None, with_ratio: bool = False) -> str:
     """Short repetitions in random order, so that a noisy moment hits all contenders alike."""
     runs: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     rows = measure(
@@ -97,7 +97,8 @@ def compare(program: Path, plot: Path) -> str:
         }
         for load, contenders in runs.items()
     }
-    plot_speeds(speeds, "million input samples a second", plot)
+    if plot:
+        plot_speeds(speeds, "million input samples a second", plot)
 
     def describe(load: str, name: str) -> str:
         first = runs[load][name][0]
@@ -106,11 +107,19 @@ def compare(program: Path, plot: Path) -> str:
 
     names = list(next(iter(speeds.values())))
     body = [[load, *(describe(load, name) for name in names)] for load in speeds]
-    return table(["Load", *names], body)
+    if not with_ratio:
+        return table(["Load", *names], body)
+    for line, load in zip(body, speeds.values(), strict=True):
+        line.append(f"{load[names[0]] / load[names[1]]:.1f}")
+    return table(["Load", *names, "Ratio"], body)
 
 
 def cpu(programs: Path, out: Path) -> str:
     return compare(programs / "sincline-bench-cpu", out / "stream-speed.png")
+
+
+def clips(programs: Path, _: Path) -> str:
+    return compare(programs / "sincline-bench-clips", with_ratio=True)
 
 
 def paced(programs: Path, pattern: str) -> str:
@@ -181,7 +190,7 @@ def response(programs: Path, out: Path) -> str:
 
 
 def main() -> None:
-    parts = {"cpu": cpu, "live": live, "response": response, "soak": soak}
+    parts = {"cpu": cpu, "clips": clips, "live": live, "response": response, "soak": soak}
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(parts):
         sys.exit(__doc__)
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])

@@ -82,6 +82,20 @@ TEST_P(EveryBulk, ASnapshotOfVersion1Opens) {
               -120);
 }
 
+// A filter of another length would refuse the snapshots that users hold.
+TEST(Snapshots, HistoriesKeepTheirLengths) {
+    const auto history_bytes = [](Quality quality, Phase phase) {
+        StreamBank live{{.quality = quality, .phase = phase}};
+        return detail::Snapshot::decode(live.save(live.add({44'100}))).history.size();
+    };
+    EXPECT_EQ(history_bytes(Quality::fast, Phase::linear), 166 * sizeof(float));
+    EXPECT_EQ(history_bytes(Quality::high, Phase::linear), 530 * sizeof(float));
+    EXPECT_EQ(history_bytes(Quality::best, Phase::linear), 1'666 * sizeof(double));
+    EXPECT_EQ(history_bytes(Quality::fast, Phase::minimum), 172 * sizeof(float));
+    EXPECT_EQ(history_bytes(Quality::high, Phase::minimum), 536 * sizeof(float));
+    EXPECT_EQ(history_bytes(Quality::best, Phase::minimum), 1'672 * sizeof(double));
+}
+
 TEST(Snapshots, AnyDamageIsRefused) {
     StreamBank live{BankConfig{}};
     const auto whole = fixture("stream-v1.snapshot");
