@@ -36,6 +36,16 @@ add_library(sincline STATIC
   bridge/clock_tracker.cpp
   bridge/fifo.cpp
   bridge/latency_loop.cpp
+  c_api/array.cpp
+  c_api/bank.cpp
+  c_api/batch.cpp
+  c_api/boundary.cpp
+  c_api/bridge.cpp
+  c_api/convert.cpp
+  c_api/devices.cpp
+  c_api/engine.cpp
+  c_api/processor.cpp
+  c_api/resampler.cpp
   chain/chain.cpp
   chain/course.cpp
   chain/measure.cpp

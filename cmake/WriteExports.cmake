@@ -1,0 +1,21 @@
+# Writes the linker's version script, from the symbols of the static library.
+# The linker's own patterns cannot say "all of a namespace but its `detail` and the Impl classes".
+
+execute_process(COMMAND ${NM} --defined-only --extern-only ${ARCHIVE}
+  OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+
+# T leaves out inline functions and templates, which callers compile for themselves.
+string(REGEX MATCHALL " T sincline_[a-z0-9_]+" c "${symbols}")
+string(REGEX MATCHALL " (T _ZNK?|[A-Z] _ZT[ISV]N)8sincline[A-Za-z0-9_]+" cxx "${symbols}")
+list(FILTER cxx EXCLUDE REGEX "6detail|4Impl")
+
+foreach(names c cxx)
+  list(TRANSFORM ${names} REPLACE "^ . " "\n    ")
+  list(REMOVE_DUPLICATES ${names})
+endforeach()
+
+# C++ types may change size from one minor release to the next. With the release in the version's
+# name, the loader refuses a C++ program that was built for another, and still runs the C ones.
+file(WRITE ${OUTPUT}
+  "SINCLINE_C {\n  global:${c};\n  local: *;\n};\n"
+  "SINCLINE_CXX_${RELEASE} {\n  global:${cxx};\n};\n")

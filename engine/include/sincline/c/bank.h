@@ -1,0 +1,115 @@
+// Thousands of live mono streams. <sincline/sincline.h> gives the conventions. All is [control].
+#ifndef SINCLINE_C_BANK_H
+#define SINCLINE_C_BANK_H
+
+#include <sincline/c/array.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// For one thread at a time. A call that fails has changed nothing, but after a back end's error in
+/// a step the bank is of no more use. An unknown id is a SINCLINE_CONFIG_ERROR.
+typedef struct sincline_bank sincline_bank;
+
+/// Positive, and never used twice by one bank.
+typedef int64_t sincline_stream_id;
+
+typedef struct sincline_bank_config {
+    size_t size;
+    int64_t out_rate;  ///< Hz. Required.
+    sincline_quality quality;
+    sincline_phase phase;
+    sincline_location location;  ///< Of the results.
+    sincline_type type;          ///< Of the results.
+    sincline_backend backend;    ///< By default, whichever is to hold the results.
+    int32_t device;              ///< Which GPU, when the results lie on the host.
+    int32_t threads;             ///< By default, one for each core.
+    double step_seconds;         ///< The most that a step takes from one stream. By default 0.06.
+} sincline_bank_config;
+
+typedef struct sincline_bank_stream {
+    size_t size;
+    int64_t in_rate;     ///< Hz. Required.
+    sincline_type type;  ///< Of its packets: int16 (the default), mulaw, alaw or float32.
+    int32_t reserved;
+} sincline_bank_stream;
+
+typedef struct sincline_step_options {
+    size_t size;
+    void* stream;  ///< A cudaStream_t for the GPU's work. It must outlive the results.
+    void* buffer;  ///< Memory of yours for the results.
+    size_t buffer_bytes;
+} sincline_step_options;
+
+/// What one step gave. It stays valid until it is destroyed, whatever the bank does meanwhile.
+typedef struct sincline_step sincline_step;
+
+/// The pointers last as long as the step.
+typedef struct sincline_step_info {
+    size_t size;
+    const sincline_array* audio;  ///< A row for each stream, padded with silence.
+    int64_t rows;
+    const sincline_stream_id* ids;  ///< One for each row.
+    const int32_t* lengths;         ///< One for each row, in frames.
+    int64_t streams_behind;         ///< Streams that still have input waiting.
+} sincline_step_info;
+
+sincline_status sincline_bank_create(const sincline_bank_config* config, sincline_bank** bank);
+void sincline_bank_destroy(sincline_bank* bank);
+
+sincline_status sincline_bank_add(sincline_bank* bank, const sincline_bank_stream* stream,
+                                  sincline_stream_id* id);
+
+/// Drops a stream at once, with whatever it holds.
+sincline_status sincline_bank_remove(sincline_bank* bank, sincline_stream_id id);
+
+/// Ends a stream's input. The coming steps give the rest of its output, and then it is gone.
+sincline_status sincline_bank_finish(sincline_bank* bank, sincline_stream_id id);
+
+/// Copies a packet. A stream may bring any number of them for a step.
+sincline_status sincline_bank_push(sincline_bank* bank, sincline_stream_id id, const void* samples,
+                                   sincline_frames frames);
+
+/// Saves that copy: gives memory for one packet after another, for `count` streams of one type.
+/// Any thread may fill it, until the next step or save.
+sincline_status sincline_bank_stage(sincline_bank* bank, const sincline_stream_id* ids,
+                                    size_t count, sincline_frames frames, void** packets);
+
+/// A packet that never came. It becomes silence, and keeps its place in time.
+sincline_status sincline_bank_mark_lost(sincline_bank* bank, sincline_stream_id id,
+                                        sincline_frames frames);
+
+/// Advances every stream by what it has brought. If the results lie on a GPU, it does not wait.
+sincline_status sincline_bank_step(sincline_bank* bank, const sincline_step_options* options,
+                                   sincline_step** step);
+
+/// The size of buffer that a step would need now.
+sincline_status sincline_bank_step_bytes(const sincline_bank* bank, size_t* bytes);
+
+/// Set `info->size` first.
+sincline_status sincline_step_get_info(const sincline_step* step, sincline_step_info* info);
+void sincline_step_destroy(sincline_step* step);
+
+/// Writes a stream's whole state, and sets `*bytes` to its size. With a null `snapshot` it does
+/// only the latter, as it does when it returns SINCLINE_OUTPUT_TOO_SMALL.
+sincline_status sincline_bank_save(const sincline_bank* bank, sincline_stream_id id, void* snapshot,
+                                   size_t capacity, size_t* bytes);
+
+/// Adds the saved stream. The bank must have the output rate, quality and phase that it had.
+sincline_status sincline_bank_restore(sincline_bank* bank, const void* snapshot, size_t bytes,
+                                      sincline_stream_id* id);
+
+/// How the stream was added. Set `stream->size` first.
+sincline_status sincline_bank_get_stream(const sincline_bank* bank, sincline_stream_id id,
+                                         sincline_bank_stream* stream);
+
+int32_t sincline_bank_contains(const sincline_bank* bank, sincline_stream_id id);
+int64_t sincline_bank_size(const sincline_bank* bank);
+sincline_backend sincline_bank_backend(const sincline_bank* bank);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
