@@ -6,6 +6,7 @@ add_executable(sincline-tests
   engine/batch_kernel_test.cpp
   engine/batch_test.cpp
   engine/bridge_test.cpp
+  engine/c_api_test.cpp
   engine/codec_test.cpp
   engine/cpu_clips_test.cpp
   engine/engine_test.cpp
