@@ -77,3 +77,16 @@ target_link_libraries(sincline-cli PRIVATE sincline-live CLI11::CLI11 nlohmann_j
 
 add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
 target_link_libraries(sincline-demo PRIVATE sincline-host)
+
+add_executable(sincline-daw
+  cli/option_values.cpp
+  cli/rate.cpp
+  daw/main.cpp
+  daw/mixer.cpp
+  daw/options.cpp
+  daw/performance.cpp
+  daw/report.cpp
+  daw/tape.cpp
+  daw/track.cpp
+  demo/clip.cpp)
+target_link_libraries(sincline-daw PRIVATE sincline-host)

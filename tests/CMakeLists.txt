@@ -9,6 +9,7 @@ add_executable(sincline-tests
   engine/c_api_test.cpp
   engine/codec_test.cpp
   engine/cpu_clips_test.cpp
+  engine/daw_test.cpp
   engine/engine_test.cpp
   engine/fft_test.cpp
   engine/fraction_test.cpp
@@ -23,6 +24,9 @@ add_executable(sincline-tests
   support/bulk.cpp
   support/deferred_bulk.cpp
   support/reference.cpp)
+# The example host's core needs no files, so it is tested even where the programs are not built.
+target_sources(sincline-tests PRIVATE
+  ../host/daw/mixer.cpp ../host/daw/performance.cpp ../host/daw/tape.cpp ../host/daw/track.cpp)
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE

@@ -1,0 +1,136 @@
+// A host in the manner of a DAW, as a worked example. Read track.cpp first, and then mixer.cpp.
+#include "host/audio_file/audio_writer.hpp"
+#include "host/daw/options.hpp"
+#include "host/daw/report.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <numbers>
+
+namespace sincline::host::daw {
+namespace {
+
+constexpr double longest_file_seconds = 86'400;
+constexpr double longest_synthesis_seconds = 120;
+constexpr double default_seconds = 3;
+
+/// One note of a chord, plucked twice a second.
+Clip synthesise(int voice, double seconds) {
+    constexpr std::array<std::int64_t, 3> rates{44'100, 48'000, 96'000};
+    constexpr std::array notes_hz{220.0, 277.18, 329.63, 440.0};
+    Clip clip{.title = "a synthesised track", .rate = rates[voice % 3], .channels = 2};
+    const auto rate = static_cast<double>(clip.rate);
+    const double pan = 0.2 * (voice % 4 + 1);
+    const auto frames = static_cast<Frames>(seconds * rate), beat = clip.rate / 2;
+    clip.samples.resize(2 * frames);
+    for (Frames frame = 0; frame < std::min(frames, beat); ++frame) {
+        const double age = static_cast<double>(frame) / rate;
+        const double sample =
+            std::exp(-16 * age) * std::sin(2 * std::numbers::pi * notes_hz[voice % 4] * age);
+        clip.samples[2 * frame] = static_cast<float>(sample * (1 - pan));
+        clip.samples[2 * frame + 1] = static_cast<float>(sample * pan);
+    }
+    for (Frames i = 2 * beat; i < 2 * frames; ++i) clip.samples[i] = clip.samples[i - 2 * beat];
+    return clip;
+}
+
+/// A time that the script does not get beyond.
+double furthest_seconds(const Options& options) {
+    Frames from = options.script.start.position;
+    for (const Event& event : options.script.events) {
+        if (const auto* cue = std::get_if<Cue>(&event.action)) from = std::max(from, cue->position);
+    }
+    const auto rate = static_cast<double>(options.mixer.rate);
+    const double played =
+        std::max(static_cast<double>(options.script.frames) / rate, default_seconds);
+    return static_cast<double>(from) / rate + played * options.mixer.speeds.fastest;
+}
+
+std::vector<Source> make_sources(const Options& options) {
+    std::vector<std::shared_ptr<const Clip>> clips;
+    for (const std::string& file : options.files) {
+        std::error_code absent;
+        if (options.bounce && std::filesystem::equivalent(file, *options.bounce, absent)) {
+            throw FileError{file, "is a track, so the bounce cannot replace it"};
+        }
+        clips.push_back(std::make_shared<Clip>(load_clip(file, longest_file_seconds)));
+    }
+    if (clips.empty()) {
+        const double seconds = std::min(furthest_seconds(options), longest_synthesis_seconds);
+        for (int voice = 0; voice < std::min<std::int64_t>(options.tracks, 12); ++voice) {
+            clips.push_back(std::make_shared<Clip>(synthesise(voice, seconds)));
+        }
+    }
+    // Files keep their level, unless there are more tracks than files.
+    const auto gain = static_cast<float>(std::max<std::size_t>(options.files.size(), 1)) /
+                      static_cast<float>(options.tracks);
+    std::vector<Source> sources(options.tracks);
+    for (std::size_t i = 0; i < sources.size(); ++i) sources[i] = {clips[i % clips.size()], gain};
+    return sources;
+}
+
+/// How long it takes to reach the end of the longest file, at the first speed.
+Frames default_frames(const Options& options, const std::vector<Source>& sources) {
+    const std::int64_t rate = options.mixer.rate;
+    if (options.files.empty())
+        return static_cast<Frames>(default_seconds * static_cast<double>(rate));
+    Frames end = 0;
+    for (const Source& source : sources) {
+        end = std::max(end, converted_frames(source.clip->frames(), source.clip->rate, rate));
+    }
+    const Frames left = end - options.script.start.position;
+    if (left <= 0) throw ConfigError{"--start lies past the end of every file"};
+    return static_cast<Frames>(std::ceil(static_cast<double>(left) / options.script.speed));
+}
+
+Timing bounce(Mixer& mixer, const Script& script, const std::string& path) {
+    AudioWriter writer{path,
+                       {.rate = mixer.config().rate,
+                        .channels = 2,
+                        .frames = script.frames,
+                        .format = SampleFormat::float32},
+                       {}};
+    std::vector<double> samples;
+    Timing timing = perform(mixer, script, Mode::bounce, [&](std::span<const float> mix) {
+        samples.assign(mix.begin(), mix.end());
+        writer.write(samples);
+    });
+    writer.commit();
+    for (const std::string& warning : writer.warnings()) warn(warning);
+    return timing;
+}
+
+int run(std::span<char*> arguments) {
+    Options options;
+    try {
+        options = parse_options(arguments);
+    } catch (const ConfigError& error) {
+        report(std::string{error.what()} + " (see 'sincline-daw --help')");
+        return exit_usage;
+    }
+    if (options.wants_help) {
+        print(usage);
+        return 0;
+    }
+    const std::vector<Source> sources = make_sources(options);
+    Script& script = options.script;
+    if (script.frames == 0) script.frames = default_frames(options, sources);
+    Mixer mixer{sources, options.mixer};
+    const Timing timing = options.bounce ? bounce(mixer, script, *options.bounce)
+                                         : perform(mixer, script, Mode::real_time, [](auto) {});
+    print_report(mixer, script, timing, options.json);
+    return 0;
+}
+
+}  // namespace
+}  // namespace sincline::host::daw
+
+int main(int argc, char** argv) {
+    return sincline::host::run_program("sincline-daw", [&] {
+        return sincline::host::daw::run({argv, static_cast<std::size_t>(argc)});
+    });
+}

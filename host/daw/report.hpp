@@ -1,0 +1,10 @@
+// Says how a performance went, for people or for scripts.
+#pragma once
+
+#include "host/daw/performance.hpp"
+
+namespace sincline::host::daw {
+
+void print_report(const Mixer& mixer, const Script& script, const Timing& timing, bool json);
+
+}  // namespace sincline::host::daw

@@ -1,0 +1,48 @@
+// One clip, played at the rate of the mix by an engine of its own.
+#pragma once
+
+#include "host/daw/tape.hpp"
+
+#include <sincline/engine.hpp>
+
+namespace sincline::host::daw {
+
+/// The speeds that the transport may take. The filter's length is set by `fastest`.
+struct SpeedRange {
+    double slowest = 1;
+    double fastest = 1;
+};
+
+struct Source {
+    std::shared_ptr<const Clip> clip;  ///< Mono or stereo.
+    float gain = 1;
+};
+
+class Track {
+public:
+    /// [control] Throws ConfigError, which names the clip, or BackendError.
+    Track(const Source& source, std::int64_t mix_rate, SpeedRange speeds, EngineConfig config);
+
+    /// [audio] That frame of the mix is the next to follow the engine's latency.
+    [[nodiscard]] Status cue(Frames position, std::optional<Loop> loop) noexcept;
+
+    /// [audio]
+    [[nodiscard]] Status set_speed(double speed, Frames ramp_frames) noexcept;
+
+    /// [audio] Adds up to one block to a stereo bus. The worker is not woken until submit().
+    [[nodiscard]] Status add_to(std::span<float> bus) noexcept;
+
+    [[nodiscard]] Engine& engine() noexcept { return engine_; }
+    [[nodiscard]] const Engine& engine() const noexcept { return engine_; }
+
+private:
+    int channels_;
+    float gain_;
+    double ratio_;  // At normal speed.
+    Tape tape_;
+    Engine engine_;
+    std::vector<float> in_;
+    std::vector<float> out_;
+};
+
+}  // namespace sincline::host::daw
