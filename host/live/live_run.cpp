@@ -23,20 +23,27 @@ constexpr int memory_steps = 200;
 constexpr double least_buffer_seconds = 0.002;
 constexpr double most_buffer_seconds = 0.2;
 
+/// ALSA's plugins, such as PulseAudio's, claim what a sound card can do, and then drop out too
+/// rarely for a short trial to show it.
+double first_buffer_seconds(const AudioDevice& device, Direction direction) {
+    const bool is_plugin = device.api == "ALSA" && device.name.find("(hw:") == std::string::npos;
+    return std::max((is_plugin ? 2 : 1) * device.side(direction).low_latency_seconds,
+                    least_buffer_seconds);
+}
+
 StreamSetup set_up(const std::vector<AudioDevice>& devices, Direction direction,
                    const LiveOptions& options) {
     const bool is_input = direction == Direction::input;
     const AudioDevice device =
         choose_device(devices, direction, is_input ? options.input : options.output);
-    const AudioDevice::Side& side = device.side(direction);
     const std::int64_t rate = is_input ? options.in_rate : options.out_rate;
-    return {.device = device,
-            .direction = direction,
-            .rate = rate > 0 ? rate : device.rate,
-            .channels = std::min(side.channels, 2),
-            .block_frames = options.block_frames,
-            .buffer_seconds = options.slack_seconds.value_or(
-                std::max(side.low_latency_seconds, least_buffer_seconds))};
+    return {
+        .device = device,
+        .direction = direction,
+        .rate = rate > 0 ? rate : device.rate,
+        .channels = std::min(device.side(direction).channels, 2),
+        .block_frames = options.block_frames,
+        .buffer_seconds = options.slack_seconds.value_or(first_buffer_seconds(device, direction))};
 }
 
 void double_buffer(StreamSetup& setup) {
@@ -110,17 +117,18 @@ void LiveRun::close() {
 void LiveRun::connect() {
     const SideState& in = state_.input;
     const SideState& out = state_.output;
-    const double period = std::max(block_seconds(in), block_seconds(out));
-    route_->connect(ClockBridge{chain_.first,
-                                {.channels = std::min(in.setup.channels, out.setup.channels),
-                                 .in_block_frames = std::min(in.block_frames, max_block_frames),
-                                 .out_block_frames = std::min(out.block_frames, max_block_frames),
-                                 .constant_block = options_.block_frames > 0,
-                                 .margin_seconds = options_.slack_seconds.value_or(
-                                     std::min(period / 2, most_buffer_seconds)),
-                                 .raise_margin = !options_.slack_seconds,
-                                 .backend = options_.backend},
-                                chain_.then});
+    // With a block of each side, this keeps the bridge within three periods.
+    const double margin = 0.8 * std::max(block_seconds(in), block_seconds(out));
+    route_->connect(ClockBridge{
+        chain_.first,
+        {.channels = std::min(in.setup.channels, out.setup.channels),
+         .in_block_frames = std::min(in.block_frames, max_block_frames),
+         .out_block_frames = std::min(out.block_frames, max_block_frames),
+         .constant_block = options_.block_frames > 0,
+         .margin_seconds = options_.slack_seconds.value_or(std::min(margin, most_buffer_seconds)),
+         .raise_margin = !options_.slack_seconds,
+         .backend = options_.backend},
+        chain_.then});
     const bool input_has_it = ask_for_realtime(route_->stream(Direction::input).thread());
     state_.is_realtime =
         ask_for_realtime(route_->stream(Direction::output).thread()) && input_has_it;

@@ -108,6 +108,12 @@ def test_by_default_a_buffer_grows_until_the_device_holds():
     assert (totals["output"]["latency_ms"], totals["output"]["xruns"]) == (40, 0)
 
 
+def test_its_own_share_is_at_most_the_filter_and_three_periods():
+    # Periods this long dwarf a busy machine's jitter.
+    totals, _ = live("--input", 2, "--block", 4800, "--seconds", 0.2, "--backend", "cpu")
+    assert 200 < totals["own_latency_ms"] < 2.3 + 300
+
+
 def test_a_buffer_also_grows_later_and_the_recording_goes_on():
     totals, said = live("--output", "tiring", "--seconds", 1.5, "--record", "take.wav")
     assert totals["output"]["latency_ms"] == 20
@@ -179,7 +185,7 @@ def forbid_realtime():
 @pytest.mark.parametrize("prepare", [None, forbid_realtime])
 def test_real_time_priority_is_taken_if_it_is_allowed(prepare):
     allowed = run("-f", 1, "true", program="chrt", preexec_fn=prepare).returncode == 0
-    totals, _ = live("--latency", 20, "--seconds", 0.1, preexec_fn=prepare)
+    totals, _ = live("--latency", 20, "--seconds", 0.01, preexec_fn=prepare)
     assert totals["realtime_priority"] == allowed
 
 
