@@ -21,13 +21,13 @@ double bessel_i0(double x) {
 }
 
 struct KaiserSinc {
-    int length;  // in frames
+    double length;  // in frames
     double beta;
     double cutoff;  // of Nyquist
 
     /// Its values at `points` a frame, from one end to the other.
     [[nodiscard]] std::vector<double> sample(int points) const {
-        const int half = length * points / 2;
+        const auto half = static_cast<int>(length * points / 2);
         const double peak = bessel_i0(beta);
         std::vector<double> values(2 * half + 1, cutoff);
         for (int i = 1; i <= half; ++i) {
@@ -91,6 +91,10 @@ const Prototype& Prototype::of(Quality quality, Phase phase) {
     if (quality == Quality::fast) return designed.operator()<Quality::fast>(phase);
     if (quality == Quality::high) return designed.operator()<Quality::high>(phase);
     return designed.operator()<Quality::best>(phase);
+}
+
+Prototype Prototype::kaiser(double length, double beta, double cutoff) {
+    return Prototype{KaiserSinc{length, beta, cutoff}.sample(density)};
 }
 
 const Prototype& Prototype::bridge(Quality quality) {

@@ -22,6 +22,10 @@ public:
     /// With of() at a ratio of 2 it gives the same result as of() alone, at any ratio.
     [[nodiscard]] static const Prototype& bridge(Quality quality);
 
+    /// [control] Any Kaiser-windowed sinc. `cutoff` is a share of the Nyquist frequency, and where
+    /// the stopband begins is the caller's affair.
+    [[nodiscard]] static Prototype kaiser(double length, double beta, double cutoff);
+
     /// It is zero outside (-lead, trail).
     [[nodiscard]] double lead() const noexcept { return curve_.lead; }
     [[nodiscard]] double trail() const noexcept { return curve_.trail; }
