@@ -51,3 +51,9 @@ if(TARGET sincline-live)
     OUTPUT_NAME portaudio SUFFIX .so.2 CXX_VISIBILITY_PRESET default
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/fake)
 endif()
+
+if(SINCLINE_SAMPLERATE)
+  include(compat/Libraries.cmake)
+  target_sources(sincline-tests PRIVATE compat/samplerate_test.cpp)
+  sincline_load_samplerates(sincline-tests)
+endif()

@@ -11,7 +11,7 @@ using detail::Curve;
 using detail::Prototype;
 
 template <class T>
-Design<T>::Design(const Shape& shape) : reach_{shape.reach}, slack_{shape.slack} {
+Design<T>::Design(const Shape& shape) : lookahead_{shape.lookahead}, reach_{shape.reach}, slack_{shape.slack} {
     // The transition is as wide as the main lobe of the window.
     const double half_lobe = std::hypot(shape.beta / std::numbers::pi, 1.0) / shape.reach;
     pass_edge_ = shape.cutoff - half_lobe;
@@ -51,17 +51,17 @@ template class Design<double>;
 // since an audio thread may still be converting while the process exits.
 
 const Design<double>& best_design() {
-    static const auto* design = new Design<double>{{142.8975, 15.7, 0.9660, 2e-4, 20, 16.5}};
+    static const auto* design = new Design<double>{{142.8975, 143.5, 15.8, 0.9660, 2e-4, 20, 16.5}};
     return *design;
 }
 
 const Design<float>& medium_design() {
-    static const auto* design = new Design<float>{{45.6986, 12.2, 0.91925, 2e-5, 16, 13.6}};
+    static const auto* design = new Design<float>{{45.6986, 46.5, 12.5, 0.9193, 1e-4, 16, 13.6}};
     return *design;
 }
 
 const Design<float>& fastest_design() {
-    static const auto* design = new Design<float>{{19.25, 10.1, 0.8317, 2e-5, 16, 13.6}};
+    static const auto* design = new Design<float>{{19.25, 20, 10.45, 0.8318, 2e-4, 16, 13.6}};
     return *design;
 }
 

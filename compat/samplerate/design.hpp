@@ -11,7 +11,10 @@
 namespace sincline::samplerate {
 
 struct Shape {
-    /// Half the length of libsamplerate's filter, in frames of the lower rate. Ours is no longer.
+    /// Half the length of libsamplerate's filter, in frames of the lower rate.
+    double lookahead;
+    /// Half the length of ours, up to a frame more. Input that has not come counts as silence
+    /// there, where the taps are below the stopband.
     double reach;
     double beta;    ///< Of the Kaiser window.
     double cutoff;  ///< Of the lower Nyquist frequency.
@@ -33,7 +36,12 @@ public:
 
     /// The input frames that an output needs after its own. It is what libsamplerate waits for.
     [[nodiscard]] Frames lookahead(double scale) const noexcept {
-        return std::lrint(reach_ / scale) + 1;
+        return std::lrint(lookahead_ / scale) + 1;
+    }
+
+    /// The input frames on either side of an output that its filter can touch.
+    [[nodiscard]] Frames reach(double scale) const noexcept {
+        return static_cast<Frames>(reach_ / scale) + 2;
     }
 
     [[nodiscard]] double slack() const noexcept { return slack_; }
@@ -57,7 +65,7 @@ private:
     // The response comes from the largest transform, of two points for each frame.
     static constexpr double response_unit = largest_fft / 4.0 / detail::Curve::density;
 
-    double reach_, slack_, pass_edge_, stop_edge_;
+    double lookahead_, reach_, slack_, pass_edge_, stop_edge_;
     std::vector<detail::RealFft<T>> ffts_;
     std::vector<double> response_points_;
     detail::Curve response_;

@@ -23,7 +23,8 @@ public:
         Position at = at_;
         // A hold needs no later frame, so it also gives an output that falls on the very end.
         const auto in_reach = [&] {
-            return at.frame < frames || (!Linear && at.frame == frames && at.part == 0);
+            const double time = static_cast<double>(at.frame) + at.part;
+            return Linear ? time < static_cast<double>(frames) : time <= static_cast<double>(frames);
         };
         Frames made = 0;
         for (; made < data.out_frames && in_reach(); ++made) {

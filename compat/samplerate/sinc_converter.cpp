@@ -17,7 +17,7 @@ public:
     SincConverter(const Design<T>& design, int channels, double least)
         : design_{design},
           least_{least},
-          behind_{design.lookahead(std::min(least, 1.0)) + 2},
+          behind_{design.reach(std::min(least, 1.0))},
           history_{detail::ring_shape(channels, 2 * behind_ + least_spare, design.type)},
           memory_{history_.bytes()},
           filter_{design, channels},
@@ -94,7 +94,8 @@ private:
 
     /// Takes input only when an output waits for it, and then all that fits. False if none came.
     bool take(Data& data, Frames origin, Frames lookahead) noexcept {
-        const Frames room = origin - behind_ + history_.capacity() - stream_.written;
+        const Frames kept = stream_.written - origin + behind_ + SincFilter<T>::overhang;
+        const Frames room = history_.capacity() - kept;
         const Frames offered = data.in_frames - data.used;
         if (stream_.end < 0 && offered == 0 && data.end_of_input != 0) {
             stream_.end = stream_.written;

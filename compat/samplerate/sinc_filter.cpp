@@ -84,7 +84,7 @@ auto SincFilter<T>::plan(const Source& source, std::span<const Instant> instants
         return std::abs(held / wanted - 1) <= design_.slack() ? held : wanted;
     };
     const double from = follow(width, first.scale);
-    const Frames margin = design_.lookahead(std::min(first.scale, instants.back().scale)) + 1;
+    const Frames margin = design_.reach(std::min(first.scale, instants.back().scale));
     const Frames taps = 2 * margin;
 
     // Larger transforms waste less on their margins, but leave the cache.
@@ -111,6 +111,8 @@ auto SincFilter<T>::plan(const Source& source, std::span<const Instant> instants
 
 template <class T>
 void SincFilter<T>::sum_directly(const Source& source, const Run& run, AudioView out) noexcept {
+    // The filter reaches a little further than the lookahead.
+    silence(source.history, {source.end, source.end + overhang});
     std::ranges::transform(run.instants, ticks_.begin(),
                            [&](Instant i) { return tick_at(source.origin, i.time, i.scale); });
     for (int first = 0; first < channels_; first += group) {

@@ -29,6 +29,8 @@ template <class T>
 class SincFilter {
 public:
     static constexpr int most_outputs = 4096;
+    /// It may silence this many frames of the history after Source::end.
+    static constexpr Frames overhang = 512;
 
     /// [control]
     SincFilter(const Design<T>& design, int channels);

@@ -17,3 +17,10 @@ foreach(target sincline-bench-bank sincline-bench-cpu sincline-bench-clips sincl
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE sincline::sincline benchmark::benchmark_main)
 endforeach()
+
+if(SINCLINE_SAMPLERATE)
+  include(../compat/Libraries.cmake)
+  add_executable(sincline-bench-samplerate samplerate_bench.cpp)
+  target_link_libraries(sincline-bench-samplerate PRIVATE benchmark::benchmark_main)
+  sincline_load_samplerates(sincline-bench-samplerate)
+endif()
