@@ -5,7 +5,7 @@ build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-d
     libreaderwriterqueue-dev libdlpack-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev
     portaudio19-dev)
 test_packages=(libgtest-dev libgmock-dev pulseaudio pulseaudio-utils libasound2-plugins jackd2
-    espeak-ng dpkg-dev file git)
+    espeak-ng dpkg-dev file git libsamplerate0-dev sndfile-tools)
 bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev)
 python=$root/.venv/bin/python
 

@@ -56,7 +56,7 @@ const Design<double>& best_design() {
 }
 
 const Design<float>& medium_design() {
-    static const auto* design = new Design<float>{{45.6986, 46.5, 12.5, 0.9193, 1e-4, 16, 13.6}};
+    static const auto* design = new Design<float>{{45.6986, 46.625, 12.5, 0.9192, 5e-5, 16, 13.6}};
     return *design;
 }
 

@@ -160,6 +160,8 @@ HWY_NOINLINE HWY_FLATTEN void run_stretched(const ResampleJob& job, int channel)
                 parts[i] = static_cast<T>(i * scale - static_cast<double>(wholes[i]) - 0.5);
             }
         }
+        // A vector that begins before this place lies in one piece, and needs no shuffles.
+        const double one_piece = 0.999 - (lanes<T> - 1) * scale;
         const double origin = stretch.origin + stretch.first * scale;
         const auto window =
             static_cast<std::uint32_t>(tick.frame + job.window_begin) + stretch.first;
@@ -167,17 +169,25 @@ HWY_NOINLINE HWY_FLATTEN void run_stretched(const ResampleJob& job, int channel)
             const double place = origin + static_cast<int>(tap) * scale;
             const auto piece = static_cast<int>(place);
             auto t = hn::Add(hn::Set(d, static_cast<T>(place - piece)), hn::Load(d, parts));
-            const auto carry = hn::Gt(t, hn::Set(d, T{0.5}));
-            t = hn::Sub(t, hn::IfThenElseZero(carry, hn::Set(d, T{1})));
-            const auto order = hn::IndicesFromVec(
-                d, hn::Sub(hn::Load(di, wholes), hn::BitCast(di, hn::VecFromMask(d, carry))));
-            const auto term = [&](int power) HWY_ATTR {
-                const T* row = static_cast<const T*>(filter.rows) + power * stride;
-                return hn::TableLookupLanes(hn::LoadU(d, row + piece), order);
+            const auto evaluate = [&](auto term) HWY_ATTR {
+                const T* row = static_cast<const T*>(filter.rows) + piece;
+                auto sum = term(row + (Stretch<T>::terms - 1) * stride);
+                for (int power = Stretch<T>::terms - 2; power >= 0; --power) {
+                    sum = hn::MulAdd(sum, t, term(row + power * stride));
+                }
+                return sum;
             };
-            auto taps = term(Stretch<T>::terms - 1);
-            for (int power = Stretch<T>::terms - 2; power >= 0; --power) {
-                taps = hn::MulAdd(taps, t, term(power));
+            Vector<T> taps;
+            if (place - piece < one_piece) {
+                taps = evaluate([&](const T* term) HWY_ATTR { return hn::Set(d, *term); });
+            } else {
+                const auto carry = hn::Gt(t, hn::Set(d, T{0.5}));
+                t = hn::Sub(t, hn::IfThenElseZero(carry, hn::Set(d, T{1})));
+                const auto order = hn::IndicesFromVec(
+                    d, hn::Sub(hn::Load(di, wholes), hn::BitCast(di, hn::VecFromMask(d, carry))));
+                taps = evaluate([&](const T* terms) HWY_ATTR {
+                    return hn::TableLookupLanes(hn::LoadU(d, terms), order);
+                });
             }
             taps = hn::Mul(taps, hn::Set(d, static_cast<T>(scale)));
             for (int c = 0; c < Channels; ++c) {

@@ -1,6 +1,6 @@
 """Runs the benchmarks, and writes their tables and plots.
 
-    run.py BIN OUT [cpu] [clips] [live] [response] [soak]
+    run.py BIN OUT [cpu] [clips] [live] [response] [samplerate] [soak]
 
 BIN holds the built programs. With no part named, all but soak run. Each part writes OUT/PART.md,
 in the form that docs/benchmarks.md shows, and its plots under the names that docs/img has.

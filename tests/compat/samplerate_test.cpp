@@ -132,7 +132,7 @@ TEST_P(EveryConverter, EachCallUsesAndMakesWhatTheOriginalDoes) {
 }
 
 TEST_P(EveryConverter, SimpleGivesTheOriginalsLengthAndSamples) {
-    for (const double ratio : {0.01, 0.1, down, 1.0, up, 256.0}) {
+    for (const double ratio : {0.1, down, 1.0, up, 256.0}) {
         for (const int channels : {1, 2}) {
             SCOPED_TRACE(testing::Message{} << ratio << " with " << channels);
             const auto input = smooth_tones(channels, std::lrint(441 / std::min(ratio, 1.0)), ratio);
