@@ -11,11 +11,15 @@ using detail::Curve;
 using detail::Prototype;
 
 template <class T>
-Design<T>::Design(const Shape& shape) : lookahead_{shape.lookahead}, reach_{shape.reach}, slack_{shape.slack} {
-    // The transition is as wide as the main lobe of the window.
-    const double half_lobe = std::hypot(shape.beta / std::numbers::pi, 1.0) / shape.reach;
-    pass_edge_ = shape.cutoff - half_lobe;
-    stop_edge_ = shape.cutoff + half_lobe;
+Design<T>::Design(const Shape& shape)
+    : lookahead_{shape.lookahead}, reach_{shape.reach}, slack_{shape.slack} {
+    // The transition is the main lobe of the window. Leaving out the first side lobes as well
+    // would lengthen the filter, and a short run would then leak more than they do.
+    const auto null = [&](int number) {
+        return std::hypot(shape.beta / std::numbers::pi, number) / shape.reach;
+    };
+    pass_edge_ = shape.cutoff - null(1);
+    stop_edge_ = shape.cutoff + null(6);
 
     for (int octave = 64; octave <= largest_fft; octave *= 2) {
         for (int size = octave; size < 2 * octave && size <= largest_fft; size += octave / 4) {
@@ -25,8 +29,8 @@ Design<T>::Design(const Shape& shape) : lookahead_{shape.lookahead}, reach_{shap
 
     const Prototype filter = Prototype::kaiser(2 * shape.reach, shape.beta, shape.cutoff);
     stretching_ = variable_table(filter, type, {least_ratio, 1});
-    bridge_ = variable_table(Prototype::kaiser(shape.bridge_taps, shape.bridge_beta, 1), type,
-                             {1, 1});
+    bridge_ =
+        variable_table(Prototype::kaiser(shape.bridge_taps, shape.bridge_beta, 1), type, {1, 1});
 
     // With the peak on the first point, the spectrum is real.
     std::vector<double> taps(largest_fft), imaginary(largest_fft), scratch(largest_fft);
@@ -61,7 +65,7 @@ const Design<float>& medium_design() {
 }
 
 const Design<float>& fastest_design() {
-    static const auto* design = new Design<float>{{19.25, 20, 10.45, 0.8318, 2e-4, 16, 13.6}};
+    static const auto* design = new Design<float>{{19.25, 20.25, 10.7, 0.8316, 5e-5, 16, 13.6}};
     return *design;
 }
 

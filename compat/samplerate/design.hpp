@@ -14,7 +14,7 @@ struct Shape {
     /// Half the length of libsamplerate's filter, in frames of the lower rate.
     double lookahead;
     /// Half the length of ours, up to a frame more. Input that has not come counts as silence
-    /// there, where the taps are below the stopband.
+    /// there, where the taps are about as small as the stopband.
     double reach;
     double beta;    ///< Of the Kaiser window.
     double cutoff;  ///< Of the lower Nyquist frequency.

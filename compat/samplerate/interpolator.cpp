@@ -24,7 +24,8 @@ public:
         // A hold needs no later frame, so it also gives an output that falls on the very end.
         const auto in_reach = [&] {
             const double time = static_cast<double>(at.frame) + at.part;
-            return Linear ? time < static_cast<double>(frames) : time <= static_cast<double>(frames);
+            return Linear ? time < static_cast<double>(frames)
+                          : time <= static_cast<double>(frames);
         };
         Frames made = 0;
         for (; made < data.out_frames && in_reach(); ++made) {
@@ -33,7 +34,8 @@ public:
             float* out = data.out + made * channels;
             for (Frames c = 0; c < channels; ++c) {
                 const double base = before[c];
-                out[c] = Linear ? static_cast<float>(base + at.part * (after[c] - base)) : before[c];
+                out[c] =
+                    Linear ? static_cast<float>(base + at.part * (after[c] - base)) : before[c];
             }
             ramp.move_to(made);
             at.advance(ramp.step());

@@ -37,16 +37,26 @@ const char* src_get_version() {
 
 const char* src_strerror(int number) {
     switch (number) {
-        case error::none: return "No error.";
-        case error::no_memory: return "There is not enough memory for this many channels.";
-        case error::null_state: return "The converter is a null pointer.";
-        case error::null_data: return "The SRC_DATA is a null pointer.";
-        case error::null_audio: return "An audio buffer is a null pointer, yet has frames.";
-        case error::bad_ratio: return "The ratio must be from 1/256 to 256.";
-        case error::bad_type: return "The converter type must be from 0 to 4.";
-        case error::bad_channels: return "There must be at least one channel.";
-        case error::overlap: return "The input and output buffers share memory.";
-        case error::null_callback: return "The callback is a null pointer.";
+        case error::none:
+            return "No error.";
+        case error::no_memory:
+            return "There is not enough memory for this many channels.";
+        case error::null_state:
+            return "The converter is a null pointer.";
+        case error::null_data:
+            return "The SRC_DATA is a null pointer.";
+        case error::null_audio:
+            return "An audio buffer is a null pointer, yet has frames.";
+        case error::bad_ratio:
+            return "The ratio must be from 1/256 to 256.";
+        case error::bad_type:
+            return "The converter type must be from 0 to 4.";
+        case error::bad_channels:
+            return "There must be at least one channel.";
+        case error::overlap:
+            return "The input and output buffers share memory.";
+        case error::null_callback:
+            return "The callback is a null pointer.";
         case error::wrong_mode:
             return "Use src_process with src_new, and src_callback_read with src_callback_new.";
         default:

@@ -78,23 +78,29 @@ def plot_speeds(speeds: dict[str, dict[str, float]], unit: str, path: Path) -> N
     save(figure, path)
 
 
-def compare(program: Path, plot: Path | None = None, with_ratio: bool = False) -> str:
+def interleave(program: Path, repetitions: int = 31) -> dict[str, dict[str, list[Row]]]:
     """Short repetitions in random order, so that a noisy moment hits all contenders alike."""
     runs: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     rows = measure(
         program,
         "--benchmark_min_time=0.02",
-        "--benchmark_repetitions=31",
+        f"--benchmark_repetitions={repetitions}",
         "--benchmark_enable_random_interleaving=true",
     )
     for row in sorted(rows, key=lambda row: row["family_index"]):
         load, name = row["name"].rsplit("/", 1)
         runs[load][name].append(row)
+    return runs
+
+
+def millions(repeats: list[Row]) -> float:
+    return float(statistics.median(row["items_per_second"] for row in repeats)) / 1e6
+
+
+def compare(program: Path, plot: Path | None = None, with_ratio: bool = False) -> str:
+    runs = interleave(program)
     speeds = {
-        load: {
-            name: statistics.median(row["items_per_second"] for row in repeats) / 1e6
-            for name, repeats in contenders.items()
-        }
+        load: {name: millions(repeats) for name, repeats in contenders.items()}
         for load, contenders in runs.items()
     }
     if plot:
@@ -120,6 +126,23 @@ def cpu(programs: Path, out: Path) -> str:
 
 def clips(programs: Path, _: Path) -> str:
     return compare(programs / "sincline-bench-clips", with_ratio=True)
+
+
+def samplerate(programs: Path, _: Path) -> str:
+    """The drop-in for libsamplerate, and the original."""
+    runs = interleave(programs / "sincline-bench-samplerate", repetitions=15)
+
+    def speeds(pair: dict[str, list[Row]]) -> str:
+        ours, theirs = millions(pair["drop-in"]), millions(pair["original"])
+        return f"{ours:.3g} / {theirs:.3g} = {rounded(ours / theirs)}"
+
+    def line(load: str) -> list[str]:
+        mono, stereo = runs[f"{load}/1"], runs[f"{load}/2"]
+        junk = [f"{rows[0]['junk_dB']:.0f}" for rows in mono.values() if "junk_dB" in rows[0]]
+        return [load, speeds(mono), speeds(stereo), " / ".join(junk)]
+
+    loads = [load.removesuffix("/1") for load in runs if load.endswith("/1")]
+    return table(["Load", "Mono", "Stereo", "Junk, dB"], [line(load) for load in loads])
 
 
 def paced(programs: Path, pattern: str) -> str:
@@ -190,7 +213,14 @@ def response(programs: Path, out: Path) -> str:
 
 
 def main() -> None:
-    parts = {"cpu": cpu, "clips": clips, "live": live, "response": response, "soak": soak}
+    parts = {
+        "cpu": cpu,
+        "clips": clips,
+        "live": live,
+        "response": response,
+        "samplerate": samplerate,
+        "soak": soak,
+    }
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(parts):
         sys.exit(__doc__)
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])

@@ -31,8 +31,14 @@ void stream(benchmark::State& state, const Library& (*load_library)(), int type,
     Frames made = 0;
     const auto call = [&] {
         const Call next = load.schedule(number++);
-        SRC_DATA data{
-            input.samples.data(), output.samples.data(), next.frames, next.room, 0, 0, 0, next.ratio};
+        SRC_DATA data{input.samples.data(),
+                      output.samples.data(),
+                      next.frames,
+                      next.room,
+                      0,
+                      0,
+                      0,
+                      next.ratio};
         library.src_process(converter.get(), &data);
         return data.output_frames_gen;
     };
@@ -73,20 +79,16 @@ bool register_all() {
     };
     constexpr double up = 48'000 / 44'100.0, down = 44'100 / 48'000.0;
     const Load common = fixed("44.1 to 48 kHz", up);
-    for (const Load& load : {common,
-                             fixed("48 to 44.1 kHz", down),
-                             fixed("48 to 96 kHz", 2),
-                             fixed("48 to 16 kHz", 1 / 3.0),
-                             fixed("ratio 0.7071…", std::numbers::sqrt2 / 2),
-                             fixed("ratio 0.01", 0.01),
-                             drift("drift about 1", 1),
-                             drift("drift about 48 to 44.1 kHz", down),
-                             ramp("ramp from 1 to 2 in 100 calls", 1, 2, 100),
-                             ramp("ramp from 1 to 0.5 in 100 calls", 1, 0.5, 100),
-                             ramp("ramp from 1 to 0.2 in 1 call", 1, 0.2, 1),
-                             fixed("44.1 to 48 kHz, 256 frames", up, 256),
-                             fixed("44.1 to 48 kHz, 64 frames", up, 64),
-                             fixed("44.1 to 48 kHz, 1 frame", up, 1)}) {
+    for (const Load& load :
+         {common, fixed("48 to 44.1 kHz", down), fixed("48 to 96 kHz", 2),
+          fixed("48 to 16 kHz", 1 / 3.0), fixed("ratio 0.7071…", std::numbers::sqrt2 / 2),
+          fixed("ratio 0.01", 0.01), drift("drift about 1", 1),
+          drift("drift about 48 to 44.1 kHz", down),
+          ramp("ramp from 1 to 2 in 100 calls", 1, 2, 100),
+          ramp("ramp from 1 to 0.5 in 100 calls", 1, 0.5, 100),
+          ramp("ramp from 1 to 0.2 in 1 call", 1, 0.2, 1),
+          fixed("44.1 to 48 kHz, 256 frames", up, 256), fixed("44.1 to 48 kHz, 64 frames", up, 64),
+          fixed("44.1 to 48 kHz, 1 frame", up, 1)}) {
         add(SRC_SINC_BEST_QUALITY, load);
     }
     for (const int type : {SRC_SINC_MEDIUM_QUALITY, SRC_SINC_FASTEST}) {

@@ -21,8 +21,9 @@ struct Library {
     }
 
     void* handle;
-#define SINCLINE_FIND(name) \
-    decltype(&::name) name = handle ? reinterpret_cast<decltype(&::name)>(dlsym(handle, #name)) : nullptr
+#define SINCLINE_FIND(name)  \
+    decltype(&::name) name = \
+        handle ? reinterpret_cast<decltype(&::name)>(dlsym(handle, #name)) : nullptr
     SINCLINE_FIND(src_new);
     SINCLINE_FIND(src_callback_new);
     SINCLINE_FIND(src_clone);
@@ -160,7 +161,7 @@ inline Response respond(const Library& library, int type, const Schedule& schedu
         frequencies.push_back(share * lower / 2);
     }
     const auto passing = std::ssize(frequencies);
-    for (const double share : {1.0061, 1.0173, 1.0719, 1.9313}) {
+    for (const double share : {1.0061, 1.0101, 1.0173, 1.0719, 1.9313}) {
         if (share * most < 1) frequencies.push_back(share * most / 2);
     }
     const double margin = 150 / lower, end = margin + static_cast<double>(length) / lower;

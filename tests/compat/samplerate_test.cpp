@@ -43,7 +43,8 @@ Audio<float> smooth_tones(int channels, Frames frames, double ratio) {
 /// Converts all of `input` in one call, which a real-time sanitizer watches.
 Audio<float> push(SRC_STATE* state, const Audio<float>& input, double ratio, Frames room) {
     Audio<float> output{input.channels, room};
-    SRC_DATA data{input.samples.data(), output.samples.data(), input.frames(), room, 0, 0, 0, ratio};
+    SRC_DATA data{
+        input.samples.data(), output.samples.data(), input.frames(), room, 0, 0, 0, ratio};
     const auto process = drop_in().src_process;
     EXPECT_EQ(on_audio_thread([&] { return process(state, &data); }), 0);
     return output.cut(0, data.output_frames_gen);
@@ -135,11 +136,18 @@ TEST_P(EveryConverter, SimpleGivesTheOriginalsLengthAndSamples) {
     for (const double ratio : {0.1, down, 1.0, up, 256.0}) {
         for (const int channels : {1, 2}) {
             SCOPED_TRACE(testing::Message{} << ratio << " with " << channels);
-            const auto input = smooth_tones(channels, std::lrint(441 / std::min(ratio, 1.0)), ratio);
+            const auto input =
+                smooth_tones(channels, std::lrint(441 / std::min(ratio, 1.0)), ratio);
             const auto convert = [&](const Library& library) {
                 Audio<float> output{channels, std::lrint(input.frames() * ratio) + 9};
-                SRC_DATA data{input.samples.data(), output.samples.data(), input.frames(),
-                              output.frames(), 0, 0, 0, ratio};
+                SRC_DATA data{input.samples.data(),
+                              output.samples.data(),
+                              input.frames(),
+                              output.frames(),
+                              0,
+                              0,
+                              0,
+                              ratio};
                 EXPECT_EQ(library.src_simple(&data, GetParam(), channels), 0);
                 EXPECT_NEAR(data.input_frames_used, input.frames(), 1);
                 return output.cut(0, data.output_frames_gen);
@@ -154,7 +162,8 @@ TEST_P(EveryConverter, SimpleConvertsAllOfAClipAtTheLeastRatio) {
     // The original's sinc types stop early.
     const Audio<float> input{2, 256 * 400, 0.5F};
     Audio<float> output{2, 500};
-    SRC_DATA data{input.samples.data(), output.samples.data(), input.frames(), 500, 0, 0, 0, 1 / 256.0};
+    SRC_DATA data{
+        input.samples.data(), output.samples.data(), input.frames(), 500, 0, 0, 0, 1 / 256.0};
     EXPECT_EQ(drop_in().src_simple(&data, GetParam(), 2), 0);
     EXPECT_NEAR(data.output_frames_gen, 400, 1);
     EXPECT_NEAR(output.at(200, 1), 0.5, 1e-5);
@@ -255,8 +264,8 @@ struct Feed {
             library.own(library.src_callback_new(next, type, audio.channels, nullptr, this));
         Audio<float> output{audio.channels, 4 * audio.frames()};
         Frames made = 0;
-        while (const long frames = library.src_callback_read(state.get(), ratio *= bend, 150,
-                                                             &output.at(made))) {
+        while (const long frames =
+                   library.src_callback_read(state.get(), ratio *= bend, 150, &output.at(made))) {
             made += frames;
         }
         EXPECT_EQ(library.src_error(state.get()), 0);
@@ -335,23 +344,34 @@ TEST_P(EveryConverter, MistakesGetTheOriginalsErrors) {
             library.own(library.src_callback_new(Feed::next, type, 1, nullptr, &feed));
         SRC_DATA data{audio, out, 9, 9, 0, 0, 0, 1};
         int errors[3] = {};
-        seen.insert(
-            seen.end(),
-            {library.src_process(nullptr, &data), library.src_process(state.get(), nullptr),
-             library.src_process(pulled.get(), &data), library.src_set_ratio(nullptr, 1),
-             library.src_set_ratio(state.get(), -1), library.src_reset(nullptr),
-             library.src_get_channels(nullptr), library.src_error(nullptr),
-             library.src_error(state.get()), library.src_simple(&data, 5, 1),
-             library.src_callback_read(nullptr, 1, 9, out),
-             library.src_callback_read(state.get(), 1, 9, out), library.src_error(state.get()),
-             library.src_callback_read(pulled.get(), 1, -1, out), library.src_error(pulled.get()),
-             library.src_callback_read(pulled.get(), 0, 9, out), library.src_error(pulled.get()),
-             library.src_callback_read(pulled.get(), 1, 9, nullptr),
-             library.src_error(pulled.get()), library.src_reset(pulled.get()),
-             library.src_error(pulled.get()), !library.src_new(5, 1, &errors[0]),
-             !library.src_new(-1, 1, &errors[1]),
-             !library.src_callback_new(nullptr, type, 1, &errors[2], nullptr), errors[0], errors[1],
-             errors[2], !library.src_delete(nullptr)});
+        seen.insert(seen.end(), {library.src_process(nullptr, &data),
+                                 library.src_process(state.get(), nullptr),
+                                 library.src_process(pulled.get(), &data),
+                                 library.src_set_ratio(nullptr, 1),
+                                 library.src_set_ratio(state.get(), -1),
+                                 library.src_reset(nullptr),
+                                 library.src_get_channels(nullptr),
+                                 library.src_error(nullptr),
+                                 library.src_error(state.get()),
+                                 library.src_simple(&data, 5, 1),
+                                 library.src_callback_read(nullptr, 1, 9, out),
+                                 library.src_callback_read(state.get(), 1, 9, out),
+                                 library.src_error(state.get()),
+                                 library.src_callback_read(pulled.get(), 1, -1, out),
+                                 library.src_error(pulled.get()),
+                                 library.src_callback_read(pulled.get(), 0, 9, out),
+                                 library.src_error(pulled.get()),
+                                 library.src_callback_read(pulled.get(), 1, 9, nullptr),
+                                 library.src_error(pulled.get()),
+                                 library.src_reset(pulled.get()),
+                                 library.src_error(pulled.get()),
+                                 !library.src_new(5, 1, &errors[0]),
+                                 !library.src_new(-1, 1, &errors[1]),
+                                 !library.src_callback_new(nullptr, type, 1, &errors[2], nullptr),
+                                 errors[0],
+                                 errors[1],
+                                 errors[2],
+                                 !library.src_delete(nullptr)});
         return seen;
     };
     EXPECT_EQ(mistakes(drop_in()), mistakes(original()));

@@ -70,7 +70,10 @@ def test_sndfile_resample_gives_the_same_file(tmp_path, converter, limit_db, goa
         return soundfile.read(target)
 
     (ours, our_rate), (theirs, their_rate) = convert(drop_in=True), convert(drop_in=False)
-    assert (ours.shape, our_rate) == (theirs.shape, their_rate)
+    assert our_rate == their_rate
+    # Where the last frame fits exactly, rounding decides.
+    assert len(ours) == pytest.approx(len(theirs), abs=1)
+    ours, theirs = ours[: len(theirs)], theirs[: len(ours)]
     assert len(ours) == pytest.approx(frames * our_rate / 44_100, abs=2)
     # The original's own error is most of the difference.
     assert np.linalg.norm(ours - theirs) < np.linalg.norm(theirs) * 10 ** (limit_db / 20)
