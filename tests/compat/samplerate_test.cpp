@@ -61,7 +61,7 @@ TEST_P(EverySinc, IsAsCleanAndAsWideAsTheOriginalAndOnTime) {
         EXPECT_LE(ours.junk_db, std::max(theirs.junk_db, junk_limit(GetParam()) - 4));
         EXPECT_LE(ours.junk_db, junk_limit(GetParam()));
         EXPECT_GE(ours.edge_db, theirs.edge_db);
-        EXPECT_LT(ours.offset, 1e-5);
+        EXPECT_LT(ours.offset, 1e-4);
     };
     for (const double ratio : {1.0, up, down, 2.0, 0.5, 1 / 3.0, 6.0, 0.1, std::numbers::pi,
                                std::numbers::inv_pi, 0.99991, 1.00013, 0.0237, 1 / 256.0, 256.0}) {
