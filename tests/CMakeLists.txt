@@ -56,4 +56,8 @@ if(SINCLINE_SAMPLERATE)
   include(compat/Libraries.cmake)
   target_sources(sincline-tests PRIVATE compat/samplerate_test.cpp)
   sincline_load_samplerates(sincline-tests)
+  if(SINCLINE_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # The drop-in has the header's layouts under names of its own.
+    set_property(SOURCE compat/samplerate_test.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
+  endif()
 endif()
