@@ -51,9 +51,13 @@ public:
                 bank_.push(ids_[i], &audio_[i % 1'024 * packet], packet);
             }
         }
-        bank_.step().audio.wait();
+        const BankStep step = bank_.step();
+        host_time += Clock::now() - start;
+        step.audio.wait();
         return Clock::now() - start;
     }
+
+    Milliseconds host_time{};  ///< Of all steps, until the call returned.
 
 private:
     void fill(std::int16_t* staging) const {
@@ -76,6 +80,7 @@ private:
 void paced(benchmark::State& state, Backend backend, bool staged) try {
     Server server{backend, state.range(0), staged};
     for (int step = 0; step < warm_up_steps; ++step) server.step();
+    server.host_time = {};
     std::vector<double> times;
     for (auto due = Clock::now(); state.KeepRunning();) {
         due = std::max(due + period, Clock::now());
@@ -84,6 +89,7 @@ void paced(benchmark::State& state, Backend backend, bool staged) try {
         state.SetIterationTime(times.back() / 1'000);
     }
     std::ranges::sort(times);
+    state.counters["host_ms"] = server.host_time.count() / static_cast<double>(times.size());
     state.counters["p50_ms"] = times[times.size() / 2];
     state.counters["p99_ms"] = times[times.size() * 99 / 100];
     state.counters["p99.9_ms"] = times[times.size() * 999 / 1'000];

@@ -1,11 +1,12 @@
 // The engine under paced 64-frame blocks, 44.1 to 48 kHz at `high`, with one block of buffering.
 // Unpaced runs would keep every cache and clock hot, and flatter it.
 #include <benchmark/benchmark.h>
-#include <sincline/engine.hpp>
+#include <sincline/clock_bridge.hpp>
 
 #include <chrono>
 #include <ctime>
 #include <thread>
+#include <utility>
 
 #include "tests/support/audio.hpp"
 
@@ -29,8 +30,40 @@ double worker_seconds() {
     return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
-void report(benchmark::State& state, const Engine& engine) {
-    const EngineStats stats = engine.stats();
+/// Stands in for a sound card.
+class Metronome {
+public:
+    explicit Metronome(std::chrono::nanoseconds beat) : beat_{beat} {}
+
+    /// Returns when the next block is due. A card's clock does not slip, but neither does it call
+    /// twice at once: a host that is that late has had a dropout of its own, and starts again.
+    Clock::time_point wait() {
+        due_ += beat_;
+        std::this_thread::sleep_until(due_ - beat_ / 4);
+        while (Clock::now() < due_) continue;
+        const auto now = Clock::now();
+        if (now > due_ + beat_ / 2) due_ = now;
+        return now;
+    }
+
+private:
+    std::chrono::nanoseconds beat_;
+    Clock::time_point due_ = Clock::now();
+};
+
+/// Times call() on each beat, and reports what stats() then gives.
+template <class Stream, class Call, class Stats>
+void run_paced(benchmark::State& state, const Stream& stream, Call call, Stats get_stats) {
+    const double worker_before = worker_seconds();
+    const auto start = Clock::now();
+    for (Metronome metronome{period}; state.KeepRunning();) {
+        const auto called = metronome.wait();
+        call();
+        state.SetIterationTime(std::chrono::duration<double>{Clock::now() - called}.count());
+    }
+    state.counters["worker_cpu_%"] = 100 * (worker_seconds() - worker_before) /
+                                     std::chrono::duration<double>{Clock::now() - start}.count();
+    const EngineStats stats = get_stats();
     const auto chunks = stats.on_time_chunks + stats.rescued_chunks + stats.lost_chunks;
     state.counters["on_time_%"] =
         100 * static_cast<double>(stats.on_time_chunks) / static_cast<double>(chunks);
@@ -39,8 +72,8 @@ void report(benchmark::State& state, const Engine& engine) {
     state.counters["p50_us"] = stats.round_trips.median_us;
     state.counters["p999_us"] = stats.round_trips.p999_us;
     state.counters["max_us"] = stats.round_trips.max_us;
-    state.SetLabel(std::string{name(engine.backend())} +
-                   (engine.guarantee() == Guarantee::exact ? ", exact" : ", fade"));
+    state.SetLabel(std::string{name(stream.backend())} +
+                   (stream.guarantee() == Guarantee::exact ? ", exact" : ", fade"));
 }
 
 void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
@@ -51,23 +84,39 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
     const auto out =
         AudioView::strided(output.samples.data(), config.channels, 2 * block, 2 * block, 1);
 
-    const double worker_before = worker_seconds();
-    const auto start = Clock::now();
-    auto due = start;
-    for (bool first = true; state.KeepRunning(); first = false) {
-        // A sound card's clock does not slip, but neither does it call twice at once: a host
-        // that is a whole period late has had a dropout of its own, and starts again.
-        due += period;
-        std::this_thread::sleep_until(due - period / 4);
-        while (Clock::now() < due) continue;
-        const auto called = Clock::now();
-        if (called > due + period / 2) due = called;
-        if (first || !idle) benchmark::DoNotOptimize(engine.process(in, out));
-        state.SetIterationTime(std::chrono::duration<double>{Clock::now() - called}.count());
-    }
-    state.counters["worker_cpu_%"] = 100 * (worker_seconds() - worker_before) /
-                                     std::chrono::duration<double>{Clock::now() - start}.count();
-    report(state, engine);
+    bool first = true;
+    const auto call = [&] {
+        if (std::exchange(first, false) || !idle) benchmark::DoNotOptimize(engine.process(in, out));
+    };
+    run_paced(state, engine, call, [&] { return engine.stats(); });
+} catch (const BackendError& error) {
+    state.SkipWithError(error.what());
+}
+
+/// The same blocks go out, and come in from a 48 kHz clock that is 300 ppm fast.
+void bridged(benchmark::State& state, const EngineConfig& config) try {
+    ClockBridge bridge{{spec.out_rate, spec.in_rate},
+                       {.in_block_frames = block,
+                        .out_block_frames = block,
+                        .constant_block = true,
+                        .raise_margin = true,
+                        .backend = config.backend,
+                        .resident_kernel = config.resident_kernel}};
+    const auto input = test::noise(2, block);
+    test::Audio<float> output{2, block};
+    const std::jthread microphone{[&](const std::stop_token& stop) {
+        constexpr std::chrono::nanoseconds beat{block * 999'700'000 / spec.out_rate};
+        for (auto due = Clock::now(); !stop.stop_requested();) {
+            std::this_thread::sleep_until(due += beat);
+            benchmark::DoNotOptimize(bridge.push(input.view()));
+        }
+    }};
+    const auto call = [&] { benchmark::DoNotOptimize(bridge.pull(output.view())); };
+    run_paced(state, bridge, call, [&] { return bridge.stats().engine; });
+    const BridgeStats stats = bridge.stats();
+    state.counters["drift_ppm"] = stats.drift_ppm;
+    state.counters["latency_ms"] = 1'000 * stats.latency_seconds;
+    state.counters["gaps"] = static_cast<double>(stats.underruns + stats.overruns);
 } catch (const BackendError& error) {
     state.SkipWithError(error.what());
 }
@@ -83,7 +132,10 @@ bool register_all() {
                                                                 : Backend::cuda,
                                       .resident_kernel = way == "resident"};
             const std::string name = kind + "/" + std::to_string(channels) + "ch/" + way;
-            benchmark::RegisterBenchmark(name.c_str(), paced, config, kind == "idle")
+            const auto run = [=](benchmark::State& state) {
+                kind == "bridged" ? bridged(state, config) : paced(state, config, kind == "idle");
+            };
+            benchmark::RegisterBenchmark(name.c_str(), run)
                 ->Iterations(std::chrono::seconds{seconds} / period)
                 ->UseManualTime()
                 ->Unit(benchmark::kMicrosecond);
@@ -91,6 +143,7 @@ bool register_all() {
     };
     add("paced", 2, 10);
     add("paced", 1'024, 10);
+    add("bridged", 2, 10);
     add("idle", 2, 5);
     add("soak", 2, 120);
     return true;

@@ -168,7 +168,7 @@ def paced(programs: Path, pattern: str) -> str:
 
 
 def live(programs: Path, _: Path) -> str:
-    return paced(programs, "paced|idle")
+    return paced(programs, "paced|bridged|idle")
 
 
 def soak(programs: Path, _: Path) -> str:

@@ -91,6 +91,8 @@ __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& t
     const T gain = static_cast<T>(task.scale / static_cast<double>(mixed_rows));
     const Fixed stride = task.step.times(at_once);
     Fixed time = task.step.times(first + threadIdx.x / lanes);
+    // Then tests and strides, which would be most of the work, can mostly be left out.
+    const bool plain = lanes == 1 && in.frame_stride == 1;
     taps.start_task(task);
 
     for (int done = 0; done < count; done += at_once, time.value += stride.value) {
@@ -102,11 +104,20 @@ __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& t
             const auto* sample = in.at<const typename Codec::Stored>(row + mixed, window + lane);
             T sum = 0;
             taps.start_output(lane + 1 - reach, time.part());
+            const auto add = [&](auto stored) {
+                sum = fma(taps.next(), Codec::template decode<T>(stored), sum);
+            };
+            if (plain && begin == 0 && end >= 2 * reach) {
 #pragma unroll 2
-            for (int tap = lane; tap < 2 * reach; tap += lanes, sample += lanes * in.frame_stride) {
-                const T x =
-                    tap >= begin && tap < end ? Codec::template decode<T>(__ldg(sample)) : 0;
-                sum = fma(taps.next(), x, sum);
+                for (int pair = 0; pair < reach; ++pair, sample += 2) {
+                    add(__ldg(sample));
+                    add(__ldg(sample + 1));
+                }
+            } else {
+                for (int tap = lane; tap < 2 * reach;
+                     tap += lanes, sample += lanes * in.frame_stride) {
+                    tap >= begin&& tap < end ? add(__ldg(sample)) : static_cast<void>(taps.next());
+                }
             }
             total += sum;
         }

@@ -1,5 +1,5 @@
 // The two ways to multiply a band of taps by a tile's periods. In each, lane 4r + t of a warp ends
-// with phases r and r + 8 of columns 2t and 2t + 1, for each set of eight columns.
+// with phases 2r and 2r + 1 of columns 2t and 2t + 1, for each set of eight columns.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -16,7 +16,7 @@ __device__ inline int period_of(int column, int spread) {
     return (pair & -spread) * 2 + (pair & (spread - 1)) + column % 2 * spread;
 }
 
-/// Eight taps of a table: four neighbours from each of phases r and r + 8.
+/// Eight taps of a table: four neighbours from each of phases 2r and 2r + 1.
 struct TapQuads {
     double taps[2][4];
 };
@@ -51,8 +51,14 @@ struct PlainProducts {
         }
     }
 
-    /// Readies the staged samples, and returns the factor that undoes any scaling.
-    __device__ static T prepare(T*, int) { return 1; }
+    __device__ static std::uint32_t size_of(T) { return 0; }
+
+    /// Readies the staged samples for the whole block, given the largest size_of() that this thread
+    /// has seen. Returns the factor that undoes any scaling.
+    __device__ static T prepare(T*, int, std::uint32_t) {
+        __syncthreads();
+        return 1;
+    }
 
     template <int Depth>
     __device__ static void multiply(const void* table, int group, const T* samples,
@@ -116,16 +122,14 @@ struct TensorProducts {
         step[32] = {pairs[0].y, pairs[1].y, pairs[2].y, pairs[3].y};
     }
 
-    __device__ static float prepare(float* samples, int slots) {
+    /// An infinity wraps round, or it would take the precision of the whole tile with it.
+    __device__ static std::uint32_t size_of(float sample) {
+        return __float_as_uint(sample) * 2 + (1U << 24U);
+    }
+
+    __device__ static float prepare(float* samples, int slots, std::uint32_t peak) {
         __shared__ std::uint32_t peaks[Tiling::warps];
         auto* quads = reinterpret_cast<uint4*>(samples);
-        // An infinity must not take the precision of the whole tile with it.
-        const auto size = [](std::uint32_t bits) { return (bits * 2 + (1U << 24U)); };
-        std::uint32_t peak = 0;
-        for (int i = threadIdx.x; i < slots / 4; i += Tiling::warps * 32) {
-            const uint4 quad = quads[i];
-            peak = max(max(peak, max(size(quad.x), size(quad.y))), max(size(quad.z), size(quad.w)));
-        }
         for (int by = 16; by > 0; by /= 2) peak = max(peak, __shfl_xor_sync(~0U, peak, by));
         if (threadIdx.x % 32 == 0) peaks[threadIdx.x / 32] = peak;
         __syncthreads();
