@@ -79,6 +79,11 @@ __device__ void stage(const PeriodicTask& task, const Tile& tile, T* staged, See
         size >= static_cast<std::uint32_t>(slots)) {
         constexpr int batch = 16;  // loads in flight
         const T* first = in.at<const T>(tile.row, tile.origin);
+        // Later batches then find their lines in the cache, and do not each wait for memory.
+        for (int line = batch * threads + threadIdx.x * 128 / sizeof(T); line < slots;
+             line += threads * 128 / sizeof(T)) {
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(first + frame_of(line)));
+        }
         for (int slot = threadIdx.x; slot < slots; slot += batch * threads) {
             T samples[batch];
 #pragma unroll

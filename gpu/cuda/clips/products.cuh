@@ -151,33 +151,33 @@ struct TensorProducts {
     template <int Depth>
     __device__ static void multiply(const void* table, int group, const float* samples,
                                     const Tiling& tiling, float (&sums)[Depth][4]) {
-        const int lane = threadIdx.x % 32, stride = 2 * tiling.padded, chunks = tiling.chunks;
-        const uint4* taps = static_cast<const uint4*>(table) + group * chunks * 128 + lane;
+        const int lane = threadIdx.x % 32, stride = 2 * tiling.padded;
+        const uint4* taps = static_cast<const uint4*>(table) + group * tiling.chunks * 128 + lane;
         const uint4* x = reinterpret_cast<const uint4*>(samples) +
                          period_of(lane / 4, tiling.spread) * (tiling.padded / 4) + lane % 4;
-        uint4 next[4] = {__ldg(taps), __ldg(taps + 32), __ldg(taps + 64), __ldg(taps + 96)};
-#pragma unroll 1
-        for (int left = chunks; left > 0; --left, x += 8) {
-            const uint4 h[4] = {next[0], next[1], next[2], next[3]};
-            if (left > 1) {
-                taps += 128;
-#pragma unroll
-                for (int i = 0; i < 4; ++i) next[i] = __ldg(taps + 32 * i);
-            }
+        // Half a chunk at a time leaves the registers for several sums to be under way at once.
+        const auto step = [&](uint4 high, uint4 low, const uint4* from) {
 #pragma unroll
             for (int n = 0; n < Depth; ++n) {
                 // Tensor cores round towards zero, so they keep only short sums, small terms first.
-                const uint4 first = x[n * stride], second = x[n * stride + 4];
+                const uint4 halves = from[n * stride];
                 float part[4] = {};
-                add_product(part, h[1], first.x, first.y);
-                add_product(part, h[0], first.z, first.w);
-                add_product(part, h[3], second.x, second.y);
-                add_product(part, h[2], second.z, second.w);
-                add_product(part, h[0], first.x, first.y);
-                add_product(part, h[2], second.x, second.y);
+                add_product(part, low, halves.x, halves.y);
+                add_product(part, high, halves.z, halves.w);
+                add_product(part, high, halves.x, halves.y);
 #pragma unroll
                 for (int i = 0; i < 4; ++i) sums[n][i] += part[i];
             }
+        };
+        uint4 high = __ldg(taps), low = __ldg(taps + 32);
+#pragma unroll 1
+        for (int left = tiling.steps;; left -= 2, x += 8, taps += 128) {
+            const uint4 next_high = __ldg(taps + 64), next_low = __ldg(taps + 96);
+            step(high, low, x);
+            if (left == 1) break;
+            if (left > 2) high = __ldg(taps + 128), low = __ldg(taps + 160);
+            step(next_high, next_low, x + 4);
+            if (left == 2) break;
         }
     }
 

@@ -31,7 +31,7 @@ void pad(Tiling& tiling, Arithmetic arithmetic) {
 double cost(const Tiling& tiling) {
     const int items = tiling.groups * tiling.columns / (8 * tiling.depth);
     const double idle = static_cast<double>(round_up(items, Tiling::warps)) / items - 1;
-    const double products = tiling.groups * tiling.chunks * (1 + 2.0 / tiling.depth);
+    const double products = tiling.groups * tiling.steps * (0.5 + 1.0 / tiling.depth);
     return (products * (1 + idle / 2) + 0.25 * tiling.slots / tiling.columns) / tiling.phases;
 }
 
@@ -60,13 +60,14 @@ std::optional<Tiling> find_tiling(const Fraction& ratio, ClipFilter filter, Arit
         tiling.groups = parts(tiling.phases, Tiling::group_phases);
         pad(tiling, arithmetic);
         const int padding = parts(band, tiling.advance) * (tiling.padded - tiling.advance);
-        tiling.chunks = parts(band + padding + 3, Tiling::chunk_taps);
+        tiling.steps = parts(band + padding + 3, Tiling::chunk_taps / 2);
+        tiling.chunks = parts(tiling.steps, 2);
         if (std::int64_t{tiling.groups} * tiling.chunks > most_table_taps / 512) continue;
         const int tail = tiling.first_slot(tiling.groups - 1) + tiling.chunks * Tiling::chunk_taps;
         for (const int depth : depths) {
             if (depth == 0 || tail + 4 > room) continue;
             const int fit = ((room - 4 - tail) / tiling.padded + 1) / (8 * depth);
-            const int blocks = std::min(fit, std::max(Tiling::warps / tiling.groups, 1));
+            const int blocks = std::min(fit, std::max(2 * Tiling::warps / tiling.groups, 1));
             if (blocks == 0) continue;
             tiling.depth = depth;
             tiling.columns = blocks * 8 * depth;

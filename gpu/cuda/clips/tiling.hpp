@@ -24,6 +24,7 @@ struct Tiling {
     int up = 1, down = 1;
     int phases = 0, advance = 0, padded = 0;
     int groups = 0, chunks = 0;
+    int steps = 0;  ///< The half chunks that hold any taps.
     int depth = 0, columns = 0;
     int spread = 0;  ///< Periods between those that share a load from shared memory.
     int behind = 0;  ///< A tile's first slot holds the input this far before its first output.
