@@ -17,8 +17,8 @@ struct Packet {
     std::shared_ptr<std::byte[]> owner{};
 };
 
-/// A step walks over all of these, so the rare parts lie elsewhere.
-struct StreamState {
+/// A step walks over all of these, so each is one cache line, and the rare parts lie elsewhere.
+struct alignas(64) StreamState {
     struct Rest {
         std::deque<Packet> packets;
         std::size_t settled = 0;  ///< Packets at the front that are known to have left staging.
@@ -32,16 +32,17 @@ struct StreamState {
     void* ring = nullptr;
     std::unique_ptr<Rest> rest{};
     const std::byte* first_samples = nullptr;  ///< In staging memory, or null for silence.
-    std::uint32_t first_frames = 0;            ///< Never more than one step takes.
-    std::uint32_t rate = 0;                    ///< Its entry in the bank's RateTable.
+    std::uint32_t first_frames : 30 = 0;       ///< Never more than one step takes.
+    bool finished : 1 = false;
+    bool fresh : 1 = true;  ///< The ring still holds another stream's past.
     SampleType type = SampleType::int16;
-    bool finished = false;
-    bool fresh = true;  ///< The ring still holds another stream's past.
+    std::uint32_t rate : 24 = 0;  ///< Its entry in the bank's RateTable.
 
     Rest& need_rest() {
         if (!rest) rest = std::make_unique<Rest>();
         return *rest;
     }
 };
+static_assert(sizeof(StreamState) == 64);
 
 }  // namespace sincline::detail

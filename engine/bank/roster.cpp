@@ -62,7 +62,7 @@ void Roster::remove(StreamState& stream) noexcept {
     stream = {};
 }
 
-StreamState& Roster::open_for(StreamId id, Frames frames) {
+inline StreamState& Roster::open_for(StreamId id, Frames frames) {
     StreamState& stream = (*this)[id];
     if (stream.finished) {
         throw ConfigError{"stream " + std::to_string(id) + " is finished, and takes no more input"};

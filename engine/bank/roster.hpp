@@ -10,6 +10,13 @@
 
 namespace sincline::detail {
 
+/// A large bank outgrows a core's cache, and the hardware stops fetching ahead at each page's end.
+inline void prefetch_ahead(const void* address) noexcept {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, which a pointer may not.
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + 2048));
+}
+
 /// All [control]. A call that throws has changed no stream.
 class Roster {
 public:
@@ -30,7 +37,17 @@ public:
     /// Throws ConfigError.
     [[nodiscard]] StreamState& operator[](StreamId id) {
         if (!contains(id)) unknown(id);
-        return slots[id & (most_streams - 1)];
+        return walk(id & (most_streams - 1));
+    }
+
+    /// For loops that take the slots in order.
+    [[nodiscard]] const StreamState& walk(std::size_t slot) const noexcept {
+        prefetch_ahead(&slots[slot]);
+        return slots[slot];
+    }
+    [[nodiscard]] StreamState& walk(std::size_t slot) noexcept {
+        prefetch_ahead(&slots[slot]);
+        return slots[slot];
     }
 
     [[nodiscard]] std::int64_t size() const noexcept { return slots.size() - free_.size(); }

@@ -8,6 +8,43 @@ namespace sincline::detail {
 namespace {
 
 constexpr std::size_t sample_alignment = sizeof(double);
+// A launch costs as much as describing a thousand streams.
+constexpr std::size_t least_part_slots = 16'384;
+
+/// Returns its longest row.
+Frames measure_part(const Roster& roster, StepPart& whole, BankStep& step) {
+    StepPart part = whole;  // a copy stays in registers
+    StreamId* const ids = step.ids.data() + part.first_row;
+    std::int32_t* const lengths = step.lengths.data() + part.first_row;
+    Frames width = 0, behind = 0;
+    for (std::size_t slot = part.first_slot; slot < part.end_slot; ++slot) {
+        const StreamState& stream = roster.walk(slot);
+        if (stream.id == 0) continue;
+        const RateTable::Rate& rate = roster.rates[stream.rate];
+        const Frames taken = std::min(stream.waiting, rate.step_frames);
+        const Frames end = rate.timing.output_end(stream.position + taken);
+        const Frames length = std::max<Frames>(end - stream.produced, 0);
+        ids[part.rows] = stream.id;
+        lengths[part.rows++] = static_cast<std::int32_t>(length);
+        behind += stream.waiting > taken ? 1 : 0;
+        width = std::max(width, length);
+        part.most_packets += stream.fresh ? 2 : 1;
+        if (!stream.rest) continue;
+
+        part.unstaged_bytes += round_up(stream.rest->history.size(), sample_alignment);
+        Frames left = taken - stream.first_frames;
+        for (auto packet = stream.rest->packets.begin(); left > 0; ++packet) {
+            const Frames frames = std::min(left, packet->frames);
+            const std::size_t bytes = packet->owner ? frames * sample_bytes(stream.type) : 0;
+            part.unstaged_bytes += round_up(bytes, sample_alignment);
+            ++part.most_packets;
+            left -= frames;
+        }
+    }
+    step.streams_behind += behind;
+    whole = part;
+    return width;
+}
 
 }  // namespace
 
@@ -15,42 +52,26 @@ StepSizes measure_step(const Roster& roster, BankStep& step) {
     StepSizes sizes;
     step.ids.resize(roster.size());
     step.lengths.resize(roster.size());
-    for (const StreamState& stream : roster.slots) {
-        if (stream.id == 0) continue;
-        const RateTable::Rate& rate = roster.rates[stream.rate];
-        const Frames taken = std::min(stream.waiting, rate.step_frames);
-        const Frames end = rate.timing.output_end(stream.position + taken);
-        const Frames length = std::max<Frames>(end - stream.produced, 0);
-        step.ids[sizes.rows] = stream.id;
-        step.lengths[sizes.rows++] = static_cast<std::int32_t>(length);
-        step.streams_behind += stream.waiting > taken ? 1 : 0;
-        sizes.width = std::max(sizes.width, length);
-        sizes.most_packets += stream.fresh ? 2 : 1;
-        if (!stream.rest) continue;
-
-        sizes.unstaged_bytes += round_up(stream.rest->history.size(), sample_alignment);
-        Frames left = taken - stream.first_frames;
-        for (auto packet = stream.rest->packets.begin(); left > 0; ++packet) {
-            const Frames frames = std::min(left, packet->frames);
-            const std::size_t bytes = packet->owner ? frames * sample_bytes(stream.type) : 0;
-            sizes.unstaged_bytes += round_up(bytes, sample_alignment);
-            ++sizes.most_packets;
-            left -= frames;
-        }
+    const std::size_t slots = roster.slots.size(), each = std::max(least_part_slots, slots / 8 + 1);
+    for (std::size_t first = 0; first < slots; first += each) {
+        StepPart part{first, std::min(first + each, slots), sizes.rows};
+        sizes.width = std::max(sizes.width, measure_part(roster, part, step));
+        sizes.rows += part.rows;
+        if (part.rows > 0) sizes.parts.push_back(part);
     }
     return sizes;
 }
 
 StepNotes::StepNotes(const std::shared_ptr<Bulk>& bulk, PinnedPool& pool, const Roster& roster,
-                     const StepSizes& sizes, StreamHandle stream)
-    : notes_{bulk, pool}, stream_{stream} {
+                     const StepPart& part, StreamHandle stream)
+    : notes_{bulk, pool}, part_{part}, stream_{stream} {
     const std::size_t filters = roster.rates.size() * sizeof(BankFilter);
-    const std::size_t packets = sizes.most_packets * sizeof(BankPacket);
-    const std::size_t tiles = sizes.rows * sizeof(BankTile);
-    std::byte* next = notes_.take(filters + packets + sizes.unstaged_bytes + tiles);
+    const std::size_t packets = part.most_packets * sizeof(BankPacket);
+    const std::size_t tiles = part.rows * sizeof(BankTile);
+    std::byte* next = notes_.take(filters + packets + part.unstaged_bytes + tiles);
     filters_ = reinterpret_cast<BankFilter*>(std::exchange(next, next + filters));
     packets_ = reinterpret_cast<BankPacket*>(std::exchange(next, next + packets));
-    samples_ = std::exchange(next, next + sizes.unstaged_bytes);
+    samples_ = std::exchange(next, next + part.unstaged_bytes);
     tiles_ = reinterpret_cast<BankTile*>(next);
     notes_.place(stream);
 }
@@ -103,7 +124,8 @@ void StepNotes::take_rest(Roster& roster, StreamState& stream, Frames frames) {
 inline void StepNotes::take_input(Roster& roster, StreamState& stream) {
     const RateTable::Rate& rate = roster.rates[stream.rate];
     const Ring& shape = rate.filter.shape;
-    if (std::exchange(stream.fresh, false)) {
+    if (stream.fresh) {
+        stream.fresh = false;
         const auto history =
             stream.rest ? std::exchange(stream.rest->history, {}) : std::vector<std::byte>{};
         stream.position -= rate.timing.window;
@@ -113,7 +135,8 @@ inline void StepNotes::take_input(Roster& roster, StreamState& stream) {
         stream.position += rate.timing.window;
     }
     const Frames taken = std::min(stream.waiting, rate.step_frames);
-    const Frames first = std::exchange(stream.first_frames, 0);
+    const Frames first = stream.first_frames;
+    stream.first_frames = 0;
     if (first > 0) {
         add_packet(stream, shape, roster.staging.on_device(stream.first_samples), first,
                    stream.type);
@@ -146,9 +169,12 @@ BankJob StepNotes::write(Roster& roster, const BankStep& step) {
     for (std::uint32_t rate = 0; rate < roster.rates.size(); ++rate) {
         filters_[rate] = roster.rates[rate].filter;
     }
-    std::uint32_t row = 0;
-    for (StreamState& stream : roster.slots) {
+    auto row = static_cast<std::uint32_t>(part_.first_row);
+    for (std::size_t slot = part_.first_slot; slot < part_.end_slot; ++slot) {
+        StreamState& stream = roster.walk(slot);
         if (stream.id == 0) continue;
+        prefetch_ahead(packets_ + packet_count_);
+        prefetch_ahead(tiles_ + tile_count_);
         take_input(roster, stream);
         add_to_tile(stream, roster.rates[stream.rate], row, step.lengths[row]);
         stream.produced += step.lengths[row++];

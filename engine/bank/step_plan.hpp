@@ -4,27 +4,35 @@
 #include <sincline/stream_bank.hpp>
 
 #include <array>
+#include <vector>
 
 #include "engine/bank/roster.hpp"
 
 namespace sincline::detail {
 
+/// A large bank is launched in parts, so that a GPU filters one while the host describes the next.
+struct StepPart {
+    std::size_t first_slot = 0, end_slot = 0;
+    std::int64_t first_row = 0, rows = 0;
+    std::size_t most_packets = 0;
+    std::size_t unstaged_bytes = 0;  ///< Samples that the step has yet to move to pinned memory.
+};
+
 struct StepSizes {
     std::int64_t rows = 0;
     std::int64_t width = 0;
-    std::size_t most_packets = 0;
-    std::size_t unstaged_bytes = 0;  ///< Samples that the step has yet to move to pinned memory.
+    std::vector<StepPart> parts;
 };
 
 /// [control] Changes no stream. It fills in the step's ids, lengths and streams_behind.
 [[nodiscard]] StepSizes measure_step(const Roster& roster, BankStep& step);
 
-/// A step's descriptors, and the samples that were not staged.
+/// A part's descriptors, and the samples that were not staged.
 class StepNotes {
 public:
     /// [control] Gets all the memory that write() needs, on the host and on the device.
     StepNotes(const std::shared_ptr<Bulk>& bulk, PinnedPool& pool, const Roster& roster,
-              const StepSizes& sizes, StreamHandle stream);
+              const StepPart& part, StreamHandle stream);
 
     /// [control] Advances the streams, drops those that have ended, and uploads the job, all but
     /// whose result is filled in. The roster's staging must have its place on the device.
@@ -40,6 +48,7 @@ private:
                      std::uint32_t outputs);
 
     Staging notes_;
+    StepPart part_;
     StreamHandle stream_;
     BankFilter* filters_ = nullptr;
     BankPacket* packets_ = nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <deque>
 #include <string>
 #include <utility>
 
@@ -83,16 +84,21 @@ struct StreamBank::Impl {
                                                 options.buffer, sample_bytes(config.type));
         const Storage on_device{bulk, to_host ? bytes : 0, stream};
         const PinnedPool::Lease way_back = to_host ? pinned.lease(bytes) : PinnedPool::Lease{};
-        StepNotes notes{bulk, pinned, roster, sizes, stream};
+        std::deque<StepNotes> parts;
+        for (const StepPart& part : sizes.parts)
+            parts.emplace_back(bulk, pinned, roster, part, stream);
         if (last_step) bulk->follow(*last_step, stream);
 
         torn = true;
-        BankJob job = notes.write(roster, step);
-        job.result = (to_host ? on_device : *result).data();
-        job.width = sizes.width;
-        job.result_type = config.type;
-        job.ring_type = config.quality == Quality::best ? SampleType::float64 : SampleType::float32;
-        bulk->advance(job, thread_count(config.threads), stream);
+        for (StepNotes& notes : parts) {
+            BankJob job = notes.write(roster, step);
+            job.result = (to_host ? on_device : *result).data();
+            job.width = sizes.width;
+            job.result_type = config.type;
+            job.ring_type =
+                config.quality == Quality::best ? SampleType::float64 : SampleType::float32;
+            bulk->advance(job, thread_count(config.threads), stream);
+        }
         last_step = bulk->fence(stream);
         roster.staging.clear();
         roster.burst = nullptr;

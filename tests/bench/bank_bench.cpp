@@ -52,12 +52,12 @@ public:
             }
         }
         const BankStep step = bank_.step();
-        host_time += Clock::now() - start;
+        host_times.push_back(Milliseconds{Clock::now() - start}.count());
         step.audio.wait();
         return Clock::now() - start;
     }
 
-    Milliseconds host_time{};  ///< Of all steps, until the call returned.
+    std::vector<double> host_times;  ///< Of each step, until the call returned.
 
 private:
     void fill(std::int16_t* staging) const {
@@ -80,7 +80,7 @@ private:
 void paced(benchmark::State& state, Backend backend, bool staged) try {
     Server server{backend, state.range(0), staged};
     for (int step = 0; step < warm_up_steps; ++step) server.step();
-    server.host_time = {};
+    server.host_times.clear();
     std::vector<double> times;
     for (auto due = Clock::now(); state.KeepRunning();) {
         due = std::max(due + period, Clock::now());
@@ -89,7 +89,9 @@ void paced(benchmark::State& state, Backend backend, bool staged) try {
         state.SetIterationTime(times.back() / 1'000);
     }
     std::ranges::sort(times);
-    state.counters["host_ms"] = server.host_time.count() / static_cast<double>(times.size());
+    std::ranges::sort(server.host_times);
+    state.counters["host_p50_ms"] = server.host_times[times.size() / 2];
+    state.counters["host_p99.9_ms"] = server.host_times[times.size() * 999 / 1'000];
     state.counters["p50_ms"] = times[times.size() / 2];
     state.counters["p99_ms"] = times[times.size() * 99 / 100];
     state.counters["p99.9_ms"] = times[times.size() * 999 / 1'000];

@@ -119,6 +119,34 @@ TEST_P(EveryBulk, AStreamsBitsDependOnNeitherPacketsNorNeighbours) {
     }
 }
 
+TEST_P(EveryBulk, ALargeBankKeepsEveryStreamInItsRow) {
+    // Three parts, of which the first has gaps and the second is empty.
+    StreamBank live =
+        bank({16'000, Quality::fast, Phase::linear, float32, place(), {}, 0, 0, 0.001});
+    std::vector<StreamId> ids(33'000);
+    for (std::size_t i = 0; i < ids.size(); ++i)
+        ids[i] = live.add({i % 2 == 0 ? 8'000 : 16'000, float32});
+    std::map<StreamId, float> levels;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        if (i % 7 == 0 || i / 16'384 == 1) {
+            live.remove(ids[i]);
+        } else if (i % 50 < 2 || i >= 32'768) {
+            const std::vector packet(80, levels[ids[i]] = static_cast<float>(i));
+            live.push(ids[i], packet.data(), 80);
+        }
+    }
+    BankRecorder recorder;
+    recorder.drain(live);
+    const auto outputs = recorder.outputs();
+    EXPECT_EQ(std::ssize(outputs), live.size());
+    for (const auto& [id, output] : outputs) {
+        ASSERT_EQ(output.frames() > 0, levels.contains(id));
+        if (output.frames() > 0) {
+            ASSERT_NEAR(output.samples.back(), levels[id], 0.4);
+        }
+    }
+}
+
 TEST_P(EveryBulk, AStreamThatPausesFor300MsLosesNothing) {
     StreamBank live = bank({.location = place()});
     Caller steady{{48'000, int16}, 24'000, 1}, paused = steady;
