@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
+if(PROJECT_NAME AND NOT CMAKE_CXX_COMPILER_LOADED)
+  message(WARNING "To link Sincline, project(${PROJECT_NAME}) must have CXX among its LANGUAGES")
+endif()
 project(Sincline VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Real-time audio engine and sample-rate converter")
 

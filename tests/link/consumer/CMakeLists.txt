@@ -6,6 +6,9 @@ if(REPOSITORY)
   include(FetchContent)
   FetchContent_Declare(sincline GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
   FetchContent_MakeAvailable(sincline)
+  # Only to save time: unoptimised, most of the build goes on parsing these.
+  target_precompile_headers(sincline PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <complex>
+    <functional> <map> <memory> <mutex> <optional> <span> <string> <thread> <variant> <vector>)
   add_executable(from-c-shared main.c)
   target_link_libraries(from-c-shared PRIVATE sincline::shared)
 else()
