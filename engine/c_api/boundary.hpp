@@ -38,7 +38,7 @@ void require_pointer(const void* pointer, const char* name, std::size_t count = 
 
 template <class T>
 T& required(T* pointer, const char* name) {
-    if (pointer == nullptr) require_pointer(pointer, name);
+    if (pointer == nullptr) require_pointer(nullptr, name);
     return *pointer;
 }
 
@@ -48,6 +48,7 @@ template <class Handle, class Make>
 sincline_status create(Handle** handle, Make make) noexcept {
     return guarded([&] {
         required(handle, "the place for the new handle") = nullptr;
+        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guarded() handles it.
         *handle = new Handle{make()};
     });
 }

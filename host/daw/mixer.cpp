@@ -54,7 +54,8 @@ Status Mixer::mix(std::span<float> out) noexcept {
     for (Track& track : tracks_) track.engine().submit();
 
     std::copy_n(bus_.begin(), out.size(), out.begin());
-    std::fill(std::shift_left(bus_.begin(), bus_.end(), std::ssize(out)), bus_.end(), 0.0F);
+    const auto early = std::span{bus_}.subspan(out.size());
+    std::fill(std::ranges::copy(early, bus_.begin()).out, bus_.end(), 0.0F);
     return status;
 }
 

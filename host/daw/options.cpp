@@ -75,19 +75,15 @@ public:
                 options_.files.push_back(argument);
             }
         }
-        // Times become frames of the mix, and a seek keeps the loop, so these two go first.
-        for (const char* first : {"--loop", "--rate"}) {
-            std::ranges::stable_partition(given,
-                                          [&](const auto& each) { return each.first == first; });
-        }
-        for (const auto& [flag, text] : given) {
-            try {
-                values_.at(flag)(text);
-            } catch (const ConfigError& error) {
-                throw ConfigError{flag + ": " + error.what()};
+        // Times become frames of the mix, and a seek keeps the loop, so those two go first.
+        const auto turn_of = [](Text flag) {
+            return flag == "--rate" ? 0 : flag == "--loop" ? 1 : 2;
+        };
+        for (const int turn : {0, 1, 2}) {
+            for (const auto& [flag, text] : given) {
+                if (turn_of(flag) == turn) take(flag, text);
             }
         }
-        std::ranges::stable_sort(script_.events, {}, &Event::at);
         if (options_.tracks == 0)
             options_.tracks = options_.files.empty() ? 3 : std::ssize(options_.files);
         if (options_.tracks < std::ssize(options_.files))
@@ -97,6 +93,19 @@ public:
 
 private:
     using Text = const std::string&;
+
+    void take(Text flag, Text text) {
+        try {
+            values_.at(flag)(text);
+        } catch (const ConfigError& error) {
+            throw ConfigError{flag + ": " + error.what()};
+        }
+    }
+
+    void add(const Event& event) {
+        std::vector<Event>& events = script_.events;
+        events.insert(std::ranges::upper_bound(events, event.at, {}, &Event::at), event);
+    }
 
     [[nodiscard]] Frames frames(Text seconds, double least = 0) const {
         return std::llround(parse_number(seconds, least, max_seconds) *
@@ -122,12 +131,12 @@ private:
 
     void take_seek(Text text) {
         const auto [at, time] = split(text);
-        script_.events.push_back({frames(at), Cue{frames(time), script_.start.loop}});
+        add({frames(at), Cue{frames(time), script_.start.loop}});
     }
 
     void take_varispeed(Text text) {
         const auto [at, value] = split(text);
-        script_.events.push_back({frames(at), SpeedChange{speed(value), options_.mixer.rate / 4}});
+        add({frames(at), SpeedChange{speed(value), options_.mixer.rate / 4}});
     }
 
     void take_backend(Text text) {

@@ -103,6 +103,7 @@ TEST_P(EveryBackend, TracksStayTogetherUnderVarispeed) {
 
 TEST_P(EveryBackend, ABounceIsWhatPlaybackGives) {
     std::vector<Source> sources;
+    sources.reserve(rates.size());
     for (const std::int64_t rate : rates)
         sources.push_back(source_of(noise(2, rate / 2, rate), rate));
     const Loop loop{1'234, 5'001};
@@ -121,6 +122,7 @@ TEST_P(EveryBackend, ABounceIsWhatPlaybackGives) {
 
 TEST_P(EveryBackend, TheTransportNeitherClicksNorBlocks) {
     std::vector<Source> sources;
+    sources.reserve(rates.size());
     for (const std::int64_t rate : rates) {
         sources.push_back(
             source_of(tones<float>({220.0 / static_cast<double>(rate)}, rate / 2, 0.3), rate));
