@@ -21,6 +21,7 @@ struct Library {
     }
 
     void* handle;
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define SINCLINE_FIND(name)  \
     decltype(&::name) name = \
         handle ? reinterpret_cast<decltype(&::name)>(dlsym(handle, #name)) : nullptr
@@ -44,6 +45,7 @@ struct Library {
     SINCLINE_FIND(src_int_to_float_array);
     SINCLINE_FIND(src_float_to_int_array);
 #undef SINCLINE_FIND
+    // NOLINTEND(bugprone-macro-parentheses)
 
     using State = std::unique_ptr<SRC_STATE, decltype(&::src_delete)>;
 
