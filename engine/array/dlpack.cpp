@@ -43,6 +43,7 @@ struct Export {
     Array owner;
     std::array<std::int64_t, 2> shape;
     std::array<std::int64_t, 2> strides;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): it is filled at once
     DLManagedTensor tensor{};
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -38,9 +39,9 @@ public:
     template <class T>
     [[nodiscard]] const T* on_device(const T* staged) const noexcept {
         const auto address = reinterpret_cast<std::uintptr_t>(staged);
-        for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
-            const auto offset = address - reinterpret_cast<std::uintptr_t>(block->host.data());
-            if (offset < block->used) return reinterpret_cast<const T*>(block->device + offset);
+        for (const Block& block : std::views::reverse(blocks_)) {
+            const auto offset = address - reinterpret_cast<std::uintptr_t>(block.host.data());
+            if (offset < block.used) return reinterpret_cast<const T*>(block.device + offset);
         }
         return nullptr;
     }

@@ -31,6 +31,7 @@ struct Reshaped {
 
     Shape shape;
     DLManagedTensor* original;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): it is filled at once
     DLManagedTensor tensor{};
 };
 

@@ -41,8 +41,10 @@ std::optional<Record> parse(std::string_view line) {
     if (line.size() < fields.size() * (digits + 1) + 2) return std::nullopt;
     Record record;
     for (const auto field : fields) {
-        const char* end = line.data() + digits;
-        if (std::from_chars(line.data(), end, record.*field, 16).ptr != end) return std::nullopt;
+        const std::string_view text = line.substr(0, digits);
+        const auto read =
+            std::from_chars(text.data(), text.data() + text.size(), record.*field, 16);
+        if (read.ptr != text.data() + digits) return std::nullopt;
         line.remove_prefix(digits + 1);
     }
     for (std::size_t i = 0; i + 1 < line.size(); ++i) {
