@@ -10,6 +10,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION sound)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "The shared library, its C and C++ headers, and the sincline command line.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(SINCLINE_HOST)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libportaudio2)  # Loaded on demand, so no tool can find it.
+endif()
 
 # CPack's own shlibs file would offer every library in the package to other packages' builds.
 set(control ${PROJECT_BINARY_DIR}/debian-control)
