@@ -52,14 +52,21 @@ bool Course::steer(double ratio, Frames ramp_frames) noexcept {
 
 void Course::commit(Frames end) noexcept {
     float scale = scale_of(step_);
-    for (; next_ < end; ++next_) {
+    for (; ramp_left_ > 0 && next_ < end; ++next_) {
         ticks_[next_] = tick_at(time_, scale);
         time_ += step_;
-        if (ramp_left_ == 0) continue;
         step_ = --ramp_left_ == 0 ? target_ : step_ + slope_;
         scale = scale_of(step_);
     }
-    ticks_[next_] = tick_at(time_, scale);
+    // Copies, which the compiler need not reload after each store.
+    const TickRing ticks = ticks_;
+    const Wide step = step_;
+    Wide time = time_;
+    for (Frames output = next_; output < end; ++output, time += step)
+        ticks[output] = tick_at(time, scale);
+    time_ = time;
+    next_ = std::max(next_, end);
+    ticks[next_] = tick_at(time, scale);
 }
 
 double Course::ratio() const noexcept {

@@ -1,5 +1,7 @@
 #include "engine/chain/timeline.hpp"
 
+#include <algorithm>
+
 namespace sincline::detail {
 
 Timeline::Timeline(const Chain& chain, TickRing ticks) noexcept : chain_{chain}, ticks_{ticks} {
@@ -49,8 +51,11 @@ Frames Timeline::input_begin(Frames output) const noexcept {
 void Timeline::copy_ticks(FrameRange output, bool earlier, const TickRing& to) const noexcept {
     if (!course_) return;
     Frames tick = earlier ? chain_.input_end(output.begin, 1) : chain_.input_begin(output.begin, 1);
-    for (const Frames end = chain_.input_end(output.end, 1); tick < end; ++tick) {
-        to[tick] = ticks_[tick];
+    for (const Frames end = chain_.input_end(output.end, 1); tick < end;) {
+        // Both rings have one size, so they wrap together.
+        const Frames count = std::min(end - tick, to.capacity() - (&to[tick] - to.data));
+        std::copy_n(&ticks_[tick], count, &to[tick]);
+        tick += count;
     }
 }
 

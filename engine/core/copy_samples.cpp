@@ -68,14 +68,37 @@ HWY_INLINE void transpose(const float* const (&from)[4], float* const (&to)[4]) 
     hn::StoreU(hn::InterleaveUpper(d, ac1, be1), d, to[3]);
 }
 
-/// Moves whole groups of four channels between planar and interleaved floats, and says how many
-/// channels that was. The last tile overlaps the one before, so no frame is left over.
+/// Splits or joins stereo. The last vector overlaps the one before.
+bool shuffle_pair(ConstAudioView from, AudioView to, bool split) {
+    const hn::CappedTag<float, 8> d;
+    const auto lanes = static_cast<Frames>(hn::Lanes(d));
+    if (from.frames() < lanes) return false;
+    const float* in[2] = {from.channel<float>(0), from.channel<float>(1)};
+    float* out[2] = {to.channel<float>(0), to.channel<float>(1)};
+    for (Frames next = 0; next < from.frames(); next += lanes) {
+        const Frames f = HWY_MIN(next, from.frames() - lanes);
+        if (split) {
+            hn::Vec<decltype(d)> left, right;
+            hn::LoadInterleaved2(d, in[0] + 2 * f, left, right);
+            hn::StoreU(left, d, out[0] + f);
+            hn::StoreU(right, d, out[1] + f);
+        } else {
+            hn::StoreInterleaved2(hn::LoadU(d, in[0] + f), hn::LoadU(d, in[1] + f), d,
+                                  out[0] + 2 * f);
+        }
+    }
+    return true;
+}
+
+/// Moves stereo, or whole groups of four channels between planar and interleaved floats, and says
+/// how many channels that was. The last tile overlaps the one before, so no frame is left over.
 int transpose_channels(ConstAudioView from, AudioView to) {
     const Frames frames = from.frames();
-    if (from.channels() < 4 || frames < 4) return 0;
+    if (from.channels() < 2 || frames < 4) return 0;
     const bool split = to.frame_stride() == 1 && is_interleaved<float>(from);
     const bool join = from.frame_stride() == 1 && is_interleaved<float>(to);
     if (!split && !join) return 0;
+    if (from.channels() == 2) return shuffle_pair(from, to, split) ? 2 : 0;
     const std::ptrdiff_t in_step = from.frame_stride(), out_step = to.frame_stride();
     int c = 0;
     for (; c + 4 <= from.channels(); c += 4) {

@@ -61,6 +61,18 @@ void silence(const Ring& ring, FrameRange range) noexcept {
     for_each_run(ring, range, [](AudioView run, Frames) { fill_silence(run); });
 }
 
+void prefetch(const Ring& ring, FrameRange range) noexcept {
+    const auto size = static_cast<Frames>(sample_bytes(ring.type));
+    if (range.size() * ring.channels * size > 2048) return;
+    for (int c = 0; c < ring.channels; ++c) {
+        const auto* first =
+            static_cast<const std::byte*>(ring.data) + Frames{c} * ring.stride * size;
+        for (Frames at = range.begin; at < range.end; at += 64 / size) {
+            __builtin_prefetch(first + ring.slot(at) * size);
+        }
+    }
+}
+
 std::int64_t pass_through(ConstAudioView from, AudioView to) noexcept {
     const bool wide = from.type() == SampleType::float64 && to.type() == SampleType::float64;
     return copy_checked(

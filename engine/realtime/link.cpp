@@ -46,6 +46,11 @@ void Link::forget() noexcept {
     ready_ = nothing;
 }
 
+void Link::prefetch(const Block& block) const noexcept {
+    detail::prefetch(lane_->rings.input(), block.input);
+    detail::prefetch(lane_->rings.output(), block.output);
+}
+
 void Link::collect(RoundTripLog* log) noexcept {
     if (in_flight_ == 0) return;
     const auto now = Clock::now();

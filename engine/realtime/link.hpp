@@ -31,6 +31,9 @@ public:
 
     // The rest is [audio], except wait_for().
 
+    /// Warms what this block will touch.
+    void prefetch(const Block& block) const noexcept;
+
     /// Takes in the worker's answers.
     void collect(RoundTripLog* log) noexcept;
 

@@ -114,6 +114,7 @@ void Scheduler::submit() noexcept {
 Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, bool offline,
                             Submit submit) noexcept {
     const Block block = pacer_.advance(frames);
+    if (link_ != nullptr) link_->prefetch(block);
     report_.bad_samples.add(
         write(history_.input(), block.input.begin, in.slice(0, block.input.size())));
     const Frames wanted = std::max(block.output.begin, pacer_.first_sound());
