@@ -87,6 +87,6 @@ add_executable(sincline-daw
   daw/performance.cpp
   daw/report.cpp
   daw/tape.cpp
-  daw/track.cpp
+  daw/deck.cpp
   demo/clip.cpp)
 target_link_libraries(sincline-daw PRIVATE sincline-host)

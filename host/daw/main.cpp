@@ -1,4 +1,4 @@
-// A host in the manner of a DAW, as a worked example. Read track.cpp first, and then mixer.cpp.
+// A host in the manner of a DAW, as a worked example. Read deck.cpp first, and then mixer.cpp.
 #include "host/audio_file/audio_writer.hpp"
 #include "host/daw/options.hpp"
 #include "host/daw/report.hpp"

@@ -6,28 +6,44 @@
 namespace sincline::host::daw {
 namespace {
 
-/// Makes the call on every track, so that they stay together, and gives the last failure.
+/// Makes the call on every deck, so that they stay together, and gives the last failure.
 template <class Call>
-Status on_each(std::vector<Track>& tracks, Call call) noexcept {
+Status on_each(std::vector<Deck>& decks, Call call) noexcept {
     Status result = Status::ok;
-    for (Track& track : tracks) {
-        if (const Status status = call(track); status != Status::ok) result = status;
+    for (Deck& deck : decks) {
+        if (const Status status = call(deck); status != Status::ok) result = status;
     }
     return result;
+}
+
+std::vector<std::vector<Source>> group_by_rate(const std::vector<Source>& sources) {
+    std::vector<std::vector<Source>> groups;
+    for (const Source& source : sources) {
+        const auto found = std::ranges::find_if(groups, [&](const std::vector<Source>& group) {
+            return group.front().clip->rate == source.clip->rate &&
+                   group.size() < Deck::most_tracks;
+        });
+        (found == groups.end() ? groups.emplace_back() : *found).push_back(source);
+    }
+    return groups;
 }
 
 }  // namespace
 
 Mixer::Mixer(const std::vector<Source>& sources, const MixerConfig& config)
-    : config_{config}, fade_{config.rate / fades_per_second + 1}, level_{fade_} {
+    : config_{config},
+      tracks_{sources.size()},
+      fade_{config.rate / fades_per_second + 1},
+      level_{fade_} {
     if (sources.empty()) throw ConfigError{"a mix needs at least one track"};
+    const std::vector<std::vector<Source>> groups = group_by_rate(sources);
     EngineConfig each = config.engine;
-    // When the worker is late, it is late for every track at once.
-    each.rescue_budget /= static_cast<double>(sources.size());
-    tracks_.reserve(sources.size());
-    for (const Source& source : sources) {
-        tracks_.emplace_back(source, config.rate, config.speeds, each);
-        latency_ = std::max(latency_, tracks_.back().engine().latency_frames());
+    // When the worker is late, it is late for every engine at once.
+    each.rescue_budget /= static_cast<double>(groups.size());
+    decks_.reserve(groups.size());
+    for (const std::vector<Source>& group : groups) {
+        decks_.emplace_back(group, config.rate, config.speeds, each);
+        latency_ = std::max(latency_, decks_.back().engine().latency_frames());
     }
     bus_.resize(2 * (config.engine.block_frames + latency_));
 }
@@ -45,13 +61,13 @@ Status Mixer::process(std::span<float> out) noexcept {
 }
 
 Status Mixer::mix(std::span<float> out) noexcept {
-    const Status status = on_each(tracks_, [&](Track& track) {
+    const Status status = on_each(decks_, [&](Deck& deck) {
         // Latency compensation: a track that comes early is added that much further along the bus.
-        const Frames early = latency_ - track.engine().latency_frames();
-        return track.add_to(std::span{bus_}.subspan(2 * early, out.size()));
+        const Frames early = latency_ - deck.engine().latency_frames();
+        return deck.add_to(std::span{bus_}.subspan(2 * early, out.size()));
     });
     // Only now is the worker woken. It finds every track's chunk, and makes one launch of them.
-    for (Track& track : tracks_) track.engine().submit();
+    for (Deck& deck : decks_) deck.engine().submit();
 
     std::copy_n(bus_.begin(), out.size(), out.begin());
     const auto early = std::span{bus_}.subspan(out.size());
@@ -70,8 +86,7 @@ bool Mixer::is_valid(const Cue& cue) const noexcept {
 Status Mixer::cue(const Cue& cue) noexcept {
     if (!is_valid(cue)) return Status::out_of_range;
     const auto loop = cue.loop && cue.position < cue.loop->end ? cue.loop : std::nullopt;
-    const Status status =
-        on_each(tracks_, [&](Track& track) { return track.cue(cue.position, loop); });
+    const Status status = on_each(decks_, [&](Deck& deck) { return deck.cue(cue.position, loop); });
     std::ranges::fill(bus_, 0.0F);
     level_ = fade_;
     wait_ = 0;
@@ -102,13 +117,13 @@ Status Mixer::set_speed(double speed, Frames ramp_frames) noexcept {
     if (slowest == fastest) return Status::ok;
     // A ramp is straight in speed, so the same one moves every track by the same time.
     const Status status =
-        on_each(tracks_, [&](Track& track) { return track.set_speed(speed, ramp_frames); });
+        on_each(decks_, [&](Deck& deck) { return deck.set_speed(speed, ramp_frames); });
     if (status == Status::ok) speed_ = speed;
     return status;
 }
 
 void Mixer::set_offline(bool offline) noexcept {
-    for (Track& track : tracks_) track.engine().set_offline(offline);
+    for (Deck& deck : decks_) deck.engine().set_offline(offline);
 }
 
 void Mixer::apply_fade(std::span<float> out) noexcept {

@@ -6,14 +6,14 @@
 // Every [audio] call is for the audio thread. A user interface would send them there in a queue.
 #pragma once
 
-#include "host/daw/track.hpp"
+#include "host/daw/deck.hpp"
 
 namespace sincline::host::daw {
 
 struct MixerConfig {
     std::int64_t rate = 48'000;
     SpeedRange speeds{};
-    /// For every track. Its rescue_budget is for all of them together. Name the back end: with
+    /// For every engine. Its rescue_budget is for all of them together. Name the back end: with
     /// `automatic` each engine would choose for its own small load.
     EngineConfig engine{.backend = Backend::cpu};
 };
@@ -53,7 +53,8 @@ public:
     }
 
     [[nodiscard]] const MixerConfig& config() const noexcept { return config_; }
-    [[nodiscard]] const std::vector<Track>& tracks() const noexcept { return tracks_; }
+    [[nodiscard]] std::size_t tracks() const noexcept { return tracks_; }
+    [[nodiscard]] const std::vector<Deck>& decks() const noexcept { return decks_; }
 
 private:
     [[nodiscard]] bool is_valid(const Cue& cue) const noexcept;
@@ -62,7 +63,8 @@ private:
     void apply_fade(std::span<float> out) noexcept;
 
     MixerConfig config_;
-    std::vector<Track> tracks_;
+    std::size_t tracks_;
+    std::vector<Deck> decks_;
     Frames latency_ = 0;
     std::vector<float> bus_;  // This block, and after it what the quicker tracks have given early.
     double speed_ = 1;

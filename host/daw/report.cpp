@@ -16,8 +16,8 @@ struct Totals {
 
 Totals add_up(const Mixer& mixer) {
     Totals all{{}, mixer.config().engine.backend};
-    for (const Track& track : mixer.tracks()) {
-        const Engine& engine = track.engine();
+    for (const Deck& deck : mixer.decks()) {
+        const Engine& engine = deck.engine();
         const EngineStats stats = engine.stats();
         all.stats.on_time_chunks += stats.on_time_chunks;
         all.stats.rescued_chunks += stats.rescued_chunks;
@@ -66,7 +66,7 @@ void print_report(const Mixer& mixer, const Script& script, const Timing& timing
 
     Rows rows;
     rows.add("Tracks", "{}, into {} Hz",
-             {{"tracks", to_string(mixer.tracks().size())}, {"rate", to_string(config.rate)}});
+             {{"tracks", to_string(mixer.tracks())}, {"rate", to_string(config.rate)}});
     rows.add("Blocks", "{} frames ({} us), with a latency of {} frames",
              {{"block_frames", to_string(config.engine.block_frames)},
               {"block_us", decimal(1e6 * seconds(config.engine.block_frames), 0)},

@@ -110,10 +110,9 @@ bool register_all() {
             ->Unit(benchmark::kMillisecond);
     };
     add(Backend::cuda, true, 65'536, 3'000);
-    for (const int streams : {4'096, 131'072, 196'608, 262'144})
-        add(Backend::cuda, true, streams, 1'000);
+    for (const int streams : {131'072, 196'608}) add(Backend::cuda, true, streams, 1'000);
     add(Backend::cuda, false, 32'768, 1'000);
-    for (const int streams : {1'024, 4'096}) add(Backend::cpu, true, streams, 1'000);
+    add(Backend::cpu, true, 2'048, 1'000);
     return true;
 }
 

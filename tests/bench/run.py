@@ -1,6 +1,6 @@
 """Runs the benchmarks, and writes their tables and plots.
 
-    run.py BIN OUT [cpu] [clips] [live] [response] [samplerate] [soak]
+    run.py BIN OUT [bank] [cpu] [clips] [live] [response] [samplerate] [soak]
 
 BIN holds the built programs. With no part named, all but soak run. Each part writes OUT/PART.md,
 in the form that docs/benchmarks.md shows, and its plots under the names that docs/img has.
@@ -175,6 +175,21 @@ def soak(programs: Path, _: Path) -> str:
     return paced(programs, "soak/2ch/(cuda|resident)")
 
 
+def bank(programs: Path, _: Path) -> str:
+    columns = {
+        "Median, ms": "p50_ms",
+        "99%, ms": "p99_ms",
+        "99.9%, ms": "p99.9_ms",
+        "Worst, ms": "max_ms",
+        "The host's part, median": "host_p50_ms",
+    }
+    rows = [
+        [row["name"].split("/iterations")[0], *(f"{row[key]:.2f}" for key in columns.values())]
+        for row in measure(programs / "sincline-bench-bank")
+    ]
+    return table(["Run", *columns], rows)
+
+
 def response(programs: Path, out: Path) -> str:
     """Each preset's filter, as the command line applies it to an impulse."""
     factor, frames = 16, 2048
@@ -214,6 +229,7 @@ def response(programs: Path, out: Path) -> str:
 
 def main() -> None:
     parts = {
+        "bank": bank,
         "cpu": cpu,
         "clips": clips,
         "live": live,

@@ -25,7 +25,7 @@ def test_playback_keeps_to_the_clock_and_counts_every_chunk(backend):
     assert (report["tracks"], report["backend"], report["latency_frames"]) == (5, backend, 128)
     assert report["callbacks"] == (9600 + 128) / 64
     chunks = report["on_time_chunks"] + report["rescued_chunks"] + report["lost_chunks"]
-    assert chunks == 5 * report["callbacks"]
+    assert chunks == 3 * report["callbacks"], "an engine for each rate"
     assert report["wall_seconds"] >= 0.2
     assert 0 < report["callback_median_us"] <= report["callback_max_us"]
 

@@ -101,6 +101,21 @@ TEST_P(EveryBackend, TracksStayTogetherUnderVarispeed) {
     expect_impulse_at(640 + 4 * block + fade + 500, stems(48'000, varispeed, seek));
 }
 
+TEST_P(EveryBackend, TracksThatShareAnEngineMixAsTheyWouldAlone) {
+    const Script script{.frames = 500};
+    std::vector<Source> sources;
+    Audio<double> sum{2, script.frames};
+    for (int i = 0; i < 70; ++i) {
+        sources.push_back(source_of(noise(1 + i % 3 % 2, 300 + i, i), 44'100, 1.0F / (1 + i)));
+        Mixer solo{{sources.back()}, config_for({})};
+        std::ranges::transform(sum.samples, record(solo, script, Mode::bounce).samples,
+                               sum.samples.begin(), std::plus{});
+    }
+    Mixer mixer{sources, config_for({})};
+    EXPECT_EQ(mixer.decks().size(), 2U);
+    EXPECT_LT(error_db(record(mixer, script, Mode::bounce), sum), -125);
+}
+
 TEST_P(EveryBackend, ABounceIsWhatPlaybackGives) {
     std::vector<Source> sources;
     sources.reserve(rates.size());
@@ -117,7 +132,7 @@ TEST_P(EveryBackend, ABounceIsWhatPlaybackGives) {
     const auto bounced = record(mixer, script, Mode::bounce);
     // Only rounding separates a rescued chunk from one that the worker made.
     EXPECT_LT(error_db(bounced, played), -115);
-    EXPECT_EQ(mixer.tracks().front().engine().backend(), GetParam().backend);
+    EXPECT_EQ(mixer.decks().front().engine().backend(), GetParam().backend);
 }
 
 TEST_P(EveryBackend, TheTransportNeitherClicksNorBlocks) {

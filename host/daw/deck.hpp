@@ -1,4 +1,7 @@
-// One clip, played at the rate of the mix by an engine of its own.
+// Tracks of one rate, played at the rate of the mix as the channels of one engine.
+//
+// An engine for each track works too, but costs the callback a few microseconds apiece, and its
+// channels could not share their filter's taps.
 #pragma once
 
 #include "host/daw/tape.hpp"
@@ -18,10 +21,13 @@ struct Source {
     float gain = 1;
 };
 
-class Track {
+class Deck {
 public:
+    static constexpr std::size_t most_tracks = 64;
+
     /// [control] Throws ConfigError, which names the clip, or BackendError.
-    Track(const Source& source, std::int64_t mix_rate, SpeedRange speeds, EngineConfig config);
+    Deck(std::span<const Source> sources, std::int64_t mix_rate, SpeedRange speeds,
+         EngineConfig config);
 
     /// [audio] That frame of the mix is the next to follow the engine's latency.
     [[nodiscard]] Status cue(Frames position, std::optional<Loop> loop) noexcept;
@@ -36,12 +42,18 @@ public:
     [[nodiscard]] const Engine& engine() const noexcept { return engine_; }
 
 private:
+    struct Track {
+        Tape tape;
+        int channels;
+        float gain;
+    };
+
+    std::vector<Track> tracks_;
     int channels_;
-    float gain_;
     double ratio_;  // At normal speed.
-    Tape tape_;
     Engine engine_;
-    std::vector<float> in_;
+    std::vector<float> read_;  // One track's input, interleaved as on its tape.
+    std::vector<float> in_;    // Every channel, one after another.
     std::vector<float> out_;
 };
 
