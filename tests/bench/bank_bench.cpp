@@ -8,8 +8,8 @@
 #include <sincline/stream_bank.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
-#include <cstring>
 #include <random>
 #include <thread>
 
@@ -24,6 +24,51 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 constexpr std::chrono::milliseconds period{10};
 constexpr Frames packet = 480;
 constexpr int warm_up_steps = 20;
+
+/// Threads that write packets, and live as long as a server's would.
+class Network {
+public:
+    explicit Network(std::span<const std::int16_t> audio) : audio_{audio} {
+        for (int i = 1; i < std::min(detail::thread_count(0), 6); ++i) {
+            threads_.emplace_back([this](const std::stop_token& stop) {
+                for (int round = 0; round_.wait(round), !stop.stop_requested(); ++round) write();
+            });
+        }
+    }
+    Network(const Network&) = delete;
+    Network& operator=(const Network&) = delete;
+    ~Network() {
+        for (std::jthread& thread : threads_) thread.request_stop();
+        ++round_;
+        round_.notify_all();
+    }
+
+    void receive(std::span<std::int16_t> staging) {
+        staging_ = staging;
+        next_ = 0;
+        busy_ = std::ssize(threads_) + 1;
+        ++round_;
+        round_.notify_all();
+        write();
+        while (busy_ > 0) continue;
+    }
+
+private:
+    void write() {
+        for (std::size_t at = 0; (at = next_.fetch_add(audio_.size())) < staging_.size();) {
+            std::copy_n(audio_.data(), std::min(audio_.size(), staging_.size() - at),
+                        &staging_[at]);
+        }
+        --busy_;
+    }
+
+    std::span<const std::int16_t> audio_;
+    std::span<std::int16_t> staging_;
+    std::atomic<std::size_t> next_{0};
+    std::atomic<std::ptrdiff_t> busy_{0};
+    std::atomic<int> round_{0};
+    std::vector<std::jthread> threads_;
+};
 
 class Server {
 public:
@@ -44,7 +89,7 @@ public:
         if (staged_) {
             auto* staging = static_cast<std::int16_t*>(bank_.stage(ids_, packet));
             const auto before = Clock::now();
-            fill(staging);
+            network_.receive({staging, ids_.size() * packet});
             start += Clock::now() - before;
         } else {
             for (std::size_t i = 0; i < ids_.size(); ++i) {
@@ -60,18 +105,10 @@ public:
     std::vector<double> host_times;  ///< Of each step, until the call returned.
 
 private:
-    void fill(std::int16_t* staging) const {
-        const std::size_t total = ids_.size() * packet, each = audio_.size();
-        detail::parallel_for((total + each - 1) / each, std::min(detail::thread_count(0), 8),
-                             [&](std::size_t index, int) {
-                                 std::memcpy(staging + index * each, audio_.data(),
-                                             2 * std::min(each, total - index * each));
-                             });
-    }
-
     StreamBank bank_;
     std::vector<StreamId> ids_;
     std::vector<std::int16_t> audio_;
+    Network network_{audio_};
     std::mt19937 random_;
     std::int64_t owed_ = 0;
     bool staged_;
@@ -84,7 +121,7 @@ void paced(benchmark::State& state, Backend backend, bool staged) try {
     std::vector<double> times;
     for (auto due = Clock::now(); state.KeepRunning();) {
         due = std::max(due + period, Clock::now());
-        std::this_thread::sleep_until(due);
+        while (Clock::now() < due) continue;  // A server's thread has other work, and stays warm.
         times.push_back(server.step().count());
         state.SetIterationTime(times.back() / 1'000);
     }

@@ -3,8 +3,9 @@
     gpu_batch_bench.py [--json PATH] [--clips N] [--seconds S]
 
 It needs a GPU and PyTorch; a peer that is absent or fails is reported, and the rest go on. Each
-figure is the median wall time of single calls from Python, each followed by a wait for the GPU.
-Filters are made beforehand. Beside each speed is how far that result lies from ours on the CPU,
+figure is the median wall time of calls from Python: of a run of ten, or of fewer for slow ones,
+and then a wait for the GPU. `one call at a time` waits after each, which adds the host's time to
+the GPU's. The peers' filters are made beforehand. Beside each speed is how far that result lies from ours on the CPU,
 for white noise: rounding if the filter is the same, and the filters' difference if it is not.
 """
 
@@ -39,6 +40,15 @@ Contender = Callable[[torch.Tensor, Rates], Work]
 
 def ours(x: torch.Tensor, rates: Rates) -> Work:
     return lambda: sincline.resample(x, *rates)
+
+
+def ours_waiting(x: torch.Tensor, rates: Rates) -> Work:
+    def work() -> Any:
+        result = sincline.resample(x, *rates)
+        torch.cuda.synchronize()
+        return result
+
+    return work
 
 
 def ours_as_a_list(x: torch.Tensor, rates: Rates) -> Work:
@@ -90,6 +100,7 @@ def cupy(x: torch.Tensor, rates: Rates) -> Work:
 
 CONTENDERS: dict[str, Contender] = {
     "Sincline": ours,
+    "Sincline, one call at a time": ours_waiting,
     "Sincline, as a list of clips": ours_as_a_list,
     "torchaudio, default filter": torchaudio(same_filter=False),
     "torchaudio, same filter, TF32 off": torchaudio(same_filter=True),
@@ -101,11 +112,12 @@ CONTENDERS: dict[str, Contender] = {
 }
 
 
-def seconds_for(work: Work) -> float:
+def seconds_for(work: Work, calls: int) -> float:
     begin = time.perf_counter()
-    work()
+    for _ in range(calls):
+        work()
     torch.cuda.synchronize()
-    return time.perf_counter() - begin
+    return (time.perf_counter() - begin) / calls
 
 
 def measure(work: Work, x: torch.Tensor, expected: torch.Tensor) -> dict[str, float]:
@@ -115,14 +127,15 @@ def measure(work: Work, x: torch.Tensor, expected: torch.Tensor) -> dict[str, fl
     frames = min(len(last), len(expected))
     error = (last[:frames] - expected[:frames]).norm() / expected.norm()
     torch.cuda.synchronize()
-    times = [seconds_for(work)]
-    while len(times) < 200 and sum(times) < (SECONDS_EACH if len(times) >= 3 else 1):
-        times.append(seconds_for(work))
+    calls = min(math.ceil(0.05 / seconds_for(work, 1)), 10)
+    times: list[float] = []
+    while len(times) < 3 or sum(times) * calls < SECONDS_EACH:
+        times.append(seconds_for(work, calls))
     median = statistics.median(times)
     return {
         "billions_a_second": x.numel() / median / 1e9,
         "milliseconds": median * 1e3,
-        "calls": len(times),
+        "calls": len(times) * calls,
         "difference_dB": 20 * math.log10(max(float(error), 1e-15)),
     }
 
