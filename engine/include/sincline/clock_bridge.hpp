@@ -73,6 +73,7 @@ public:
     [[nodiscard]] BridgeStats stats() const noexcept;
 
     /// [any] As in Engine.
+    [[nodiscard]] int output_channels() const noexcept;
     [[nodiscard]] Backend backend() const noexcept;
     [[nodiscard]] Guarantee guarantee() const noexcept;
 

@@ -123,6 +123,18 @@ public:
     /// [audio] The first processor's out / in, at that output.
     [[nodiscard]] double ratio() const noexcept;
 
+    /// [control] Gives convolver number `processor` another response, while audio runs or not. It is
+    /// prepared on this thread, resampled if need be, and then crossfaded in over 20 ms. A swap that
+    /// has not begun by the next is skipped. Throws, with nothing changed, if the response has other
+    /// channels or does not fit the convolver's room or the memory.
+    void swap(int processor, const Response& response);
+
+    /// [any] Whether a swap is still to come, or being faded in.
+    [[nodiscard]] bool swapping() const noexcept;
+
+    /// [any] The channels of `out`. A convolver can make them differ from EngineConfig::channels.
+    [[nodiscard]] int output_channels() const noexcept;
+
     /// [any] Offline, process() waits for the worker, so no chunk is late. Latency stays the same.
     void set_offline(bool offline) noexcept;
 
