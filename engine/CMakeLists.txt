@@ -51,6 +51,8 @@ add_library(sincline STATIC
   chain/measure.cpp
   chain/pipeline.cpp
   chain/timeline.cpp
+  convolve/response.cpp
+  convolve/response_rate.cpp
   core/checks.cpp
   core/copy_samples.cpp
   core/host_memory.cpp
