@@ -52,6 +52,8 @@ public:
 
     [[nodiscard]] std::int64_t size() const noexcept { return slots.size() - free_.size(); }
 
+    [[nodiscard]] std::span<const std::uint32_t> free_slots() const noexcept { return free_; }
+
     // Each returns memory for the caller to fill.
     [[nodiscard]] std::byte* stage(StreamId id, Frames frames);
     [[nodiscard]] std::byte* stage(std::span<const StreamId> ids, Frames frames);

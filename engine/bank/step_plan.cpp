@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/core/parallel.hpp"
+
 namespace sincline::detail {
 namespace {
 
@@ -11,12 +13,11 @@ constexpr std::size_t sample_alignment = sizeof(double);
 // A launch costs as much as describing a thousand streams.
 constexpr std::size_t least_part_slots = 16'384;
 
-/// Returns its longest row.
-Frames measure_part(const Roster& roster, StepPart& whole, BankStep& step) {
+void measure_part(const Roster& roster, StepPart& whole, BankStep& step) {
     StepPart part = whole;  // a copy stays in registers
     StreamId* const ids = step.ids.data() + part.first_row;
     std::int32_t* const lengths = step.lengths.data() + part.first_row;
-    Frames width = 0, behind = 0;
+    std::int64_t row = 0;
     for (std::size_t slot = part.first_slot; slot < part.end_slot; ++slot) {
         const StreamState& stream = roster.walk(slot);
         if (stream.id == 0) continue;
@@ -24,10 +25,10 @@ Frames measure_part(const Roster& roster, StepPart& whole, BankStep& step) {
         const Frames taken = std::min(stream.waiting, rate.step_frames);
         const Frames end = rate.timing.output_end(stream.position + taken);
         const Frames length = std::max<Frames>(end - stream.produced, 0);
-        ids[part.rows] = stream.id;
-        lengths[part.rows++] = static_cast<std::int32_t>(length);
-        behind += stream.waiting > taken ? 1 : 0;
-        width = std::max(width, length);
+        ids[row] = stream.id;
+        lengths[row++] = static_cast<std::int32_t>(length);
+        part.streams_behind += stream.waiting > taken ? 1 : 0;
+        part.width = std::max(part.width, length);
         part.most_packets += stream.fresh ? 2 : 1;
         if (!stream.rest) continue;
 
@@ -41,23 +42,30 @@ Frames measure_part(const Roster& roster, StepPart& whole, BankStep& step) {
             left -= frames;
         }
     }
-    step.streams_behind += behind;
     whole = part;
-    return width;
 }
 
 }  // namespace
 
-StepSizes measure_step(const Roster& roster, BankStep& step) {
+StepSizes measure_step(const Roster& roster, BankStep& step, int threads) {
     StepSizes sizes;
-    step.ids.resize(roster.size());
-    step.lengths.resize(roster.size());
     const std::size_t slots = roster.slots.size(), each = std::max(least_part_slots, slots / 8 + 1);
     for (std::size_t first = 0; first < slots; first += each) {
-        StepPart part{first, std::min(first + each, slots), sizes.rows};
-        sizes.width = std::max(sizes.width, measure_part(roster, part, step));
-        sizes.rows += part.rows;
-        if (part.rows > 0) sizes.parts.push_back(part);
+        const std::size_t end = std::min(first + each, slots);
+        sizes.parts.push_back({first, end, 0, static_cast<std::int64_t>(end - first)});
+    }
+    for (const std::uint32_t slot : roster.free_slots()) --sizes.parts[slot / each].rows;
+    std::erase_if(sizes.parts, [](const StepPart& part) { return part.rows == 0; });
+    for (StepPart& part : sizes.parts)
+        part.first_row = std::exchange(sizes.rows, sizes.rows + part.rows);
+
+    step.ids.resize(sizes.rows);
+    step.lengths.resize(sizes.rows);
+    parallel_for(std::ssize(sizes.parts), threads,
+                 [&](std::int64_t index, int) { measure_part(roster, sizes.parts[index], step); });
+    for (const StepPart& part : sizes.parts) {
+        sizes.width = std::max(sizes.width, part.width);
+        step.streams_behind += part.streams_behind;
     }
     return sizes;
 }
@@ -165,7 +173,7 @@ inline void StepNotes::add_to_tile(const StreamState& stream, const RateTable::R
     tile->result_rows[tile->streams++] = row;
 }
 
-BankJob StepNotes::write(Roster& roster, const BankStep& step) {
+void StepNotes::write(Roster& roster, const BankStep& step) {
     for (std::uint32_t rate = 0; rate < roster.rates.size(); ++rate) {
         filters_[rate] = roster.rates[rate].filter;
     }
@@ -178,8 +186,12 @@ BankJob StepNotes::write(Roster& roster, const BankStep& step) {
         take_input(roster, stream);
         add_to_tile(stream, roster.rates[stream.rate], row, step.lengths[row]);
         stream.produced += step.lengths[row++];
-        if (stream.finished && stream.waiting == 0) roster.remove(stream);
+        if (stream.finished && stream.waiting == 0) ended_.push_back(slot);
     }
+}
+
+BankJob StepNotes::finish(Roster& roster) {
+    for (const std::size_t slot : ended_) roster.remove(roster.slots[slot]);
     notes_.give_back(reinterpret_cast<std::byte*>(tiles_ + tile_count_));
     notes_.upload(stream_);
     return {.filters = notes_.on_device(filters_),

@@ -10,10 +10,12 @@
 
 namespace sincline::detail {
 
-/// A large bank is launched in parts, so that a GPU filters one while the host describes the next.
+/// A large bank is described in parts: by several threads, or by one while a GPU filters the last.
 struct StepPart {
     std::size_t first_slot = 0, end_slot = 0;
     std::int64_t first_row = 0, rows = 0;
+    Frames width = 0;
+    std::int64_t streams_behind = 0;
     std::size_t most_packets = 0;
     std::size_t unstaged_bytes = 0;  ///< Samples that the step has yet to move to pinned memory.
 };
@@ -25,7 +27,7 @@ struct StepSizes {
 };
 
 /// [control] Changes no stream. It fills in the step's ids, lengths and streams_behind.
-[[nodiscard]] StepSizes measure_step(const Roster& roster, BankStep& step);
+[[nodiscard]] StepSizes measure_step(const Roster& roster, BankStep& step, int threads);
 
 /// A part's descriptors, and the samples that were not staged.
 class StepNotes {
@@ -34,9 +36,13 @@ public:
     StepNotes(const std::shared_ptr<Bulk>& bulk, PinnedPool& pool, const Roster& roster,
               const StepPart& part, StreamHandle stream);
 
-    /// [control] Advances the streams, drops those that have ended, and uploads the job, all but
-    /// whose result is filled in. The roster's staging must have its place on the device.
-    [[nodiscard]] BankJob write(Roster& roster, const BankStep& step);
+    /// [control] Advances the part's streams, and touches no other. The roster's staging must have
+    /// its place on the device.
+    void write(Roster& roster, const BankStep& step);
+
+    /// [control] Drops the streams that have ended, and uploads the job, which lacks only its
+    /// result.
+    [[nodiscard]] BankJob finish(Roster& roster);
 
 private:
     void add_packet(const StreamState& stream, const Ring& shape, const void* samples,
@@ -56,6 +62,7 @@ private:
     std::byte* samples_ = nullptr;
     std::uint32_t packet_count_ = 0;
     std::uint32_t tile_count_ = 0;
+    std::vector<std::size_t> ended_;           // slots
     std::array<BankTile*, 256> open_tiles_{};  // by a hash of what their streams share
 };
 

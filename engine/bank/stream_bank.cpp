@@ -77,7 +77,8 @@ struct StreamBank::Impl {
         roster.staging.upload(stream);
 
         BankStep step;
-        const StepSizes sizes = measure_step(roster, step);
+        const int threads = thread_count(config.threads);
+        const StepSizes sizes = measure_step(roster, step, threads);
         const std::size_t bytes = result_bytes(sizes);
         const bool to_host = config.location != bulk->location();
         auto result = std::make_shared<Storage>(to_host ? host : bulk, bytes, stream,
@@ -90,14 +91,19 @@ struct StreamBank::Impl {
         if (last_step) bulk->follow(*last_step, stream);
 
         torn = true;
-        for (StepNotes& notes : parts) {
-            BankJob job = notes.write(roster, step);
+        for (std::int64_t part = 0; part < std::ssize(parts); ++part) {
+            if (part % threads == 0) {
+                parallel_for(
+                    std::min<std::int64_t>(threads, std::ssize(parts) - part), threads,
+                    [&](std::int64_t index, int) { parts[part + index].write(roster, step); });
+            }
+            BankJob job = parts[part].finish(roster);
             job.result = (to_host ? on_device : *result).data();
             job.width = sizes.width;
             job.result_type = config.type;
             job.ring_type =
                 config.quality == Quality::best ? SampleType::float64 : SampleType::float32;
-            bulk->advance(job, thread_count(config.threads), stream);
+            bulk->advance(job, threads, stream);
         }
         last_step = bulk->fence(stream);
         roster.staging.clear();
@@ -224,7 +230,7 @@ BankStep StreamBank::step(const StepOptions& options) {
 
 std::size_t StreamBank::step_bytes() const {
     BankStep unused;
-    return impl_->result_bytes(measure_step(impl_->roster, unused));
+    return impl_->result_bytes(measure_step(impl_->roster, unused, 1));
 }
 
 std::vector<std::byte> StreamBank::save(StreamId id) const {

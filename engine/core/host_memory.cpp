@@ -2,8 +2,11 @@
 
 #include <sincline/error.hpp>
 
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <string>
@@ -33,12 +36,22 @@ void require_memory(std::size_t bytes, const char* advice) {
 HostMemory::HostMemory(std::size_t bytes)
     : size_{(bytes + page_bytes() - 1) / page_bytes() * page_bytes()} {
     require_memory(size_);
-    data_.reset(static_cast<std::byte*>(::operator new(size_, std::align_val_t{page_bytes()})));
+    // In small pages, streaming through a large table spends much of its time finding them.
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    const bool huge = size_ >= 2 * huge_page;
+    void* data = nullptr;
+    if (posix_memalign(&data, huge ? huge_page : page_bytes(), std::max<std::size_t>(size_, 1)) !=
+        0)
+        throw std::bad_alloc{};
+    data_.reset(static_cast<std::byte*>(data));
+#ifdef MADV_HUGEPAGE
+    if (huge) madvise(data, size_, MADV_HUGEPAGE);
+#endif
     std::memset(data_.get(), 0, size_);
 }
 
 void HostMemory::Free::operator()(std::byte* data) const noexcept {
-    ::operator delete(data, std::align_val_t{page_bytes()});
+    std::free(data);
 }
 
 }  // namespace sincline::detail

@@ -10,6 +10,7 @@ namespace sincline::detail::cuda {
 namespace {
 
 constexpr std::uint32_t warps = 4;
+constexpr std::size_t staged_bytes = 20 << 10;
 constexpr std::uint32_t streams = BankTile::most_streams;
 
 template <class T>
@@ -74,13 +75,49 @@ public:
         const std::uint32_t groups = (table_.period + group - 1) / group;
         const std::uint32_t last = tile_.row + outputs - 1;
         const std::uint32_t end = last / table_.period * groups + last % table_.period / group + 1;
+        const auto window_of = [&](std::uint32_t g) -> std::uint32_t {
+            return g / groups * (table_.period / table_.up * table_.down) +
+                   std::uint64_t{g % groups * group} * table_.down / table_.up;
+        };
+
+        // A usual step's input fits in shared memory, where one load serves every stream.
+        __shared__ Frame staged[staged_bytes / sizeof(Frame)];
+        const std::uint32_t first = window_of(tile_.row / group);
+        const std::uint32_t frames = window_of(end - 1) + table_.row_stride - first;
+        const bool fits = gridDim.y == 1 && frames <= staged_bytes / sizeof(Frame);
+        if (fits) {
+#pragma unroll 3
+            for (std::uint32_t f = threadIdx.x; f < frames; f += 32 * warps)
+                staged[f] = load(first + f);
+            __syncthreads();
+        }
         for (std::uint32_t g = tile_.row / group + warp; g < end; g += all) {
-            exact(g / groups, g % groups * group);
+            const std::uint32_t window = window_of(g), periods = g / groups,
+                                row = g % groups * group;
+            if (fits) {
+                exact(periods, row,
+                      [from = staged + (window - first)](int tap) { return from[tap]; });
+            } else {
+                exact(periods, row, [&](int tap) { return load(window + tap); });
+            }
         }
     }
 
 private:
     static constexpr std::uint32_t group = FilterTable::group;
+
+    struct alignas(16) Frame {
+        T at[streams];
+    };
+
+    __device__ Frame load(std::uint32_t position) const {
+        Frame frame;
+#pragma unroll
+        for (std::uint32_t s = 0; s < streams; ++s) {
+            frame.at[s] = __ldg(rings_[s] + ((windows_[s] + position) & mask_));
+        }
+        return frame;
+    }
 
     __device__ void store(std::uint32_t stream, std::uint32_t output, T value) const {
         const auto row = static_cast<std::ptrdiff_t>(tile_.result_rows[stream]) * job_.width;
@@ -88,26 +125,22 @@ private:
     }
 
     /// Lane (o * streams + s) * 32 / (Outputs * streams) gets output o of stream s.
-    template <int Outputs, class Tap>
-    __device__ T filter(std::uint32_t window, std::uint32_t taps, Tap tap_of) const {
-        constexpr std::uint32_t run = 1024;  // one long sum in float would miss `high`
+    template <int Outputs, class Input, class Tap>
+    __device__ T filter(int taps, Input input, Tap tap_of) const {
+        constexpr int run = 1024;  // one long sum in float would miss `high`
         T total = 0;
-        for (std::uint32_t first = 0; first < taps; first += run) {
+        for (int first = 0; first < taps; first += run) {
             T sums[Outputs * streams] = {};
-#pragma unroll 3
-            for (std::uint32_t tap = first + threadIdx.x % 32; tap < min(taps, first + run);
-                 tap += 32) {
-                T x[streams];
-#pragma unroll
-                for (std::uint32_t s = 0; s < streams; ++s) {
-                    x[s] = __ldg(rings_[s] + ((windows_[s] + window + tap) & mask_));
-                }
+            const int end = min(taps, first + run);
+#pragma unroll 6
+            for (int tap = first + static_cast<int>(threadIdx.x % 32); tap < end; tap += 32) {
+                const Frame x = input(tap);
 #pragma unroll
                 for (int o = 0; o < Outputs; ++o) {
                     const T h = tap_of(o, tap);
 #pragma unroll
                     for (std::uint32_t s = 0; s < streams; ++s) {
-                        sums[o * streams + s] = fma(h, x[s], sums[o * streams + s]);
+                        sums[o * streams + s] = fma(h, x.at[s], sums[o * streams + s]);
                     }
                 }
             }
@@ -116,13 +149,12 @@ private:
         return total;
     }
 
-    __device__ void exact(std::uint32_t periods, std::uint32_t row) const {
-        const std::uint32_t stride = table_.row_stride;
+    template <class Input>
+    __device__ void exact(std::uint32_t periods, std::uint32_t row, Input input) const {
+        const std::size_t stride = table_.row_stride;
         const T* rows = static_cast<const T*>(table_.rows) + std::size_t{row} * stride;
-        const std::uint32_t window = periods * (table_.period / table_.up * table_.down) +
-                                     std::uint64_t{row} * table_.down / table_.up;
-        const T total = filter<group>(window, stride, [&](int o, std::uint32_t tap) {
-            return __ldg(rows + (o * stride + tap));
+        const T total = filter<group>(static_cast<int>(stride), input, [&](int o, int tap) {
+            return __ldg(rows + o * stride + tap);
         });
         const std::uint32_t lane = threadIdx.x % 32, stream = lane / 2 % streams;
         const std::uint32_t own_row = row + lane / 2 / streams;
@@ -140,7 +172,10 @@ private:
                              static_cast<double>(table_.knots) / table_.up};
         const std::uint32_t stride = table_.row_stride;
         const T* rows = static_cast<const T*>(table_.rows) + std::size_t{blend.row} * stride;
-        const T total = filter<1>(time / table_.up, table_.taps, [&](int, std::uint32_t tap) {
+        const auto input = [&, window = static_cast<std::uint32_t>(time / table_.up)](int tap) {
+            return load(window + tap);
+        };
+        const T total = filter<1>(static_cast<int>(table_.taps), input, [&](int, int tap) {
             T h = blend.weight[0] * __ldg(rows + tap);
 #pragma unroll
             for (int i = 1; i < Blend<T>::rows; ++i) {
