@@ -51,8 +51,13 @@ add_library(sincline STATIC
   chain/measure.cpp
   chain/pipeline.cpp
   chain/timeline.cpp
+  convolve/batch/batch_convolver.cpp
+  convolve/batch/cpu_wave.cpp
+  convolve/batch/job.cpp
+  convolve/batch/wave_runner.cpp
   convolve/response.cpp
   convolve/response_rate.cpp
+  convolve/wiring.cpp
   core/checks.cpp
   core/copy_samples.cpp
   core/host_memory.cpp

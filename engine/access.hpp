@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sincline/batch.hpp>
+#include <sincline/batch_convolver.hpp>
 #include <sincline/engine.hpp>
 #include <sincline/resampler.hpp>
 #include <sincline/stream_bank.hpp>
@@ -34,6 +35,8 @@ struct Access {
     static Resampler resampler_on(std::shared_ptr<Device> device, const ResampleSpec& spec,
                                   const ResamplerConfig& config);
     static BatchResampler batch_on(const std::shared_ptr<Bulk>& bulk, BatchConfig config);
+    static BatchConvolver convolver_on(const std::shared_ptr<Bulk>& bulk, BatchConvolverConfig config,
+                                       std::optional<std::int64_t> wave_bytes);
     static StreamBank bank_on(std::shared_ptr<Bulk> bulk, const BankConfig& config);
 };
 

@@ -13,6 +13,7 @@ add_library(sincline-cuda OBJECT
   cuda/clips/periodic.cu
   cuda/clips/tiling.cpp
   cuda/context.cpp
+  cuda/convolve_batch/wave_kernels.cu
   cuda/device.cpp
   cuda/queue.cpp
   cuda/step_kernels.cu)

@@ -3,6 +3,7 @@ find_package(hwy CONFIG REQUIRED)
 
 add_executable(sincline-tests
   engine/bank_test.cpp
+  engine/batch_convolver_test.cpp
   engine/batch_kernel_test.cpp
   engine/batch_test.cpp
   engine/bridge_test.cpp

@@ -12,6 +12,7 @@
 #include "engine/backend/device.hpp"
 #include "engine/bank/bank_job.hpp"
 #include "engine/batch/clip_job.hpp"
+#include "engine/convolve/batch/wave.hpp"
 
 namespace sincline::detail {
 
@@ -71,6 +72,18 @@ public:
     /// The jobs lie on the host, and their audio on the device.
     virtual void resample(std::span<const ClipJob> jobs, ClipFilter filter, int threads,
                           StreamHandle stream) = 0;
+
+    /// The length of a block, and of a partition, for a response this long.
+    [[nodiscard]] virtual int convolution_block(Frames taps) const = 0;
+
+    /// The lists lie on the host, and their rows and the scratch on the device.
+    virtual void convolve(const ConvolveWave& wave, float* scratch, int threads,
+                          StreamHandle stream) = 0;
+
+    /// Writes a byte for each tile, on the device: 1 if a sample is not finite as a float, else 0.
+    /// There is at least one row, and each begins at frame 0.
+    virtual void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int threads,
+                                 StreamHandle stream) = 0;
 
     /// All that the job points to lies on the device.
     virtual void advance(const BankJob& job, int threads, StreamHandle stream) = 0;

@@ -8,6 +8,7 @@
 #include "engine/backend/bulk.hpp"
 #include "engine/bank/cpu_bank.hpp"
 #include "engine/batch/cpu/cpu_clips.hpp"
+#include "engine/convolve/batch/cpu_wave.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -61,6 +62,13 @@ public:
     void resample(std::span<const ClipJob> jobs, ClipFilter filter, int threads,
                   StreamHandle) override {
         resample_clips_on_cpu(jobs, filter, threads);
+    }
+    [[nodiscard]] int convolution_block(Frames taps) const override { return cpu_convolution_block(taps); }
+    void convolve(const ConvolveWave& wave, float* scratch, int threads, StreamHandle) override {
+        convolve_on_cpu(wave, scratch, threads);
+    }
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int threads, StreamHandle) override {
+        flag_non_finite_on_cpu(rows, flags, threads);
     }
     void advance(const BankJob& job, int threads, StreamHandle) override {
         advance_bank_on_cpu(job, threads);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <list>
-#include <mutex>
 #include <string>
 
 #include "engine/access.hpp"
@@ -12,29 +10,14 @@
 #include "engine/batch/host_pipe.hpp"
 #include "engine/batch/layout.hpp"
 #include "engine/batch/split.hpp"
+#include "engine/batch/workers.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/core/shared_cache.hpp"
 
 namespace sincline {
 
 using namespace detail;
-
-namespace {
-
-/// Whether a buffer shares memory with the stretch that holds a clip's input.
-bool overlaps(const ClipJob& job, const void* buffer, std::size_t bytes) {
-    const Wide size = sample_bytes(job.in.type);
-    const Wide rows = Wide{job.rows * job.mixed_rows - 1} * job.in.row_stride * size;
-    const Wide frames = Wide{job.in.frames.size() - 1} * job.in.frame_stride * size;
-    const Wide first = reinterpret_cast<std::uintptr_t>(job.in.data);
-    const Wide begin = reinterpret_cast<std::uintptr_t>(buffer);
-    return first + std::min<Wide>(rows, 0) + std::min<Wide>(frames, 0) < begin + bytes &&
-           first + std::max<Wide>(rows, 0) + std::max<Wide>(frames, 0) + size > begin;
-}
-
-}  // namespace
 
 struct BatchResampler::Impl {
     struct Worker {
@@ -49,23 +32,8 @@ struct BatchResampler::Impl {
         require_range("threads", config.threads, 0, max_threads);
     }
 
-    Worker& worker_at(Location place) {
-        if (place == Location{}) return host;
-        const auto find = [&] {
-            return std::ranges::find(gpus, place, [](auto& gpu) { return gpu.bulk->location(); });
-        };
-        // This is the mutex that a fork() never leaves locked.
-        std::unique_lock lock{cache_mutex()};
-        if (const auto found = find(); found != gpus.end()) return *found;
-        lock.unlock();
-        const std::shared_ptr<Bulk> opened = open_bulk(place);
-        lock.lock();
-        const auto found = find();
-        return found != gpus.end() ? *found : gpus.emplace_back(opened);
-    }
-
     Worker& worker_for(const BatchLayout& layout) {
-        return worker_at(choose_worker(config.backend, config.device, layout.input, layout.result));
+        return workers.at(choose_worker(config.backend, config.device, layout.input, layout.result));
     }
 
     [[nodiscard]] FrameRange input_needed(const ClipLayout& clip, const Bulk& bulk) const {
@@ -93,12 +61,11 @@ struct BatchResampler::Impl {
 
     BatchConfig config;
     ClipFilter filter;
-    Worker host{open_bulk({})};
-    std::list<Worker> gpus;
+    Workers<Worker> workers;
 };
 
 BatchResampler::BatchResampler(const BatchConfig& config) : impl_{std::make_unique<Impl>(config)} {
-    impl_->worker_at(choose_worker(config.backend, config.device, {}, {}));
+    impl_->workers.at(choose_worker(config.backend, config.device, {}, {}));
 }
 
 BatchResampler::~BatchResampler() = default;
@@ -109,7 +76,7 @@ BatchResampler Access::batch_on(const std::shared_ptr<Bulk>& bulk, BatchConfig c
     config.backend = Backend::automatic;
     BatchResampler resampler{config};
     resampler.impl_->config.backend = bulk->location().backend;
-    resampler.impl_->gpus.emplace_back(bulk);
+    resampler.impl_->workers.gpus.emplace_back(bulk);
     return resampler;
 }
 
@@ -127,7 +94,7 @@ std::vector<Array> BatchResampler::run(std::span<const Clip> clips,
                                 .stream = options.stream};
     bulk.check_stream(options.stream);
     const auto storage =
-        std::make_shared<Storage>(route.to_host ? impl_->host.bulk : worker.bulk, layout.bytes,
+        std::make_shared<Storage>(route.to_host ? impl_->workers.host.bulk : worker.bulk, layout.bytes,
                                   options.stream, options.buffer, layout.alignment);
 
     std::vector<ClipJob> jobs;
@@ -142,7 +109,7 @@ std::vector<Array> BatchResampler::run(std::span<const Clip> clips,
                 impl_->check_input(clip, bulk);
                 // Asking the driver about every clip would cost more than a short clip's work.
                 if (jobs.empty() && !route.from_host) bulk.check_address(job.in.data, "the input");
-                if (options.buffer && overlaps(job, storage->data(), layout.bytes)) {
+                if (options.buffer && overlaps(job.in, job.rows * job.mixed_rows, storage->data(), layout.bytes)) {
                     throw ConfigError{"the input overlaps the buffer for the results"};
                 }
             } catch (const ConfigError& error) {

@@ -11,9 +11,6 @@
 namespace sincline::detail {
 namespace {
 
-/// More than any machine holds, and few enough that no size or offset can overflow.
-constexpr std::int64_t most_samples = std::int64_t{1} << 48;
-
 FrameRange input_frames(const Clip& clip) {
     require_range("the input length", clip.input.frames, 0, max_clip_frames);
     if (!clip.excerpt) return {0, clip.input.frames};
@@ -22,17 +19,6 @@ FrameRange input_frames(const Clip& clip) {
     require_range("the excerpt's first frame", clip.excerpt->first, 0,
                   clip.excerpt->clip_frames - clip.input.frames);
     return {clip.excerpt->first, clip.excerpt->first + clip.input.frames};
-}
-
-FrameRange wanted_frames(const std::optional<Range>& range, Frames whole) {
-    if (!range) return {0, whole};
-    if (range->first >= 0 && range->frames >= 0 && range->frames <= whole &&
-        range->first <= whole - range->frames) {
-        return {range->first, range->first + range->frames};
-    }
-    throw ConfigError{"the range is " + std::to_string(range->frames) + " frames from frame " +
-                      std::to_string(range->first) + ", but the output " +
-                      (whole == 0 ? "is empty" : "has " + std::to_string(whole) + " frames")};
 }
 
 ClipLayout lay_out(const Clip& clip, const BatchOptions& options) {
@@ -66,6 +52,32 @@ ClipLayout lay_out(const Clip& clip, const BatchOptions& options) {
 
 }  // namespace
 
+FrameRange wanted_frames(const std::optional<Range>& range, Frames whole) {
+    if (!range) return {0, whole};
+    if (range->first >= 0 && range->frames >= 0 && range->frames <= whole &&
+        range->first <= whole - range->frames) {
+        return {range->first, range->first + range->frames};
+    }
+    throw ConfigError{"the range is " + std::to_string(range->frames) + " frames from frame " +
+                      std::to_string(range->first) + ", but the output " +
+                      (whole == 0 ? "is empty" : "has " + std::to_string(whole) + " frames")};
+}
+
+void require_same_place(Location place, Location first) {
+    if (place == first) return;
+    throw ConfigError{"it lies on " + describe(place) + ", but clip 0 lies on " + describe(first)};
+}
+
+bool overlaps(const ClipSpan& span, std::int64_t rows, const void* buffer, std::size_t bytes) {
+    const Wide size = sample_bytes(span.type);
+    const Wide down = Wide{rows - 1} * span.row_stride * size;
+    const Wide along = Wide{span.frames.size() - 1} * span.frame_stride * size;
+    const Wide first = reinterpret_cast<std::uintptr_t>(span.data);
+    const Wide begin = reinterpret_cast<std::uintptr_t>(buffer);
+    return first + std::min<Wide>(down, 0) + std::min<Wide>(along, 0) < begin + bytes &&
+           first + std::max<Wide>(down, 0) + std::max<Wide>(along, 0) + size > begin;
+}
+
 void blame_clip(std::size_t index, const ConfigError& error) {
     throw ConfigError{"clip " + std::to_string(index) + ": " + error.what()};
 }
@@ -77,10 +89,7 @@ BatchLayout::BatchLayout(std::span<const Clip> given, const BatchOptions& option
         try {
             const Location place = checked(clip.input.location);
             if (clips.empty()) input = place;
-            if (place != input) {
-                throw ConfigError{"it lies on " + describe(place) + ", but clip 0 lies on " +
-                                  describe(input)};
-            }
+            require_same_place(place, input);
             ClipLayout layout = lay_out(clip, options);
             const auto size = static_cast<std::int64_t>(sample_bytes(layout.job.out.type));
             layout.offset = layout.empty() ? bytes : round_up(bytes, size);

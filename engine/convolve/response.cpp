@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/convolve/response_rate.hpp"
+#include "engine/convolve/wiring.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/host_memory.hpp"
@@ -18,13 +19,6 @@ namespace sincline {
 using namespace detail;
 
 namespace {
-
-/// A path whose taps are one of a response's distinct rows.
-struct Wire {
-    int input = 0;
-    int output = 0;
-    std::size_t row = 0;
-};
 
 std::string name_of(int input, int output) {
     return "the response from input " + std::to_string(input) + " to output " +
@@ -38,28 +32,6 @@ void require_length(Frames frames, std::int64_t rate) {
                       std::to_string(rate) + " Hz it may have " +
                       std::to_string(max_response_seconds * rate) + ", which is " +
                       std::to_string(max_response_seconds) + " s"};
-}
-
-std::vector<Wire> wires_for(int channels, int inputs, int outputs) {
-    std::vector<Wire> wires;
-    if (outputs == 0 && (channels == 1 || channels == inputs)) {
-        for (int i = 0; i < inputs; ++i) wires.push_back({i, i, channels == 1 ? 0U : i});
-        return wires;
-    }
-    const int full = outputs != 0 ? outputs : inputs == 1 ? channels : inputs == 2 ? 2 : 0;
-    if (channels != inputs * full) {
-        throw ConfigError{
-            "a response of " + std::to_string(channels) + " channels does not fit " +
-            std::to_string(inputs) + (inputs == 1 ? " input" : " inputs") +
-            (outputs != 0 ? " and " + std::to_string(outputs) + " outputs" : "") +
-            ": a mono response serves every input; one with a channel for each input pairs up "
-            "with them; a mono input feeds each channel; four channels on stereo are LL, LR, RL "
-            "and RR; and when the outputs are given, there must be inputs x outputs channels, "
-            "input by input"};
-    }
-    require_range("the number of outputs", full, 1, max_response_channels);
-    for (int c = 0; c < channels; ++c) wires.push_back({c / full, c % full, std::size_t(c)});
-    return wires;
 }
 
 template <class T>
@@ -176,9 +148,9 @@ Response Response::of_channels(ConstAudioView audio, std::int64_t rate, int inpu
     if (check_views(audio, {}, audio.channels()) != Status::ok) {
         throw ConfigError{"the response has frames but no memory"};
     }
-    impl->sort_wires();
     impl->inputs = inputs;
     impl->outputs = impl->wires.back().output + 1;
+    require_range("the number of outputs", impl->outputs, 1, max_response_channels);
     impl->rate = rate;
     const auto copy =
         audio.type() == SampleType::float32 ? copy_channel<float> : copy_channel<double>;

@@ -8,6 +8,7 @@
 #include "gpu/cuda/bank_kernels.hpp"
 #include "gpu/cuda/clips/clip_runner.hpp"
 #include "gpu/cuda/context.hpp"
+#include "gpu/cuda/convolve_batch/wave_kernels.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -85,6 +86,7 @@ public:
               "creating a memory pool");
         cuda::load_bank_kernels();
         clips_ = std::make_unique<cuda::ClipRunner>(*this, *context_, as_oldest);
+        waves_ = std::make_unique<cuda::WaveKernels>(*this, *context_);
     }
 
     void check_address(const void* address, const std::string& what) override {
@@ -156,6 +158,18 @@ public:
         clips_->run(jobs, filter, native(stream));
     }
 
+    [[nodiscard]] int convolution_block(Frames) const override { return cuda::WaveKernels::block_frames; }
+
+    void convolve(const ConvolveWave& wave, float* scratch, int, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+waves_->convolve(wave, scratch, native(stream));
+    }
+
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+waves_->flag_non_finite(rows, flags, native(stream));
+    }
+
     void advance(const BankJob& job, int, StreamHandle stream) override {
         const auto scope = enter(*context_);
         cuda::launch(job, native(stream));
@@ -165,6 +179,7 @@ private:
     std::shared_ptr<Context> context_;
     std::shared_ptr<CUmemPoolHandle_st> pool_;
     std::unique_ptr<cuda::ClipRunner> clips_;
+    std::unique_ptr<cuda::WaveKernels> waves_;
 };
 
 }  // namespace

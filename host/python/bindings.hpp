@@ -43,6 +43,7 @@ struct Exported {
 void bind_arrays(nb::module_& module);
 void bind_bank(nb::module_& module);
 void bind_batch(nb::module_& module);
+void bind_convolve(nb::module_& module);
 void bind_stream(nb::module_& module);
 
 }  // namespace sincline::python

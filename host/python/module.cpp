@@ -47,6 +47,7 @@ void bind(nb::module_& module) {
     bind_arrays(module);
     bind_bank(module);
     bind_batch(module);
+    bind_convolve(module);
     bind_stream(module);
 }
 

@@ -1,36 +1,18 @@
 // Resampler, on host arrays of shape (channels, frames).
 #include <sincline/resampler.hpp>
 
-#include "host/python/bindings.hpp"
+#include "host/python/blocks.hpp"
 
 namespace sincline::python {
 namespace {
 
-using Block = nb::ndarray<nb::ndim<2>, nb::device::cpu>;
-using ConstBlock = nb::ndarray<nb::ndim<2>, nb::device::cpu, nb::ro>;
-
-template <class View, class Float, class Double, class Samples>
-View view_of(const Samples& block) {
-    const auto strided = [&](auto* samples) {
-        return View::strided(samples, static_cast<int>(block.shape(0)), block.shape_ptr()[1],
-                             block.stride(0), block.stride(1));
-    };
-    if (block.dtype() == nb::dtype<float>()) return strided(static_cast<Float*>(block.data()));
-    if (block.dtype() == nb::dtype<double>()) return strided(static_cast<Double*>(block.data()));
-    throw nb::type_error("a stream works in float32 or float64");
-}
-
-void check(const Progress& progress) {
-    if (progress.status != Status::ok) throw ConfigError{describe(progress.status)};
-}
-
 void push(Resampler& self, const ConstBlock& in, const Block& out) {
-    check(self.push(view_of<ConstAudioView, const float, const double>(in),
-                    view_of<AudioView, float, double>(out)));
+    check(self.push(view_of(in),
+                    view_of(out)));
 }
 
 void flush(Resampler& self, const Block& out) {
-    check(self.flush(view_of<AudioView, float, double>(out)));
+    check(self.flush(view_of(out)));
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <vector>
 
+#include "tests/support/emulated_wave.hpp"
+
 namespace sincline::test {
 namespace {
 
@@ -103,6 +105,16 @@ public:
         queue(stream, [this, filter, kept = std::vector(jobs.begin(), jobs.end())] {
             cpu_->resample(kept, filter, 1, nullptr);
         });
+    }
+
+    [[nodiscard]] int convolution_block(Frames) const override { return cuda::fft4096::size; }
+
+    void convolve(const ConvolveWave& wave, float* scratch, int, StreamHandle stream) override {
+        queue(stream, [=] { emulate_wave(wave, scratch); });
+    }
+
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int, StreamHandle stream) override {
+        queue(stream, [this, rows, flags] { cpu_->flag_non_finite(rows, flags, 1, nullptr); });
     }
 
     void advance(const BankJob& job, int, StreamHandle stream) override {

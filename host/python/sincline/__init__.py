@@ -1,7 +1,8 @@
-"""Sample-rate conversion for NumPy, PyTorch, CuPy and JAX, on all cores or on a GPU."""
+"""Resampling and convolution for NumPy, PyTorch, CuPy and JAX, on all cores or on a GPU."""
 
 from . import _core
 from ._bank import Step, StreamBank
+from ._convolve import convolve, convolve_batch
 from ._errors import AxisWarning, BackendError, ConfigError, Error, FormatError, GradientError
 from ._resample import resample, resample_batch
 from ._stream import Stream
@@ -17,6 +18,8 @@ __all__ = [
     "Step",
     "Stream",
     "StreamBank",
+    "convolve",
+    "convolve_batch",
     "resample",
     "resample_batch",
 ]

@@ -8,6 +8,7 @@ import operator
 import re
 import sys
 import warnings
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -51,6 +52,19 @@ def host_values(name: str, values: Any) -> Any:
     if (kind := _kinds.of(values)).has_gradient(values):
         raise GradientError(f"{name} requires a gradient, but only samples can have one")
     return kind.to_numpy(values)
+
+
+def for_each(name: str, values: Any, count: int) -> list[Any]:
+    values = host_values(name, values)
+    if isinstance(values, np.ndarray):
+        # A float32 must stay one, to stand for the fraction that it was rounded from.
+        values = values[()] if values.dtype == np.float32 else values.tolist()
+    if not isinstance(values, Iterable) or isinstance(values, str):
+        return [values] * count
+    each = list(values)
+    if len(each) != count:
+        raise ConfigError(f"{name} has {len(each)} values, but there are {count} clips")
+    return each
 
 
 def _simplest_between(low: Fraction, high: Fraction) -> Fraction:

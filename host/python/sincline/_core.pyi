@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 _Integers: TypeAlias = NDArray[np.int64]
 _Request: TypeAlias = tuple[Any, int, tuple[float, float] | float | int, int, int | None]
+_Convolution: TypeAlias = tuple[Any, Any, Response | None, bool, int, int, int | None]
 _Step: TypeAlias = tuple[Exported | None, int, NDArray[np.int32], _Integers, int]
 
 version: str
@@ -41,7 +42,13 @@ class Exported:
 class BatchResampler:
     def __init__(self, quality: Quality, phase: Phase, place: int, threads: int, /) -> None: ...
 
-class Job:
+class _Job:
+    def shapes(self) -> list[tuple[int, ...]]: ...
+    def bytes(self) -> int: ...
+    def run_into(self, out: object, stream: int) -> list[int]: ...
+    def run(self) -> list[Exported | None]: ...
+
+class Job(_Job):
     def __init__(
         self,
         resampler: BatchResampler,
@@ -52,10 +59,28 @@ class Job:
         mono: bool,
         name_clips: bool,
     ) -> None: ...
-    def shapes(self) -> list[tuple[int, ...]]: ...
-    def bytes(self) -> int: ...
-    def run_into(self, out: object, stream: int) -> list[int]: ...
-    def run(self) -> list[Exported | None]: ...
+
+class Response:
+    def __init__(
+        self, taps: NDArray[Any], taps_rate: int, rate: int, inputs: int, outputs: int, /
+    ) -> None: ...
+    def outputs(self) -> int: ...
+    def frames(self) -> int: ...
+    def latency_frames(self) -> int: ...
+
+class BatchConvolver:
+    def __init__(self, place: int, threads: int, check_device_taps: bool, /) -> None: ...
+
+class ConvolveJob(_Job):
+    def __init__(
+        self,
+        convolver: BatchConvolver,
+        requests: Sequence[_Convolution],
+        source: int,
+        target: int,
+        type: SampleType,
+        name_clips: bool,
+    ) -> None: ...
 
 class Resampler:
     def __init__(

@@ -23,6 +23,9 @@ class Side(NamedTuple):
     kind: Kind
     place: int
 
+    def __str__(self) -> str:
+        return f"a {self.kind.name} array on {place_name(self.place)}"
+
 
 class Route(NamedTuple):
     source: Side
@@ -37,7 +40,7 @@ class Settings(NamedTuple):
 
 
 NUMPY_HOST = Side(_kinds.NUMPY, HOST)
-_HALVES = (SampleType.float16, SampleType.bfloat16)
+HALVES = (SampleType.float16, SampleType.bfloat16)
 
 # They keep devices open and memory at hand. A forked child leaves its parent's alone, even to
 # free them: another thread may have been inside one.
@@ -52,12 +55,12 @@ def _resampler(settings: Settings, worker: int) -> _core.BatchResampler:
     return _resamplers[key]
 
 
-def take(call: str, what: str, array: Any) -> tuple[Any, Side]:
+def take(call: str, what: str, array: Any, instead: str = "resample") -> tuple[Any, Side]:
     """An array for a call that carries no gradient, and where it lies."""
     kind = _kinds.of(array)
     if kind.has_gradient(array):
         raise GradientError(
-            f"{call} carries no gradient, but {what} requires one; detach it, or use resample"
+            f"{call} carries no gradient, but {what} requires one; detach it, or use {instead}"
         )
     array = kind.adopt(array)
     sample_type(f"the type of {what}", array.dtype)
@@ -95,6 +98,22 @@ def claim(out: Any) -> tuple[Side, SampleType]:
     return Side(kind, kind.place(out)), sample_type("the type of out", out.dtype)
 
 
+def result_side(call: str, out: Any, dtype: object, type: SampleType, gradient: bool) -> tuple[Side | None, SampleType]:
+    """Where `out` lies, if there is one, and the result's type, which by default is `type`."""
+    if dtype is not None:
+        type = sample_type("dtype", dtype)
+    if out is None:
+        return None, type
+    if gradient:
+        raise GradientError(f"{call} carries no gradient into out; detach x, or drop out")
+    target, held = claim(out)
+    if dtype is None:
+        return target, held
+    if _kinds.stored_name(type) != held.name:
+        raise TypeError(f"dtype is {type.name}, but out holds {held.name}")
+    return target, type
+
+
 def run(
     clips: Sequence[Clip],
     way: Route,
@@ -108,7 +127,7 @@ def run(
     (source, source_place), (target, target_place), worker = way
     dtypes = [clip.array.dtype for clip in clips]
     given = {dtype: sample_type("the input's type", dtype) for dtype in set(dtypes)}
-    halves = {dtype for dtype, each in given.items() if each in _HALVES}
+    halves = {dtype for dtype, each in given.items() if each in HALVES}
     if type is None and len(given) == 1:
         type = given[dtypes[0]]
     if type is None and halves:
@@ -127,6 +146,18 @@ def run(
             array = source.contiguous(array)
         requests.append((source.export(array), axis, conversion, start, stop))
     job = _core.Job(resampler, requests, source_place, target_place, type, mono, name_clips)
+    return finish(job, way, types, type, out)
+
+
+def finish(
+    job: _core.Job | _core.ConvolveJob,
+    way: Route,
+    types: list[SampleType],
+    type: SampleType | None,
+    out: Any,
+) -> list[Any]:
+    """Runs a job into the target's memory. `type` is that of all results, if they share one."""
+    (source, source_place), (target, target_place), worker = way
     shapes = job.shapes()
     if not target.allocates:
         results = zip(job.run(), shapes, types, strict=True)
@@ -135,7 +166,7 @@ def run(
     stream = 0
     if target_place != HOST or source_place != HOST:
         stream = (source if target_place == HOST else target).stream(worker)
-    if len(clips) == 1:
+    if len(shapes) == 1:
         if out is None:
             out = target.empty(shapes[0], types[0], target_place)
         elif tuple(out.shape) != shapes[0]:
@@ -148,7 +179,7 @@ def run(
 
 def scratch(side: Side, size: int, type: SampleType) -> Any:
     """At least `size` bytes, which can be seen as any type."""
-    width = 2 if type in _HALVES else _kinds.numpy_dtype(type).itemsize
+    width = 2 if type in HALVES else _kinds.numpy_dtype(type).itemsize
     return side.kind.empty(((size // 8 + 1) * 8 // width,), type, side.place)
 
 

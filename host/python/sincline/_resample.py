@@ -71,17 +71,7 @@ def resample(
     clip = Clip(array, time, *_wanted(in_rate, out_rate, scale, length, start, stop))
     arguments.warn_of_axis("x", array.shape, clip.axis)
 
-    if dtype is not None:
-        type = arguments.sample_type("dtype", dtype)
-    target = None
-    if out is not None:
-        if gradient:
-            raise GradientError("resample carries no gradient into out; detach x, or drop out")
-        target, held = engine.claim(out)
-        if dtype is None:
-            type = held
-        elif _kinds.stored_name(type) != held.name:
-            raise TypeError(f"dtype is {type.name}, but out holds {held.name}")
+    target, type = engine.result_side("resample", out, dtype, type, gradient)
     way = engine.route(Side(kind, kind.place(array)), arguments.place(device), target)
     if gradient:
         return cast(Audio, _with_gradient(clip, way, settings, type, bool(mono)))
@@ -118,7 +108,7 @@ def resample_batch(
     arrays = list(clips)
     names = ("in_rate", "out_rate", "scale", "length", "start", "stop")
     given = zip(names, (in_rate, out_rate, scale, length, start, stop), strict=True)
-    columns = [_for_each(name, values, len(arrays)) for name, values in given]
+    columns = [arguments.for_each(name, values, len(arrays)) for name, values in given]
     axis = arguments.integer("axis", axis)
 
     checked: list[Clip] = []
@@ -128,7 +118,7 @@ def resample_batch(
         try:
             array, side = engine.take("resample_batch", "it", array)
             if side != (source := source or side):
-                raise ConfigError(f"it is {_describe(side)}, but clip 0 is {_describe(source)}")
+                raise ConfigError(f"it is {side}, but clip 0 is {source}")
             if not previous or not all(map(operator.is_, values, previous)):
                 previous, wanted = values, _wanted(*values)
             shape = array.shape
@@ -141,10 +131,6 @@ def resample_batch(
         return []
     way = engine.route(source, place)
     return engine.run(checked, way, settings, type, bool(mono), name_clips=True)
-
-
-def _describe(side: Side) -> str:
-    return f"a {side.kind.name} array on {arguments.place_name(side.place)}"
 
 
 def _settings(quality: str, phase: str, threads: int) -> Settings:
@@ -162,19 +148,6 @@ def _wanted(*values: Any) -> tuple[Conversion, int, int | None]:
         0 if start is None else arguments.integer("start", start),
         None if stop is None else arguments.integer("stop", stop),
     )
-
-
-def _for_each(name: str, values: Any, count: int) -> list[Any]:
-    values = arguments.host_values(name, values)
-    if isinstance(values, np.ndarray):
-        # A float32 must stay one, to stand for the fraction that it was rounded from.
-        values = values[()] if values.dtype == np.float32 else values.tolist()
-    if not isinstance(values, Iterable) or isinstance(values, str):
-        return [values] * count
-    each = list(values)
-    if len(each) != count:
-        raise ConfigError(f"{name} has {len(each)} values, but there are {count} clips")
-    return each
 
 
 def _inverse(conversion: Conversion, frames: int) -> tuple[Conversion, float]:

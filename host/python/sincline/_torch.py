@@ -1,4 +1,4 @@
-"""PyTorch's tensors, and the gradient of a conversion."""
+"""PyTorch's tensors, and the gradients of conversions and convolutions."""
 
 import math
 from collections.abc import Callable
@@ -127,3 +127,50 @@ class Linear(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def vmap(info: Any, axes: Any, samples: Any, map: LinearMap) -> tuple[Any, int]:
         return torch.stack([map.apply(each) for each in samples.unbind(axes[0])]), 0
+
+
+def _flipped_and_clean(samples: Any) -> Any:
+    return torch.where(samples.abs() <= 1e30, samples, 0).flip(-1)
+
+
+class Convolution(torch.autograd.Function):  # type: ignore[misc]
+    """Along the last axis of two tensors of one rank, whose other axes broadcast.
+
+    `convolve(x, taps, start, stop)` does the work, and is itself differentiable.
+    """
+
+    @staticmethod
+    def forward(x: Any, taps: Any, convolve: Callable[..., Any]) -> Any:
+        return convolve(x.detach(), taps.detach())
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.save_for_backward(*inputs[:2])
+        ctx.save_for_forward(*inputs[:2])
+        ctx.convolve = inputs[2]
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Any) -> Any:
+        gradient, (x, taps) = gradients[0], ctx.saved_tensors
+        # A NaN would count as silence, but loss scaling relies on seeing it.
+        spoiled = (gradient * 0).sum(-1, keepdim=True)
+
+        def correlate(mine: Any, other: Any) -> Any:
+            if gradient.numel() == 0:
+                return torch.zeros_like(mine)
+            first = other.shape[-1] - 1
+            each = ctx.convolve(gradient, _flipped_and_clean(other), first, first + mine.shape[-1])
+            return (each + spoiled).sum_to_size(mine.shape).to(mine.dtype)
+
+        of_x, of_taps, _ = ctx.needs_input_grad
+        return correlate(x, taps) if of_x else None, correlate(taps, x) if of_taps else None, None
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        x, taps = ctx.saved_tensors
+        return ctx.convolve(tangents[0], taps) + ctx.convolve(x, tangents[1])
+
+    @staticmethod
+    def vmap(info: Any, axes: Any, x: Any, taps: Any, convolve: Any) -> tuple[Any, int]:
+        pair = zip((x, taps), axes, strict=False)
+        return convolve(*(t[None] if axis is None else t.movedim(axis, 0) for t, axis in pair)), 0

@@ -1,0 +1,31 @@
+// Runs a wave of convolutions in three launches: spectra, their products, and outputs.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "engine/array/pinned_pool.hpp"
+#include "engine/convolve/batch/wave.hpp"
+#include "gpu/cuda/context.hpp"
+
+namespace sincline::detail::cuda {
+
+/// All [control], from any thread, with the context current. The calls are as in Bulk.
+class WaveKernels {
+public:
+    static constexpr int block_frames = 4096;
+
+    WaveKernels(Bulk& bulk, Context& context);
+
+    void convolve(const ConvolveWave& wave, float* scratch, cudaStream_t stream);
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, cudaStream_t stream);
+
+private:
+    class Lists;
+
+    Bulk& bulk_;
+    PinnedPool pinned_;
+    DeviceMemory twiddles_;
+};
+
+}  // namespace sincline::detail::cuda

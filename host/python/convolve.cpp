@@ -1,0 +1,172 @@
+// Turns arrays of any rank, and their responses, into a batch of convolutions.
+#include <sincline/batch_convolver.hpp>
+
+#include <nanobind/stl/tuple.h>
+
+#include <tuple>
+
+#include "host/python/batch_job.hpp"
+#include "host/python/blocks.hpp"
+
+namespace sincline::python {
+namespace {
+
+/// The input; its taps, or else a Response; whether channels follow time; the number of outputs or
+/// 0; and the start and stop of the output.
+using Request = std::tuple<Input, std::optional<Input>, std::optional<Response>, bool, int, Frames,
+                           std::optional<Frames>>;
+
+/// An array as leading axes, channels and time. One of rank 1 is a single channel.
+struct Operand {
+    Operand(const Input& given, bool channels_last, Location location) : array{given} {
+        const std::size_t rank = array.ndim();
+        const std::size_t time = rank > 1 && channels_last ? rank - 2 : rank - 1;
+        view = {.data = array.data(),
+                .type = type_of(array),
+                .frames = array.shape_ptr()[time],
+                .frame_stride = stride_of(array, time),
+                .location = location};
+        if (rank == 1) return;
+        const std::size_t channel = channels_last ? rank - 1 : rank - 2;
+        view.rows = array.shape_ptr()[channel];
+        view.row_stride = stride_of(array, channel);
+        leading = {array.shape_ptr(), rank - 2};
+    }
+
+    /// Item `index`, in C order, of the leading axes when they are broadcast to `shape`.
+    [[nodiscard]] ArrayView at(const Shape& shape, std::int64_t index) const {
+        std::ptrdiff_t offset = 0;
+        auto size = shape.rbegin();
+        for (std::size_t axis = leading.size(); axis-- > 0; index /= *size++) {
+            if (leading[axis] > 1) offset += index % *size * stride_of(array, axis);
+        }
+        ArrayView item = view;
+        item.data = static_cast<const char*>(view.data) +
+                    offset * static_cast<std::ptrdiff_t>(array.itemsize());
+        return item;
+    }
+
+    Input array;
+    ArrayView view;
+    std::span<const std::int64_t> leading;
+};
+
+Shape broadcast(std::span<const std::int64_t> a, std::span<const std::int64_t> b) {
+    if (a.size() < b.size()) std::swap(a, b);
+    Shape shape{a.begin(), a.end()};
+    auto size = shape.end() - std::ssize(b);
+    for (const std::int64_t other : b) {
+        if (*size != other && *size != 1 && other != 1) {
+            throw ConfigError{"the leading axes of the input and the response do not broadcast: " +
+                              std::to_string(*size) + " meets " + std::to_string(other)};
+        }
+        if (other != 1) *size = other;
+        ++size;
+    }
+    return shape;
+}
+
+class ConvolveJob : public BatchJob<BatchConvolver, ConvolverClip> {
+public:
+    ConvolveJob(const BatchConvolver& convolver, const std::vector<Request>& requests, int source,
+                int target, SampleType type, bool name_clips)
+        : BatchJob{convolver, source, {.type = type, .location = location_of(target)}} {
+        options_.interleaved =
+            std::ranges::any_of(requests, [](const Request& each) { return std::get<3>(each); });
+        add_each(requests, name_clips, [this](const Request& request) { add(request); });
+    }
+
+private:
+    [[nodiscard]] ConvolverClip filler(const ArrayView& input) const override {
+        static constexpr float tap = 1;
+        return {input, Taps{{.data = &tap, .frames = 1}}};
+    }
+
+    /// The channels and frames of a clip's whole output, which the library alone can tell.
+    [[nodiscard]] static std::pair<std::int64_t, Frames> measure(ConvolverClip clip, Frames taps) {
+        const Frames frames = std::exchange(clip.input.frames, 1);
+        clip.range = Range{0, 1};
+        try {
+            const auto rows = BatchConvolver::output_bytes({&clip, 1}, {.type = SampleType::int8});
+            return {rows, frames == 0 ? 0 : frames + taps - 1};
+        } catch (const ConfigError& error) {
+            const std::string cause = error.what();
+            throw ConfigError{cause.substr(cause.find(": ") + 2)};  // It is not clip 0 to the caller.
+        }
+    }
+
+    void add(const Request& request) {
+        const auto& [array, array_taps, response, channels_last, outputs, start, stop] = request;
+        const Operand input{array, channels_last, source_};
+        std::optional<Operand> taps;
+        ConvolverClip clip{input.view};
+        Frames length = 0;
+        if (array_taps) {
+            const bool on_gpu = array_taps->device_type() != nb::device::cpu::value &&
+                                array_taps->device_type() != nb::device::cuda_host::value;
+            taps.emplace(*array_taps, channels_last, on_gpu ? source_ : Location{});
+            clip.response = Taps{taps->view, outputs};
+            length = taps->view.frames;
+        } else if (response) {
+            clip.response = *response;
+            length = response->frames() - response->latency_frames();
+        }
+        // An empty batch of rows is no error.
+        const bool no_rows = input.view.rows == 0 && outputs == 0 && taps && taps->view.rows <= 1;
+        if (no_rows) {
+            clip.input.rows = std::get<Taps>(clip.response).array.rows = 1;
+        }
+        const auto [rows, whole] = measure(clip, length);
+        const Range range = range_of(start, stop, whole);
+        clip.range = range;
+
+        const Shape leading = broadcast(input.leading, taps ? taps->leading : input.leading);
+        Entry entry{{array, array_taps.value_or(array)}, leading, clips_.size()};
+        entry.shape.push_back(range.frames);
+        if (array.ndim() > 1 || rows > 1 || (taps && taps->array.ndim() > 1)) {
+            entry.shape.insert(entry.shape.end() - (channels_last ? 0 : 1), no_rows ? 0 : rows);
+        }
+        entry.clips = product(entry.shape) == 0 ? 0 : product(leading);
+        for (std::int64_t index = 0; std::cmp_less(index, entry.clips); ++index) {
+            clip.input = input.at(leading, index);
+            if (taps) clip.response = Taps{taps->at(leading, index), outputs};
+            clips_.push_back(clip);
+        }
+        entries_.push_back(std::move(entry));
+    }
+};
+
+}  // namespace
+
+void bind_convolve(nb::module_& module) {
+    using namespace nb::literals;
+    const nb::call_guard<nb::gil_scoped_release> released;
+    nb::class_<Response>(module, "Response")
+        .def(
+            "__init__",
+            [](Response* self, const ConstBlock& taps, std::int64_t taps_rate, std::int64_t rate,
+               int inputs, int outputs) {
+                new (self) Response{
+                    Response::of_channels(view_of(taps), taps_rate, inputs, outputs).at_rate(rate)};
+            },
+            released)
+        .def("outputs", &Response::outputs)
+        .def("frames", &Response::frames)
+        .def("latency_frames", &Response::latency_frames);
+    nb::class_<BatchConvolver>(module, "BatchConvolver")
+        .def(
+            "__init__",
+            [](BatchConvolver* self, int place, int threads, bool check_device_taps) {
+                const Location worker = location_of(place);
+                new (self)
+                    BatchConvolver{{worker.backend, worker.device, threads, check_device_taps}};
+            },
+            released);
+    bind_job<ConvolveJob>(module, "ConvolveJob")
+        .def(nb::init<const BatchConvolver&, const std::vector<Request>&, int, int, SampleType,
+                      bool>(),
+             "convolver"_a, "requests"_a.noconvert(), "source"_a, "target"_a, "type"_a,
+             "name_clips"_a, nb::keep_alive<1, 2>());
+}
+
+}  // namespace sincline::python

@@ -1,0 +1,321 @@
+"""Convolution of whole clips."""
+
+import functools
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, SupportsIndex, TypeVar, cast
+
+from . import _arguments as arguments
+from . import _core, _kinds
+from . import _engine as engine
+from ._core import SampleType
+from ._eager import eager
+from ._engine import NUMPY_HOST, Route, Side
+from ._errors import ConfigError, Error, GradientError
+from ._kinds import HOST
+
+Audio = TypeVar("Audio")
+
+
+class _Settings(NamedTuple):
+    threads: int
+    check_finite: bool
+
+
+class _Clip(NamedTuple):
+    array: Any
+    taps: Any  # as the compiled module takes them, or None with
+    response: _core.Response | None  # this
+    channels_last: bool
+    outputs: int
+    start: int = 0
+    stop: int | None = None
+
+
+# Kept as the resamplers are.
+_convolvers: dict[tuple[int, int, _Settings], _core.BatchConvolver] = {}
+
+
+@eager
+def convolve(
+    x: Audio,
+    response: Any,
+    *,
+    outputs: SupportsIndex | None = None,
+    rate: SupportsIndex | None = None,
+    response_rate: SupportsIndex | None = None,
+    axis: int = -1,
+    start: SupportsIndex = 0,
+    stop: SupportsIndex | None = None,
+    dtype: object = None,
+    device: object = None,
+    out: Any = None,
+    threads: int = 0,
+    check_finite: bool = True,
+) -> Audio:
+    """Convolves a NumPy, PyTorch, CuPy or JAX array with impulse responses.
+
+    Both have shape (..., channels, time) or (time,), and their leading axes broadcast. A mono
+    response serves every channel; one with a channel for each pairs up with them; a mono input
+    feeds each channel of the response; and four channels on stereo are LL, LR, RL and RR.
+
+    n frames and m taps give n + m - 1 frames, computed in float32. The result has the kind and
+    device of `x`, and its type if that is a float. PyTorch gradients flow to both arguments.
+
+    Args:
+        response: On the host, or where `x` lies.
+        outputs: The response's channels are inputs * outputs, input by input. Each output is the
+            sum over the inputs.
+        rate, response_rate: Of `x` and of the response, in Hz. If they differ, the response is
+            resampled with its gain and timing kept. It then has no leading axes.
+        axis: The axis of time in both: the last, or the one before if channels come last.
+        start, stop: Computes only this slice of the output.
+        dtype, device, out, threads: As for `resample`.
+        check_finite: Refusing a response on a GPU that is not finite takes a wait for the
+            stream. Without the check, such a response gives NaN.
+    """
+    settings = _settings(threads, check_finite)
+    kind = _kinds.of(x)
+    gradient = kind.has_gradient(x) or _kinds.of(response).has_gradient(response)
+    array: Any = x if kind.has_gradient(x) else kind.adopt(x)
+    target, type = engine.result_side("convolve", out, dtype, _result_type(array), gradient)
+    way = engine.route(Side(kind, kind.place(array)), arguments.place(device), target)
+    first = arguments.integer("start", start)
+    last = None if stop is None else arguments.integer("stop", stop)
+    rates = _rates(rate, response_rate)
+    if gradient:
+        if rates:
+            raise GradientError("convolve carries no gradient when it resamples the response")
+        result = _with_gradient(array, response, outputs, axis, first, last, way, settings, type)
+        return cast(Audio, result)
+    clip = _clip(array, way.source, response, outputs, axis, rates, {})
+    return cast(Audio, _run([clip._replace(start=first, stop=last)], way, settings, type, out)[0])
+
+
+@eager
+def convolve_batch(
+    clips: Iterable[Audio],
+    responses: Iterable[Any],
+    *,
+    outputs: SupportsIndex | Iterable[SupportsIndex | None] | None = None,
+    rate: SupportsIndex | Iterable[SupportsIndex | None] | None = None,
+    response_rate: SupportsIndex | Iterable[SupportsIndex | None] | None = None,
+    axis: int = -1,
+    start: SupportsIndex | Iterable[SupportsIndex | None] | None = 0,
+    stop: SupportsIndex | Iterable[SupportsIndex | None] | None = None,
+    dtype: object = None,
+    device: object = None,
+    threads: int = 0,
+    check_finite: bool = True,
+) -> list[Audio]:
+    """As `convolve`, in one call, for clips and responses that differ in length and channels.
+
+    There is a response for each clip. `outputs`, the rates, `start` and `stop` each take one
+    value, or one for each clip. The clips must be of one kind and on one device. The results have
+    one type, are views of one allocation, and carry no gradient.
+    """
+    settings = _settings(threads, check_finite)
+    place = arguments.place(device)
+    arrays, each_response = list(clips), list(responses)
+    if len(each_response) != len(arrays):
+        raise ConfigError(f"there are {len(each_response)} responses, but {len(arrays)} clips")
+    names = ("outputs", "rate", "response_rate", "start", "stop")
+    given = zip(names, (outputs, rate, response_rate, start, stop), strict=True)
+    columns = [arguments.for_each(name, values, len(arrays)) for name, values in given]
+
+    checked: list[_Clip] = []
+    resampled: dict[object, _core.Response] = {}
+    source = None
+    for index, row in enumerate(zip(arrays, each_response, *columns, strict=True)):
+        array, response, count, its_rate, taps_rate, first, last = row
+        try:
+            array, side = engine.take("convolve_batch", "it", array, "convolve")
+            if side != (source := source or side):
+                raise ConfigError(f"it is {side}, but clip 0 is {source}")
+            clip = _clip(array, side, response, count, axis, _rates(its_rate, taps_rate), resampled)
+            first = 0 if first is None else arguments.integer("start", first)
+            last = None if last is None else arguments.integer("stop", last)
+            checked.append(clip._replace(start=first, stop=last))
+        except (Error, TypeError) as error:
+            raise error.__class__(f"clip {index}: {error}") from None
+    if source is None:
+        return []
+    types = {_result_type(clip.array) for clip in checked}
+    if len(types) > 1:
+        types = {SampleType.float64 if SampleType.float64 in types else SampleType.float32}
+    type = types.pop() if dtype is None else arguments.sample_type("dtype", dtype)
+    return _run(checked, engine.route(source, place), settings, type, name_clips=True)
+
+
+def _settings(threads: int, check_finite: bool) -> _Settings:
+    return _Settings(arguments.integer("threads", threads, bits=32), bool(check_finite))
+
+
+def _result_type(array: Any) -> SampleType:
+    """Integers would clip."""
+    type = arguments.sample_type("the type of x", array.dtype)
+    return type if "float" in type.name else SampleType.float32
+
+
+def _rates(rate: Any, response_rate: Any) -> tuple[int, int] | None:
+    """From the response's to the input's, if they differ."""
+    if response_rate is None:
+        return None
+    if rate is None:
+        raise ConfigError("response_rate needs the rate of the input too")
+    rates = arguments.integer("response_rate", response_rate), arguments.integer("rate", rate)
+    return None if rates[0] == rates[1] else rates
+
+
+def output_count(outputs: Any) -> int:
+    count = 0 if outputs is None else arguments.integer("outputs", outputs, bits=32)
+    if outputs is not None and count < 1:
+        raise ConfigError(f"outputs is {count}, but must be at least 1")
+    return count
+
+
+def channels_come_last(axis: Any, *shapes: tuple[int, ...]) -> bool:
+    if not all(shapes):
+        raise ConfigError("the input and the response each need an axis of time")
+    widest = max(shapes, key=len)
+    time = arguments.time_axis("the input", widest, arguments.integer("axis", axis))
+    if time < len(widest) - 2:
+        raise ConfigError(f"axis is {axis}, but time must be one of the last two axes")
+    return time == len(widest) - 2
+
+
+def channels_of(shape: tuple[int, ...], channels_last: bool) -> int:
+    return 1 if len(shape) == 1 else shape[-1 if channels_last else -2]
+
+
+def host_rows(array: Any, side: Side, channels_last: bool) -> Any:
+    """An array of rank 1 or 2, as NumPy floats of shape (channels, frames)."""
+    if side != NUMPY_HOST or array.dtype.name not in ("float32", "float64"):
+        array = engine.move(array, array.ndim - 1, side, NUMPY_HOST, SampleType.float32)
+    return array[None] if array.ndim == 1 else array.T if channels_last else array
+
+
+def _exported(array: Any, kind: _kinds.Kind) -> Any:
+    is_half = arguments.sample_type("the type of x", array.dtype) in engine.HALVES
+    return kind.export(kind.widen(array) if is_half else array)
+
+
+def _clip(
+    array: Any,
+    side: Side,
+    response: Any,
+    outputs: Any,
+    axis: int,
+    rates: tuple[int, int] | None,
+    resampled: dict[object, _core.Response],
+) -> _Clip:
+    taps, taps_side = engine.take("convolve_batch", "the response", response, "convolve")
+    count = output_count(outputs)
+    last = channels_come_last(axis, array.shape, taps.shape)
+    if array.ndim > 1:
+        arguments.warn_of_axis("x", array.shape, array.ndim - 1 - last)
+    if rates is None:
+        if taps_side.place != HOST and taps_side != side:
+            raise ConfigError(f"the response is {taps_side}, but the input is {side}")
+        return _Clip(array, _exported(taps, taps_side.kind), None, last, count)
+    if taps.ndim > 2:
+        raise ConfigError("a response at another rate has two axes at most; use convolve_batch")
+    key = (id(response), *rates, channels_of(array.shape, last), count)
+    if key not in resampled:
+        resampled[key] = _core.Response(host_rows(taps, taps_side, last), *key[1:])
+    if array.ndim < taps.ndim:
+        array = array[:, None] if last else array[None]
+    return _Clip(array, None, resampled[key], last, count)
+
+
+def _run(
+    clips: Sequence[_Clip],
+    way: Route,
+    settings: _Settings,
+    type: SampleType,
+    out: Any = None,
+    name_clips: bool = False,
+) -> list[Any]:
+    way.target.kind.check_result(type)
+    if len({clip.channels_last for clip in clips if clip.array.ndim > 1}) > 1:
+        raise ConfigError("the clips differ in rank, so count axis from the end, as -1 or -2")
+    key = (os.getpid(), way.worker, settings)
+    if key not in _convolvers:
+        _convolvers.setdefault(key, _core.BatchConvolver(way.worker, *settings))
+    requests = [clip._replace(array=_exported(clip.array, way.source.kind)) for clip in clips]
+    places = way.source.place, way.target.place
+    job = _core.ConvolveJob(_convolvers[key], requests, *places, type, name_clips)
+    return engine.finish(job, way, [type] * len(clips), type, out)
+
+
+def _with_gradient(
+    x: Any,
+    response: Any,
+    outputs: Any,
+    axis: int,
+    start: int,
+    stop: int | None,
+    way: Route,
+    settings: _Settings,
+    type: SampleType,
+) -> Any:
+    """Every path is convolved apart, and PyTorch sums them, so the adjoints are correlations."""
+    import torch
+
+    if not isinstance(x, torch.Tensor):
+        raise GradientError("convolve carries a gradient only if x is a tensor too")
+    if "float" not in type.name:
+        raise GradientError(f"convolve carries no gradient into {type.name}; detach x")
+    if not isinstance(response, torch.Tensor):
+        taps, side = engine.take("convolve", "the response", response)
+        response = engine.move(taps, taps.ndim - 1, side, way.source, SampleType.float32)
+    last = channels_come_last(axis, x.shape, response.shape)
+
+    # The same call with no samples says whether the shapes fit, and how many outputs there are.
+    def stand_in(array: Any, frames: int) -> Any:
+        shape = list(array.shape)
+        time = -1 - (last and array.ndim > 1)
+        shape[time] = min(shape[time], frames)
+        return _kinds.NUMPY.empty(tuple(shape), SampleType.float32, HOST)
+
+    empty = _clip(stand_in(x, 0), NUMPY_HOST, stand_in(response, 1), outputs, axis, None, {})
+    shape = _run([empty], engine.route(NUMPY_HOST, None), settings, type)[0].shape
+    inputs, count = channels_of(x.shape, last), channels_of(shape, last)
+
+    def aligned(array: Any) -> Any:
+        array = array.mT if last and array.ndim > 1 else array
+        array = array[(None,) * (len(shape) - array.ndim)]
+        return array.to("cpu" if way.worker == HOST else f"cuda:{way.worker}")
+
+    x, taps = aligned(x), aligned(response)
+    is_matrix = inputs > 1 and (outputs is not None or taps.shape[-2] not in (1, inputs))
+    if is_matrix:
+        x, taps = x.unsqueeze(-2), taps.unflatten(-2, (inputs, count))
+    wide = SampleType.float64 if type is SampleType.float64 else SampleType.float32
+    y = _pairwise(settings, wide, x, taps, start, stop)
+    y = y.sum(-3) if is_matrix else y
+    place = "cpu" if way.target.place == HOST else y.device
+    return (y.mT if last else y).to(place, getattr(torch, type.name)).contiguous()
+
+
+def _pairwise(
+    settings: _Settings,
+    type: SampleType,
+    x: Any,
+    taps: Any,
+    start: int = 0,
+    stop: int | None = None,
+) -> Any:
+    from ._torch import Convolution
+
+    kind = _kinds.of(x)
+    if kind.has_gradient(x) or kind.has_gradient(taps):
+        y = Convolution.apply(x, taps, functools.partial(_pairwise, settings, type))
+        if not 0 <= start <= (y.shape[-1] if stop is None else stop) <= y.shape[-1]:
+            raise ConfigError(
+                f"start is {start} and stop is {stop}, but they must lie in order within the "
+                f"output's {y.shape[-1]} frames"
+            )
+        return y[..., start:stop]
+    clip = _Clip(kind.adopt(x), _exported(kind.adopt(taps), kind), None, False, 0, start, stop)
+    return _run([clip], engine.route(Side(kind, kind.place(x)), None), settings, type)[0]
