@@ -35,7 +35,8 @@ struct Access {
     static Resampler resampler_on(std::shared_ptr<Device> device, const ResampleSpec& spec,
                                   const ResamplerConfig& config);
     static BatchResampler batch_on(const std::shared_ptr<Bulk>& bulk, BatchConfig config);
-    static BatchConvolver convolver_on(const std::shared_ptr<Bulk>& bulk, BatchConvolverConfig config,
+    static BatchConvolver convolver_on(const std::shared_ptr<Bulk>& bulk,
+                                       BatchConvolverConfig config,
                                        std::optional<std::int64_t> wave_bytes);
     static StreamBank bank_on(std::shared_ptr<Bulk> bulk, const BankConfig& config);
 };

@@ -63,11 +63,14 @@ public:
                   StreamHandle) override {
         resample_clips_on_cpu(jobs, filter, threads);
     }
-    [[nodiscard]] int convolution_block(Frames taps) const override { return cpu_convolution_block(taps); }
+    [[nodiscard]] int convolution_block(Frames taps) const override {
+        return cpu_convolution_block(taps);
+    }
     void convolve(const ConvolveWave& wave, float* scratch, int threads, StreamHandle) override {
         convolve_on_cpu(wave, scratch, threads);
     }
-    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int threads, StreamHandle) override {
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int threads,
+                         StreamHandle) override {
         flag_non_finite_on_cpu(rows, flags, threads);
     }
     void advance(const BankJob& job, int threads, StreamHandle) override {

@@ -33,7 +33,8 @@ struct BatchResampler::Impl {
     }
 
     Worker& worker_for(const BatchLayout& layout) {
-        return workers.at(choose_worker(config.backend, config.device, layout.input, layout.result));
+        return workers.at(
+            choose_worker(config.backend, config.device, layout.input, layout.result));
     }
 
     [[nodiscard]] FrameRange input_needed(const ClipLayout& clip, const Bulk& bulk) const {
@@ -94,8 +95,8 @@ std::vector<Array> BatchResampler::run(std::span<const Clip> clips,
                                 .stream = options.stream};
     bulk.check_stream(options.stream);
     const auto storage =
-        std::make_shared<Storage>(route.to_host ? impl_->workers.host.bulk : worker.bulk, layout.bytes,
-                                  options.stream, options.buffer, layout.alignment);
+        std::make_shared<Storage>(route.to_host ? impl_->workers.host.bulk : worker.bulk,
+                                  layout.bytes, options.stream, options.buffer, layout.alignment);
 
     std::vector<ClipJob> jobs;
     std::vector<Array> results;
@@ -109,7 +110,8 @@ std::vector<Array> BatchResampler::run(std::span<const Clip> clips,
                 impl_->check_input(clip, bulk);
                 // Asking the driver about every clip would cost more than a short clip's work.
                 if (jobs.empty() && !route.from_host) bulk.check_address(job.in.data, "the input");
-                if (options.buffer && overlaps(job.in, job.rows * job.mixed_rows, storage->data(), layout.bytes)) {
+                if (options.buffer &&
+                    overlaps(job.in, job.rows * job.mixed_rows, storage->data(), layout.bytes)) {
                     throw ConfigError{"the input overlaps the buffer for the results"};
                 }
             } catch (const ConfigError& error) {

@@ -46,9 +46,9 @@ void TapResampler::run(std::span<const float> taps, std::span<float> out) const 
 }
 
 bool TapResampler::needs_pre_ring(std::span<const float> out) const {
-    // What is cut must stay this far under the mean gain, so that even a notch of 35 dB moves by
-    // less than 0.1 dB.
-    constexpr double tolerance = 2e-4;
+    // What is cut must stay this far under the mean gain, so that even 60 dB down it moves the
+    // response by less than 0.1 dB.
+    constexpr double tolerance = 1e-5;
     constexpr double passband = 0.9;  // The ring itself lies above.
     constexpr int points = 128;       // More than the pre-ring can resolve.
 

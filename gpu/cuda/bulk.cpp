@@ -158,16 +158,19 @@ public:
         clips_->run(jobs, filter, native(stream));
     }
 
-    [[nodiscard]] int convolution_block(Frames) const override { return cuda::WaveKernels::block_frames; }
+    [[nodiscard]] int convolution_block(Frames) const override {
+        return cuda::WaveKernels::block_frames;
+    }
 
     void convolve(const ConvolveWave& wave, float* scratch, int, StreamHandle stream) override {
         const auto scope = enter(*context_);
-waves_->convolve(wave, scratch, native(stream));
+        waves_->convolve(wave, scratch, native(stream));
     }
 
-    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int, StreamHandle stream) override {
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int,
+                         StreamHandle stream) override {
         const auto scope = enter(*context_);
-waves_->flag_non_finite(rows, flags, native(stream));
+        waves_->flag_non_finite(rows, flags, native(stream));
     }
 
     void advance(const BankJob& job, int, StreamHandle stream) override {

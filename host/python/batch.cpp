@@ -30,7 +30,8 @@ class Job : public BatchJob<BatchResampler, Clip> {
 public:
     Job(const BatchResampler& resampler, const std::vector<Request>& requests, int source,
         int target, std::optional<SampleType> type, bool mono, bool name_clips)
-        : BatchJob{resampler, source, {.type = type, .location = location_of(target), .mono = mono}} {
+        : BatchJob{
+              resampler, source, {.type = type, .location = location_of(target), .mono = mono}} {
         options_.interleaved = std::ranges::any_of(requests, [](const Request& request) {
             return std::get<1>(request) + 1 < std::get<0>(request).ndim();
         });
@@ -88,7 +89,6 @@ private:
         }
         entries_.push_back(std::move(entry));
     }
-
 };
 
 }  // namespace

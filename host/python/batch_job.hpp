@@ -29,16 +29,16 @@ namespace sincline::python {
     return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies{});
 }
 
-    /// Where item `index` of the leading axes begins, counting in C order.
-    [[nodiscard]] inline const void* address(const Input& array, std::size_t leading, std::size_t index) {
-        std::ptrdiff_t offset = 0;
-        for (std::size_t axis = leading; axis-- > 0; index /= array.shape(axis)) {
-            offset +=
-                static_cast<std::ptrdiff_t>(index % array.shape(axis)) * stride_of(array, axis);
-        }
-        return static_cast<const char*>(array.data()) +
-               offset * static_cast<std::ptrdiff_t>(array.itemsize());
+/// Where item `index` of the leading axes begins, counting in C order.
+[[nodiscard]] inline const void* address(const Input& array, std::size_t leading,
+                                         std::size_t index) {
+    std::ptrdiff_t offset = 0;
+    for (std::size_t axis = leading; axis-- > 0; index /= array.shape(axis)) {
+        offset += static_cast<std::ptrdiff_t>(index % array.shape(axis)) * stride_of(array, axis);
     }
+    return static_cast<const char*>(array.data()) +
+           offset * static_cast<std::ptrdiff_t>(array.itemsize());
+}
 
 template <class Runner, class Item>
 class BatchJob {

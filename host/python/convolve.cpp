@@ -91,7 +91,8 @@ private:
             return {rows, frames == 0 ? 0 : frames + taps - 1};
         } catch (const ConfigError& error) {
             const std::string cause = error.what();
-            throw ConfigError{cause.substr(cause.find(": ") + 2)};  // It is not clip 0 to the caller.
+            throw ConfigError{
+                cause.substr(cause.find(": ") + 2)};  // It is not clip 0 to the caller.
         }
     }
 

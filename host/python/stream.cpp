@@ -7,8 +7,7 @@ namespace sincline::python {
 namespace {
 
 void push(Resampler& self, const ConstBlock& in, const Block& out) {
-    check(self.push(view_of(in),
-                    view_of(out)));
+    check(self.push(view_of(in), view_of(out)));
 }
 
 void flush(Resampler& self, const Block& out) {

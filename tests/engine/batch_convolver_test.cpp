@@ -134,9 +134,9 @@ INSTANTIATE_TEST_SUITE_P(On, Convolving, testing::Values("cpu", "deferred", "cud
 
 TEST_P(Convolving, MatchesDirectConvolutionAroundEveryBoundary) {
     // Blocks, steps of four partitions, and runs of 16 blocks.
-    const std::pair<Frames, Frames> edges[] = {{2, 2},         {512, 512},     {1024, 1024},
-                                               {2048, 4096},   {4096, 8192},   {8192, 100},
-                                               {16'384, 4096}, {32'768, 2},    {20'480, 45'056}};
+    const std::pair<Frames, Frames> edges[] = {{2, 2},         {512, 512},   {1024, 1024},
+                                               {2048, 4096},   {4096, 8192}, {8192, 100},
+                                               {16'384, 4096}, {32'768, 2},  {20'480, 45'056}};
     std::list<Audio<float>> held;
     std::vector<ConvolverClip> clips;
     std::vector<Audio<double>> expected;
@@ -198,8 +198,7 @@ TEST_P(Convolving, GivesTheSameBitsHoweverTheWorkIsCutAndWhereverItLies) {
     for (const int sides : {0, 1, 2, 3}) {
         const ArrayView source = sides % 2 == 0 ? view_of(input) : placed(input);
         const ConvolverClip clips[] = {
-            {source,
-             Taps{sides % 3 == 0 ? placed(taps) : view_of(taps)}, Range{4097, 70'000}},
+            {source, Taps{sides % 3 == 0 ? placed(taps) : view_of(taps)}, Range{4097, 70'000}},
             {source, response, Range{94'000, 999}}};
         const auto results = in_pieces.run(
             clips, {.location = sides < 2 ? Location{} : place(), .interleaved = sides == 1});

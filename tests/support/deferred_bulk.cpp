@@ -113,7 +113,8 @@ public:
         queue(stream, [=] { emulate_wave(wave, scratch); });
     }
 
-    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int, StreamHandle stream) override {
+    void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int,
+                         StreamHandle stream) override {
         queue(stream, [this, rows, flags] { cpu_->flag_non_finite(rows, flags, 1, nullptr); });
     }
 

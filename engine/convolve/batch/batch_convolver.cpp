@@ -80,7 +80,8 @@ void require_finite_taps(const ConvolveLayout& layout, Worker& worker, int threa
             const Frames frames = job.array->frames;
             const ClipSpan taps = span_of(*job.array).part(row, {0, frames});
             if (!seen.emplace(taps.data, frames, taps.frame_stride, taps.type).second) continue;
-            rows.push_back({tiles_in(rows), tile_frames, {0, (frames - 1) / tile_frames + 1}, taps});
+            rows.push_back(
+                {tiles_in(rows), tile_frames, {0, (frames - 1) / tile_frames + 1}, taps});
             owners.emplace_back(&job - layout.jobs.data(), row);
         }
     }

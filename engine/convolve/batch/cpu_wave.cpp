@@ -103,7 +103,8 @@ void sum_strip(std::span<const Term> terms, Frames block, int size, const float*
         const FrameRange partitions = overlap_of(
             {0, term.partitions}, {block - term.blocks.end + 1, block - term.blocks.begin + 1});
         for (Frames p = partitions.begin; p < partitions.end; ++p) {
-            const float* in = scratch + term.input_offset + 2 * (block - p - term.blocks.begin) * size;
+            const float* in =
+                scratch + term.input_offset + 2 * (block - p - term.blocks.begin) * size;
             multiply_add(halves(in, size), halves(scratch + term.taps_offset + 2 * p * size, size),
                          halves(sums, strip), strip);
             if (++products % float_sum_terms != 0) continue;

@@ -50,7 +50,10 @@ struct ConvolveLayout {
 };
 
 [[nodiscard]] inline ClipSpan span_of(const ArrayView& view) noexcept {
-    return {const_cast<void*>(view.data), {0, view.frames}, view.row_stride, view.frame_stride,
+    return {const_cast<void*>(view.data),
+            {0, view.frames},
+            view.row_stride,
+            view.frame_stride,
             view.type};
 }
 

@@ -22,7 +22,8 @@ inline constexpr int float_sum_terms = 64;
 [[nodiscard]] constexpr float audible(float sample) noexcept {
     constexpr std::uint32_t size_bits = 0x7FFFFFFF;
     const auto bits = std::bit_cast<std::uint32_t>(sample);
-    return std::bit_cast<float>((bits & size_bits) <= std::bit_cast<std::uint32_t>(1e30F) ? bits : 0U);
+    return std::bit_cast<float>((bits & size_bits) <= std::bit_cast<std::uint32_t>(1e30F) ? bits
+                                                                                          : 0U);
 }
 
 /// A run of blocks of one row. Each is a tile, and a list's tiles are numbered one after another.

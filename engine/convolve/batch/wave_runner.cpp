@@ -29,7 +29,8 @@ void WaveRunner::Parcels::add(const ClipSpan& row, std::size_t task) {
 
 void WaveRunner::Parcels::copy(std::byte* data, bool unpack, int threads) const {
     // A thread is worth starting for a megabyte, and more than eight only queue for memory.
-    const auto parts = static_cast<int>(std::clamp<std::int64_t>(bytes >> 20, 1, std::min(threads, 8)));
+    const auto parts =
+        static_cast<int>(std::clamp<std::int64_t>(bytes >> 20, 1, std::min(threads, 8)));
     parallel_for(parts, parts, [&](std::int64_t part, int) {
         for (const Parcel& parcel : rows) {
             const FrameRange all = parcel.row.frames;
@@ -74,9 +75,10 @@ void WaveRunner::add_sum(const ConvolveJob& job, SumTask sum, std::size_t first_
         const ConvolveJob::Path path = job.path(index);
         const FrameRange partitions = blocks_of(path.taps.frames, block);
         const ClipSpan input = job.in.part(path.input, job.in.frames);
-        wave_.terms.push_back({add_spectra({{0, block, heard, input}}, route_.from_host),
-                               add_spectra({{0, block, partitions, path.taps}, 0, true}, taps_travel),
-                               heard, static_cast<int>(partitions.size())});
+        wave_.terms.push_back(
+            {add_spectra({{0, block, heard, input}}, route_.from_host),
+             add_spectra({{0, block, partitions, path.taps}, 0, true}, taps_travel), heard,
+             static_cast<int>(partitions.size())});
     }
     if (route_.to_host) downloads_.add(sum.row, wave_.sums.size());
     wave_.sums.push_back(sum);

@@ -49,18 +49,19 @@ SINCLINE_TILE Complex turned(Complex a, Complex b) {
 
 /// exp(i pi k / 32), for k from 0 to 16.
 SINCLINE_TILE Complex twist(int k) {
-    constexpr float cosines[17] = {1.0F,          0.995184727F, 0.980785280F,  0.956940336F,
-                                   0.923879533F,  0.881921264F, 0.831469612F,  0.773010453F,
-                                   0.707106781F,  0.634393284F, 0.555570233F,  0.471396737F,
-                                   0.382683432F,  0.290284677F, 0.195090322F,  0.0980171403F,
-                                   0.0F};
+    constexpr float cosines[17] = {
+        1.0F,         0.995184727F, 0.980785280F, 0.956940336F,  0.923879533F, 0.881921264F,
+        0.831469612F, 0.773010453F, 0.707106781F, 0.634393284F,  0.555570233F, 0.471396737F,
+        0.382683432F, 0.290284677F, 0.195090322F, 0.0980171403F, 0.0F};
     return {cosines[k], cosines[16 - k]};
 }
 
 /// exp(-2 pi i k / 16), for k from 0 to 11.
 SINCLINE_TILE Complex root16(int k) {
     const Complex up = twist(k % 4 * 4);
-    return k < 4 ? Complex{up.re, -up.im} : k < 8 ? Complex{-up.im, -up.re} : Complex{-up.re, up.im};
+    return k < 4   ? Complex{up.re, -up.im}
+           : k < 8 ? Complex{-up.im, -up.re}
+                   : Complex{-up.re, up.im};
 }
 
 template <bool Inverse>
@@ -99,7 +100,8 @@ struct Twiddles {
     void fill() {
         const auto root = [](double turns) {
             const double angle = 2 * std::numbers::pi * turns;
-            return Complex{static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};
+            return Complex{static_cast<float>(std::cos(angle)),
+                           static_cast<float>(std::sin(angle))};
         };
         for (int k = 0; k < 16; ++k) {
             for (int t = 0; t < threads; ++t) outer[k][t] = root(t * (0.25 - k) / size);

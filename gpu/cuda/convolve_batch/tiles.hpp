@@ -1,4 +1,5 @@
-// What one thread does in each kernel of a wave, between barriers. As fft4096.hpp, it needs no CUDA.
+// What one thread does in each kernel of a wave, between barriers. As fft4096.hpp, it needs no
+// CUDA.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +24,9 @@ struct Window {
           stride{row.frame_stride} {}
 
     [[nodiscard]] SINCLINE_TILE bool has(int frame) const { return frame >= begin && frame < end; }
-    [[nodiscard]] SINCLINE_TILE std::ptrdiff_t at(int frame) const { return shift + frame * stride; }
+    [[nodiscard]] SINCLINE_TILE std::ptrdiff_t at(int frame) const {
+        return shift + frame * stride;
+    }
 
     int begin, end;
     std::ptrdiff_t shift, stride;

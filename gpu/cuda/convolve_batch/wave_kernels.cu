@@ -124,10 +124,10 @@ WaveKernels::WaveKernels(Bulk& bulk, Context& context) : bulk_{bulk}, pinned_{bu
 
 void WaveKernels::convolve(const ConvolveWave& wave, float* scratch, cudaStream_t stream) {
     const Products plan{wave};
-    Lists lists{*this,
-                bytes_of(wave.spectra) + bytes_of(wave.terms) + bytes_of(plan.tasks) +
-                    bytes_of(wave.sums),
-                std::size_t{tiles_in(wave.sums)} * size * sizeof(Complex), stream};
+    Lists lists{
+        *this,
+        bytes_of(wave.spectra) + bytes_of(wave.terms) + bytes_of(plan.tasks) + bytes_of(wave.sums),
+        std::size_t{tiles_in(wave.sums)} * size * sizeof(Complex), stream};
     const auto spectra = lists.add(wave.spectra, tiles_in(wave.spectra));
     const Term* terms = lists.add(wave.terms, 0).tasks;
     const auto products = lists.add(plan.tasks, plan.tiles);

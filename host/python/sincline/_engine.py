@@ -98,7 +98,9 @@ def claim(out: Any) -> tuple[Side, SampleType]:
     return Side(kind, kind.place(out)), sample_type("the type of out", out.dtype)
 
 
-def result_side(call: str, out: Any, dtype: object, type: SampleType, gradient: bool) -> tuple[Side | None, SampleType]:
+def result_side(
+    call: str, out: Any, dtype: object, type: SampleType, gradient: bool
+) -> tuple[Side | None, SampleType]:
     """Where `out` lies, if there is one, and the result's type, which by default is `type`."""
     if dtype is not None:
         type = sample_type("dtype", dtype)
