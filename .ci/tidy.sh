@@ -7,6 +7,12 @@ llvm=$1
 folder=build-lint
 cmake -S . -B $folder -G Ninja --log-level=WARNING -DSINCLINE_TESTS=ON -DSINCLINE_BENCHMARKS=ON \
     "${@:2}" >/dev/null
+# A file that is in several programs is checked once.
+python3 - $folder/compile_commands.json <<'END'
+import json, pathlib, sys
+path = pathlib.Path(sys.argv[1])
+path.write_text(json.dumps([*{entry["file"]: entry for entry in json.loads(path.read_text())}.values()]))
+END
 nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=//p' $folder/CMakeCache.txt)
 
 host=() device=()

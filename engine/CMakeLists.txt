@@ -55,6 +55,10 @@ add_library(sincline STATIC
   convolve/batch/cpu_wave.cpp
   convolve/batch/job.cpp
   convolve/batch/wave_runner.cpp
+  convolve/live_cpu.cpp
+  convolve/live_job.cpp
+  convolve/live_layout.cpp
+  convolve/live_plan.cpp
   convolve/response.cpp
   convolve/response_rate.cpp
   convolve/wiring.cpp
@@ -66,12 +70,14 @@ add_library(sincline STATIC
   core/shared_cache.cpp
   fft/fft.cpp
   fft/fft_kernels.cpp
+  realtime/cover.cpp
   realtime/engine.cpp
   realtime/fader.cpp
   realtime/link.cpp
   realtime/pacer.cpp
   realtime/round_trip_log.cpp
   realtime/scheduler.cpp
+  realtime/swaps.cpp
   realtime/worker.cpp
   resample/cpu_kernel.cpp
   resample/minimum_phase.cpp

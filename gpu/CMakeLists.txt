@@ -14,6 +14,7 @@ add_library(sincline-cuda OBJECT
   cuda/clips/tiling.cpp
   cuda/context.cpp
   cuda/convolve_batch/wave_kernels.cu
+  cuda/convolve_live.cu
   cuda/device.cpp
   cuda/queue.cpp
   cuda/step_kernels.cu)

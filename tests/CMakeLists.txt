@@ -9,6 +9,7 @@ add_executable(sincline-tests
   engine/bridge_test.cpp
   engine/c_api_test.cpp
   engine/codec_test.cpp
+  engine/convolver_test.cpp
   engine/cpu_clips_test.cpp
   engine/daw_test.cpp
   engine/engine_test.cpp

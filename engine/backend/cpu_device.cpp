@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/backend/device.hpp"
+#include "engine/convolve/live_cpu.hpp"
 #include "engine/resample/cpu_kernel.hpp"
 
 namespace sincline::detail {
@@ -13,6 +14,10 @@ public:
     void add(const ResampleJob& job) override {
         copy(job.io.fresh, job.io.history, job.io.fresh_range);
         resample_on_cpu(job);
+    }
+    void add(const live::Job& job) override {
+        copy(job.io().fresh, job.io().history, job.io().fresh_range);
+        convolve_on_cpu(job);
     }
     void barrier() override {}
     const char* finish() override { return nullptr; }

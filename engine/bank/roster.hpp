@@ -7,15 +7,9 @@
 #include "engine/bank/bank_stream.hpp"
 #include "engine/bank/rate_table.hpp"
 #include "engine/bank/staging.hpp"
+#include "engine/core/prefetch.hpp"
 
 namespace sincline::detail {
-
-/// A large bank outgrows a core's cache, and the hardware stops fetching ahead at each page's end.
-inline void prefetch_ahead(const void* address) noexcept {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, which a pointer may not.
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + 2048));
-}
 
 /// All [control]. A call that throws has changed no stream.
 class Roster {

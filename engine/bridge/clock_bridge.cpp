@@ -175,7 +175,7 @@ Status ClockBridge::push(ConstAudioView in, std::optional<double> seconds) noexc
 
 Status ClockBridge::pull(AudioView out, std::optional<double> seconds) noexcept {
     Impl& self = *impl_;
-    const Status status = detail::check_views({}, out, self.config.channels);
+    const Status status = detail::check_views({}, out, output_channels());
     if (status != Status::ok || out.frames() == 0) return status;
     const detail::FloatScope float_scope;
     self.steer(out.frames(), time_of_call(seconds));
@@ -203,6 +203,10 @@ BridgeStats ClockBridge::stats() const noexcept {
                       .engine = self.engine.stats()};
     stats.engine.bad_samples += self.bad_samples.get();
     return stats;
+}
+
+int ClockBridge::output_channels() const noexcept {
+    return impl_->engine.output_channels();
 }
 
 Backend ClockBridge::backend() const noexcept {

@@ -32,6 +32,7 @@ Chain::Chain(const std::vector<std::shared_ptr<const Plan>>& plans) {
         if (plans[i]->is_identity()) continue;
         plans_.push_back(plans[i]);
         timings_.push_back(timing);
+        processors_.push_back(static_cast<int>(i));
     }
     ratio_ = Ratio::of_rates(in_rate_, out_rate_);
     first_ratio_ = plans.front()->timing().ratio;
@@ -50,6 +51,34 @@ Frames Chain::input_end(Frames output_end, std::size_t stage) const noexcept {
 Frames Chain::input_begin(Frames output, std::size_t stage) const noexcept {
     for (auto i = size(); i-- > stage;) output = timings_[i].input_begin(output);
     return output;
+}
+
+Chain::Silences Chain::silences(Frames silence) const noexcept {
+    Silences each{};
+    for (std::size_t i = 0; i < size(); ++i) {
+        each[i] = silence;
+        if (silence != long_ago) silence = timings_[i].output_end(silence);
+    }
+    return each;
+}
+
+Frames Chain::input_read(Frames output, const Silences& silences,
+                         std::size_t stage) const noexcept {
+    for (auto i = size(); i-- > stage;)
+        output = timings_[i].heard_from(timings_[i].input_begin(output), silences[i]);
+    return output;
+}
+
+int Chain::outputs(int inputs) const {
+    if (empty()) require_range("channels", inputs, 1, max_channels);
+    for (const auto& plan : plans_) inputs = plan->outputs(inputs);
+    return inputs;
+}
+
+std::optional<std::size_t> Chain::stage_of(int processor) const noexcept {
+    const auto found = std::ranges::find(processors_, processor);
+    if (found == processors_.end()) return std::nullopt;
+    return found - processors_.begin();
 }
 
 Frames Chain::most_output(Frames input_frames) const noexcept {
@@ -91,20 +120,24 @@ Frames Chain::output_jitter() const noexcept {
 
 std::vector<Ring> Chain::ring_shapes(int channels, Frames output_frames) const {
     std::vector<Ring> shapes(size() + 1);
+    for (std::size_t i = 0; i < size(); ++i) {
+        shapes[i].channels = channels;
+        channels = plans_[i]->outputs(channels);
+    }
     shapes.back() = ring_shape(channels, output_frames, plans_.back()->type());
     // One more, for input that has come but does not complete an output yet.
     Frames frames = output_frames + 1;
     for (auto i = size(); i-- > 0;) {
         frames = timings_[i].least.inverse().ceil(frames) + timings_[i].window;
-        shapes[i] = ring_shape(channels, frames, plans_[i]->type());
+        shapes[i] = ring_shape(shapes[i].channels, frames, plans_[i]->type());
     }
     return shapes;
 }
 
-Frames Chain::tick_capacity(Frames output_frames) const {
+Frames Chain::tick_capacity(int channels, Frames output_frames) const {
     if (!variable()) return 0;
     // A stream starts with ticks for the silence that its filter reaches back into.
-    const Frames ticks = ring_shapes(1, output_frames)[1].capacity() +
+    const Frames ticks = ring_shapes(channels, output_frames)[1].capacity() +
                          timing(0).ratio.ceil(timing(0).lookahead + 1) + 2;
     return ring_shape(1, ticks, SampleType::float32).capacity();
 }

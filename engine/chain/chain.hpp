@@ -1,7 +1,9 @@
 // Plans in series, and the exact positions that follow from them.
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/chain/plan.hpp"
@@ -34,6 +36,20 @@ public:
     [[nodiscard]] Frames input_end(Frames output_end, std::size_t stage = 0) const noexcept;
     [[nodiscard]] Frames input_begin(Frames output, std::size_t stage = 0) const noexcept;
 
+    /// For each stage, where its input stops being silent if the chain's does so at `silence`.
+    using Silences = std::array<Frames, max_stages>;
+    [[nodiscard]] Silences silences(Frames silence) const noexcept;
+
+    /// As input_begin(), without the silence that stages can skip.
+    [[nodiscard]] Frames input_read(Frames output, const Silences& silences,
+                                    std::size_t stage = 0) const noexcept;
+
+    /// [control] Throws ConfigError if a processor cannot take the channels that reach it.
+    [[nodiscard]] int outputs(int inputs) const;
+
+    /// The stage of a processor, unless that has been left out.
+    [[nodiscard]] std::optional<std::size_t> stage_of(int processor) const noexcept;
+
     /// What so many frames come to on the other side, at whichever ratio makes most of them.
     [[nodiscard]] Frames most_output(Frames input_frames) const noexcept;
     [[nodiscard]] Frames most_input(Frames output_frames) const noexcept;
@@ -58,11 +74,12 @@ public:
     [[nodiscard]] std::vector<Ring> ring_shapes(int channels, Frames output_frames) const;
 
     /// And the ticks that go with them: a power of two, or 0 if the ratio is fixed.
-    [[nodiscard]] Frames tick_capacity(Frames output_frames) const;
+    [[nodiscard]] Frames tick_capacity(int channels, Frames output_frames) const;
 
 private:
     std::vector<std::shared_ptr<const Plan>> plans_;
     std::vector<Timing> timings_;
+    std::vector<int> processors_;  // each stage's number among those given
     std::int64_t in_rate_ = 1;
     std::int64_t out_rate_ = 1;
     Ratio ratio_;

@@ -21,7 +21,7 @@ double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device, L
     const auto queue = device->make_queue(false);
     Timeline timeline{chain, rings.ticks()};
     timeline.restart(0, 0);
-    pipeline.restart(0);
+    pipeline.pretend_warm(0);
     double best = std::numeric_limits<double>::infinity();
     for (int step = 0; step < most_steps; ++step) {
         if (start == Start::cold) pipeline.restart(0);
@@ -30,7 +30,7 @@ double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device, L
         const auto began = Clock::now();
         if (const char* failure = pipeline.run(end, *queue)) throw BackendError{failure};
         best = std::min(best, std::chrono::duration<double>{Clock::now() - began}.count());
-        if (step > 0 && best > enough_seconds) break;
+        if ((step > 0 || on_cpu) && best > enough_seconds) break;
     }
     return best;
 }

@@ -7,7 +7,7 @@ namespace sincline::detail {
 HostRings::HostRings(const Chain& chain, int channels, Frames span) : span_{span} {
     const std::vector<Ring> shapes = chain.ring_shapes(channels, span);
     const std::size_t audio_bytes = shapes.front().bytes() + shapes.back().bytes();
-    const Frames ticks = chain.tick_capacity(span);
+    const Frames ticks = chain.tick_capacity(channels, span);
     memory_ = HostMemory{audio_bytes + ticks * sizeof(Tick)};
     if (ticks > 0) {
         ticks_ = {reinterpret_cast<Tick*>(memory_.data() + audio_bytes),
@@ -23,7 +23,8 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
       device_{std::move(device)},
       mapping_{device_->map(rings.memory())},
       stages_(chain_.size()),
-      feed_{feed} {
+      feed_{feed},
+      on_cpu_{device_ == open_device(Backend::cpu)} {
     auto* const mapped = static_cast<std::byte*>(mapping_.get());
     const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
     stages_.front().io.fresh = stages_.front().io.history = rings.input().at(mapped);
@@ -35,11 +36,16 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         stage.constants = device_->constants(chain_.plan(i).constants());
+        if (const std::size_t bytes = chain_.plan(i).state_bytes(); bytes > 0) {
+            stage.memory = device_->allocate(bytes);
+            stage.state.memory = stage.memory.get();
+        }
         if (i == 0 && feed == Feed::direct) continue;
         stage.history = device_->allocate(shapes[i].bytes());
         stage.io.history = shapes[i].at(stage.history.get());
         if (i > 0) stages_[i - 1].io.output = stage.io.history;
     }
+    use({});
 }
 
 Frames Pipeline::input_end(std::size_t stage, Frames output_end) const noexcept {
@@ -48,12 +54,43 @@ Frames Pipeline::input_end(std::size_t stage, Frames output_end) const noexcept 
                            : timing.input_end(output_end);
 }
 
-void Pipeline::restart(Frames output) noexcept {
+void Pipeline::restart(Frames output, Frames silence) noexcept {
+    const Chain::Silences silences = chain_.silences(silence);
     for (auto i = stages_.size(); i-- > 0;) {
+        const Timing& timing = chain_.timing(i);
         stages_[i].io.output_range = {output, output};
-        output = input_end(i, output + 1) - chain_.timing(i).window;
+        stages_[i].state.cold = true;
+        stages_[i].state.silence = silences[i];
+        output = timing.heard_from(input_end(i, output + 1) - timing.window, silences[i]);
     }
     stages_.front().io.fresh_range = {output, output};
+}
+
+void Pipeline::pretend_warm(Frames output) noexcept {
+    restart(output);
+    for (auto i = stages_.size(); i-- > 0;) {
+        stages_[i].io.output_range = {output, output};
+        stages_[i].state.cold = false;
+        output = input_end(i, output);
+    }
+    stages_.front().io.fresh_range = {output, output};
+}
+
+void Pipeline::use(EditionInUse edition) noexcept {
+    const auto version = [&](const Edition::Loaded& loaded) {
+        return Version{loaded.plan.get(), loaded.constants[on_cpu_ ? 0 : 1].get(), loaded.voice};
+    };
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
+        StageState& state = stages_[i].state;
+        state.now = {&chain_.plan(i), stages_[i].constants.get()};
+        state.next = {};
+        if (edition.edition == nullptr) continue;
+        const Edition::Stage& stage = edition.edition->stages[i];
+        if (stage.now.plan) state.now = version(stage.now);
+        state.next = version(stage.next);
+        state.swap_start =
+            edition.start == long_ago ? long_ago : chain_.input_end(edition.start, i + 1);
+    }
 }
 
 void Pipeline::advance(Frames output_end) noexcept {
@@ -68,11 +105,12 @@ void Pipeline::advance(Frames output_end) noexcept {
     }
 }
 
-void Pipeline::enqueue(std::size_t stage, Queue& queue) const {
+void Pipeline::enqueue(std::size_t stage, Queue& queue) {
     if (stage >= stages_.size()) return;
     const StageIo& io = stages_[stage].io;
     if (io.output_range.size() == 0 && io.fresh_range.size() == 0) return;
-    chain_.plan(stage).enqueue(queue, io, stages_[stage].constants.get());
+    chain_.plan(stage).enqueue(queue, io, stages_[stage].state);
+    if (io.output_range.size() > 0) stages_[stage].state.cold = false;
 }
 
 const char* Pipeline::run(Frames output_end, Queue& queue) {

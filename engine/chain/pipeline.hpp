@@ -7,6 +7,7 @@
 
 #include "engine/backend/device.hpp"
 #include "engine/chain/chain.hpp"
+#include "engine/chain/edition.hpp"
 
 namespace sincline::detail {
 
@@ -48,13 +49,19 @@ public:
     /// Forgets the device's state. The next step begins at this output, and rebuilds the state
     /// from the input ring, which must hold everything from chain.input_begin(output) on.
     /// With a variable ratio, this and advance() need the rings' ticks to be there already.
-    void restart(Frames output) noexcept;
+    void restart(Frames output, Frames silence = long_ago) noexcept;
+
+    /// As if the last step had ended here. The output is then wrong, but its cost is right.
+    void pretend_warm(Frames output) noexcept;
+
+    /// For the steps that follow. Whoever calls it keeps the edition alive through them.
+    void use(EditionInUse edition) noexcept;
 
     /// Sets up a step from where the last one ended. It may cover at most rings.span() frames.
     void advance(Frames output_end) noexcept;
 
     /// Adds that step's job for one stage, if the chain is that long.
-    void enqueue(std::size_t stage, Queue& queue) const;
+    void enqueue(std::size_t stage, Queue& queue);
 
     /// One whole step. Returns null, or why the device failed.
     const char* run(Frames output_end, Queue& queue);
@@ -68,6 +75,8 @@ private:
         StageIo io;
         DeviceMemory history;
         DeviceMemory constants;
+        DeviceMemory memory;
+        StageState state;
     };
 
     [[nodiscard]] Frames input_end(std::size_t stage, Frames output_end) const noexcept;
@@ -78,6 +87,7 @@ private:
     DeviceMemory mapping_;
     std::vector<Stage> stages_;
     Feed feed_;
+    bool on_cpu_;
 };
 
 }  // namespace sincline::detail

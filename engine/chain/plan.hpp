@@ -4,11 +4,13 @@
 #include <sincline/audio_view.hpp>
 #include <sincline/resample_spec.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
 #include "engine/backend/device.hpp"
 #include "engine/chain/stage_io.hpp"
+#include "engine/chain/stage_state.hpp"
 #include "engine/core/ratio.hpp"
 
 namespace sincline::detail {
@@ -24,6 +26,8 @@ struct Timing {
     Ratio ratio;
     Frames window = 1;
     Frames lookahead = 0;
+    /// It reads nothing before StageState::silence, so a long window costs nothing at the start.
+    bool skips_silence = false;
     std::optional<RatioRange> variable{};
     /// They enclose every ratio that it may take, and are for sizing buffers.
     Ratio least = ratio;
@@ -40,6 +44,11 @@ struct Timing {
     /// The end of the input that output up to `output_end` needs.
     [[nodiscard]] Frames input_end(Frames output_end) const noexcept {
         return window_end(ratio.inverse().floor(output_end - 1));
+    }
+
+    /// Of the input from `begin` on, where that which it reads begins.
+    [[nodiscard]] Frames heard_from(Frames begin, Frames silence) const noexcept {
+        return skips_silence ? std::max(begin, silence) : begin;
     }
 
     /// The first input that an output needs.
@@ -63,11 +72,22 @@ public:
     /// It changes nothing, so a chain leaves it out.
     [[nodiscard]] virtual bool is_identity() const noexcept = 0;
 
+    /// [control] The channels that it makes of so many. Throws ConfigError if it cannot take them.
+    [[nodiscard]] virtual int outputs(int inputs) const = 0;
+
+    /// Of StageState::memory, which is only ever a cache of what the history holds.
+    [[nodiscard]] virtual std::size_t state_bytes() const noexcept { return 0; }
+
+    /// The output over which a plan that is swapped in takes over.
+    [[nodiscard]] virtual FrameRange fade_for(Frames swap_start) const noexcept {
+        return {swap_start, swap_start};
+    }
+
     /// Taps or weights, which each device keeps one copy of.
     [[nodiscard]] virtual const HostMemory& constants() const noexcept = 0;
 
-    /// [worker] Adds the job that computes io.output_range, given the device's constants.
-    virtual void enqueue(Queue& queue, const StageIo& io, const void* constants) const = 0;
+    /// [worker] Adds the job that computes io.output_range.
+    virtual void enqueue(Queue& queue, const StageIo& io, const StageState& state) const = 0;
 };
 
 }  // namespace sincline::detail

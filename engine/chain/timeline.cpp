@@ -10,9 +10,10 @@ Timeline::Timeline(const Chain& chain, TickRing ticks) noexcept : chain_{chain},
     course_.emplace(first.ratio, first.variable.value_or(RatioRange{}), ticks);
 }
 
-void Timeline::restart(Frames first, Frames steerable) noexcept {
+void Timeline::restart(Frames first, Frames steerable, Frames silence) noexcept {
+    silences_ = chain_.silences(silence);
     if (!course_) return;
-    course_->restart(chain_.input_begin(first, 1));
+    course_->restart(chain_.input_read(first, silences_, 1));
     course_->commit(Ratio{chain_.timing(0).out_rate, chain_.out_rate()}.ceil(steerable));
 }
 
@@ -43,14 +44,16 @@ Frames Timeline::input_end(Frames output_end) const noexcept {
 }
 
 Frames Timeline::input_begin(Frames output) const noexcept {
-    if (!course_) return chain_.input_begin(output);
+    if (!course_) return chain_.input_read(output, silences_);
     const Timing& first = chain_.timing(0);
-    return first.window_end(course_->frame_of(chain_.input_begin(output, 1))) - first.window;
+    return first.window_end(course_->frame_of(chain_.input_read(output, silences_, 1))) -
+           first.window;
 }
 
 void Timeline::copy_ticks(FrameRange output, bool earlier, const TickRing& to) const noexcept {
     if (!course_) return;
-    Frames tick = earlier ? chain_.input_end(output.begin, 1) : chain_.input_begin(output.begin, 1);
+    Frames tick =
+        earlier ? chain_.input_end(output.begin, 1) : chain_.input_read(output.begin, silences_, 1);
     for (const Frames end = chain_.input_end(output.end, 1); tick < end;) {
         // Both rings have one size, so they wrap together.
         const Frames count = std::min(end - tick, to.capacity() - (&to[tick] - to.data));

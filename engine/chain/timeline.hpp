@@ -14,8 +14,11 @@ public:
     /// `chain` and `ticks` must outlive it.
     Timeline(const Chain& chain, TickRing ticks) noexcept;
 
-    /// Work begins anew at output `first`. The ratio is nominal until output `steerable`.
-    void restart(Frames first, Frames steerable) noexcept;
+    /// Work begins anew at output `first`. The ratio is nominal until output `steerable`, and the
+    /// input is silent before `silence`.
+    void restart(Frames first, Frames steerable, Frames silence = long_ago) noexcept;
+
+    [[nodiscard]] Frames silence() const noexcept { return silences_[0]; }
 
     [[nodiscard]] Status set_ratio(double ratio, Frames ramp_frames) noexcept;
     [[nodiscard]] double ratio() const noexcept;
@@ -37,6 +40,7 @@ public:
 private:
     const Chain& chain_;
     TickRing ticks_;
+    Chain::Silences silences_{};
     std::optional<Course> course_;  // of the first stage
 };
 

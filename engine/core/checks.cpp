@@ -67,9 +67,9 @@ void require_filter(Quality quality, Phase phase) {
     require_range("phase", static_cast<int>(phase), 0, static_cast<int>(Phase::minimum));
 }
 
-Status check_views(ConstAudioView in, ConstAudioView out, int channels) noexcept {
-    const Status status = check_view(in, channels);
-    return status != Status::ok ? status : check_view(out, channels);
+Status check_views(ConstAudioView in, ConstAudioView out, int inputs, int outputs) noexcept {
+    const Status status = check_view(in, inputs);
+    return status != Status::ok ? status : check_view(out, outputs);
 }
 
 }  // namespace detail

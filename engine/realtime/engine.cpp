@@ -6,6 +6,7 @@
 
 #include "engine/access.hpp"
 #include "engine/chain/measure.hpp"
+#include "engine/convolve/live_plan.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/realtime/scheduler.hpp"
@@ -24,17 +25,18 @@ Chain make_chain(const std::vector<Processor>& processors) {
 }
 
 void validate(const EngineConfig& config) {
-    detail::require_range("channels", config.channels, 1, max_channels);
     detail::require_range("block_frames", config.block_frames, 1, max_block_frames);
     if (!(config.rescue_budget >= 0)) throw ConfigError{"rescue_budget must be 0 or more"};
     detail::require_range("pace", static_cast<int>(config.pace), 0, static_cast<int>(Pace::output));
 }
 
-std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& config) {
+std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& config,
+                                      detail::Cover cover) {
     if (config.backend != Backend::automatic) {
         return detail::open_device(config.backend, config.device);
     }
-    if (chain.empty()) return detail::open_device(Backend::cpu);
+    // A GPU takes nothing off a CPU that has to shadow it.
+    if (chain.empty() || cover == detail::Cover::shadow) return detail::open_device(Backend::cpu);
     constexpr double quickest_round_trip_seconds = 20e-6;
     return faster_device(chain, config.device, {config.channels, block_output(chain, config)},
                          quickest_round_trip_seconds);
@@ -47,20 +49,22 @@ struct Engine::Impl {
          std::shared_ptr<Device> device)
         : chain{make_chain(processors)},
           channels{config.channels},
+          outputs{chain.outputs(channels)},
           block{config.block_frames},
           pace{config.pace} {
         const detail::FloatScope float_scope;
         validate(config);
         if (!chain.empty()) require_room(chain, config);
-        if (!device) device = choose_device(chain, config);
+        const auto cover =
+            chain.empty() ? detail::Cover::rescue : detail::find_cover(chain, config);
+        if (!device) device = choose_device(chain, config, cover);
         report.backend = device->backend();
         if (chain.empty()) {
             untouched = std::make_unique<detail::Pacer>(chain, detail::TickRing{}, pace, 0);
             return;
         }
         report.backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
-            scheduler = std::make_unique<detail::Scheduler>(
-                chain, on, config, find_guarantee(chain, *on, config), report);
+            scheduler = std::make_unique<detail::Scheduler>(chain, on, config, cover, report);
         });
     }
 
@@ -77,6 +81,7 @@ struct Engine::Impl {
 
     Chain chain;
     int channels;
+    int outputs;
     Frames block;
     Pace pace;
     std::atomic<bool> offline{false};
@@ -99,7 +104,8 @@ Engine& Engine::operator=(Engine&&) noexcept = default;
 
 Progress Engine::process(ConstAudioView in, AudioView out, Submit submit) noexcept {
     Impl& self = *impl_;
-    if (const Status status = detail::check_views(in, out, self.channels); status != Status::ok) {
+    if (const Status status = detail::check_views(in, out, self.channels, self.outputs);
+        status != Status::ok) {
         return {0, 0, status};
     }
     if (out.frames() < output_frames_for(in.frames())) return {0, 0, Status::output_too_small};
@@ -149,6 +155,26 @@ Status Engine::set_ratio(double ratio, Frames ramp_frames) noexcept {
 double Engine::ratio() const noexcept {
     const detail::FloatScope float_scope;
     return impl_->pacer().timeline().ratio();
+}
+
+void Engine::swap(int processor, const Response& response) {
+    const detail::FloatScope float_scope;
+    const std::optional<std::size_t> stage = impl_->chain.stage_of(processor);
+    const auto* plan =
+        stage ? dynamic_cast<const detail::live::ConvolvePlan*>(&impl_->chain.plan(*stage))
+              : nullptr;
+    if (!stage || plan == nullptr) {
+        throw ConfigError{"processor " + std::to_string(processor) + " is not a convolver"};
+    }
+    impl_->scheduler->swap(*stage, plan->with(response));
+}
+
+bool Engine::swapping() const noexcept {
+    return impl_->scheduler && impl_->scheduler->swapping();
+}
+
+int Engine::output_channels() const noexcept {
+    return impl_->outputs;
 }
 
 void Engine::set_offline(bool offline) noexcept {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/chain/pipeline.hpp"
+#include "engine/realtime/swaps.hpp"
 
 namespace sincline::detail {
 
@@ -15,6 +16,8 @@ namespace sincline::detail {
 struct Chunk {
     FrameRange output;
     bool restart = false;  ///< It does not follow the chunk before, and its history comes too.
+    Frames silence = 0;
+    EditionInUse edition{};  ///< The worker releases it.
 };
 
 /// Worker to audio thread: one or more chunks are in the output ring.
@@ -30,10 +33,13 @@ struct Completion {
 struct Lane {
     static constexpr int most_in_flight = 63;
 
-    Lane(const Chain& chain, std::shared_ptr<Device> device, int channels, Frames span)
-        : rings{chain, channels, span},
+    Lane(const Chain& chain, std::shared_ptr<Device> device, int channels, Frames span,
+         std::shared_ptr<const Swaps> owner)
+        : swaps{std::move(owner)},
+          rings{chain, channels, span},
           pipeline{chain, std::move(device), rings, Pipeline::Feed::staged} {}
 
+    std::shared_ptr<const Swaps> swaps;
     HostRings rings;
     moodycamel::ReaderWriterQueue<Chunk> chunks{most_in_flight};
     moodycamel::ReaderWriterQueue<Completion> completions{most_in_flight};
@@ -41,6 +47,7 @@ struct Lane {
     // The worker's own.
     Pipeline pipeline;
     int chunks_in_step = 0;
+    EditionInUse edition;
 };
 
 }  // namespace sincline::detail

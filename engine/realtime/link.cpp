@@ -19,17 +19,17 @@ Link::Link(const Chain& chain, const std::shared_ptr<Device>& device, const Conf
     : backend_{device->backend()},
       least_chunk_{config.least_chunk},
       worker_{Worker::of(device, config.resident)},
-      lane_{std::make_shared<Lane>(chain, device, config.channels, config.span)} {
+      lane_{std::make_shared<Lane>(chain, device, config.channels, config.span, config.swaps)} {
     worker_->attach(lane_);
     // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
     Timeline timeline{chain, lane_->rings.ticks()};
-    timeline.restart(0, 0);
+    timeline.restart(0, 0, 0);
     timeline.commit_output(1);
     lane_->chunks.try_enqueue({{0, 1}, true});
     in_flight_ = 1;
     last_look_ = Clock::now();
     worker_->wake();
-    forget();
+    reset();
     wait_for(0, nullptr);
 }
 
@@ -39,6 +39,11 @@ Link::~Link() {
     } catch (const std::bad_alloc&) {
         return;  // The lane stays with the worker, and goes when that does.
     }
+}
+
+void Link::reset() noexcept {
+    forget();
+    sent_input_ = nothing;
 }
 
 void Link::forget() noexcept {
@@ -77,19 +82,23 @@ void Link::send(const Ring& history, const Timeline& timeline, const Block& bloc
     if (restart) {
         if (in_flight_ > 0 || output_end <= wanted) return;
         in_step_ = true;
-        sent_input_ = timeline.input_begin(wanted);
+        // The ring still holds what it was sent, and a convolver's whole window is slow to copy.
+        const Frames begin = timeline.input_begin(wanted);
+        if (begin < sent_input_.begin || begin > sent_input_.end) sent_input_ = {begin, begin};
         sent_output_ = wanted;
         ready_ = {wanted, wanted};
     } else if (output_end == sent_output_ || in_flight_ == Lane::most_in_flight ||
                (!now && block.clock - sent_clock_ < least_chunk_)) {
         return;
     }
-    copy(history, lane_->rings.input(), {sent_input_, input_end});
+    copy(history, lane_->rings.input(), {sent_input_.end, input_end});
     timeline.copy_ticks({sent_output_, output_end}, !restart, lane_->rings.ticks());
-    lane_->chunks.try_enqueue({{sent_output_, output_end}, restart});
+    block.edition.hold();
+    lane_->chunks.try_enqueue(
+        {{sent_output_, output_end}, restart, timeline.silence(), block.edition});
     if (in_flight_++ == 0) last_look_ = Clock::now();
     if (!untold_from_) untold_from_ = sent_output_;
-    sent_input_ = input_end;
+    sent_input_.end = input_end;
     sent_output_ = output_end;
     sent_clock_ = block.clock;
 }

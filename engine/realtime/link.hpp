@@ -21,6 +21,7 @@ public:
         Frames span = 1;         ///< The most output that may be in flight.
         Frames least_chunk = 1;  ///< Fewer frames than this, by Block::clock, wait for more.
         bool resident = false;
+        std::shared_ptr<const Swaps> swaps{};
     };
 
     /// [control] Joins the device's worker, and runs a chunk through it.
@@ -50,8 +51,8 @@ public:
     /// Spins until the worker has reached `output_end`, if it has been asked to, or time is up.
     void poll_for(Frames output_end, Seconds limit, RoundTripLog* log) noexcept;
 
-    /// What has been sent no longer counts.
-    void forget() noexcept;
+    /// What has been sent no longer counts, as a new stream begins.
+    void reset() noexcept;
 
     [[nodiscard]] bool holds(FrameRange range) const noexcept {
         return range.begin >= ready_.begin && range.end <= ready_.end;
@@ -63,6 +64,8 @@ public:
     [[nodiscard]] const char* failure(Clock::duration longest_stall) const noexcept;
 
 private:
+    void forget() noexcept;
+
     Backend backend_;
     Frames least_chunk_;
     std::shared_ptr<Worker> worker_;
@@ -70,7 +73,7 @@ private:
 
     bool in_step_ = false;  // the worker's history matches ours
     int in_flight_ = 0;
-    Frames sent_input_ = 0;
+    FrameRange sent_input_;  // of this stream, without a gap
     Frames sent_output_ = 0;
     Frames sent_clock_ = 0;
     std::optional<Frames> untold_from_;  // the first output that the worker has not been woken for

@@ -17,7 +17,7 @@ void Pacer::seek(Frames position) noexcept {
     input_ = pulled ? std::max<Frames>(chain_.input_begin(position), 0) : position;
     output_ = start - latency_;
     first_sound_ = pulled ? position : chain_.output_end(position);
-    timeline_.restart(first_sound_, start);
+    timeline_.restart(first_sound_, start, input_);
 }
 
 Frames Pacer::due(Frames input_end) const noexcept {

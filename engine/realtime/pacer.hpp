@@ -3,6 +3,7 @@
 
 #include <sincline/engine.hpp>
 
+#include "engine/chain/edition.hpp"
 #include "engine/chain/timeline.hpp"
 
 namespace sincline::detail {
@@ -12,6 +13,7 @@ struct Block {
     FrameRange output;  ///< What is handed over now.
     Frames ahead = 0;   ///< The end of the output that can be computed now.
     Frames clock = 0;   ///< The position after it, on the side that sets the pace.
+    EditionInUse edition{};
 };
 
 /// All [audio], and as in Engine. Those that change it need a FloatScope.

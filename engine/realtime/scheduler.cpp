@@ -1,34 +1,16 @@
 #include "engine/realtime/scheduler.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
-#include "engine/chain/measure.hpp"
 #include "engine/core/copy_samples.hpp"
 
 namespace sincline::detail {
 namespace {
 
-// Three blocks are in flight when all is well. The rest lets a late worker catch up unaided.
-constexpr Frames blocks_in_flight = 6;
-
-Link::Config link_config(const Chain& chain, const EngineConfig& config, bool resident) {
-    const Frames frames = blocks_in_flight * config.block_frames;
-    return {.channels = config.channels,
-            .span = (config.pace == Pace::output ? frames : chain.most_output(frames)) +
-                    chain.output_jitter(),
-            .least_chunk = config.block_frames / 8,
-            .resident = resident};
-}
-
 /// 2 ms: long enough not to click, and short enough to pass for a dropped packet.
 Frames fade_frames(const Chain& chain) {
     return std::max<Frames>(chain.out_rate() / 500, 8);
-}
-
-Seconds budget_for_a_frame(const Chain& chain, const EngineConfig& config) {
-    const std::int64_t rate = config.pace == Pace::output ? chain.out_rate() : chain.in_rate();
-    return Seconds{config.rescue_budget / static_cast<double>(rate)};
 }
 
 bool is_direct(const Device& device, const EngineConfig& config) {
@@ -43,68 +25,52 @@ Frames buffered_frames(const Device& device, const EngineConfig& config) {
 
 }  // namespace
 
-void require_room(const Chain& chain, const EngineConfig& config) {
-    const auto shapes = chain.ring_shapes(config.channels, link_config(chain, config, false).span);
-    // The rescue and a lane on the CPU each have every ring, and a lane also stages its input.
-    std::size_t bytes = shapes.front().bytes();
-    for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
-    if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
-    require_memory(bytes);
-}
-
-Guarantee find_guarantee(const Chain& chain, const Device& device, const EngineConfig& config) {
-    if (std::isinf(config.rescue_budget) || is_direct(device, config)) return Guarantee::exact;
-    const Seconds cost{step_seconds(chain, open_device(Backend::cpu),
-                                    {config.channels, block_output(chain, config)}, Start::cold)};
-    // The work follows the faster side, so it grows as a ratio moves away from the pace's side.
-    const Frames long_run = Frames{1} << 20;
-    const Ratio growth =
-        config.pace == Pace::output
-            ? Ratio{chain.most_input(long_run), chain.ratio().inverse().ceil(long_run)}
-            : Ratio{chain.most_output(long_run), chain.ratio().ceil(long_run)};
-    return cost * growth.to_double() < budget_for_a_frame(chain, config) * config.block_frames
-               ? Guarantee::exact
-               : Guarantee::fade;
-}
-
-Frames block_output(const Chain& chain, const EngineConfig& config) noexcept {
-    return config.pace == Pace::output ? config.block_frames
-                                       : chain.ratio().ceil(config.block_frames);
-}
-
 Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
-                     const EngineConfig& config, Guarantee guarantee, Report& report)
-    : report_{report},
-      guarantee_{guarantee},
+                     const EngineConfig& config, Cover cover, Report& report)
+    : chain_{chain},
+      report_{report},
+      device_{device},
+      cover_{is_direct(*device, config) ? Cover::shadow : cover},
       budget_{budget_for_a_frame(chain, config)},
-      history_{chain, config.channels, link_config(chain, config, false).span},
+      history_{chain, config.channels, span_in_flight(chain, config)},
       pacer_{chain, history_.ticks(), config.pace, buffered_frames(*device, config)},
       rescue_{chain, open_device(Backend::cpu), history_, Pipeline::Feed::direct},
       rescue_queue_{open_device(Backend::cpu)->make_queue(false)},
-      fader_{config.channels, fade_frames(chain)} {
+      fader_{history_.output().channels, fade_frames(chain)} {
     const bool on_gpu = device->backend() != Backend::cpu;
-    if (!is_direct(*device, config)) {
-        primary_ = std::make_unique<Link>(
-            chain, device, link_config(chain, config, config.resident_kernel && on_gpu));
-        link_ = primary_.get();
-    }
+    const auto link_to = [&](const std::shared_ptr<Device>& worker, bool resident) {
+        return std::make_unique<Link>(chain, worker,
+                                      Link::Config{config.channels, history_.span(),
+                                                   config.block_frames / 8, resident, swaps_});
+    };
+    // Beside a shadow, a worker on the CPU would only repeat its work.
+    if (on_gpu || cover_ != Cover::shadow)
+        primary_ = link_to(device, config.resident_kernel && on_gpu);
+    link_ = primary_.get();
     if (on_gpu) {
         if (const char* failure = primary_->failure(Clock::duration::zero())) {
             throw BackendError{std::string{name(device->backend())} + " failed: " + failure};
         }
-        standby_ = std::make_unique<Link>(chain, open_device(Backend::cpu),
-                                          link_config(chain, config, false));
+        if (cover_ != Cover::shadow) standby_ = link_to(open_device(Backend::cpu), false);
     }
     seek(0);
 }
 
+void Scheduler::swap(std::size_t stage, std::shared_ptr<const Plan> plan) {
+    const bool left = report_.device_failure.load(std::memory_order_relaxed) != nullptr;
+    const bool elsewhere = device_ != open_device(Backend::cpu) && !left;
+    swaps_->offer(chain_, stage, std::move(plan), elsewhere ? device_.get() : nullptr);
+}
+
 void Scheduler::seek(Frames position) noexcept {
-    history_.clear_input();
     pacer_.seek(position);
-    rescue_.restart(pacer_.first_sound());
+    computed_ = pacer_.first_sound();
+    silence(history_.input(), {pacer_.timeline().input_begin(computed_), pacer_.input_position()});
+    rescue_.restart(computed_, pacer_.timeline().silence());
+    swaps_->settle();
     fader_.reset();
     submit();
-    if (link_ != nullptr) link_->forget();
+    if (link_ != nullptr) link_->reset();
 }
 
 void Scheduler::submit() noexcept {
@@ -113,7 +79,9 @@ void Scheduler::submit() noexcept {
 
 Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, bool offline,
                             Submit submit) noexcept {
-    const Block block = pacer_.advance(frames);
+    Block block = pacer_.advance(frames);
+    swaps_->advance(chain_, block.output.begin, std::exchange(computed_, block.ahead));
+    block.edition = swaps_->in_use();
     if (link_ != nullptr) link_->prefetch(block);
     report_.bad_samples.add(
         write(history_.input(), block.input.begin, in.slice(0, block.input.size())));
@@ -126,6 +94,8 @@ Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, boo
         link_->wake();  // for an earlier block that was never submitted
         link_->collect(&report_.round_trips);
         leave_failed_device(offline);
+    }
+    if (link_ != nullptr) {
         // Sending comes first, so that the worker runs while we copy or rescue.
         link_->send(history_.input(), pacer_.timeline(), block, wanted, false);
         if (submit == Submit::now) link_->wake();
@@ -137,15 +107,16 @@ Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, boo
         return done;
     }
     out = out.slice(silent, range.size());
+    if (cover_ == Cover::shadow) compute(range);
     if (link_ == nullptr) {
-        compute(range, out);
+        read(history_.output(), range.begin, out);
         report_.on_time.add();
         return done;
     }
     if (offline) {
         wait_for_worker(block, range);
         if (submit == Submit::now) link_->wake();
-    } else if (guarantee_ == Guarantee::fade) {
+    } else if (cover_ == Cover::fade) {
         // Blocks that come in a burst, or as one oversized block, have given the worker no time.
         link_->poll_for(range.end, budget_ * frames, &report_.round_trips);
     }
@@ -154,13 +125,13 @@ Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, boo
 }
 
 void Scheduler::leave_failed_device(bool offline) noexcept {
-    if (!standby_ || link_ != primary_.get()) return;
+    if (link_ != primary_.get() || link_->backend() == Backend::cpu) return;
     // Another process can hold a GPU for a while, but not for this long.
     const char* failure = primary_->failure(std::chrono::seconds{offline ? 10 : 2});
     if (failure == nullptr) return;
     link_ = standby_.get();
     report_.device_failure.store(failure, std::memory_order_relaxed);
-    report_.backend.store(link_->backend(), std::memory_order_relaxed);
+    report_.backend.store(Backend::cpu, std::memory_order_relaxed);
 }
 
 void Scheduler::wait_for_worker(const Block& block, FrameRange range) noexcept {
@@ -171,25 +142,27 @@ void Scheduler::wait_for_worker(const Block& block, FrameRange range) noexcept {
     }
 }
 
-void Scheduler::compute(FrameRange range, AudioView out) noexcept {
-    if (rescue_.position() != range.begin) rescue_.restart(range.begin);
+void Scheduler::compute(FrameRange range) noexcept {
+    if (rescue_.position() != range.begin)
+        rescue_.restart(range.begin, pacer_.timeline().silence());
+    rescue_.use(swaps_->in_use());
     rescue_.run(range.end, *rescue_queue_);
-    read(history_.output(), range.begin, out);
 }
 
 void Scheduler::deliver(FrameRange range, AudioView out, bool offline) noexcept {
     if (link_->holds(range)) {
         read(link_->output(), range.begin, out);
         report_.on_time.add();
-    } else if (guarantee_ == Guarantee::exact || offline) {
-        compute(range, out);
+    } else if (cover_ != Cover::fade || offline) {
+        if (cover_ != Cover::shadow) compute(range);
+        read(history_.output(), range.begin, out);
         report_.rescued.add();
     } else {
         fader_.cover(out);
         report_.lost.add();
         return;
     }
-    if (guarantee_ == Guarantee::fade) fader_.play(out);
+    if (cover_ == Cover::fade) fader_.play(out);
 }
 
 }  // namespace sincline::detail

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "engine/chain/pipeline.hpp"
+#include "engine/realtime/cover.hpp"
 #include "engine/realtime/fader.hpp"
 #include "engine/realtime/link.hpp"
 
@@ -23,23 +24,17 @@ struct Report {
     std::atomic<const char*> device_failure{nullptr};
 };
 
-// Here `chain` has at least one stage.
-
-/// [control] Throws ConfigError if a scheduler's rings would not fit this machine together.
-void require_room(const Chain& chain, const EngineConfig& config);
-
-/// [control] Times a rescue.
-[[nodiscard]] Guarantee find_guarantee(const Chain& chain, const Device& device,
-                                       const EngineConfig& config);
-
-/// The output of a usual block.
-[[nodiscard]] Frames block_output(const Chain& chain, const EngineConfig& config) noexcept;
-
 class Scheduler {
 public:
-    /// [control] `chain` and `report` must outlive this.
+    /// [control] `chain`, which has at least one stage, and `report` must outlive this.
     Scheduler(const Chain& chain, const std::shared_ptr<Device>& device, const EngineConfig& config,
-              Guarantee guarantee, Report& report);
+              Cover cover, Report& report);
+
+    /// [control] Replaces a stage's plan with one that has the same timing and state.
+    void swap(std::size_t stage, std::shared_ptr<const Plan> plan);
+
+    /// [any]
+    [[nodiscard]] bool swapping() const noexcept { return swaps_->busy(); }
 
     // The rest is [audio].
 
@@ -51,18 +46,24 @@ public:
     void seek(Frames position) noexcept;
 
     [[nodiscard]] Pacer& pacer() noexcept { return pacer_; }
-    [[nodiscard]] Guarantee guarantee() const noexcept { return guarantee_; }
+    [[nodiscard]] Guarantee guarantee() const noexcept {
+        return cover_ == Cover::fade ? Guarantee::fade : Guarantee::exact;
+    }
 
 private:
     void leave_failed_device(bool offline) noexcept;
     void wait_for_worker(const Block& block, FrameRange range) noexcept;
-    void compute(FrameRange range, AudioView out) noexcept;
+    void compute(FrameRange range) noexcept;
     void deliver(FrameRange range, AudioView out, bool offline) noexcept;
 
+    const Chain& chain_;
     Report& report_;
-    Guarantee guarantee_;
-    Seconds budget_;     // for each frame on the side that sets the pace
-    HostRings history_;  // the truth: the worker's state is a cache of it
+    std::shared_ptr<Device> device_;
+    Cover cover_;
+    std::shared_ptr<Swaps> swaps_ = std::make_shared<Swaps>();
+    Frames computed_ = 0;  // the end of the output that has been asked for
+    Seconds budget_;       // for each frame on the side that sets the pace
+    HostRings history_;    // the truth: the worker's state is a cache of it
     Pacer pacer_;
     Pipeline rescue_;
     std::unique_ptr<Queue> rescue_queue_;

@@ -62,7 +62,7 @@ struct Worker::State {
         while (!stopping.load(std::memory_order_acquire)) {
             work.wait([&] { queue->get_ready(); });
             obey_commands();
-            step();
+            while (step()) continue;
         }
     }
 
@@ -80,19 +80,28 @@ struct Worker::State {
     }
 
     /// Joins each lane's waiting chunks into one step, and runs all lanes together.
-    void step() {
+    /// Returns true if it left chunks, because a swap lies between.
+    bool step() {
         std::size_t stages = 0;
+        bool more = false;
         for (const auto& lane : lanes) {
             Chunk chunk;
-            for (lane->chunks_in_step = 0; lane->chunks.try_dequeue(chunk);) {
-                if (chunk.restart) lane->pipeline.restart(chunk.output.begin);
+            for (lane->chunks_in_step = 0; const Chunk* next = lane->chunks.peek();) {
+                if (lane->chunks_in_step > 0 && next->edition != chunk.edition) {
+                    more = true;
+                    break;
+                }
+                lane->chunks.try_dequeue(chunk);
+                if (chunk.restart) lane->pipeline.restart(chunk.output.begin, chunk.silence);
                 ++lane->chunks_in_step;
             }
             if (lane->chunks_in_step == 0) continue;
+            lane->edition = chunk.edition;
+            lane->pipeline.use(chunk.edition);
             lane->pipeline.advance(chunk.output.end);
             stages = std::max(stages, lane->pipeline.stages());
         }
-        if (stages == 0) return;
+        if (stages == 0) return false;
 
         const auto submitted = Clock::now();
         for (std::size_t stage = 0; stage < stages; ++stage) {
@@ -105,11 +114,13 @@ struct Worker::State {
         const std::chrono::nanoseconds round_trip = Clock::now() - submitted;
         for (const auto& lane : lanes) {
             if (lane->chunks_in_step == 0) continue;
+            lane->edition.release(lane->chunks_in_step);
             // There is room, as there are never more completions than chunks in flight.
             lane->completions.try_enqueue(
                 {lane->pipeline.position(), lane->chunks_in_step, round_trip.count(), failure});
         }
         queue->tidy();
+        return more;
     }
 
     std::shared_ptr<Device> device;

@@ -76,10 +76,15 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec, const Prototype& prototype,
     timing_.lookahead = table_.lookahead;
 }
 
-void ResamplePlan::enqueue(Queue& queue, const StageIo& io, const void* constants) const {
+int ResamplePlan::outputs(int inputs) const {
+    require_range("channels", inputs, 1, max_channels);
+    return inputs;
+}
+
+void ResamplePlan::enqueue(Queue& queue, const StageIo& io, const StageState& state) const {
     ResampleJob job{
         .io = io, .filter = table_.filter, .window_begin = timing_.lookahead + 1 - timing_.window};
-    job.filter.rows = constants;
+    job.filter.rows = state.now.constants;
     if (!timing_.variable) {
         const Frames first = io.output_range.begin;
         const Division time = timing_.ratio.inverse().scale(first);

@@ -24,7 +24,8 @@ public:
         return timing_.in_rate == timing_.out_rate && !timing_.variable;
     }
     [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
-    void enqueue(Queue& queue, const StageIo& io, const void* constants) const override;
+    void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;
+    [[nodiscard]] int outputs(int inputs) const override;
 
     /// Its `rows` are null: each device has its own copy of constants().
     [[nodiscard]] const FilterTable& filter() const noexcept { return table_.filter; }

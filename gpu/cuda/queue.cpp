@@ -4,8 +4,10 @@
 #include <atomic>
 #include <bit>
 #include <utility>
+#include <vector>
 
 #include "engine/core/wait.hpp"
+#include "gpu/cuda/convolve_live.hpp"
 #include "gpu/cuda/resample_tiling.hpp"
 #include "gpu/cuda/step.hpp"
 
@@ -32,6 +34,13 @@ public:
         check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "creating a stream");
         check(cudaStreamCreateWithPriority(&channel_.stream, cudaStreamNonBlocking, highest),
               "creating a stream");
+        launcher_.stream = channel_.stream;
+        if (resident) {
+            check(cudaStreamCreateWithPriority(&launcher_.stream, cudaStreamNonBlocking, highest),
+                  "creating a stream");
+        }
+        ConvolveLauncher::load_kernels();
+        convolvers_.reserve(most_jobs);
     }
 
     CudaQueue(const CudaQueue&) = delete;
@@ -44,6 +53,7 @@ public:
         const Context::Scope scope{*context_};
         cudaStreamSynchronize(channel_.stream);
         cudaStreamDestroy(channel_.stream);
+        if (resident_) cudaStreamDestroy(launcher_.stream);
     }
 
     void add(const ResampleJob& job) override {
@@ -52,13 +62,29 @@ public:
         tiles_ = std::max(tiles_, ResampleTiling{job}.tiles);
     }
 
+    void add(const live::Job& job) override {
+        if (convolvers_.size() == most_jobs) static_cast<void>(finish());
+        if (ResampleJob fetch{.io = job.io(), .filter = {}}; fetch.io.fresh_range.size() > 0) {
+            fetch.io.output_range = {};
+            add(fetch);
+        }
+        convolvers_.push_back(job);
+    }
+
     void barrier() override {
         // Launches keep their order. The mailbox holds one command at a time.
-        resident_ ? static_cast<void>(finish()) : submit();
+        if (resident_) return static_cast<void>(finish());
+        submit();
+        unflagged_ = convolve() || unflagged_;
     }
 
     const char* finish() override {
         submit();
+        if (!resident_ && (convolve() || unflagged_)) {
+            unflagged_ = false;
+            ++command_.sequence;
+            get_ready();  // which sets the flag
+        }
         auto next_query = Clock::now() + 500us;
         wait_until([&] {
             if (failure_ != nullptr) return true;
@@ -73,6 +99,10 @@ public:
             return false;
         });
         first_job_ = 0;
+        if (resident_ && convolve()) {
+            const Context::Scope scope{*context_};
+            note(cudaStreamSynchronize(launcher_.stream));
+        }
         return failure_;
     }
 
@@ -106,6 +136,7 @@ private:
         failure_ = cudaGetErrorString(error);
         // Earlier launches must be over before their memory is used for anything else.
         cudaStreamSynchronize(channel_.stream);
+        cudaStreamSynchronize(launcher_.stream);
         cudaGetLastError();
     }
 
@@ -114,6 +145,7 @@ private:
         if (jobs_ > 0 && failure_ == nullptr) {
             ++command_.sequence;
             command_.jobs = jobs_;
+            unflagged_ = false;
             command_.tiles = tiles_;
             if (resident_) {
                 post();
@@ -124,6 +156,20 @@ private:
         }
         first_job_ += std::exchange(jobs_, 0);
         tiles_ = 0;
+    }
+
+    /// Launches the convolvers' rounds side by side, and says whether there were any.
+    bool convolve() noexcept {
+        const bool any = !convolvers_.empty() && failure_ == nullptr;
+        if (any) {
+            const Context::Scope scope{*context_};
+            for (bool more = true; std::exchange(more, false); launcher_.launch()) {
+                for (live::Job& job : convolvers_) more = job.next_round(launcher_) || more;
+            }
+            note(launcher_.error);
+        }
+        convolvers_.clear();
+        return any;
     }
 
     [[nodiscard]] bool resident_running() noexcept {
@@ -155,10 +201,13 @@ private:
     DeviceMemory workspace_;
     Channel channel_;
     bool resident_;
+    std::vector<live::Job> convolvers_;
+    ConvolveLauncher launcher_;  // beside a resident kernel, on a stream of its own
     Command command_{};
     std::uint32_t first_job_ = 0;  // jobs before it belong to launches in flight
     std::uint32_t jobs_ = 0;
     std::uint32_t tiles_ = 0;
+    bool unflagged_ = false;  // the last launch was a convolver's, which sets no flag
     Clock::time_point started_;
     const char* failure_ = nullptr;
 };

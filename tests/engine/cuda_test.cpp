@@ -64,7 +64,7 @@ void fault_the_device() {
     const auto memory = device->allocate(shape.bytes());
     const detail::Ring ring = shape.at(memory.get());
     const auto queue = device->make_queue(false);
-    plan->enqueue(*queue, {ring, {}, ring, ring, {0, 1}}, nullptr);
+    plan->enqueue(*queue, {ring, {}, ring, ring, {0, 1}}, {});
     EXPECT_NE(queue->finish(), nullptr);
 }
 

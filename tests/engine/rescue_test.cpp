@@ -211,7 +211,7 @@ TEST_P(Rescue, WithFadeALateChunkIsAwaitedWithinTheBudget) {
         const auto report = std::make_unique<detail::Report>();
         const EngineConfig config =
             on_target({.block_frames = block, .constant_block = true, .rescue_budget = budget});
-        detail::Scheduler scheduler{chain, device, config, Guarantee::fade, *report};
+        detail::Scheduler scheduler{chain, device, config, detail::Cover::fade, *report};
         device->trouble = Trouble::stall;
         const std::jthread release{[&] {
             std::this_thread::sleep_for(20ms);

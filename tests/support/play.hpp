@@ -76,7 +76,7 @@ Audio<T> play(Engine& engine, const Audio<T>& input, const Blocks& blocks, Calle
     Frames total = input.frames();
     while (engine.max_output_frames(total) < length + engine.latency_frames()) ++total;
     const Audio<T> padded = input.cut(0, total);
-    Audio<T> output{input.channels, engine.max_output_frames(total), T{7}};
+    Audio<T> output{engine.output_channels(), engine.max_output_frames(total), T{7}};
     Frames produced = 0;
     for (Frames at = 0; at < total;) {
         const auto block = padded.view().slice(at, std::min(blocks(), total - at));

@@ -43,15 +43,8 @@ private:
         TroubledQueue(TroubledDevice& device, std::unique_ptr<Queue> real)
             : device_{device}, real_{std::move(real)} {}
 
-        void add(const detail::ResampleJob& job) override {
-            // Before the job, so that it reads its input late, as a stalled GPU would.
-            detail::wait_until(
-                [&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
-            if (device_.trouble == Trouble::death) pthread_exit(nullptr);
-            failed_ = failed_ || device_.trouble == Trouble::failure;
-            if (!failed_) real_->add(job);
-            ++device_.jobs;
-        }
+        void add(const detail::ResampleJob& job) override { pass_on(job); }
+        void add(const detail::live::Job& job) override { pass_on(job); }
         void barrier() override { real_->barrier(); }
         const char* finish() override {
             const char* failure = real_->finish();
@@ -62,6 +55,17 @@ private:
         void get_ready() override { real_->get_ready(); }
 
     private:
+        template <class Job>
+        void pass_on(const Job& job) {
+            // Before the job, so that it reads its input late, as a stalled GPU would.
+            detail::wait_until(
+                [&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
+            if (device_.trouble == Trouble::death) pthread_exit(nullptr);
+            failed_ = failed_ || device_.trouble == Trouble::failure;
+            if (!failed_) real_->add(job);
+            ++device_.jobs;
+        }
+
         TroubledDevice& device_;
         std::unique_ptr<Queue> real_;
         bool failed_ = false;

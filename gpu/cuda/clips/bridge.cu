@@ -27,7 +27,7 @@ public:
     }
 
     __device__ void start_task(const BridgeTask& task) {
-        unit_ = static_cast<std::int64_t>(task.scale * (BridgeCubics::density * 0x1p32) + 0.5);
+        unit_ = llrint(task.scale * (BridgeCubics::density * 0x1p32));
         step_ = unit_ * task.lanes;
     }
 

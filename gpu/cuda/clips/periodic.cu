@@ -134,6 +134,7 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
     const int phase = group * Tiling::group_phases + lane / 4 * 2;
     const int first = (column + period_of(lane % 4 * 2, spread)) * phases + phase;
     const std::ptrdiff_t stride = task.out.frame_stride;
+    __builtin_assume(__isGlobal(task.out.data));
     const SampleType type = task.out.type;
     void* const data = task.out.data;
 
@@ -148,7 +149,7 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
 #pragma unroll
         for (int i = 0; i < 2 * Depth; ++i) {
             const T* sum = sums[i / 2] + i % 2;
-            __stcg(pairs[i % 2] + i / 2 * 4 * phases, Pair{sum[0] * scale, sum[2] * scale});
+            pairs[i % 2][i / 2 * 4 * phases] = {sum[0] * scale, sum[2] * scale};
         }
         return;
     }
@@ -166,7 +167,7 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
     };
     if (type == type_of<T>) {
         T* const samples = static_cast<T*>(data) + offset;
-        for_each([&](std::ptrdiff_t at, T value) { __stcg(samples + at, value); });
+        for_each([&](std::ptrdiff_t at, T value) { samples[at] = value; });
     } else {
         for_each(
             [&](std::ptrdiff_t at, T value) { encode_sample(data, offset + at, type, value); });

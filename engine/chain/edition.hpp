@@ -1,0 +1,44 @@
+// The plans that have been swapped into a chain, as of one swap. Immutable, but for its count.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "engine/chain/plan.hpp"
+
+namespace sincline::detail {
+
+struct Edition {
+    struct Loaded {
+        std::shared_ptr<const Plan> plan;       ///< Null stands for the chain's own.
+        std::array<DeviceMemory, 2> constants;  ///< On the CPU, and on the engine's other device.
+        int voice = 0;
+    };
+    struct Stage {
+        Loaded now;
+        Loaded next;  ///< No plan: this stage does not change.
+    };
+
+    std::vector<Stage> stages;
+    /// The audio thread, and each chunk in flight. Neither may free it, so they only count.
+    mutable std::atomic<int> users{0};
+};
+
+/// An edition, and the chain's first output that was computed in the knowledge of it.
+struct EditionInUse {
+    const Edition* edition = nullptr;
+    Frames start = 0;
+
+    void hold() const noexcept {
+        if (edition != nullptr) edition->users.fetch_add(1, std::memory_order_relaxed);
+    }
+    void release(int count = 1) const noexcept {
+        if (edition != nullptr) edition->users.fetch_sub(count, std::memory_order_release);
+    }
+
+    friend bool operator==(const EditionInUse&, const EditionInUse&) = default;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,29 @@
+// What one stream keeps for one stage on one device, besides its history.
+#pragma once
+
+#include "engine/core/ratio.hpp"
+
+namespace sincline::detail {
+
+class Plan;
+
+/// Before every position, with room to count from it.
+inline constexpr Frames long_ago = -2 * max_position;
+
+/// A stage's plan, or one that was swapped in for it.
+struct Version {
+    const Plan* plan = nullptr;
+    const void* constants = nullptr;  ///< The device's copy.
+    int voice = 0;                    ///< 0 or 1. Two that sound together never have the same.
+};
+
+struct StageState {
+    Version now;
+    Version next;           ///< If it has a plan, it takes over as Plan::fade_for() says.
+    Frames swap_start = 0;  ///< The first output that was computed in the knowledge of it.
+    void* memory = nullptr;
+    bool cold = true;    ///< `memory` does not lead up to this step, and must be rebuilt.
+    Frames silence = 0;  ///< The input is silent before this.
+};
+
+}  // namespace sincline::detail

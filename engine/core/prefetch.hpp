@@ -1,0 +1,15 @@
+// For loops that stream through more than a core's cache.
+#pragma once
+
+#include <cstdint>
+
+namespace sincline::detail {
+
+/// [audio] The hardware stops fetching ahead at each page's end.
+inline void prefetch_ahead(const void* address) noexcept {
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(address) + 2048;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, which a pointer may not.
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+}
+
+}  // namespace sincline::detail

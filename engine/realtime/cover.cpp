@@ -1,0 +1,63 @@
+#include "engine/realtime/cover.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/chain/measure.hpp"
+
+namespace sincline::detail {
+
+Cover find_cover(const Chain& chain, const EngineConfig& config) {
+    if (std::isinf(config.rescue_budget)) return Cover::rescue;
+    // The work follows the faster side, so it grows as a ratio moves away from the pace's side.
+    constexpr Frames long_run = Frames{1} << 20;
+    const Ratio growth =
+        config.pace == Pace::output
+            ? Ratio{chain.most_input(long_run), chain.ratio().inverse().ceil(long_run)}
+            : Ratio{chain.most_output(long_run), chain.ratio().ceil(long_run)};
+    const auto fits = [&](Start start) {
+        const Seconds cost{step_seconds(chain, open_device(Backend::cpu),
+                                        {config.channels, block_output(chain, config)}, start)};
+        return cost * growth.to_double() < budget_for_a_frame(chain, config) * config.block_frames;
+    };
+    if (!fits(Start::warm)) return Cover::fade;
+    const bool starts_warm = chain.size() == 1 && chain.plan(0).state_bytes() == 0;
+    return starts_warm || fits(Start::cold) ? Cover::rescue : Cover::shadow;
+}
+
+void require_room(const Chain& chain, const EngineConfig& config) {
+    const auto shapes = chain.ring_shapes(config.channels, span_in_flight(chain, config));
+    // The rescue and a lane on the CPU each have every ring, and a lane also stages its input.
+    std::size_t bytes = shapes.front().bytes();
+    for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        bytes += chain.plan(i).constants().size() + 2 * chain.plan(i).state_bytes();
+    }
+    if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
+    require_memory(bytes);
+}
+
+Frames block_output(const Chain& chain, const EngineConfig& config) noexcept {
+    return config.pace == Pace::output ? config.block_frames
+                                       : chain.ratio().ceil(config.block_frames);
+}
+
+Frames span_in_flight(const Chain& chain, const EngineConfig& config) noexcept {
+    // Three blocks are in flight when all is well. The rest lets a late worker catch up unaided.
+    const Frames frames = 6 * config.block_frames;
+    Frames span = config.pace == Pace::output ? frames : chain.most_output(frames);
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        if (chain.plan(i).state_bytes() == 0) continue;
+        // Rebuilding a state takes many blocks' time, and must not itself count as falling behind.
+        const Timing& timing = chain.timing(i);
+        span = std::max(span, Ratio{chain.out_rate(), timing.in_rate}.ceil(timing.window / 4));
+    }
+    return span + chain.output_jitter();
+}
+
+Seconds budget_for_a_frame(const Chain& chain, const EngineConfig& config) noexcept {
+    const std::int64_t rate = config.pace == Pace::output ? chain.out_rate() : chain.in_rate();
+    return Seconds{config.rescue_budget / static_cast<double>(rate)};
+}
+
+}  // namespace sincline::detail
