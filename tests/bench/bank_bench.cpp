@@ -1,9 +1,10 @@
 // A bank of int16 streams, 48 to 16 kHz at `high`, fed 10 ms packets at their real pace, with 1% of
 // the streams replaced each second. The results stay where they are computed.
 //
-// A step's time runs from replacing streams until its result is finished. `staged` leaves out
-// writing the packets, which a server's network threads do as they come; `pushed` counts it, on one
-// thread and with a call for each packet.
+// A step's time runs from the last packet's arrival, through replacing streams, until the result is
+// finished. `intake` is what the same thread spends before that: in one call of stage(), whose
+// memory other threads then fill, or in a push() for each packet. The two together must fit the
+// period.
 #include <benchmark/benchmark.h>
 #include <sincline/stream_bank.hpp>
 
@@ -78,31 +79,28 @@ public:
         for (std::int16_t& sample : audio_) sample = static_cast<std::int16_t>(random_());
     }
 
-    /// Returns how long it took.
-    Milliseconds step() {
-        auto start = Clock::now();
+    struct Times {
+        double intake, step;  // in milliseconds
+    };
+
+    Times step() {
+        const auto start = Clock::now();
+        void* staging = staged_ ? bank_.stage(ids_, packet) : nullptr;
+        for (std::size_t i = 0; !staged_ && i < ids_.size(); ++i) {
+            bank_.push(ids_[i], &audio_[i % 1'024 * packet], packet);
+        }
+        const Milliseconds intake = Clock::now() - start;
+        if (staged_) network_.receive({static_cast<std::int16_t*>(staging), ids_.size() * packet});
+
+        const auto arrived = Clock::now();
         for (owed_ += std::ssize(ids_); owed_ >= 10'000; owed_ -= 10'000) {
             StreamId& id = ids_[random_() % ids_.size()];
             bank_.remove(id);
             id = bank_.add({48'000});
         }
-        if (staged_) {
-            auto* staging = static_cast<std::int16_t*>(bank_.stage(ids_, packet));
-            const auto before = Clock::now();
-            network_.receive({staging, ids_.size() * packet});
-            start += Clock::now() - before;
-        } else {
-            for (std::size_t i = 0; i < ids_.size(); ++i) {
-                bank_.push(ids_[i], &audio_[i % 1'024 * packet], packet);
-            }
-        }
-        const BankStep step = bank_.step();
-        host_times.push_back(Milliseconds{Clock::now() - start}.count());
-        step.audio.wait();
-        return Clock::now() - start;
+        bank_.step().audio.wait();
+        return {intake.count(), Milliseconds{Clock::now() - arrived}.count()};
     }
-
-    std::vector<double> host_times;  ///< Of each step, until the call returned.
 
 private:
     StreamBank bank_;
@@ -117,22 +115,22 @@ private:
 void paced(benchmark::State& state, Backend backend, bool staged) try {
     Server server{backend, state.range(0), staged};
     for (int step = 0; step < warm_up_steps; ++step) server.step();
-    server.host_times.clear();
-    std::vector<double> times;
+    std::vector<double> steps, wholes;
     for (auto due = Clock::now(); state.KeepRunning();) {
         due = std::max(due + period, Clock::now());
         while (Clock::now() < due) continue;  // A server's thread has other work, and stays warm.
-        times.push_back(server.step().count());
-        state.SetIterationTime(times.back() / 1'000);
+        const Server::Times times = server.step();
+        steps.push_back(times.step);
+        wholes.push_back(times.intake + times.step);
+        state.SetIterationTime(times.step / 1'000);
     }
-    std::ranges::sort(times);
-    std::ranges::sort(server.host_times);
-    state.counters["host_p50_ms"] = server.host_times[times.size() / 2];
-    state.counters["host_p99.9_ms"] = server.host_times[times.size() * 999 / 1'000];
-    state.counters["p50_ms"] = times[times.size() / 2];
-    state.counters["p99_ms"] = times[times.size() * 99 / 100];
-    state.counters["p99.9_ms"] = times[times.size() * 999 / 1'000];
-    state.counters["max_ms"] = times.back();
+    const auto report = [&](const std::string& name, std::vector<double>& times) {
+        std::ranges::sort(times);
+        state.counters[name + "_p50_ms"] = times[times.size() / 2];
+        state.counters[name + "_p999_ms"] = times[times.size() * 999 / 1'000];
+    };
+    report("step", steps);
+    report("whole", wholes);
 } catch (const BackendError& error) {
     state.SkipWithError(error.what());
 }
@@ -147,8 +145,8 @@ bool register_all() {
             ->Unit(benchmark::kMillisecond);
     };
     add(Backend::cuda, true, 65'536, 3'000);
-    for (const int streams : {131'072, 196'608}) add(Backend::cuda, true, streams, 1'000);
-    add(Backend::cuda, false, 32'768, 1'000);
+    for (const int streams : {131'072, 163'840}) add(Backend::cuda, true, streams, 1'000);
+    add(Backend::cuda, false, 16'384, 1'000);
     add(Backend::cpu, true, 2'048, 1'000);
     return true;
 }

@@ -177,11 +177,10 @@ def soak(programs: Path, _: Path) -> str:
 
 def bank(programs: Path, _: Path) -> str:
     columns = {
-        "Median, ms": "p50_ms",
-        "99%, ms": "p99_ms",
-        "99.9%, ms": "p99.9_ms",
-        "Worst, ms": "max_ms",
-        "The host's part, median": "host_p50_ms",
+        "Step, median": "step_p50_ms",
+        "Step, 99.9%": "step_p999_ms",
+        "With intake, median": "whole_p50_ms",
+        "With intake, 99.9%": "whole_p999_ms",
     }
     rows = [
         [row["name"].split("/iterations")[0], *(f"{row[key]:.2f}" for key in columns.values())]

@@ -72,11 +72,11 @@ enum class Caller : std::uint8_t { audio_thread, offline };
 template <class T>
 Audio<T> play(Engine& engine, const Audio<T>& input, const Blocks& blocks, Caller caller) {
     engine.set_offline(caller == Caller::offline);
-    const Frames length = engine.max_output_frames(input.frames());
+    const Frames length = engine.output_frames_for(input.frames());
     Frames total = input.frames();
-    while (engine.max_output_frames(total) < length + engine.latency_frames()) ++total;
+    while (engine.output_frames_for(total) < length + engine.latency_frames()) ++total;
     const Audio<T> padded = input.cut(0, total);
-    Audio<T> output{engine.output_channels(), engine.max_output_frames(total), T{7}};
+    Audio<T> output{engine.output_channels(), engine.output_frames_for(total), T{7}};
     Frames produced = 0;
     for (Frames at = 0; at < total;) {
         const auto block = padded.view().slice(at, std::min(blocks(), total - at));
