@@ -6,7 +6,8 @@ build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-d
     portaudio19-dev)
 test_packages=(libgtest-dev libgmock-dev pulseaudio pulseaudio-utils libasound2-plugins jackd2
     espeak-ng dpkg-dev file git libsamplerate0-dev sndfile-tools)
-bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev)
+bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev
+    libzita-convolver-dev)
 python=$root/.venv/bin/python
 
 as_root() {

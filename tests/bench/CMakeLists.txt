@@ -2,6 +2,7 @@ find_package(benchmark CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET soxr samplerate)
+find_library(ZITA_CONVOLVER zita-convolver REQUIRED)
 find_library(ZITA_RESAMPLER zita-resampler REQUIRED)
 
 add_executable(sincline-bench-cpu cpu_stream_bench.cpp contenders.cpp ../support/reference.cpp)
@@ -10,10 +11,14 @@ target_link_libraries(sincline-bench-cpu PRIVATE PkgConfig::PEERS ${ZITA_RESAMPL
 add_executable(sincline-bench-clips cpu_clips_bench.cpp ../support/reference.cpp)
 target_link_libraries(sincline-bench-clips PRIVATE PkgConfig::PEERS hwy::hwy)
 
+add_executable(sincline-bench-convolver convolver_bench.cpp)
+target_link_libraries(sincline-bench-convolver PRIVATE ${ZITA_CONVOLVER})
+
 add_executable(sincline-bench-bank bank_bench.cpp)
 add_executable(sincline-bench-live live_bench.cpp)
 
-foreach(target sincline-bench-bank sincline-bench-cpu sincline-bench-clips sincline-bench-live)
+foreach(name bank clips convolver cpu live)
+  set(target sincline-bench-${name})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE sincline::sincline benchmark::benchmark_main)
 endforeach()

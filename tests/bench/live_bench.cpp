@@ -1,14 +1,16 @@
-// The engine under paced 64-frame blocks, 44.1 to 48 kHz at `high`, with one block of buffering.
-// Unpaced runs would keep every cache and clock hot, and flatter it.
+// The engine under paced 64-frame blocks, with one block of buffering: from 44.1 to 48 kHz at
+// `high`, or through a full matrix of one-second responses. Unpaced runs would keep every cache and
+// clock hot, and flatter it.
 #include <benchmark/benchmark.h>
 #include <sincline/clock_bridge.hpp>
+#include <sincline/resampler.hpp>
 
 #include <chrono>
 #include <ctime>
 #include <thread>
 #include <utility>
 
-#include "tests/support/audio.hpp"
+#include "tests/bench/matrix.hpp"
 
 namespace sincline::bench {
 namespace {
@@ -53,10 +55,11 @@ private:
 
 /// Times call() on each beat, and reports what stats() then gives.
 template <class Stream, class Call, class Stats>
-void run_paced(benchmark::State& state, const Stream& stream, Call call, Stats get_stats) {
+void run_paced(benchmark::State& state, const Stream& stream, Call call, Stats get_stats,
+               std::chrono::nanoseconds beat = period) {
     const double worker_before = worker_seconds();
     const auto start = Clock::now();
-    for (Metronome metronome{period}; state.KeepRunning();) {
+    for (Metronome metronome{beat}; state.KeepRunning();) {
         const auto called = metronome.wait();
         call();
         state.SetIterationTime(std::chrono::duration<double>{Clock::now() - called}.count());
@@ -78,18 +81,36 @@ void run_paced(benchmark::State& state, const Stream& stream, Call call, Stats g
 
 void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
     Engine engine{{Processor::resampler(spec)}, config};
-    const auto input = test::noise(config.channels, block);
+    auto input = test::noise(config.channels, block);
     test::Audio<float> output{config.channels, 2 * block};
-    const auto in = ConstAudioView::strided(input.samples.data(), config.channels, block, block, 1);
-    const auto out =
-        AudioView::strided(output.samples.data(), config.channels, 2 * block, 2 * block, 1);
-
     bool first = true;
     const auto call = [&] {
-        if (std::exchange(first, false) || !idle) benchmark::DoNotOptimize(engine.process(in, out));
+        if (std::exchange(first, false) || !idle)
+            benchmark::DoNotOptimize(engine.process(planes(input), planes(output)));
     };
     run_paced(state, engine, call, [&] { return engine.stats(); });
 } catch (const BackendError& error) {
+    state.SkipWithError(error.what());
+}
+
+void convolved(benchmark::State& state) try {
+    const auto channels = static_cast<int>(state.range(0));
+    // The GPU is opened first, so that nothing large is made in vain.
+    static_cast<void>(Resampler{spec, {.backend = Backend::cuda}});
+    Engine engine{{Processor::convolver(full_matrix(channels, 48'000))},
+                  {.channels = channels,
+                   .block_frames = block,
+                   .constant_block = true,
+                   .backend = Backend::cuda}};
+    auto input = test::noise(channels, block);
+    test::Audio<float> output{channels, block};
+    const auto call = [&] {
+        benchmark::DoNotOptimize(engine.process(planes(input), planes(output)));
+    };
+    run_paced(
+        state, engine, call, [&] { return engine.stats(); },
+        std::chrono::nanoseconds{std::chrono::seconds{block}} / 48'000);
+} catch (const Error& error) {
     state.SkipWithError(error.what());
 }
 
@@ -146,6 +167,13 @@ bool register_all() {
     add("bridged", 2, 10);
     add("idle", 2, 5);
     add("soak", 2, 120);
+    for (const int channels : {2, 128, 256, 384}) {
+        benchmark::RegisterBenchmark("convolved", convolved)
+            ->Arg(channels)
+            ->Iterations(7'500)
+            ->UseManualTime()
+            ->Unit(benchmark::kMicrosecond);
+    }
     return true;
 }
 

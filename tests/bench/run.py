@@ -1,8 +1,9 @@
 """Runs the benchmarks, and writes their tables and plots.
 
-    run.py BIN OUT [bank] [cpu] [clips] [live] [response] [samplerate] [soak]
+    run.py BIN OUT [PART...]
 
-BIN holds the built programs. With no part named, all but soak run. Each part writes OUT/PART.md,
+BIN holds the built programs. The parts are bank, clips, convolver, cpu, live, matrices, response,
+samplerate and soak. With none named, all but matrices and soak run. Each writes OUT/PART.md,
 in the form that docs/benchmarks.md shows, and its plots under the names that docs/img has.
 """
 
@@ -88,7 +89,7 @@ def interleave(program: Path, repetitions: int = 31) -> dict[str, dict[str, list
         "--benchmark_enable_random_interleaving=true",
     )
     for row in sorted(rows, key=lambda row: row["family_index"]):
-        load, name = row["name"].rsplit("/", 1)
+        load, name = row["name"].removesuffix("/process_time").rsplit("/", 1)
         runs[load][name].append(row)
     return runs
 
@@ -126,6 +127,22 @@ def cpu(programs: Path, out: Path) -> str:
 
 def clips(programs: Path, _: Path) -> str:
     return compare(programs / "sincline-bench-clips", with_ratio=True)
+
+
+def convolver(programs: Path, _: Path) -> str:
+    def line(load: str, pair: dict[str, list[Row]]) -> list[str]:
+        ours, theirs = 1 / millions(pair["sincline"]), 1 / millions(pair["zita"])
+        worst = statistics.median(row["worst_us"] for row in pair["sincline"])
+        difference = f"{pair['zita'][0]['difference_dB']:.0f} dB"
+        return [load, *map(rounded, (ours, theirs, theirs / ours, worst)), difference]
+
+    runs = interleave(programs / "sincline-bench-convolver")
+    header = ["Load", "Sincline, µs", "zita, µs", "Ratio", "Worst block, µs", "Difference"]
+    return table(header, [line(*run) for run in runs.items()])
+
+
+def matrices(programs: Path, _: Path) -> str:
+    return paced(programs, "convolved")
 
 
 def samplerate(programs: Path, _: Path) -> str:
@@ -229,6 +246,8 @@ def response(programs: Path, out: Path) -> str:
 def main() -> None:
     parts = {
         "bank": bank,
+        "convolver": convolver,
+        "matrices": matrices,
         "cpu": cpu,
         "clips": clips,
         "live": live,
@@ -240,7 +259,7 @@ def main() -> None:
         sys.exit(__doc__)
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])
     out.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[3:] or [name for name in parts if name != "soak"]:
+    for name in sys.argv[3:] or [name for name in parts if name not in ("matrices", "soak")]:
         text = f"{machine(programs)}\n{parts[name](programs, out)}"
         (out / f"{name}.md").write_text(text, encoding="utf-8")
         print(f"\n{name}\n\n{text}")
