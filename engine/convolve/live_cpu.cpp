@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "engine/convolve/live_layout.hpp"
 #include "engine/core/prefetch.hpp"
@@ -14,16 +13,34 @@
 
 #include <hwy/highway.h>
 
+#include "engine/core/in_register-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::live::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+using detail::HWY_NAMESPACE::in_register;
 
 using Tag = hn::CappedTag<float, 16>;
 using Vector = hn::Vec<Tag>;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag{}));
 
-// Thousands of terms in one float sum would lose precision, so runs of them are added in double.
-constexpr std::uint32_t run_terms = 128;
+/// Calls sum(first, end, low, high) to get the two halves of Size values. Thousands of terms in one
+/// float sum would lose precision, so runs of them are added in double.
+template <int Size, class Sum>
+HWY_INLINE void sum_in_runs(const Term* term, const Term* end, float* low, float* high, Sum sum) {
+    constexpr std::ptrdiff_t run = 128;
+    if (HWY_LIKELY(end - term <= run)) return sum(term, end, low, high);
+    double totals[Size] = {};
+    for (; term < end; term += std::min(end - term, run)) {
+        HWY_ALIGN float sums[Size];
+        sum(term, term + std::min(end - term, run), sums, sums + Size / 2);
+        for (int i = 0; i < Size; ++i) totals[i] += sums[i];
+    }
+    for (int i = 0; i < Size / 2; ++i) {
+        low[i] = static_cast<float>(totals[i]);
+        high[i] = static_cast<float>(totals[Size / 2 + i]);
+    }
+}
 
 void read_input(const Input& input, int channel, Frames first, Frames count, float* to) {
     const Ring& ring = input.ring;
@@ -58,13 +75,15 @@ void transform(const Fft<float>& fft, const float* twist, float* samples, float*
 }
 
 /// One piece of the sum of some terms.
-HWY_INLINE void sum_terms(const Multiply& task, std::uint32_t piece, const Term* term,
-                          const Term* end, float* sum_re, float* sum_im) {
+HWY_INLINE void sum_terms(const Multiply& task, std::uint32_t piece, bool first_reader,
+                          const Term* term, const Term* end, float* sum_re, float* sum_im) {
     const Tag d;
     constexpr int vectors = piece_bins / lanes;
     const float* weights =
         task.weights.values + std::size_t{piece} * task.weights.indices * piece_floats;
     const float* spectra = task.spectra.at(piece, 0, 0);
+    const std::size_t piece_bytes =
+        sizeof(float) * piece_floats * task.spectra.inputs * task.spectra.slots;
     Vector re[vectors], im[vectors];
     for (int v = 0; v < vectors; ++v) re[v] = im[v] = hn::Zero(d);
     for (; term < end; ++term) {
@@ -74,6 +93,8 @@ HWY_INLINE void sum_terms(const Multiply& task, std::uint32_t piece, const Term*
             spectra +
             (std::size_t{term->input} * task.spectra.slots + task.slot(term->age)) * piece_floats;
         for (int line = 0; line < piece_floats; line += 16) prefetch_ahead(h + line);
+        for (int line = 0; first_reader && line < piece_floats; line += 16)
+            prefetch_ahead(x + line, piece_bytes);
         HWY_UNROLL(8)
         for (int v = 0; v < vectors; ++v) {
             const auto hr = hn::Load(d, h + v * lanes),
@@ -90,21 +111,51 @@ HWY_INLINE void sum_terms(const Multiply& task, std::uint32_t piece, const Term*
     }
 }
 
-/// One path's direct taps, for half a unit of frames. `x` is the first frame's newest input.
-HWY_INLINE void sum_taps(const float* taps, int count, const float* x, float* sums) {
+constexpr int pass_frames = std::min(unit, 8 * lanes);
+
+/// Adds one path's direct taps to a pass of frames. `x` is the first frame's newest input. Taps
+/// that lie a vector apart meet the same vectors of input, and so share their loads.
+HWY_INLINE void add_taps(const float* taps, int count, const float* x, float* totals) {
     const Tag d;
-    constexpr int vectors = unit / 2 / lanes;
-    Vector even[vectors], odd[vectors];
-    for (int v = 0; v < vectors; ++v) even[v] = odd[v] = hn::Zero(d);
-    for (int tap = 0; tap < count; tap += 2) {
-        const auto first = hn::Set(d, taps[tap]), second = hn::Set(d, taps[tap + 1]);
-        HWY_UNROLL(8)
-        for (int v = 0; v < vectors; ++v) {
-            even[v] = hn::MulAdd(first, hn::LoadU(d, x + v * lanes - tap), even[v]);
-            odd[v] = hn::MulAdd(second, hn::LoadU(d, x + v * lanes - tap - 1), odd[v]);
+    constexpr int vectors = pass_frames / lanes, together = 4;
+    Vector sums[vectors];
+    for (int v = 0; v < vectors; ++v) sums[v] = hn::Zero(d);
+    for (int first = 0; first < count; first += together * lanes) {
+        HWY_UNROLL(1)
+        for (int tap = first; tap < first + lanes; ++tap) {
+            Vector h[together];
+            for (int k = 0; k < together; ++k) h[k] = hn::Set(d, taps[tap + k * lanes]);
+            HWY_UNROLL(16)
+            for (int at = 1 - together; at < vectors; ++at) {
+                const auto input = in_register(hn::LoadU(d, x + at * lanes - tap));
+                HWY_UNROLL(4)
+                for (int k = 0; k < together; ++k) {
+                    if (at + k >= 0 && at + k < vectors)
+                        sums[at + k] = hn::MulAdd(h[k], input, sums[at + k]);
+                }
+            }
         }
     }
-    for (int v = 0; v < vectors; ++v) hn::Store(hn::Add(even[v], odd[v]), d, sums + v * lanes);
+    for (int v = 0; v < vectors; ++v) {
+        hn::Store(hn::Add(sums[v], hn::Load(d, totals + v * lanes)), d, totals + v * lanes);
+    }
+}
+
+void store(const Output& task, std::uint32_t output, const float* first, const float* second) {
+    const Tag d;
+    const Ring& ring = task.ring;
+    std::uint32_t frame = 0;
+    if (task.voices == 1 && ring.type == SampleType::float32 &&
+        ring.slot(task.position) + task.frames <= ring.capacity()) {
+        float* to = ring.channel<float>(static_cast<int>(output)) + ring.slot(task.position);
+        for (; frame + lanes <= task.frames; frame += lanes) {
+            const auto values = hn::Load(d, first + frame);
+            hn::StoreU(
+                hn::IfThenElseZero(hn::Le(hn::Abs(values), hn::Set(d, Output::loudest)), values), d,
+                to + frame);
+        }
+    }
+    for (; frame < task.frames; ++frame) task.store(output, frame, first[frame], second[frame]);
 }
 
 class CpuTasks final : public Tasks {
@@ -134,21 +185,10 @@ public:
             const Term* term = task.weights.terms + task.weights.rows[output];
             const Term* const end = task.weights.terms + task.weights.rows[output + 1];
             float* re = task.sums + std::size_t{2} * task.size * output + piece * piece_bins;
-            if (end - term <= run_terms) {
-                sum_terms(task, piece, term, end, re, re + task.size);
-                continue;
-            }
-            double totals[piece_floats] = {};
-            while (term < end) {
-                HWY_ALIGN float sums[piece_floats];
-                const Term* stop = term + std::min<std::ptrdiff_t>(end - term, run_terms);
-                sum_terms(task, piece, std::exchange(term, stop), stop, sums, sums + piece_bins);
-                for (int i = 0; i < piece_floats; ++i) totals[i] += sums[i];
-            }
-            for (int i = 0; i < piece_bins; ++i) {
-                re[i] = static_cast<float>(totals[i]);
-                re[task.size + i] = static_cast<float>(totals[piece_bins + i]);
-            }
+            sum_in_runs<piece_floats>(
+                term, end, re, re + task.size,
+                [&](const Term* from, const Term* to, float* low, float* high)
+                    HWY_ATTR { sum_terms(task, piece, output == 0, from, to, low, high); });
         }
     }
 
@@ -176,12 +216,10 @@ public:
                        scratch_ + input * 2 * unit + 1);
         }
         for (std::uint32_t output = 0; output < task.items(); ++output) {
-            float values[2][unit];
+            HWY_ALIGN float values[2][unit];
             for (std::uint32_t i = 0; i < task.voices; ++i)
                 sum_voice(task.voice[i], output, task.frames, values[i]);
-            for (std::uint32_t frame = 0; frame < task.frames; ++frame) {
-                task.store(output, frame, values[0][frame], values[task.voices - 1][frame]);
-            }
+            store(task, output, values[0], values[task.voices - 1]);
         }
     }
 
@@ -193,18 +231,20 @@ private:
     void sum_voice(const Voice& voice, std::uint32_t output, std::uint32_t frames,
                    float* values) const {
         const Weights& head = voice.head;
-        double totals[unit] = {};
-        for (std::uint32_t i = head.rows[output]; i < head.rows[output + 1]; ++i) {
-            const Term term = head.terms[i];
-            // Frames past the end read stale scratch, and are not stored.
-            for (std::uint32_t first = 0; first < frames; first += unit / 2) {
-                HWY_ALIGN float sums[unit / 2];
-                sum_taps(head.values + std::size_t{term.index} * unit, static_cast<int>(term.age),
-                         scratch_ + (term.input * 2 + 1) * unit + first, sums);
-                for (int f = 0; f < unit / 2; ++f) totals[first + f] += sums[f];
-            }
-        }
-        for (std::uint32_t f = 0; f < frames; ++f) values[f] = static_cast<float>(totals[f]);
+        const Term* term = head.terms + head.rows[output];
+        sum_in_runs<unit>(
+            term, head.terms + head.rows[output + 1], values, values + unit / 2,
+            [&](const Term* each, const Term* end, float* first, float*) HWY_ATTR {
+                std::fill_n(first, unit, 0.0F);
+                for (; each < end; ++each) {
+                    // Frames past the end read stale scratch, and are not stored.
+                    for (std::uint32_t frame = 0; frame < frames; frame += pass_frames) {
+                        add_taps(head.values + std::size_t{each->index} * unit,
+                                 static_cast<int>(each->age),
+                                 scratch_ + (each->input * 2 + 1) * unit + frame, first + frame);
+                    }
+                }
+            });
         for (int level = 0; level < most_levels; ++level) {
             if (voice.results[level] == nullptr) continue;
             const float* results =

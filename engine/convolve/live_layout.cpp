@@ -9,9 +9,9 @@ namespace sincline::detail::live {
 namespace {
 
 // Nanoseconds for each frame, on one core. Only their proportions matter.
-constexpr double term_cost = 0.35;
+constexpr double term_cost = 0.5;
 double transform_cost(int size) {
-    return 0.6 + 0.17 * std::log2(size);
+    return 0.5 + 0.09 * std::log2(size);
 }
 
 struct Cut {

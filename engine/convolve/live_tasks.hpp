@@ -108,6 +108,8 @@ struct Voice {
 
 /// Writes a run of output that lies within one unit.
 struct Output {
+    static constexpr float loudest = 1e30F;
+
     Input input;
     Ring ring;
     Frames position = 0;  ///< In `ring`.
@@ -126,7 +128,7 @@ struct Output {
         const float t = at < 0 ? 0 : at > fade_frames ? 1 : at / fade_frames;
         const float gain = t * t * (3 - 2 * t);
         float value = voices == 1 ? first : first * (1 - gain) + second * gain;
-        value = value >= -1e30F && value <= 1e30F ? value : 0;
+        value = value >= -loudest && value <= loudest ? value : 0;
         const std::uint32_t slot = ring.slot(position + frame);
         if (ring.type == SampleType::float32) {
             ring.channel<float>(static_cast<int>(output))[slot] = value;

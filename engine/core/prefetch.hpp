@@ -1,13 +1,14 @@
 // For loops that stream through more than a core's cache.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace sincline::detail {
 
 /// [audio] The hardware stops fetching ahead at each page's end.
-inline void prefetch_ahead(const void* address) noexcept {
-    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(address) + 2048;
+inline void prefetch_ahead(const void* address, std::size_t bytes = 2048) noexcept {
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(address) + bytes;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, which a pointer may not.
     __builtin_prefetch(reinterpret_cast<const void*>(ahead));
 }

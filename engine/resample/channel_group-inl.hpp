@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include "engine/chain/stage_io.hpp"
+#include "engine/core/in_register-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE {
@@ -49,15 +50,6 @@ HWY_INLINE void add_lanes(Vector<T>* sums, T* totals) {
         add_lanes<T, half, Width / 2>(sums, totals);
 #endif
     }
-}
-
-/// Stops the compiler from folding a load into each of its uses, which would repeat it.
-template <class V>
-HWY_INLINE V in_register(V vector) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-    asm("" : "+v"(vector.raw));
-#endif
-    return vector;
 }
 
 /// A group of channels: their input, and where their output goes.
