@@ -42,6 +42,7 @@ add_library(sincline STATIC
   c_api/boundary.cpp
   c_api/bridge.cpp
   c_api/convert.cpp
+  c_api/convolve.cpp
   c_api/devices.cpp
   c_api/engine.cpp
   c_api/processor.cpp

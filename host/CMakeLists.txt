@@ -16,6 +16,7 @@ add_library(sincline-host STATIC
   audio_file/ogg_pages.cpp
   audio_file/pcm.cpp
   audio_file/quantiser.cpp
+  audio_file/response_file.cpp
   audio_file/sndfile_encoder.cpp
   audio_file/sndfile_info.cpp
   audio_file/sndfile_reader.cpp
@@ -51,6 +52,7 @@ target_link_libraries(sincline-live PUBLIC sincline-host PRIVATE ${CMAKE_DL_LIBS
 add_executable(sincline-cli
   cli/clean_reader.cpp
   cli/conversion.cpp
+  cli/convolve_command.cpp
   cli/devices_command.cpp
   cli/file_converter.cpp
   cli/folder/digest.cpp

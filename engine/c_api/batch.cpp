@@ -1,8 +1,6 @@
 #include <sincline/batch.hpp>
 
-#include <memory>
-
-#include "engine/c_api/convert.hpp"
+#include "engine/c_api/clips.hpp"
 
 using namespace sincline;
 using namespace sincline::detail::c_api;
@@ -30,36 +28,6 @@ Clip to_clip(const sincline_clip* clip) {
     if (given.range) result.range = Range{given.range->first, given.range->frames};
     if (given.excerpt) result.excerpt = Excerpt{given.excerpt->first, given.excerpt->clip_frames};
     return result;
-}
-
-/// The array's elements are as long as the caller's header made them, so each says where the next
-/// is.
-std::vector<Clip> to_clips(const sincline_clip* clips, std::size_t count) {
-    require_pointer(clips, "clips", count);
-    std::vector<Clip> result;
-    result.reserve(count);
-    const auto* next = reinterpret_cast<const std::byte*>(clips);
-    while (result.size() < count) {
-        try {
-            result.push_back(to_clip(reinterpret_cast<const sincline_clip*>(next)));
-        } catch (const ConfigError& error) {
-            throw ConfigError{"clip " + std::to_string(result.size()) + ": " + error.what()};
-        }
-        std::size_t size = 0;
-        std::memcpy(&size, next, sizeof size);
-        next += size;
-    }
-    return result;
-}
-
-BatchOptions to_options(const sincline_batch_options* options) {
-    const sincline_batch_options given = read_struct(options, "options");
-    return {.type = to_type(given.type),
-            .location = to_location(given.location),
-            .mono = given.mono != 0,
-            .interleaved = given.interleaved != 0,
-            .stream = given.stream,
-            .buffer = to_buffer(given.buffer, given.buffer_bytes)};
 }
 
 }  // namespace
@@ -90,18 +58,9 @@ void sincline_batch_destroy(sincline_batch* batch) {
 sincline_status sincline_batch_run(const sincline_batch* batch, const sincline_clip* clips,
                                    size_t count, const sincline_batch_options* options,
                                    sincline_array** results) {
-    return guarded([&] {
-        require_pointer(static_cast<const void*>(results), "results", count);
-        std::fill_n(results, count, nullptr);
-        // Made first, so that nothing can fail once the caller's buffer has been written.
-        std::vector<std::unique_ptr<sincline_array>> handles(count);
-        for (auto& handle : handles) handle = std::make_unique<sincline_array>();
-        std::vector<Array> arrays =
-            required(batch, "batch").self.run(to_clips(clips, count), to_options(options));
-        for (std::size_t i = 0; i < count; ++i) {
-            handles[i]->self = std::move(arrays[i]);
-            results[i] = handles[i].release();
-        }
+    return hand_over(results, count, [&] {
+        const BatchResampler& self = required(batch, "batch").self;
+        return self.run(to_clips(clips, count, to_clip), to_options(options));
     });
 }
 
@@ -110,7 +69,7 @@ sincline_status sincline_batch_output_bytes(const sincline_batch* batch, const s
                                             size_t* bytes) {
     return guarded([&] {
         const BatchResampler& self = required(batch, "batch").self;
-        required(bytes, "bytes") = self.output_bytes(to_clips(clips, count), to_options(options));
+        required(bytes, "bytes") = self.output_bytes(to_clips(clips, count, to_clip), to_options(options));
     });
 }
 

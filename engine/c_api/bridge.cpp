@@ -70,6 +70,10 @@ sincline_status sincline_bridge_get_engine_stats(const sincline_bridge* bridge,
     return write_struct(to_c(bridge->self.stats().engine), stats);
 }
 
+int32_t sincline_bridge_output_channels(const sincline_bridge* bridge) {
+    return bridge ? bridge->self.output_channels() : 0;
+}
+
 sincline_backend sincline_bridge_backend(const sincline_bridge* bridge) {
     return bridge ? to_c(bridge->self.backend()) : 0;
 }

@@ -14,6 +14,10 @@ struct sincline_processor {
     sincline::Processor self;
 };
 
+struct sincline_engine {
+    sincline::Engine self;
+};
+
 struct sincline_array {
     sincline::Array self;
 };

@@ -4,10 +4,6 @@
 using namespace sincline;
 using namespace sincline::detail::c_api;
 
-struct sincline_engine {
-    Engine self;
-};
-
 sincline_status sincline_engine_create(sincline_processor* const* chain, size_t count,
                                        const sincline_engine_config* config,
                                        sincline_engine** engine) {
@@ -95,6 +91,10 @@ sincline_frames sincline_engine_max_input_frames(const sincline_engine* engine,
 
 sincline_frames sincline_engine_latency_frames(const sincline_engine* engine) {
     return engine ? engine->self.latency_frames() : 0;
+}
+
+int32_t sincline_engine_output_channels(const sincline_engine* engine) {
+    return engine ? engine->self.output_channels() : 0;
 }
 
 sincline_backend sincline_engine_backend(const sincline_engine* engine) {

@@ -1,5 +1,8 @@
 #include "host/cli/conversion.hpp"
 
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
 #include <algorithm>
 
 namespace sincline::host {
@@ -62,17 +65,17 @@ void convert(AudioReader& reader, Resampler& resampler, AudioWriter& writer,
 }
 
 void play_through(AudioReader& reader, Engine& engine, Frames block_frames, AudioWriter& writer,
-                  const ProgressCallback& progress) {
+                  const ProgressCallback& progress, Frames tail_frames) {
     engine.set_offline(true);
     // Small blocks are read and written several at a time, to save system calls.
     constexpr Frames batch_samples = 1 << 12;
     const int channels = reader.info().channels;
     const Frames block_output = engine.max_output_frames(block_frames);
     const Frames blocks =
-        std::max<Frames>(batch_samples / channels / std::max(block_frames, block_output), 1);
+        std::max<Frames>(batch_samples / std::max(channels * block_frames, engine.output_channels() * block_output), 1);
     const Frames batch_frames = blocks * block_frames;
     Buffer in{channels, batch_frames};
-    Buffer out{channels, blocks * block_output};
+    Buffer out{engine.output_channels(), blocks * block_output};
 
     // Positions in the engine's output. All between `first` and `last` is wanted.
     const Frames first = engine.latency_frames();
@@ -81,6 +84,7 @@ void play_through(AudioReader& reader, Engine& engine, Frames block_frames, Audi
     for (bool ended = false; !ended || position < last;) {
         const Frames count = reader.read(in.span(0, batch_frames));
         std::ranges::fill(in.span(count, batch_frames), 0.0);
+        if (!ended && count < batch_frames && reader.position() > 0) last += tail_frames;
         ended = count < batch_frames;
         last += engine.output_frames_for(count);
 
@@ -94,6 +98,29 @@ void play_through(AudioReader& reader, Engine& engine, Frames block_frames, Audi
                               std::clamp<Frames>(last - position, 0, produced)));
         position += produced;
         progress(reader.position());
+    }
+}
+
+std::string summary_of(const Engine& engine, std::int64_t rate) {
+    const EngineStats stats = engine.stats();
+    const Frames latency = engine.latency_frames();
+    const double latency_ms = 1e3 * static_cast<double>(latency) / static_cast<double>(rate);
+    return std::string{"back end "} + name(engine.backend()) + ", latency " +
+           counted(latency, "frame") + " (" + decimal(latency_ms, 2) +
+           " ms), chunks: " + std::to_string(stats.on_time_chunks) + " on time, " +
+           std::to_string(stats.rescued_chunks) + " rescued, " + std::to_string(stats.lost_chunks) +
+           " lost";
+}
+
+bool is_live(const AudioReader& reader, const std::string& output) {
+    return reader.is_streaming() && !reader.info().frames && OutputFile::is_stream(output);
+}
+
+void require_agreeing_type(const std::string& output, const WriteOptions& write,
+                           const std::string& extension) {
+    const FileType* named = FileType::find(extension_of(output));
+    if (write.type && named && named != write.type) {
+        throw FileError{output, "its extension contradicts --type " + extension};
     }
 }
 

@@ -1,6 +1,7 @@
 #include "host/cli/file_converter.hpp"
 
 #include "host/cli/clean_reader.hpp"
+#include "host/cli/conversion.hpp"
 #include "host/cli/piecewise.hpp"
 #include "host/cli/stream_spec.hpp"
 #include "host/io/console.hpp"
@@ -10,8 +11,6 @@
 
 namespace sincline::host {
 namespace {
-
-const std::string gpu_warning = "the GPU failed, and the CPU finished the work";
 
 /// Pieces get a thread each, so a batch needs none of its own.
 BatchResampler make_batch(const ResampleOptions& options, Backend backend) {
@@ -55,17 +54,6 @@ AudioInfo describe_output(const ResampleOptions& options, AudioInfo info) {
     return info;
 }
 
-std::string summary_of(const Engine& engine, std::int64_t rate) {
-    const EngineStats stats = engine.stats();
-    const Frames latency = engine.latency_frames();
-    const double latency_ms = 1e3 * static_cast<double>(latency) / static_cast<double>(rate);
-    return std::string{"back end "} + name(engine.backend()) + ", latency " +
-           counted(latency, "frame") + " (" + decimal(latency_ms, 2) +
-           " ms), chunks: " + std::to_string(stats.on_time_chunks) + " on time, " +
-           std::to_string(stats.rescued_chunks) + " rescued, " + std::to_string(stats.lost_chunks) +
-           " lost";
-}
-
 }  // namespace
 
 class FileConverter::Work {
@@ -102,9 +90,7 @@ private:
     /// A batch works on long blocks: they hold live audio back, and are large with many channels.
     [[nodiscard]] bool suits_a_stream(const PiecePlan& plan, bool on_gpu) const {
         constexpr std::int64_t most_piece_bytes = 40 << 20;
-        const bool is_live =
-            reader_.is_streaming() && !input_.frames && OutputFile::is_stream(job_.output);
-        return is_live || (!on_gpu && plan.bytes > most_piece_bytes);
+        return is_live(reader_, job_.output) || (!on_gpu && plan.bytes > most_piece_bytes);
     }
 
     /// A GPU is started only if filtering, and not reading and writing, is what takes seconds.
@@ -138,7 +124,7 @@ private:
             convert_in_pieces(reader_, resampler, plan, writer, progress);
         });
         if (!resampler.gpu_failure().empty()) {
-            outcome_.warnings.push_back(gpu_warning + ": " + resampler.gpu_failure());
+            outcome_.warnings.push_back(gpu_warning + (": " + resampler.gpu_failure()));
         }
     }
 
@@ -152,7 +138,7 @@ private:
         write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
             host::convert(reader_, resampler, writer, progress);
         });
-        if (resampler.backend() != first_backend) outcome_.warnings.push_back(gpu_warning);
+        if (resampler.backend() != first_backend) outcome_.warnings.emplace_back(gpu_warning);
     }
 
     void run_in_blocks(const ResampleSpec& spec) {
@@ -166,7 +152,7 @@ private:
             play_through(reader_, engine, options_.block_frames, writer, progress);
         });
         if (const char* failure = engine.stats().device_failure) {
-            outcome_.warnings.push_back(gpu_warning + ": " + failure);
+            outcome_.warnings.push_back(gpu_warning + (": " + std::string{failure}));
         }
         outcome_.summary = summary_of(engine, options_.rate);
     }

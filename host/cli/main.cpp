@@ -1,5 +1,6 @@
 // The arguments of `sincline`. CLI11 is slow to compile, so only this file includes it: each
 // subcommand fills a plain struct here, and runs in a file of its own.
+#include "host/cli/convolve_command.hpp"
 #include "host/cli/devices_command.hpp"
 #include "host/cli/live_command.hpp"
 #include "host/cli/option_values.hpp"
@@ -64,7 +65,8 @@ struct Place {
     std::optional<NamedDevice> device;
 
     /// Whoever names a GPU means it to be used, unless they also say `auto`.
-    void settle(ResampleOptions& options) const {
+    template <class Options>
+    void settle(Options& options) const {
         options.backend = backend.value_or(Backend::automatic);
         if (!device) return;
         const bool is_open = options.backend == Backend::automatic;
@@ -83,8 +85,7 @@ void add_backend_option(CLI::App& command, Target& backend) {
     for (const Backend each : {Backend::automatic, Backend::cpu, Backend::cuda}) {
         choices.emplace_back(name(each), each);
     }
-    add_choice(command, "--backend", backend, choices,
-               "Where the work runs (default: auto, the faster one)");
+    add_choice(command, "--backend", backend, choices, "Where the work runs (default: auto)");
 }
 
 void add_place_options(CLI::App& command, Place& place) {
@@ -116,7 +117,8 @@ void check_conversion(const ResampleOptions& options) {
     }
 }
 
-void add_type_option(CLI::App& command, ResampleOptions& options) {
+template <class Options>
+void add_type_option(CLI::App& command, Options& options) {
     add_value(command, "--type", "EXTENSION",
               "The output's type, such as wav or flac, for a folder or a pipe",
               [&options](const std::string& text) {
@@ -182,6 +184,41 @@ void add_resample(CLI::App& app, int& status) {
     });
 }
 
+void add_convolve(CLI::App& app) {
+    const auto options = std::make_shared<ConvolveOptions>();
+    const auto place = std::make_shared<Place>();
+    CLI::App& command = *app.add_subcommand("convolve", "Apply an impulse response to a file");
+    command.add_option("IN", options->input, "WAV, FLAC, AIFF, Ogg, MP3 and more; - is a pipe")
+        ->required()
+        ->option_text(" ");
+    command.add_option("OUT", options->output, "A file, whose extension sets its type; - is a pipe")
+        ->required()
+        ->option_text(" ");
+    command.add_option("--ir", options->response, "The response, at any rate, of up to 60 s")
+        ->required()
+        ->option_text("FILE");
+    add_count(command, "--outputs", "M", options->outputs, max_channels, "outputs",
+              "The response has inputs x M channels, input by input");
+    add_count(command, "--block", "FRAMES", options->block_frames, max_block_frames, "frames",
+              "Go through the real-time engine, in blocks this long");
+    add_place_options(command, *place);
+    add_type_option(command, *options);
+    add_write_options(command, options->write);
+    command.footer(
+        "A mono response serves every channel, and one with a channel for each pairs up with them.\n"
+        "A mono input feeds each channel of the response. Four on stereo are LL, LR, RL and RR.\n"
+        "The gain is not changed, so --format float32 is the way to keep loud output. Examples:\n"
+        "  sincline convolve dry.wav wet.wav --ir hall.wav --format float32\n"
+        "  sincline convolve surround.wav phones.wav --ir ears.wav --outputs 2");
+    command.callback([options, place] {
+        if (options->input == "-" && options->response == "-") {
+            throw CLI::ValidationError{"IN and --ir cannot both be standard input"};
+        }
+        place->settle(*options);
+        run_convolve(*options);
+    });
+}
+
 void add_live_audio_options(CLI::App& command, LiveOptions& options) {
     const auto add_rate = [&command](const char* flag, std::int64_t& rate, const char* help) {
         add_value(command, flag, "HZ", help,
@@ -195,6 +232,8 @@ void add_live_audio_options(CLI::App& command, LiveOptions& options) {
     add_rate("--in-rate", options.in_rate, "The input's rate (default: the device's own)");
     add_rate("--out-rate", options.out_rate, "The output's rate (default: the device's own)");
     add_rate("--via", options.via_rate, "Pass through this rate on the way, to hear it");
+    command.add_option("--ir", options.response, "Play through this impulse response")
+        ->option_text("FILE");
     add_count(command, "--block", "FRAMES", options.block_frames, max_block_frames, "frames",
               "Frames in each callback (default: the devices' periods)");
     add_value(command, "--latency", "MS",
@@ -252,11 +291,12 @@ std::string describe_misuse(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int run(int argc, char** argv) {
-    CLI::App app{"Sincline converts the sample rate of audio, on the CPU or a GPU.", "sincline"};
+    CLI::App app{"Sincline resamples and convolves audio, on the CPU or a GPU.", "sincline"};
     app.set_version_flag("--version", std::string{"sincline "} + version());
     app.require_subcommand(1);
     int status = 0;
     add_resample(app, status);
+    add_convolve(app);
     add_live(app, status);
     add_devices(app);
     app.footer(

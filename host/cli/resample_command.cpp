@@ -1,19 +1,16 @@
 #include "host/cli/resample_command.hpp"
 
+#include "host/cli/conversion.hpp"
 #include "host/cli/file_converter.hpp"
 #include "host/cli/folder/folder_run.hpp"
 #include "host/cli/progress_line.hpp"
 #include "host/io/console.hpp"
-#include "host/io/file_error.hpp"
 
 namespace sincline::host {
 namespace {
 
 Outcome convert_with_progress(const ResampleOptions& options) {
-    const FileType* named = FileType::find(extension_of(options.output));
-    if (options.write.type && named && named != options.write.type) {
-        throw FileError{options.output, "its extension contradicts --type " + options.extension};
-    }
+    require_agreeing_type(options.output, options.write, options.extension);
     const FileConverter converter{options};
     ProgressLine line;
     const auto progress = [&](Frames done, const AudioInfo& info) {

@@ -1,6 +1,7 @@
 // The one place that decides what happens to the audio between the two devices.
 #pragma once
 
+#include "host/live/device_stream.hpp"
 #include "host/live/live_options.hpp"
 
 #include <sincline/processor.hpp>
@@ -13,10 +14,11 @@ namespace sincline::host {
 struct LiveChain {
     ResampleSpec first{};
     std::vector<Processor> then{};
+    int inputs = 1;  ///< Those of the device with fewer channels.
+    int outputs = 1;
 };
 
-/// Throws ConfigError.
-[[nodiscard]] LiveChain make_live_chain(const LiveOptions& options, std::int64_t in_rate,
-                                        std::int64_t out_rate);
+/// Throws Error.
+[[nodiscard]] LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in, const StreamSetup& out);
 
 }  // namespace sincline::host

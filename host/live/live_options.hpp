@@ -17,6 +17,7 @@ struct LiveOptions {
     std::int64_t in_rate = 0;
     std::int64_t out_rate = 0;
     std::int64_t via_rate = 0;
+    std::string response{};
     Frames block_frames = 0;
     /// For each device's buffer, and for the bridge's margin. By default the least that holds.
     std::optional<double> slack_seconds{};

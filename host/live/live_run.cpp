@@ -78,12 +78,12 @@ LiveRun::LiveRun(const LiveOptions& options) : options_{options} {
     const std::vector<AudioDevice> devices = system_.devices();
     const StreamSetup& in = state_.input.setup = set_up(devices, Direction::input, options);
     const StreamSetup& out = state_.output.setup = set_up(devices, Direction::output, options);
-    chain_ = make_live_chain(options, in.rate, out.rate);
+    chain_ = make_live_chain(options, in, out);
     taps_->most_frames = options.seconds > 0
                              ? std::llround(options.seconds * static_cast<double>(out.rate))
                              : std::numeric_limits<Frames>::max();
     if (!options.record.empty()) {
-        taps_->recorder.emplace(options.record, out.rate, std::min(in.channels, out.channels));
+        taps_->recorder.emplace(options.record, out.rate, chain_.outputs);
     }
     open();
 }
@@ -121,7 +121,7 @@ void LiveRun::connect() {
     const double margin = 0.8 * std::max(block_seconds(in), block_seconds(out));
     route_->connect(ClockBridge{
         chain_.first,
-        {.channels = std::min(in.setup.channels, out.setup.channels),
+        {.channels = chain_.inputs,
          .in_block_frames = std::min(in.block_frames, max_block_frames),
          .out_block_frames = std::min(out.block_frames, max_block_frames),
          .constant_block = options_.block_frames > 0,

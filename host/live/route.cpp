@@ -48,7 +48,7 @@ void Route::capture(const float* samples, Frames frames) noexcept {
 void Route::play(float* samples, Frames frames) noexcept {
     Frames count = 0;
     if (ClockBridge* bridge = bridge_) {
-        const int channels = std::min(in_channels_, out_channels_);
+        const int channels = bridge->output_channels();
         const auto block = AudioView::strided(samples, channels, frames, 1, out_channels_);
         std::ignore = bridge->pull(block);
         // The silence in which the bridge learns the clocks is neither timed nor recorded.

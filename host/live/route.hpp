@@ -39,7 +39,8 @@ public:
     /// Each side has one or two channels. Throws Error.
     Route(const StreamSetup& in, const StreamSetup& out, std::shared_ptr<Taps> taps);
 
-    /// Once only. It must have as many channels as the side with fewer.
+    /// Once only. It takes as many channels as the side with fewer, and gives no more than the
+    /// output has.
     void connect(ClockBridge bridge);
 
     /// Null before connect().

@@ -1,5 +1,6 @@
-// Turns arrays of any rank, and their responses, into a batch of convolutions.
+// Turns arrays of any rank, and their responses, into a batch of convolutions, or a stream.
 #include <sincline/batch_convolver.hpp>
+#include <sincline/engine.hpp>
 
 #include <nanobind/stl/tuple.h>
 
@@ -137,6 +138,35 @@ private:
     }
 };
 
+void bind_convolver(nb::module_& module) {
+    using namespace nb::literals;
+    const nb::call_guard<nb::gil_scoped_release> released;
+    nb::class_<Engine>(module, "Convolver")
+        .def(
+            "__init__",
+            [](Engine* self, const Response& response, Frames block, Frames room, Frames latency_room, int place) {
+                const Location worker = location_of(place);
+                new (self) Engine{{Processor::convolver(response, {room, latency_room})},
+                                  {.channels = response.inputs(),
+                                   .block_frames = block,
+                                   .backend = worker.backend,
+                                   .device = worker.device,
+                                   .direct_on_cpu = true}};
+                self->set_offline(true);
+            },
+            released)
+        .def(
+            "process",
+            [](Engine& self, const ConstBlock& in, const Block& out) {
+                check(self.process(view_of(in), view_of(out)));
+            },
+            "block"_a.noconvert(), "out"_a.noconvert(), released)
+        .def("swap", [](Engine& self, const Response& response) { self.swap(0, response); }, released)
+        .def("reset", &Engine::reset, released)
+        .def("latency_frames", &Engine::latency_frames)
+        .def("bad_samples", [](const Engine& self) { return self.stats().bad_samples; });
+}
+
 }  // namespace
 
 void bind_convolve(nb::module_& module) {
@@ -163,6 +193,7 @@ void bind_convolve(nb::module_& module) {
                     BatchConvolver{{worker.backend, worker.device, threads, check_device_taps}};
             },
             released);
+    bind_convolver(module);
     bind_job<ConvolveJob>(module, "ConvolveJob")
         .def(nb::init<const BatchConvolver&, const std::vector<Request>&, int, int, SampleType,
                       bool>(),

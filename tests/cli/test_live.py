@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from live_support import live, outcome, recorded, recording_live, running, tone_level
 from support import BIN, REPO, SINCLINE, assert_one_line, resample, run, wav_samples
 
@@ -53,6 +54,14 @@ def test_stereo_is_averaged_for_a_mono_output():
     assert totals["output"]["name"] == "USB"
     levels = [tone_level(recorded()[:, 0], hertz) for hertz in (440, 6000)]
     assert levels == pytest.approx([0.25, 0.25], rel=0.01)
+
+
+def test_a_response_turns_a_mono_microphone_into_stereo(backend):
+    soundfile.write("ir.wav", [[0.5, 0], [0, -0.25]], 44100, "FLOAT")
+    live(*STEADY, "--ir", "ir.wav", "--record", "take.wav", "--backend", backend)
+    assert [tone_level(side, 440) for side in recorded().T] == pytest.approx([0.25, 0.125], rel=0.01)
+    assert "ir.wav: on a mono signal it gives 2 channels" in refused("--ir", "ir.wav", "--output", 3)
+    assert "absent.wav" in refused("--ir", "absent.wav")
 
 
 def test_via_removes_what_that_rate_cannot_hold():

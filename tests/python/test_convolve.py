@@ -142,6 +142,7 @@ def test_mistakes_are_named(side, taps, options, cause):
         ((2, 3, 9), (3, 4), {"outputs": 1}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
 def test_gradients_flow_to_both(tensors, shape, taps_shape, options):
     torch = tensors.module
     pair = [
@@ -171,3 +172,31 @@ def test_the_edges_of_gradients(tensors):
         sincline.convolve_batch([x], [taps])
     with pytest.raises(sincline.GradientError, match="resamples"):
         sincline.convolve(x, taps, rate=48000, response_rate=44100)
+
+
+@pytest.mark.parametrize("own_rate", [48000, 44100])
+def test_a_stream_gives_what_one_call_does(framework, own_rate):
+    x, taps = noise(2, 3000), noise(4, 700, seed=2)
+    options = {"response_rate": own_rate, "device": framework.device}
+    stream = sincline.Convolver(taps, 48000, channels=2, block=64, **options)
+    assert (stream.latency_frames == 0) == (framework.device == "cpu" and own_rate == 48000)
+    expected = sincline.convolve(x, taps, rate=48000, response_rate=own_rate)
+    for cuts in ([0, 1, 38, 1062], [2999]):
+        parts = [stream.push(framework.put(block)) for block in np.split(x, cuts, axis=1)]
+        assert_close(np.hstack([framework.get(y) for y in [*parts, stream.flush()]]), expected)
+    assert stream.flush().shape == (2, 0)
+
+
+def test_a_stream_swaps_its_response_within_its_room():
+    stream = sincline.Convolver([1.0], 8000, room=3)
+    ones = np.ones(8000, np.float32)
+    assert stream.push(ones) == pytest.approx(ones)
+    with pytest.raises(sincline.ConfigError):
+        stream.swap(np.ones(100_000))
+    stream.swap([0.0, 0.0, 3.0])
+    faded = stream.push(ones)
+    assert (faded[0], faded[-1]) == pytest.approx((1, 3), abs=0.02)
+    assert np.abs(np.diff(faded)).max() < 0.05
+    assert stream.flush() == pytest.approx([3, 3])
+    with pytest.raises(sincline.ConfigError, match="channels is 1"):
+        stream.push(noise(2, 10))

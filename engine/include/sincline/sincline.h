@@ -24,6 +24,7 @@
 #include <sincline/c/batch.h>
 #include <sincline/c/bridge.h>
 #include <sincline/c/common.h>
+#include <sincline/c/convolve.h>
 #include <sincline/c/devices.h>
 #include <sincline/c/engine.h>
 #include <sincline/c/resampler.h>

@@ -3,6 +3,7 @@
 from . import _core
 from ._bank import Step, StreamBank
 from ._convolve import convolve, convolve_batch
+from ._convolver import Convolver
 from ._errors import AxisWarning, BackendError, ConfigError, Error, FormatError, GradientError
 from ._resample import resample, resample_batch
 from ._stream import Stream
@@ -12,6 +13,7 @@ __all__ = [
     "AxisWarning",
     "BackendError",
     "ConfigError",
+    "Convolver",
     "Error",
     "FormatError",
     "GradientError",

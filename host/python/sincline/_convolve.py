@@ -78,7 +78,7 @@ def convolve(
     kind = _kinds.of(x)
     gradient = kind.has_gradient(x) or _kinds.of(response).has_gradient(response)
     array: Any = x if kind.has_gradient(x) else kind.adopt(x)
-    target, type = engine.result_side("convolve", out, dtype, _result_type(array), gradient)
+    target, type = engine.result_side("convolve", out, dtype, result_type(array), gradient)
     way = engine.route(Side(kind, kind.place(array)), arguments.place(device), target)
     first = arguments.integer("start", start)
     last = None if stop is None else arguments.integer("stop", stop)
@@ -140,7 +140,7 @@ def convolve_batch(
             raise error.__class__(f"clip {index}: {error}") from None
     if source is None:
         return []
-    types = {_result_type(clip.array) for clip in checked}
+    types = {result_type(clip.array) for clip in checked}
     if len(types) > 1:
         types = {SampleType.float64 if SampleType.float64 in types else SampleType.float32}
     type = types.pop() if dtype is None else arguments.sample_type("dtype", dtype)
@@ -151,7 +151,7 @@ def _settings(threads: int, check_finite: bool) -> _Settings:
     return _Settings(arguments.integer("threads", threads, bits=32), bool(check_finite))
 
 
-def _result_type(array: Any) -> SampleType:
+def result_type(array: Any) -> SampleType:
     """Integers would clip."""
     type = arguments.sample_type("the type of x", array.dtype)
     return type if "float" in type.name else SampleType.float32

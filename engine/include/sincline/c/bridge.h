@@ -64,6 +64,7 @@ sincline_status sincline_bridge_get_engine_stats(const sincline_bridge* bridge,
                                                  sincline_engine_stats* stats);
 
 /// [any] As for an engine.
+int32_t sincline_bridge_output_channels(const sincline_bridge* bridge);
 sincline_backend sincline_bridge_backend(const sincline_bridge* bridge);
 sincline_guarantee sincline_bridge_guarantee(const sincline_bridge* bridge);
 

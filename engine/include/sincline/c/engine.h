@@ -121,6 +121,9 @@ sincline_frames sincline_engine_max_input_frames(const sincline_engine* engine,
 /// [any] The output frames before the stream's first. Never changes.
 sincline_frames sincline_engine_latency_frames(const sincline_engine* engine);
 
+/// [any] The channels of `out`. A convolver can make them differ from the input's.
+int32_t sincline_engine_output_channels(const sincline_engine* engine);
+
 /// [any] Never changes.
 sincline_guarantee sincline_engine_guarantee(const sincline_engine* engine);
 

@@ -1,0 +1,23 @@
+// Reads an impulse response from any audio file.
+#pragma once
+
+#include "host/audio_file/audio_info.hpp"
+
+#include <sincline/response.hpp>
+
+#include <string>
+#include <vector>
+
+namespace sincline::host {
+
+struct ResponseFile {
+    Response response;
+    AudioInfo info;
+    std::vector<std::string> warnings;
+};
+
+/// At `rate`, with its channels read as Response::of_channels() does. Throws FileError.
+[[nodiscard]] ResponseFile read_response(const std::string& path, std::int64_t rate, int inputs,
+                                         int outputs = 0);
+
+}  // namespace sincline::host
