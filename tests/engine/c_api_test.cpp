@@ -402,6 +402,70 @@ TEST(CApi, ABatchTakesClipsOfAnOlderSizeAndItsResultsOutliveIt) {
     tensor->deleter(tensor);
 }
 
+TEST(CApi, AResponseServesAnEngineAndABatch) {
+    const float late[] = {0, 2}, soft[] = {0.5F};
+    const sincline_path paths[] = {{0, 1, late, 2}, {0, 0, soft, 1}};
+    const auto response =
+        make(sincline_response_create, sincline_response_destroy, 1, 2, paths, 2, 44'100);
+    EXPECT_EQ(sincline_response_inputs(response.get()), 1);
+    EXPECT_EQ(sincline_response_outputs(response.get()), 2);
+    EXPECT_EQ(sincline_response_frames(response.get()), 2);
+    const auto moved =
+        make(sincline_response_create_at_rate, sincline_response_destroy, response.get(), 48'000);
+    EXPECT_EQ(sincline_response_rate(moved.get()), 48'000);
+    EXPECT_GT(sincline_response_latency_frames(moved.get()), 0);
+
+    const auto audio = noise(1, 4000);
+    Audio<float> expected{2, 4001}, played{2, 4000};
+    for (Frames f = 0; f < audio.frames(); ++f) {
+        expected.at(f, 0) = audio.at(f) / 2;
+        expected.at(f + 1, 1) = audio.at(f) * 2;
+    }
+    const auto room = sized<sincline_convolver_room>({.frames = 3});
+    const auto processor = make(sincline_processor_create_convolver, sincline_processor_destroy,
+                                response.get(), &room);
+    sincline_processor* const chain[] = {processor.get()};
+    const auto config = sized<sincline_engine_config>(
+        {.channels = 1, .backend = SINCLINE_BACKEND_CPU, .direct_on_cpu = 1});
+    const auto engine = make(sincline_engine_create, sincline_engine_destroy, chain, 1, &config);
+    EXPECT_EQ(sincline_engine_output_channels(engine.get()), 2);
+    const sincline_input in = input(audio, 0, 4000);
+    const sincline_output out = output(played, 0, 4000);
+    ASSERT_EQ(sincline_engine_process(engine.get(), &in, &out, nullptr), SINCLINE_OK);
+    EXPECT_LT(error_db(played, expected.cut(0, 4000)), -120);
+
+    const Audio<float> silence{2, 3};
+    const sincline_input channels = input(silence, 0, 3);
+    const auto mute = make(sincline_response_create_of_channels, sincline_response_destroy,
+                           &channels, 44'100, 1, 0);
+    expect_failure(sincline_engine_swap(engine.get(), 0, nullptr), SINCLINE_INVALID_ARGUMENT,
+                   "response");
+    ASSERT_EQ(sincline_engine_swap(engine.get(), 0, mute.get()), SINCLINE_OK);
+    EXPECT_TRUE(sincline_engine_swapping(engine.get()));
+    ASSERT_EQ(sincline_engine_process(engine.get(), &in, &out, nullptr), SINCLINE_OK);
+    EXPECT_THAT(played.cut(3900, 100).samples, testing::Each(0.0F));
+
+    const sincline_array_view view{audio.samples.data(), 1, 4000, 0, 1};
+    const sincline_range range{1, 4000};
+    std::array clips{
+        sized<sincline_convolver_clip>({.input = view, .response = response.get()}),
+        sized<sincline_convolver_clip>({.input = view, .taps = {late, 1, 2, 0, 1}, .range = &range})};
+    std::size_t bytes = 0;
+    EXPECT_EQ(sincline_batch_convolver_output_bytes(clips.data(), 2, nullptr, &bytes), SINCLINE_OK);
+    EXPECT_EQ(bytes, 4U * (2 * 4001 + 4000));
+    const auto batch =
+        make(sincline_batch_convolver_create, sincline_batch_convolver_destroy, nullptr);
+    sincline_array* results[2] = {};
+    ASSERT_EQ(sincline_batch_convolver_run(batch.get(), clips.data(), 2, nullptr, results),
+              SINCLINE_OK);
+    EXPECT_LT(error_db(samples_of(results[0]), expected), -120);
+    EXPECT_LT(error_db(samples_of(results[1]), expected.channel(1).cut(1, 4000)), -120);
+    for (sincline_array* result : results) sincline_array_destroy(result);
+    clips[1].response = response.get();
+    expect_failure(sincline_batch_convolver_run(batch.get(), clips.data(), 2, nullptr, results),
+                   SINCLINE_CONFIG_ERROR, "clip 1: give a response, or taps");
+}
+
 TEST(CApi, AStreamMovesFromBankToBank) {
     const auto config = sized<sincline_bank_config>({.out_rate = 16'000});
     const auto first = make(sincline_bank_create, sincline_bank_destroy, &config);

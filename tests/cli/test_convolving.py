@@ -95,13 +95,13 @@ def test_live_audio_is_not_held_back():
     samples = pcm16(noise(8192, 1))
     command = [SINCLINE, "convolve", "-", "-", "--ir", "ir.wav", "--format", "float32"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdin.write(wav_bytes(samples, data_size=OPEN_SIZE))
+        process.stdin.write(wav_bytes(samples, channels=1, data_size=OPEN_SIZE))
         process.stdin.flush()
         early = process.stdout.read(4 * 4096)
         process.stdin.close()
         output = wav_samples(early + process.stdout.read())
     assert process.returncode == 0
-    assert_close(output[1:], samples / 65536)
+    assert_close(output[1:, 0], np.frombuffer(samples, "<i2") / 65536)
 
 
 def test_clipping_and_bad_samples_are_told():
