@@ -81,14 +81,17 @@ def test_misuse_is_one_line(arguments, cause):
     assert_one_line(result.stderr, cause)
 
 
-def test_help_lists_commands_and_options():
+@pytest.mark.parametrize("command", ["resample", "convolve"])
+def test_help_lists_commands_and_options(command):
     assert b"devices" in run("--help").stdout
     assert run().stdout == run("--help").stdout
-    result = run("resample", "--help")
+    result = run(command, "--help")
     assert result.returncode == 0
     manual = (REPO / "docs" / "cli.md").read_text()
+    section = manual.split(f"\n## `sincline {command}`")[1].split("\n## ")[0]
+    cells = " ".join(re.findall(r"^\| (`--.*?) \|", section, re.MULTILINE))
     flags = set(re.findall(r"--[a-z-]+", result.stdout.decode()))
-    assert flags == {"--help", *re.findall(r"^\| `(--[a-z-]+)", manual, re.MULTILINE)}
+    assert flags == {"--help", *re.findall(r"--[a-z-]+", cells)}
 
 
 def test_version():

@@ -456,7 +456,8 @@ TEST(CApi, AResponseServesAnEngineAndABatch) {
     const auto batch =
         make(sincline_batch_convolver_create, sincline_batch_convolver_destroy, nullptr);
     sincline_array* results[2] = {};
-    ASSERT_EQ(sincline_batch_convolver_run(batch.get(), clips.data(), 2, nullptr, results),
+    const auto options = sized<sincline_batch_options>({.interleaved = 1});
+    ASSERT_EQ(sincline_batch_convolver_run(batch.get(), clips.data(), 2, &options, results),
               SINCLINE_OK);
     EXPECT_LT(error_db(samples_of(results[0]), expected), -120);
     EXPECT_LT(error_db(samples_of(results[1]), expected.channel(1).cut(1, 4000)), -120);
