@@ -69,7 +69,8 @@ sincline_status sincline_batch_output_bytes(const sincline_batch* batch, const s
                                             size_t* bytes) {
     return guarded([&] {
         const BatchResampler& self = required(batch, "batch").self;
-        required(bytes, "bytes") = self.output_bytes(to_clips(clips, count, to_clip), to_options(options));
+        required(bytes, "bytes") =
+            self.output_bytes(to_clips(clips, count, to_clip), to_options(options));
     });
 }
 

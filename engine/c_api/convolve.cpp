@@ -32,14 +32,16 @@ ConvolverClip to_clip(const sincline_convolver_clip* clip) {
 
 }  // namespace
 
-sincline_status sincline_response_create(int32_t inputs, int32_t outputs, const sincline_path* paths,
-                                         size_t count, int64_t rate, sincline_response** response) {
+sincline_status sincline_response_create(int32_t inputs, int32_t outputs,
+                                         const sincline_path* paths, size_t count, int64_t rate,
+                                         sincline_response** response) {
     return create(response, [&] {
         require_pointer(paths, "paths", count);
         std::vector<ResponsePath> given;
         given.reserve(count);
         for (const sincline_path& path : std::span{paths, count}) {
-            detail::require_range("a path's frames", path.frames, 0, max_response_seconds * max_rate);
+            detail::require_range("a path's frames", path.frames, 0,
+                                  max_response_seconds * max_rate);
             const auto size = static_cast<std::size_t>(path.taps ? path.frames : 0);
             given.push_back({path.input, path.output, {path.taps, size}});
         }

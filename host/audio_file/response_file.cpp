@@ -35,7 +35,8 @@ std::vector<float> read_taps(AudioReader& reader) {
     while (const Frames frames = reader.read_some(piece)) {
         require_room(info, reader.position());
         std::transform(piece.begin(), piece.begin() + frames * info.channels,
-                       std::back_inserter(taps), [](double tap) { return static_cast<float>(tap); });
+                       std::back_inserter(taps),
+                       [](double tap) { return static_cast<float>(tap); });
     }
     return taps;
 }

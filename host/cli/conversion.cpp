@@ -71,8 +71,9 @@ void play_through(AudioReader& reader, Engine& engine, Frames block_frames, Audi
     constexpr Frames batch_samples = 1 << 12;
     const int channels = reader.info().channels;
     const Frames block_output = engine.max_output_frames(block_frames);
-    const Frames blocks =
-        std::max<Frames>(batch_samples / std::max(channels * block_frames, engine.output_channels() * block_output), 1);
+    const Frames blocks = std::max<Frames>(
+        batch_samples / std::max(channels * block_frames, engine.output_channels() * block_output),
+        1);
     const Frames batch_frames = blocks * block_frames;
     Buffer in{channels, batch_frames};
     Buffer out{engine.output_channels(), blocks * block_output};

@@ -57,7 +57,8 @@ public:
             const Frames frames = reader.position();
             if (frames == 0) return;
             const Frames ready = ended ? frames + tail : frames - response_.latency_frames();
-            const ArrayView input{held.data(), SampleType::float32, inputs, frames - base, 1, inputs};
+            const ArrayView input{held.data(), SampleType::float32, inputs, frames - base, 1,
+                                  inputs};
             write(convolve({input, response_, Range{done - base, ready - done}}), writer);
             done = ready;
             const Frames dropped = std::max<Frames>(done - tail - base, 0);

@@ -191,7 +191,8 @@ void add_convolve(CLI::App& app) {
     command.add_option("IN", options->input, "WAV, FLAC, AIFF, Ogg, MP3 and more; - is a pipe")
         ->required()
         ->option_text(" ");
-    command.add_option("OUT", options->output, "A file, whose extension sets its type; - is a pipe")
+    command
+        .add_option("OUT", options->output, "A file, whose extension sets its type; - is a pipe")
         ->required()
         ->option_text(" ");
     command.add_option("--ir", options->response, "The response, at any rate, of up to 60 s")
@@ -205,7 +206,8 @@ void add_convolve(CLI::App& app) {
     add_type_option(command, *options);
     add_write_options(command, options->write);
     command.footer(
-        "A mono response serves every channel, and one with a channel for each pairs up with them.\n"
+        "A mono response serves every channel, and one with a channel for each pairs up with "
+        "them.\n"
         "A mono input feeds each channel of the response. Four on stereo are LL, LR, RL and RR.\n"
         "The gain is not changed, so --format float32 is the way to keep loud output. Examples:\n"
         "  sincline convolve dry.wav wet.wav --ir hall.wav --format float32\n"

@@ -9,7 +9,8 @@
 
 namespace sincline::host {
 
-LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in, const StreamSetup& out) {
+LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in,
+                          const StreamSetup& out) {
     const std::int64_t middle = options.via_rate > 0 ? options.via_rate : out.rate;
     LiveChain chain{.first = {in.rate, middle, options.quality, options.phase}};
     chain.inputs = chain.outputs = std::min(in.channels, out.channels);
@@ -23,8 +24,8 @@ LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in, con
     chain.outputs = file.response.outputs();
     if (chain.outputs > out.channels) {
         throw FileError{InputFile::name_of(options.response),
-                        "on a mono signal it gives " + counted(chain.outputs, "channel") + ", but " +
-                            out.title() + " plays " + std::to_string(out.channels)};
+                        "on a mono signal it gives " + counted(chain.outputs, "channel") +
+                            ", but " + out.title() + " plays " + std::to_string(out.channels)};
     }
     for (const std::string& warning : file.warnings) warn(warning);
     chain.then.push_back(Processor::convolver(file.response));

@@ -144,7 +144,8 @@ void bind_convolver(nb::module_& module) {
     nb::class_<Engine>(module, "Convolver")
         .def(
             "__init__",
-            [](Engine* self, const Response& response, Frames block, Frames room, Frames latency_room, int place) {
+            [](Engine* self, const Response& response, Frames block, Frames room,
+               Frames latency_room, int place) {
                 const Location worker = location_of(place);
                 new (self) Engine{{Processor::convolver(response, {room, latency_room})},
                                   {.channels = response.inputs(),
@@ -161,7 +162,9 @@ void bind_convolver(nb::module_& module) {
                 check(self.process(view_of(in), view_of(out)));
             },
             "block"_a.noconvert(), "out"_a.noconvert(), released)
-        .def("swap", [](Engine& self, const Response& response) { self.swap(0, response); }, released)
+        .def(
+            "swap", [](Engine& self, const Response& response) { self.swap(0, response); },
+            released)
         .def("reset", &Engine::reset, released)
         .def("latency_frames", &Engine::latency_frames)
         .def("bad_samples", [](const Engine& self) { return self.stats().bad_samples; });

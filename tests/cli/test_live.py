@@ -59,8 +59,12 @@ def test_stereo_is_averaged_for_a_mono_output():
 def test_a_response_turns_a_mono_microphone_into_stereo(backend):
     soundfile.write("ir.wav", [[0.5, 0], [0, -0.25]], 44100, "FLOAT")
     live(*STEADY, "--ir", "ir.wav", "--record", "take.wav", "--backend", backend)
-    assert [tone_level(side, 440) for side in recorded().T] == pytest.approx([0.25, 0.125], rel=0.01)
-    assert "ir.wav: on a mono signal it gives 2 channels" in refused("--ir", "ir.wav", "--output", 3)
+    assert [tone_level(side, 440) for side in recorded().T] == pytest.approx(
+        [0.25, 0.125], rel=0.01
+    )
+    assert "ir.wav: on a mono signal it gives 2 channels" in refused(
+        "--ir", "ir.wav", "--output", 3
+    )
     assert "absent.wav" in refused("--ir", "absent.wav")
 
 

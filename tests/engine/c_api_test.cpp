@@ -447,9 +447,9 @@ TEST(CApi, AResponseServesAnEngineAndABatch) {
 
     const sincline_array_view view{audio.samples.data(), 1, 4000, 0, 1};
     const sincline_range range{1, 4000};
-    std::array clips{
-        sized<sincline_convolver_clip>({.input = view, .response = response.get()}),
-        sized<sincline_convolver_clip>({.input = view, .taps = {late, 1, 2, 0, 1}, .range = &range})};
+    std::array clips{sized<sincline_convolver_clip>({.input = view, .response = response.get()}),
+                     sized<sincline_convolver_clip>(
+                         {.input = view, .taps = {late, 1, 2, 0, 1}, .range = &range})};
     std::size_t bytes = 0;
     EXPECT_EQ(sincline_batch_convolver_output_bytes(clips.data(), 2, nullptr, &bytes), SINCLINE_OK);
     EXPECT_EQ(bytes, 4U * (2 * 4001 + 4000));

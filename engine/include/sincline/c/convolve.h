@@ -20,8 +20,9 @@ typedef struct sincline_path {
 } sincline_path;
 
 /// [control] Copies the taps. A pair has one path at most, and a pair with none is silent.
-sincline_status sincline_response_create(int32_t inputs, int32_t outputs, const sincline_path* paths,
-                                         size_t count, int64_t rate, sincline_response** response);
+sincline_status sincline_response_create(int32_t inputs, int32_t outputs,
+                                         const sincline_path* paths, size_t count, int64_t rate,
+                                         sincline_response** response);
 
 /// [control] With `outputs`, the channels are inputs * outputs, input by input. With 0, one channel
 /// serves every input; one for each input pairs up with them; a single input feeds each channel;
