@@ -19,7 +19,7 @@ using Request = std::tuple<Input, std::optional<Input>, std::optional<Response>,
 
 /// An array as leading axes, channels and time. One of rank 1 is a single channel.
 struct Operand {
-    Operand(const Input& given, bool channels_last, Location location) : array{given} {
+    Operand(Input given, bool channels_last, Location location) : array{std::move(given)} {
         const std::size_t rank = array.ndim();
         const std::size_t time = rank > 1 && channels_last ? rank - 2 : rank - 1;
         view = {.data = array.data(),

@@ -82,7 +82,7 @@ TEST(Response, JoinsChannelsByTheRules) {
 
 TEST(Response, RefusesWhatCannotBePlayed) {
     const std::vector<float> good{1, 2}, bad{1, not_a_number}, too_long(61);
-    const auto make = [](std::vector<ResponsePath> paths, int rate = 8000) {
+    const auto make = [](const std::vector<ResponsePath>& paths, int rate = 8000) {
         return [=] { Response{2, 2, paths, rate}; };
     };
     EXPECT_THAT(make({}), refuses("empty"));
@@ -204,6 +204,27 @@ TEST_P(Convolving, GivesTheSameBitsHoweverTheWorkIsCutAndWhereverItLies) {
             clips, {.location = sides < 2 ? Location{} : place(), .interleaved = sides == 1});
         EXPECT_TRUE(same_bits(fetch<float>(results[0]), whole.cut(4097, 70'000))) << sides;
         EXPECT_TRUE(same_bits(fetch<float>(results[1]), whole.cut(94'000, 999))) << sides;
+    }
+}
+
+TEST_P(Convolving, MatchesDirectConvolutionForRandomShapesAndRanges) {
+    for (unsigned seed = 0; seed < 12; ++seed) {
+        std::mt19937 random{seed};
+        const auto up_to = [&](Frames most) { return static_cast<int>(random() % most) + 1; };
+        const int inputs = up_to(3), outputs = up_to(3);
+        const auto input = sparse_noise(inputs, up_to(40'000), 20), taps = noise(1, 12'000, seed);
+        std::vector<ResponsePath> paths;
+        for (int pair = 0; pair < inputs * outputs; pair += up_to(3)) {
+            paths.push_back(
+                {pair % inputs, pair / inputs, std::span{taps.samples}.first(up_to(12'000))});
+        }
+        const Response response{inputs, outputs, paths, 48'000};
+        const Audio<double> whole = directly(input, response);
+        const Frames first = up_to(input.frames()) - 1, frames = whole.frames() - first;
+        // Each output goes in a wave of its own, the silent ones too.
+        const ConvolverClip clip{placed(input), response, Range{first, frames}};
+        const Audio<float> output = fetch<float>(convolver(1).run({&clip, 1})[0]);
+        EXPECT_LT(error_db(output, whole.cut(first, frames)), limit_db) << "seed " << seed;
     }
 }
 

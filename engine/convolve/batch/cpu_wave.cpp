@@ -91,8 +91,8 @@ void make_spectrum(const SpectraTask& task, Frames block, const Transform& trans
         window, halves(scratch + task.offset + 2 * (block - task.blocks.begin) * size, size));
 }
 
-/// One strip of an output block's spectrum. `scratch` and `out` begin at its first bin.
-void sum_strip(std::span<const Term> terms, Frames block, int size, const float* scratch,
+/// One strip of an output block's spectrum. It begins at `bin`.
+void sum_strip(std::span<const Term> terms, Frames block, int size, int bin, const float* scratch,
                Split<float> out) {
     const auto multiply_add = clip_kernels<float>().multiply_add;
     alignas(64) float sums[2 * strip] = {};
@@ -104,8 +104,9 @@ void sum_strip(std::span<const Term> terms, Frames block, int size, const float*
             {0, term.partitions}, {block - term.blocks.end + 1, block - term.blocks.begin + 1});
         for (Frames p = partitions.begin; p < partitions.end; ++p) {
             const float* in =
-                scratch + term.input_offset + 2 * (block - p - term.blocks.begin) * size;
-            multiply_add(halves(in, size), halves(scratch + term.taps_offset + 2 * p * size, size),
+                scratch + bin + term.input_offset + 2 * (block - p - term.blocks.begin) * size;
+            multiply_add(halves(in, size),
+                         halves(scratch + bin + term.taps_offset + 2 * p * size, size),
                          halves(sums, strip), strip);
             if (++products % float_sum_terms != 0) continue;
             if (!std::exchange(has_totals, true)) std::ranges::fill(totals, 0.0);
@@ -115,8 +116,8 @@ void sum_strip(std::span<const Term> terms, Frames block, int size, const float*
     if (has_totals) {
         for (int n = 0; n < 2 * strip; ++n) sums[n] = static_cast<float>(totals[n] + sums[n]);
     }
-    std::copy_n(sums, strip, out.re);
-    std::copy_n(sums + strip, strip, out.im);
+    std::copy_n(sums, strip, out.re + bin);
+    std::copy_n(sums + strip, strip, out.im + bin);
 }
 
 void make_output(const SumTask& task, std::span<const Term> terms, Frames block,
@@ -124,7 +125,7 @@ void make_output(const SumTask& task, std::span<const Term> terms, Frames block,
     const int size = task.block_frames;
     const Split<float> spectrum = halves(room, size), twisted = halves(spectrum.im + size, size);
     for (int bin = 0; bin < size; bin += strip) {
-        sum_strip(terms, block, size, scratch + bin, spectrum + bin);
+        sum_strip(terms, block, size, bin, scratch, spectrum);
     }
     transform.fft.inverse(spectrum, twisted);
     const float *cosines = transform.cosines.data(), *sines = transform.sines.data();

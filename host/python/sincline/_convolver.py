@@ -135,7 +135,7 @@ class Convolver:
     def _begin(self) -> None:
         self._engine.reset()
         self._frames = 0
-        self._tail = self._own_tail
+        self._tail: int = self._own_tail
         self._to_drop = self.latency_frames
 
     def _process(self, rows: Any) -> Any:
