@@ -61,7 +61,7 @@ class Convolver:
             engine.route(NUMPY_HOST, arguments.place(device)).worker,
         )
         self._outputs = first.outputs()
-        self._own_tail = self._tail_of(first)
+        self._tail = self._own_tail = self._tail_of(first)
         self._lock = threading.Lock()
         self._form = (NUMPY_HOST, SampleType.float32, self._channels == 1)
         self._begin()
@@ -135,7 +135,7 @@ class Convolver:
     def _begin(self) -> None:
         self._engine.reset()
         self._frames = 0
-        self._tail: int = self._own_tail
+        self._tail = self._own_tail
         self._to_drop = self.latency_frames
 
     def _process(self, rows: Any) -> Any:
