@@ -6,7 +6,7 @@ set -euo pipefail
 llvm=$1
 folder=build-lint
 cmake -S . -B $folder -G Ninja --log-level=WARNING -DSINCLINE_TESTS=ON -DSINCLINE_BENCHMARKS=ON \
-    "${@:2}" >/dev/null
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${@:2}" >/dev/null
 # A file that is in several programs is checked once.
 python3 - $folder/compile_commands.json <<'END'
 import json, pathlib, sys

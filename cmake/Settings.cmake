@@ -26,5 +26,8 @@ if(SINCLINE_SANITIZE)
   list(APPEND flags -fsanitize=${SINCLINE_SANITIZE} -fno-sanitize-recover=all
        -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SINCLINE_SANITIZE})
+  if(NOT SINCLINE_SANITIZE MATCHES address)
+    add_compile_definitions("SINCLINE_SKIPPED_TARGETS=(HWY_SSE4|HWY_AVX3)")
+  endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

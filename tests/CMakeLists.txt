@@ -1,27 +1,20 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
-add_executable(sincline-tests
-  engine/bank_test.cpp
-  engine/batch_convolver_test.cpp
-  engine/batch_kernel_test.cpp
-  engine/batch_test.cpp
-  engine/bridge_test.cpp
-  engine/c_api_test.cpp
-  engine/codec_test.cpp
-  engine/convolver_test.cpp
-  engine/cpu_clips_test.cpp
-  engine/daw_test.cpp
-  engine/engine_test.cpp
-  engine/fft_test.cpp
-  engine/fraction_test.cpp
-  engine/good_guest_test.cpp
-  engine/resample_kernel_test.cpp
-  engine/resampler_test.cpp
-  engine/rescue_test.cpp
-  engine/snapshot_test.cpp
-  engine/variable_test.cpp
-  engine/views_test.cpp
+# The thread and real-time sanitizers build only the tests that give them something to look at.
+set(live bridge c_api convolver daw engine resampler rescue variable)
+set(threaded bank batch batch_convolver good_guest)
+set(plain batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
+if(SINCLINE_SANITIZE STREQUAL realtime)
+  set(suites ${live})
+elseif(SINCLINE_SANITIZE STREQUAL thread)
+  set(suites ${live} ${threaded})
+else()
+  set(suites ${live} ${threaded} ${plain})
+endif()
+list(TRANSFORM suites REPLACE "(.+)" "engine/\\1_test.cpp")
+
+add_executable(sincline-tests ${suites}
   support/backends.cpp
   support/bulk.cpp
   support/deferred_bulk.cpp
@@ -37,6 +30,9 @@ if(SINCLINE_HAS_CUDA)
   target_sources(sincline-tests PRIVATE engine/cuda_bulk_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()
+# Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
+target_compile_options(sincline-tests PRIVATE -O1 $<$<BOOL:${SINCLINE_SANITIZE}>:-fno-sanitize=undefined>)
+target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE MATCHES thread)
   target_compile_definitions(sincline-tests PRIVATE SINCLINE_THREAD_SANITIZER)
 endif()
@@ -54,12 +50,8 @@ if(TARGET sincline-live)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/fake)
 endif()
 
-if(SINCLINE_SAMPLERATE)
+if(SINCLINE_SAMPLERATE AND NOT SINCLINE_SANITIZE STREQUAL thread)
   include(compat/Libraries.cmake)
   target_sources(sincline-tests PRIVATE compat/samplerate_test.cpp)
   sincline_load_samplerates(sincline-tests)
-  if(SINCLINE_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
-    # The drop-in has the header's layouts under names of its own.
-    set_property(SOURCE compat/samplerate_test.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
-  endif()
 endif()

@@ -5,8 +5,9 @@
 It needs a GPU and PyTorch; a peer that is absent or fails is reported, and the rest go on. Each
 figure is the median wall time of calls from Python: of a run of ten, or of fewer for slow ones,
 and then a wait for the GPU. `one call at a time` waits after each, which adds the host's time to
-the GPU's. The peers' filters are made beforehand. Beside each speed is how far that result lies from ours on the CPU,
-for white noise: rounding if the filter is the same, and the filters' difference if it is not.
+the GPU's. The peers' filters are made beforehand. Beside each speed is how far that result lies
+from ours on the CPU, for white noise: rounding if the filter is the same, and the filters'
+difference if it is not.
 """
 
 import argparse

@@ -123,10 +123,10 @@ public:
     /// [audio] The first processor's out / in, at that output.
     [[nodiscard]] double ratio() const noexcept;
 
-    /// [control] Gives convolver number `processor` another response, while audio runs or not. It is
-    /// prepared on this thread, resampled if need be, and then crossfaded in over 20 ms. A swap that
-    /// has not begun by the next is skipped. Throws, with nothing changed, if the response has other
-    /// channels or does not fit the convolver's room or the memory.
+    /// [control] Gives convolver number `processor` another response, while audio runs or not. It
+    /// is prepared on this thread, resampled if need be, and then crossfaded in over 20 ms. A swap
+    /// that has not begun by the next is skipped. Throws, with nothing changed, if the response has
+    /// other channels or does not fit the convolver's room or the memory.
     void swap(int processor, const Response& response);
 
     /// [any] Whether a swap is still to come, or being faded in.

@@ -29,7 +29,8 @@ public:
     [[nodiscard]] static Processor resampler(const ResampleSpec& spec);
 
     /// [control] Runs at the response's rate, and turns its inputs into its outputs. It adds no
-    /// latency but the response's. Throws ConfigError, with the size, if it would not fit in memory.
+    /// latency but the response's. Throws ConfigError, with the size, if it would not fit in
+    /// memory.
     [[nodiscard]] static Processor convolver(const Response& response, ConvolverRoom room = {});
 
 private:
