@@ -95,6 +95,33 @@ TEST_P(CudaBulk, WhatWouldFaultTheDeviceIsRefused) {
     EXPECT_EQ(fetch<float>(batch.run({&clip, 1})[0]).frames(), 200);
 }
 
+/// On the host's heap, and on the device.
+std::pair<double, double> bytes_in_use() {
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    std::size_t unused = 0, total = 0;
+    EXPECT_EQ(cudaMemGetInfo(&unused, &total), cudaSuccess);
+    const auto heap = mallinfo2();
+    return {heap.uordblks + heap.hblkhd, total - unused};
+}
+
+TEST_P(CudaBulk, AStreamInABankTakesUnder32Kb) {
+    constexpr int streams = 65'536;
+    StreamBank live{{.location = place()}};
+    const auto [host_before, device_before] = bytes_in_use();
+    std::vector<StreamId> ids(streams);
+    for (StreamId& id : ids) id = live.add({48'000});
+    BankStep step;
+    for (int round = 0; round < 5; ++round) {
+        std::fill_n(static_cast<std::int16_t*>(live.stage(ids, 480)), streams * 480, 0);
+        step = live.step();
+    }
+    const auto [host_after, device_after] = bytes_in_use();
+    const double each = (host_after - host_before + device_after - device_before) / streams;
+    RecordProperty("bytes", static_cast<int>(each));
+    EXPECT_GT(each, 16'000) << "the rings were not counted";
+    EXPECT_LT(each, 32'000);
+}
+
 TEST_P(CudaBulk, TenThousandCyclesLeaveMemoryFlat) {
     const auto input = noise(1, 48'000);
     const Clip clips[] = {{view_of(input), Scale{1.5}}, {view_of(input), Rates{16'000, 12'347}}};
@@ -114,11 +141,7 @@ TEST_P(CudaBulk, TenThousandCyclesLeaveMemoryFlat) {
             brief.push(brief.add({8'000}), input.samples.data(), 160);
             brief.step().audio.release();
         }
-        EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-        std::size_t unused = 0, total = 0;
-        EXPECT_EQ(cudaMemGetInfo(&unused, &total), cudaSuccess);
-        const auto heap = mallinfo2();
-        return std::pair<double, double>{heap.uordblks + heap.hblkhd, total - unused};
+        return bytes_in_use();
     };
     const auto [host_before, device_before] = cycles(500);
     const auto [host_after, device_after] = cycles(10'000);
