@@ -80,7 +80,8 @@ void Scheduler::submit() noexcept {
 Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, bool offline,
                             Submit submit) noexcept {
     Block block = pacer_.advance(frames);
-    swaps_->advance(chain_, block.output.begin, std::exchange(computed_, block.ahead));
+    swaps_->advance(chain_, block.output.begin, std::exchange(computed_, block.ahead),
+                    link_ != nullptr && cover_ != Cover::fade);
     block.edition = swaps_->in_use();
     if (link_ != nullptr) link_->prefetch(block);
     report_.bad_samples.add(

@@ -43,15 +43,19 @@ bool Swaps::take() noexcept {
     return edition != nullptr;
 }
 
-void Swaps::advance(const Chain& chain, Frames played, Frames computed) noexcept {
+void Swaps::advance(const Chain& chain, Frames played, Frames computed, bool rebuilds) noexcept {
+    bool remembered = false;
     if (in_use_.start != long_ago && in_use_.edition != nullptr) {
         for (std::size_t i = 0; i < chain.size(); ++i) {
             if (!in_use_.edition->stages[i].next.plan) continue;
-            const Frames start = chain.input_end(in_use_.start, i + 1);
-            if (chain.input_end(played, i + 1) < chain.plan(i).fade_for(start).end) return;
+            const Frames end = chain.plan(i).fade_for(chain.input_end(in_use_.start, i + 1)).end;
+            if (chain.input_end(played, i + 1) < end) return;
+            remembered = remembered || chain.input_begin(played, i + 1) < end;
         }
     }
-    if (take()) {
+    // A rebuild computes later stages' history again, and the next edition has no record of this
+    // fade.
+    if (!(rebuilds && remembered) && take()) {
         in_use_.start = computed;
     } else if (fading_.load(std::memory_order_relaxed)) {
         fading_ = false;

@@ -18,8 +18,9 @@ public:
                Device* other);
 
     /// [audio] Takes up what has been offered, once the last fade is over. All output before
-    /// `played` has been handed over, and none from `computed` on has been asked for.
-    void advance(const Chain& chain, Frames played, Frames computed) noexcept;
+    /// `played` has been handed over, and none from `computed` on has been asked for. If the chain
+    /// `rebuilds` its state unheard, the fade must also have left the later stages' windows.
+    void advance(const Chain& chain, Frames played, Frames computed, bool rebuilds) noexcept;
 
     /// [audio] For a new stream, in which the latest plans sound from the start.
     void settle() noexcept;

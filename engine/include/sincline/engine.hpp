@@ -125,8 +125,10 @@ public:
 
     /// [control] Gives convolver number `processor` another response, while audio runs or not. It
     /// is prepared on this thread, resampled if need be, and then crossfaded in over 20 ms. A swap
-    /// that has not begun by the next is skipped. Throws, with nothing changed, if the response has
-    /// other channels or does not fit the convolver's room or the memory.
+    /// waits for the one before, and is skipped if it has not begun by the next. With a worker and
+    /// Guarantee::exact, the one before must also have passed through the later processors. Throws,
+    /// with nothing changed, if the response has other channels or does not fit the convolver's
+    /// room or the memory.
     void swap(int processor, const Response& response);
 
     /// [any] Whether a swap is still to come, or being faded in.
