@@ -1,18 +1,31 @@
 #include "engine/chain/measure.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "engine/chain/pipeline.hpp"
 #include "engine/chain/timeline.hpp"
 #include "engine/core/wait.hpp"
 
 namespace sincline::detail {
+namespace {
+
+/// In output frames.
+Frames longest_cycle(const Chain& chain) noexcept {
+    Frames cycle = 1;
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        const Ratio to_output{chain.out_rate(), chain.timing(i).out_rate};
+        cycle = std::max(cycle, to_output.ceil(chain.plan(i).cycle_frames()));
+    }
+    return cycle;
+}
+
+}  // namespace
 
 double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device, Load load,
-                    Start start) {
-    constexpr int most_steps = 5;
+                    Start start, double limit_seconds) {
+    constexpr int most_tries = 5;
     constexpr double enough_seconds = 0.02;
+    constexpr Seconds patience{0.2};
 
     const HostRings rings{chain, load.channels, load.output_frames};
     const bool on_cpu = device->backend() == Backend::cpu;
@@ -21,18 +34,25 @@ double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device, L
     const auto queue = device->make_queue(false);
     Timeline timeline{chain, rings.ticks()};
     timeline.restart(0, 0);
-    pipeline.pretend_warm(0);
-    double best = std::numeric_limits<double>::infinity();
-    for (int step = 0; step < most_steps; ++step) {
-        if (start == Start::cold) pipeline.restart(0);
-        const Frames end = pipeline.position() + load.output_frames;
+    const Frames cycle = longest_cycle(chain);
+    const auto first = Clock::now();
+    double dearest = 0;
+    for (Frames at = 0; at < cycle; at += load.output_frames) {
+        const Frames end = at + load.output_frames;
         timeline.commit_output(end);
-        const auto began = Clock::now();
-        if (const char* failure = pipeline.run(end, *queue)) throw BackendError{failure};
-        best = std::min(best, std::chrono::duration<double>{Clock::now() - began}.count());
-        if ((step > 0 || on_cpu) && best > enough_seconds) break;
+        double best = HUGE_VAL;
+        for (int tries = 0; tries < most_tries && best > dearest; ++tries) {
+            start == Start::cold ? pipeline.restart(at) : pipeline.pretend_warm(at);
+            const auto began = Clock::now();
+            if (const char* failure = pipeline.run(end, *queue)) throw BackendError{failure};
+            best = std::min(best, Seconds{Clock::now() - began}.count());
+            // A load this heavy is not worth repeating. A GPU's first try loads its code.
+            if (at == 0 && (tries > 0 || on_cpu) && best > enough_seconds) break;
+        }
+        dearest = std::max(dearest, best);
+        if (dearest >= limit_seconds || Clock::now() - first > patience) break;
     }
-    return best;
+    return dearest;
 }
 
 std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,

@@ -3,6 +3,7 @@
 
 #include <sincline/error.hpp>
 
+#include <cmath>
 #include <memory>
 
 #include "engine/backend/device.hpp"
@@ -17,9 +18,10 @@ struct Load {
 
 enum class Start : std::uint8_t { warm, cold };
 
-/// [control] Seconds for one step: the best of a few, since a busy moment says nothing lasting.
+/// [control] Seconds for the dearest step of the chain's cycle. Each counts with the best of a few
+/// tries, since a busy moment says nothing lasting. It stops at one that takes `limit_seconds`.
 [[nodiscard]] double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device,
-                                  Load load, Start start);
+                                  Load load, Start start, double limit_seconds = HUGE_VAL);
 
 /// [control] GPU `index` if it is there and does this load faster than the CPU; else the CPU.
 /// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched.

@@ -78,6 +78,9 @@ public:
     /// Of StageState::memory, which is only ever a cache of what the history holds.
     [[nodiscard]] virtual std::size_t state_bytes() const noexcept { return 0; }
 
+    /// The output frames after which its cost repeats, if some cost more than others.
+    [[nodiscard]] virtual Frames cycle_frames() const noexcept { return 0; }
+
     /// The output over which a plan that is swapped in takes over.
     [[nodiscard]] virtual FrameRange fade_for(Frames swap_start) const noexcept {
         return {swap_start, swap_start};

@@ -183,9 +183,13 @@ std::size_t ConvolvePlan::state_bytes() const noexcept {
     return layout_->state_floats * sizeof(float);
 }
 
+Frames ConvolvePlan::cycle_frames() const noexcept {
+    return layout_->levels.empty() ? unit : layout_->levels.back().size;
+}
+
 FrameRange ConvolvePlan::fade_for(Frames swap_start) const noexcept {
     // Both responses share the input's spectra, so the new one needs only a whole block's ticks.
-    const Frames size = layout_->levels.empty() ? unit : layout_->levels.back().size;
+    const Frames size = cycle_frames();
     const Frames begin =
         (divide(swap_start + timing_.lookahead - 1, size).quotient + 2) * size - timing_.lookahead;
     return {begin, begin + std::max<Frames>(timing_.out_rate / 50, 1)};

@@ -24,6 +24,7 @@ public:
     [[nodiscard]] int outputs(int inputs) const override;
     [[nodiscard]] const HostMemory& constants() const noexcept override { return memory_; }
     [[nodiscard]] std::size_t state_bytes() const noexcept override;
+    [[nodiscard]] Frames cycle_frames() const noexcept override;
     [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
     void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;
 

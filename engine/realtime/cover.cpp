@@ -15,10 +15,11 @@ Cover find_cover(const Chain& chain, const EngineConfig& config) {
         config.pace == Pace::output
             ? Ratio{chain.most_input(long_run), chain.ratio().inverse().ceil(long_run)}
             : Ratio{chain.most_output(long_run), chain.ratio().ceil(long_run)};
+    const double limit =
+        (budget_for_a_frame(chain, config) * config.block_frames).count() / growth.to_double();
     const auto fits = [&](Start start) {
-        const Seconds cost{step_seconds(chain, open_device(Backend::cpu),
-                                        {config.channels, block_output(chain, config)}, start)};
-        return cost * growth.to_double() < budget_for_a_frame(chain, config) * config.block_frames;
+        return step_seconds(chain, open_device(Backend::cpu),
+                            {config.channels, block_output(chain, config)}, start, limit) < limit;
     };
     if (!fits(Start::warm)) return Cover::fade;
     const bool starts_warm = chain.size() == 1 && chain.plan(0).state_bytes() == 0;

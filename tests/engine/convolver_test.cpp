@@ -354,6 +354,62 @@ TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
     }
 }
 
+TEST_P(Convolver, AStallIsUnheardWhileALaterProcessorRemembersASwap) {
+    const std::vector chain{Processor::convolver(random_response(1, 1, 100)),
+                            Processor::convolver(random_response(1, 1, 3'000, 2))};
+    const auto input = noise(1, 64 * 200);
+    const auto perform = [&](Trouble trouble) {
+        const auto device = std::make_shared<TroubledDevice>(GetParam().backend, Backend::cuda);
+        Engine engine = detail::Access::engine_on(
+            device, chain,
+            on_target({.channels = 1, .block_frames = 64, .rescue_budget = HUGE_VAL}));
+        Audio<float> output{1, input.frames()};
+        for (Frames block = 0; block < 200; ++block) {
+            const bool troubled = trouble != Trouble::none && block >= 50 && block < 60;
+            device->trouble = troubled ? trouble : Trouble::none;
+            engine.set_offline(!troubled);
+            if (block == 20 || block == 30) engine.swap(0, random_response(1, 1, 100, block));
+            EXPECT_EQ(
+                engine.process(input.view().slice(64 * block, 64), output.view().from(64 * block))
+                    .produced,
+                64);
+        }
+        EXPECT_EQ(engine.stats().rescued_chunks > 0, trouble == Trouble::stall);
+        EXPECT_FALSE(engine.swapping());
+        return output;
+    };
+    EXPECT_LT(error_db(perform(Trouble::stall), perform(Trouble::none)), -120);
+}
+
+/// Does nothing, but takes 5 ms over one frame in 64.
+class UnevenPlan final : public detail::Plan {
+public:
+    [[nodiscard]] const detail::Timing& timing() const noexcept override { return timing_; }
+    [[nodiscard]] SampleType type() const noexcept override { return SampleType::float32; }
+    [[nodiscard]] bool is_identity() const noexcept override { return false; }
+    [[nodiscard]] int outputs(int inputs) const override { return inputs; }
+    [[nodiscard]] Frames cycle_frames() const noexcept override { return 64; }
+    [[nodiscard]] const detail::HostMemory& constants() const noexcept override { return none_; }
+    void enqueue(detail::Queue& /*queue*/, const detail::StageIo& io,
+                 const detail::StageState& /*state*/) const override {
+        if (io.output_range.end % 64 == 48)
+            std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    }
+
+private:
+    detail::Timing timing_{.in_rate = rate, .out_rate = rate, .ratio = {}};
+    detail::HostMemory none_{1};
+};
+
+TEST(ConvolverGuarantee, ItGoesByTheDearestBlock) {
+    const detail::Chain uneven{{std::make_shared<UnevenPlan>()}};
+    EXPECT_EQ(detail::find_cover(uneven, {.block_frames = 16}), detail::Cover::fade);
+
+    const Response response = random_response(1, 1, 20'000);
+    EXPECT_EQ(detail::Access::plan(Processor::convolver(response))->cycle_frames(),
+              detail::live::Layout(response, 20'000).levels.back().size);
+}
+
 TEST_P(Convolver, ManyEnginesShareAWorkerWithoutTouchingEachOther) {
     std::vector<Response> responses;
     std::vector<Engine> engines;
