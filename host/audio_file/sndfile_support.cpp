@@ -11,19 +11,19 @@ namespace {
 
 thread_local int open_error = SF_ERR_NO_ERROR;
 thread_local std::string open_error_text;
+std::shared_mutex open_mutex;  // Inside the template, each way of opening would have its own.
 
 /// libsndfile keeps the cause of a failed open in a global, which any other open overwrites.
 /// So an open that fails is done again with no other beside it.
 template <class Open>
 Sndfile open_with(SF_INFO& info, Open open) {
-    static std::shared_mutex mutex;
     const QuietStderr quiet;
     const SF_INFO wanted = info;
     {
-        const std::shared_lock shared{mutex};
+        const std::shared_lock shared{open_mutex};
         if (Sndfile handle{open()}) return handle;
     }
-    const std::scoped_lock alone{mutex};
+    const std::scoped_lock alone{open_mutex};
     info = wanted;
     Sndfile handle{open()};
     open_error = sf_error(nullptr);

@@ -94,7 +94,7 @@ def test_bad_files_are_listed_at_the_end_each_with_its_own_cause():
     warning, *failures, summary = mirror("--threads", 8, "--type", "wav", status=1)
     assert warning.startswith("warning: in/cut.wav: is truncated")
     assert [line.split(": ")[0] for line in failures] == sorted(causes)
-    assert all(causes[line.split(": ")[0]] in line for line in failures)
+    assert [line for line in failures if causes[line.split(": ")[0]] not in line] == []
     assert summary == "13 converted, 0 up to date, 50 failed"
     assert len(tree()) == 13
 
