@@ -119,7 +119,7 @@ HWY_INLINE void add_taps(const float* taps, int count, const float* x, float* to
     const Tag d;
     constexpr int vectors = pass_frames / lanes, together = 4;
     Vector sums[vectors];
-    for (int v = 0; v < vectors; ++v) sums[v] = hn::Zero(d);
+    for (Vector& sum : sums) sum = hn::Zero(d);
     for (int first = 0; first < count; first += together * lanes) {
         HWY_UNROLL(1)
         for (int tap = first; tap < first + lanes; ++tap) {

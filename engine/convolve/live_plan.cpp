@@ -90,6 +90,7 @@ void transform_taps(const Taps& taps, const Level& level, float* twist, float* v
     const auto threads =
         static_cast<int>(std::clamp<std::size_t>(first.back() * size >> 20U, 1, thread_count(0)));
     std::vector<HostMemory> scratch;
+    scratch.reserve(threads);
     for (int i = 0; i < threads; ++i) scratch.emplace_back(4 * size * sizeof(float));
     parallel_for(std::ssize(taps.runs), threads, [&](std::int64_t run, int thread) {
         auto* samples = scratch[thread].as<float>();

@@ -157,6 +157,7 @@ double Engine::ratio() const noexcept {
     return impl_->pacer().timeline().ratio();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it does not swap two engines.
 void Engine::swap(int processor, const Response& response) {
     const detail::FloatScope float_scope;
     const std::optional<std::size_t> stage = impl_->chain.stage_of(processor);
