@@ -4,7 +4,7 @@ find_package(hwy CONFIG REQUIRED)
 # The thread and real-time sanitizers build only the tests that give them something to look at.
 set(live bridge c_api convolver daw engine resampler rescue variable)
 set(threaded bank batch batch_convolver good_guest)
-set(plain batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
+set(plain amp batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
 if(SINCLINE_SANITIZE STREQUAL realtime)
   set(suites ${live})
 elseif(SINCLINE_SANITIZE STREQUAL thread)
@@ -39,6 +39,11 @@ endif()
 
 # One process, because the tests share their slow references.
 add_test(NAME engine COMMAND sincline-tests)
+
+# Only clang can link it, so it is built only when asked for.
+add_executable(sincline-fuzz-amp EXCLUDE_FROM_ALL fuzz/amp_fuzz.cpp)
+target_include_directories(sincline-fuzz-amp PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sincline-fuzz-amp PRIVATE sincline::sincline -fsanitize=fuzzer)
 
 # tests/cli puts this folder on the library path.
 if(TARGET sincline-live)

@@ -1,0 +1,86 @@
+// The activations, on vectors.
+#if defined(SINCLINE_CURVES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SINCLINE_CURVES_INL
+#undef SINCLINE_CURVES_INL
+#else
+#define SINCLINE_CURVES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include "engine/amp/program.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sincline::detail::amp::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+inline constexpr int lanes = HWY_LANES(float);
+
+HWY_INLINE Vector all(float value) {
+    return hn::Set(Tag{}, value);
+}
+
+HWY_INLINE Vector clamped(Vector x, float low, float high) {
+    return hn::Min(hn::Max(x, all(low)), all(high));
+}
+
+/// A minimax fit of x P(x^2) / Q(x^2), up to where tanh is within a rounding of 1. It is good to
+/// 1.4e-8, so float's rounding sets the error: under 5e-7 of the result, at any level.
+HWY_INLINE Vector tanh(Vector x) {
+    x = clamped(x, -8.6F, 8.6F);
+    const Vector u = hn::Mul(x, x);
+    Vector p = hn::MulAdd(u, all(1.41466161e-8F), all(2.11715258e-5F));
+    Vector q = hn::MulAdd(u, all(8.09771045e-7F), all(3.3412791e-4F));
+    p = hn::MulAdd(p, u, all(3.5295249e-3F));
+    q = hn::MulAdd(q, u, all(2.60059354e-2F));
+    p = hn::MulAdd(p, u, all(0.134095557F));
+    q = hn::MulAdd(q, u, all(0.467428811F));
+    p = hn::MulAdd(p, u, all(1));
+    q = hn::MulAdd(q, u, all(1));
+    return hn::Div(hn::Mul(p, x), q);
+}
+
+HWY_INLINE Vector sigmoid(Vector x) {
+    const Vector half = all(0.5F);
+    // Exactly 0 far out, or a shut gate would leak in proportion to what it holds back.
+    return hn::IfThenZeroElse(hn::Lt(x, all(-17)), hn::MulAdd(tanh(hn::Mul(x, half)), half, half));
+}
+
+HWY_INLINE Vector rough_tanh(Vector x) {
+    const Vector a = hn::Abs(x), square = hn::Mul(x, x);
+    const Vector p = all(2.45550750702956F), s = all(2.44506634652299F);
+    const Vector bend = hn::MulAdd(a, all(0.821226666969744F), all(0.893229853513558F));
+    const Vector above = hn::Mul(x, hn::MulAdd(bend, square, hn::MulAdd(p, a, p)));
+    const Vector rise = hn::MulAdd(square, all(0.814642734961073F), a);
+    return hn::Div(above, hn::MulAdd(hn::Add(s, square), rise, s));
+}
+
+/// `slope` is the channel's own, for a leaky curve.
+template <Curve Kind>
+HWY_INLINE Vector shape(Vector x, const Activation& activation, Vector slope) {
+    if constexpr (Kind == Curve::tanh) return tanh(x);
+    if constexpr (Kind == Curve::sigmoid) return sigmoid(x);
+    if constexpr (Kind == Curve::silu) return hn::Mul(x, sigmoid(x));
+    if constexpr (Kind == Curve::softsign) return hn::Div(x, hn::Add(all(1), hn::Abs(x)));
+    if constexpr (Kind == Curve::rough_tanh) return rough_tanh(x);
+    if constexpr (Kind == Curve::leaky) {
+        return hn::IfThenElse(hn::Gt(x, all(0)), x, hn::Mul(x, slope));
+    }
+    if constexpr (Kind == Curve::hardswish) {
+        return hn::Mul(x, clamped(hn::MulAdd(x, all(1.0F / 6), all(0.5F)), 0, 1));
+    }
+    if constexpr (Kind == Curve::leaky_clamp) {
+        const Vector low = all(activation.low), high = all(activation.high);
+        const Vector under = hn::MulAdd(hn::Sub(x, low), all(activation.low_slope), low);
+        const Vector over = hn::MulAdd(hn::Sub(x, high), all(activation.high_slope), high);
+        return hn::IfThenElse(hn::Lt(x, low), under, hn::IfThenElse(hn::Gt(x, high), over, x));
+    }
+    return x;
+}
+
+}  // namespace sincline::detail::amp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,178 @@
+#include "engine/amp/field.hpp"
+
+#include <sincline/error.hpp>
+
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "engine/amp/model.hpp"
+
+namespace sincline::detail::amp {
+namespace {
+
+using Json = nlohmann::json;
+
+/// A document takes many times the memory of its text, so this counts first. It also turns line
+/// ends and tabs into spaces, since the parser's errors would quote each as eight bytes.
+std::string screened(std::string_view source) {
+    require_within(std::ssize(source), limits::file_bytes, "bytes in a file");
+    std::string text{source};
+    std::int64_t depth = 0, values = 0, structures = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (c == '\n' || c == '\r' || c == '\t') {
+            text[i] = ' ';
+        } else if (c == ',') {
+            require_within(++values, limits::json_values, "JSON values");
+        } else if (c == ']' || c == '}') {
+            if (depth > 0) --depth;
+        } else if (c == '[' || c == '{' || c == '"') {
+            require_within(++structures, limits::json_structures, "strings, lists and objects");
+            if (c != '"') {
+                require_within(++depth, limits::json_depth, "levels of JSON nesting");
+                continue;
+            }
+            for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+        }
+    }
+    return text;
+}
+
+bool fits_float(const Json& value) {
+    return value.is_number() && std::abs(value.get<double>()) <= std::numeric_limits<float>::max();
+}
+
+}  // namespace
+
+void require_within(std::int64_t count, std::int64_t limit, const char* what) {
+    if (count <= limit) return;
+    throw FormatError{"the model is past the limit of " + std::to_string(limit) + " " + what};
+}
+
+std::shared_ptr<const Json> parse_json(std::string_view text) {
+    if (text.empty()) throw FormatError{"the model file is empty"};
+    try {
+        return std::make_shared<const Json>(Json::parse(screened(text)));
+    } catch (const Json::parse_error& error) {
+        if (error.byte > text.size()) throw FormatError{"the model's JSON is cut short"};
+        const std::string place = " at byte " + std::to_string(error.byte);
+        // Python writes these, although JSON has no such words.
+        const std::string_view rest = text.substr(error.byte > 0 ? error.byte - 1 : 0);
+        if (rest.starts_with("NaN") || rest.starts_with("Infinity")) {
+            throw FormatError{"the model has a number that is not finite" + place};
+        }
+        throw FormatError{"the model is not valid JSON" + place};
+    } catch (const Json::out_of_range&) {
+        throw FormatError{"the model has a number that is not finite"};
+    }
+}
+
+Field::operator bool() const noexcept {
+    return value_ != nullptr && !value_->is_null();
+}
+bool Field::is_list() const noexcept {
+    return *this && value_->is_array();
+}
+bool Field::is_text() const noexcept {
+    return *this && value_->is_string();
+}
+bool Field::is_flag() const noexcept {
+    return *this && value_->is_boolean();
+}
+bool Field::is_integer() const noexcept {
+    return *this && value_->is_number_integer();
+}
+bool Field::is_object() const noexcept {
+    return *this && value_->is_object();
+}
+
+Field Field::operator[](const char* key) const {
+    expect(is_object(), "a JSON object");
+    const auto found = value_->find(key);
+    return Field{found == value_->end() ? nullptr : &*found,
+                 path_.empty() ? key : path_ + "." + key};
+}
+
+std::vector<Field> Field::items() const {
+    expect(is_list(), "a list");
+    if (value_->empty()) refuse("is empty");
+    if (value_->size() > limits::list_length) {
+        refuse("is past the limit of " + std::to_string(limits::list_length) + " entries");
+    }
+    std::vector<Field> items;
+    items.reserve(value_->size());
+    for (const Json& item : *value_) {
+        items.emplace_back(&item, path_ + "[" + std::to_string(items.size()) + "]");
+    }
+    return items;
+}
+
+std::vector<Field> Field::per_layer(std::size_t layers) const {
+    if (!is_list()) return std::vector<Field>(layers, *this);
+    if (value_->size() != layers) {
+        refuse("has " + std::to_string(value_->size()) + " entries for " + std::to_string(layers) +
+               " dilations");
+    }
+    return items();
+}
+
+int Field::count(int most) const {
+    expect(*this && value_->is_number(), "a whole number");
+    const auto value = value_->get<double>();
+    expect(value == std::floor(value), "a whole number");
+    expect(value >= 1, "positive");
+    if (value > most) refuse("is " + shown() + ", past the limit of " + std::to_string(most));
+    return static_cast<int>(value);
+}
+
+bool Field::flag() const {
+    expect(is_flag(), "true or false");
+    return value_->get<bool>();
+}
+
+const std::string& Field::text() const {
+    expect(is_text(), "a string");
+    return value_->get_ref<const std::string&>();
+}
+
+double Field::number() const {
+    expect(*this && value_->is_number(), "a number");
+    expect(fits_float(*value_), "finite as float32");
+    return value_->get<double>();
+}
+
+std::vector<float> Field::numbers() const {
+    expect(is_list(), "a list");
+    std::vector<float> numbers;
+    numbers.reserve(value_->size());
+    for (const Json& item : *value_) {
+        // Naming the place is slow, so it is left until there is something to refuse.
+        const double number =
+            fits_float(item)
+                ? item.get<double>()
+                : Field{&item, path_ + "[" + std::to_string(numbers.size()) + "]"}.number();
+        numbers.push_back(static_cast<float>(number));
+    }
+    return numbers;
+}
+
+std::string Field::shown() const {
+    if (!*this) return "null";
+    if (is_list()) return "a list";
+    if (is_object()) return "an object";
+    if (!is_text()) return value_->dump();
+    constexpr std::size_t longest = 40;
+    return Json(text().substr(0, longest)).dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+void Field::refuse(const std::string& why) const {
+    throw FormatError{(path_.empty() ? "the model" : "the model's " + path_) + " " + why};
+}
+
+void Field::expect(bool holds, const char* kind) const {
+    if (holds) return;
+    refuse(value_ ? std::string{"must be "} + kind + ", not " + shown() : "is missing");
+}
+
+}  // namespace sincline::detail::amp

@@ -1,0 +1,70 @@
+// Loads a Neural Amp Modeler file (.nam), versions 0.5 to 0.7.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/amp/program.hpp"
+
+namespace sincline::detail::amp {
+
+/// What a file may ask for. In brackets is the most that a stock model does. Totals count all the
+/// models in a file.
+namespace limits {
+inline constexpr int file_bytes = 16 << 20;      // (0.7 MB)
+inline constexpr int json_depth = 64;            // (10)
+inline constexpr int json_values = 1 << 20;      // (15,000)
+inline constexpr int json_structures = 1 << 17;  // strings, lists and objects (1,000)
+inline constexpr int model_depth = 4;            // models within models (2)
+inline constexpr int width = 512;                // (24)
+inline constexpr int list_length = 1024;         // of layers, arrays or submodels (23)
+inline constexpr int operations = 1 << 14;       // in total (150)
+inline constexpr int dense_weights = 1 << 21;    // in total, with groups filled out (15,000)
+inline constexpr int receptive_field = 1 << 18;  // (6,347)
+inline constexpr int state_samples = 1 << 23;    // in total (90,000)
+inline constexpr int sample_rate = 768'000;      // (48,000)
+}  // namespace limits
+
+/// None of it changes the network's output. The gains are for the host, and are 0 where the file
+/// does not say.
+struct Metadata {
+    std::optional<double> loudness_db, input_level_dbu, output_level_dbu;
+    std::optional<double> compression;  ///< The file's "gain", from 0 to 1, for display.
+    /// For display, under the file's keys: name, modeled_by, gear_make, gear_model, gear_type,
+    /// tone_type, and date as year-month-day.
+    std::map<std::string, std::string> text;
+
+    [[nodiscard]] double normalizing_gain_db() const noexcept {
+        return loudness_db ? -18 - *loudness_db : 0;
+    }
+    /// `interface_dbu` is the level at which the player's interface reaches full scale.
+    [[nodiscard]] double input_gain_db(double interface_dbu) const noexcept {
+        return input_level_dbu ? interface_dbu - *input_level_dbu : 0;
+    }
+    [[nodiscard]] double output_gain_db(double interface_dbu) const noexcept {
+        return output_level_dbu ? *output_level_dbu - interface_dbu : 0;
+    }
+};
+
+struct Model {
+    std::string architecture;
+    double sample_rate = 0;
+    Metadata metadata;
+    /// The rising values of the size control at which a larger network takes over.
+    std::vector<double> size_steps;
+    std::vector<std::string> warnings;
+    Program program;  ///< At the size that was asked for.
+};
+
+/// [control] Throws a FormatError that names what is wrong and where, even in a part that this
+/// size does not use, or a ConfigError unless `size` is from 0 to 1.
+[[nodiscard]] Model parse_model(std::string_view text, double size = 1);
+
+/// [control] The same for a file of any name. One that cannot be read is a ConfigError.
+[[nodiscard]] Model load_model(const std::filesystem::path& path, double size = 1);
+
+}  // namespace sincline::detail::amp
