@@ -158,6 +158,8 @@ Program Builder::finish(Slice output) && {
     program_.output = output;
     program_.receptive_field = reach_[output.signal] + 1;
     if (program_.warm_up_frames != 0) program_.warm_up_frames += reach_[output.signal];
+    require_within(program_.warm_up_frames * program_.multiply_adds(), limits::settling_work,
+                   "multiply-adds to settle it");
     return std::move(program_);
 }
 

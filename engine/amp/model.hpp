@@ -1,6 +1,7 @@
 // Loads a Neural Amp Modeler file (.nam), versions 0.5 to 0.7.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -27,6 +28,8 @@ inline constexpr int dense_weights = 1 << 21;    // in total, with groups filled
 inline constexpr int receptive_field = 1 << 18;  // (6,347)
 inline constexpr int state_samples = 1 << 23;    // in total (90,000)
 inline constexpr int sample_rate = 768'000;      // (48,000)
+/// The multiply-adds that settle a recurrent model (60 million).
+inline constexpr std::int64_t settling_work = std::int64_t{1} << 33;
 }  // namespace limits
 
 /// None of it changes the network's output. The gains are for the host, and are 0 where the file

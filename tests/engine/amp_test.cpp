@@ -402,6 +402,9 @@ TEST(AmpLoader, RefusesWhatIsPastALimit) {
     expect_refused(with(wide, "90]", "1,1,1]"), "2097152 weights");
     expect_refused(with(wide, "[1,90]", "[100000]"), "samples of state");
     expect_refused(with(net, "{", R"({"sample_rate":1e9,)"), "past the limit of 768000");
+    const string heavy =
+        model("LSTM", R"("input_size":1,"hidden_size":80,"num_layers":1)", some_weights(26'481));
+    expect_refused(with(heavy, "{", R"({"sample_rate":768000,)"), "multiply-adds to settle it");
 }
 
 }  // namespace
