@@ -31,7 +31,7 @@ if(SINCLINE_HAS_CUDA)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
-target_compile_options(sincline-tests PRIVATE -O1 $<$<BOOL:${SINCLINE_SANITIZE}>:-fno-sanitize=undefined>)
+target_compile_options(sincline-tests PRIVATE -O1 -fno-sanitize=undefined)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE MATCHES thread)
   target_compile_definitions(sincline-tests PRIVATE SINCLINE_THREAD_SANITIZER)

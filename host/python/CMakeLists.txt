@@ -36,3 +36,9 @@ if(kind STREQUAL SHARED_LIBRARY)
   install(FILES /usr/share/doc/libhwy-dev/copyright RENAME libhwy.LICENSE OPTIONAL
     DESTINATION sincline COMPONENT python EXCLUDE_FROM_ALL)
 endif()
+
+# These are compiled in, so their licences go along too.
+foreach(package nlohmann-json3 libconcurrentqueue libreaderwriterqueue)
+  install(FILES /usr/share/doc/${package}-dev/copyright RENAME ${package}.LICENSE OPTIONAL
+    DESTINATION sincline COMPONENT python EXCLUDE_FROM_ALL)
+endforeach()

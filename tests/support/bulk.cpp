@@ -43,4 +43,8 @@ INSTANTIATE_TEST_SUITE_P(On, EveryClipKernel, testing::Values("cpu", "cuda", "cu
                          as_name);
 INSTANTIATE_TEST_SUITE_P(On, EveryBulk, testing::Values("cpu", "deferred", "cuda"), as_name);
 
+// Builds for the thread and real-time sanitizers leave out their tests.
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(EveryClipKernel);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(EveryBulk);
+
 }  // namespace sincline::test
