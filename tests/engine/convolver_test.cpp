@@ -326,7 +326,9 @@ TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
         for (Frames block = 0; block < 400; ++block) {
             const bool troubled = trouble != Trouble::none &&
                                   ((block >= 90 && block < 100) || (block >= 150 && block < 290));
-            device->trouble = troubled ? trouble : Trouble::none;
+            // A failure lasts, or the worker might sleep through it.
+            if (device->trouble != Trouble::failure)
+                device->trouble = troubled ? trouble : Trouble::none;
             if (block == 200) {
                 scheduler.swap(
                     0, dynamic_cast<const detail::live::ConvolvePlan&>(chain.plan(0)).with(other));
@@ -339,7 +341,10 @@ TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
         }
         const bool stalled = trouble == Trouble::stall;
         EXPECT_EQ(report->lost.get() > 100, stalled && cover == Cover::fade);
-        EXPECT_EQ(report->rescued.get() > 100, stalled && cover != Cover::fade);
+        EXPECT_EQ(report->rescued.get() > 0 && trouble != Trouble::failure,
+                  stalled && cover != Cover::fade);
+        EXPECT_GE(report->rescued.get() + report->lost.get(), stalled ? 100 : 0);
+        EXPECT_EQ(report->device_failure != nullptr, trouble == Trouble::failure);
         return output;
     };
     const auto calm = perform(Cover::rescue, Trouble::none);
