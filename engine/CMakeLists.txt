@@ -5,11 +5,16 @@ find_path(MOODYCAMEL_INCLUDE_DIR readerwriterqueue/readerwriterqueue.h REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 add_library(sincline STATIC
+  amp/amp_model.cpp
+  amp/amp_plan.cpp
   amp/builder.cpp
+  amp/clip_job.cpp
+  amp/cpu_job.cpp
   amp/cpu_kernels.cpp
   amp/cpu_network.cpp
   amp/field.cpp
   amp/model.cpp
+  amp/tiled_network.cpp
   amp/wavenet.cpp
   array/array.cpp
   array/dlpack.cpp
@@ -58,6 +63,7 @@ add_library(sincline STATIC
   chain/course.cpp
   chain/measure.cpp
   chain/pipeline.cpp
+  chain/processor.cpp
   chain/timeline.cpp
   convolve/batch/batch_convolver.cpp
   convolve/batch/cpu_wave.cpp

@@ -16,11 +16,17 @@
 namespace sincline::detail {
 
 class Bulk;
+namespace amp {
+struct Amp;
+}
 
 struct Access {
     static const std::shared_ptr<const Plan>& plan(const Processor& processor) {
         return processor.plan_;
     }
+
+    /// Throws ConfigError if it was moved from.
+    static const detail::amp::Amp& amp(const AmpModel& model);
 
     static Array array(const ArrayView& view, std::shared_ptr<Storage> storage) {
         Array made;

@@ -4,6 +4,8 @@ if(NOT SINCLINE_HAS_CUDA)
 endif()
 
 add_library(sincline-cuda OBJECT
+  cuda/amp/clips.cpp
+  cuda/amp/kernel.cu
   cuda/bank_kernels.cu
   cuda/bulk.cpp
   cuda/clips/bridge.cu

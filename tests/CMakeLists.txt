@@ -2,9 +2,9 @@ find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 # The thread and real-time sanitizers build only the tests that give them something to look at.
-set(live bridge c_api convolver daw engine resampler rescue variable)
+set(live amp_engine bridge c_api convolver daw engine resampler rescue variable)
 set(threaded bank batch batch_convolver good_guest)
-set(plain amp batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
+set(plain amp amp_loader batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
 if(SINCLINE_SANITIZE STREQUAL realtime)
   set(suites ${live})
 elseif(SINCLINE_SANITIZE STREQUAL thread)
@@ -18,6 +18,7 @@ add_executable(sincline-tests ${suites}
   support/backends.cpp
   support/bulk.cpp
   support/deferred_bulk.cpp
+  support/emulated_warp.cpp
   support/reference.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
@@ -33,6 +34,10 @@ endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
 target_compile_options(sincline-tests PRIVATE -O1 -fno-sanitize=undefined)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
+if(SINCLINE_SANITIZE)
+  set_source_files_properties(support/emulated_warp.cpp PROPERTIES
+    COMPILE_DEFINITIONS SINCLINE_SANITIZED)
+endif()
 if(SINCLINE_SANITIZE MATCHES thread)
   target_compile_definitions(sincline-tests PRIVATE SINCLINE_THREAD_SANITIZER)
 endif()

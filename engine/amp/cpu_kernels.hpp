@@ -4,12 +4,11 @@
 
 #include <span>
 
+#include "engine/amp/job.hpp"
 #include "engine/amp/program.hpp"
 
 namespace sincline::detail::amp {
 
-/// The most frames that go through the operations at once.
-inline constexpr int chunk_frames = 64;
 /// The lanes of the widest vector. Kernels read and write whole vectors, past a chunk's end.
 inline constexpr int widest = 16;
 /// A conv's weights lie in strips of this many outputs, each with all its rows.
@@ -48,7 +47,7 @@ struct Step {
 struct Chunk {
     const float* weights;
     float* state;
-    const Cursor* cursors;
+    Cursor* cursors;
     int frames;
 
     [[nodiscard]] float* at(const Place& place) const noexcept {

@@ -1,7 +1,6 @@
 #include "engine/amp/cpu_network.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <map>
 #include <utility>
@@ -31,10 +30,6 @@ void pack(const Op& op, const float* from, std::vector<float>& to) {
         to.insert(to.end(), from, from + outputs);
     }
     to.resize(round_up(static_cast<int>(to.size()), widest));
-}
-
-void copy_finite(const float* from, float* to, int frames) noexcept {
-    for (int t = 0; t < frames; ++t) to[t] = std::isfinite(from[t]) ? from[t] : 0;
 }
 
 }  // namespace
@@ -105,7 +100,7 @@ std::vector<Place> CpuNetwork::lay_out(const Program& program) {
         place = {reserve(channels * stride) + repeated, stride, channels, 0};
         if (history == 0) return;
         place.cursor = static_cast<int>(tracks_.size()) + 1;
-        tracks_.push_back({place, capacity, repeated});
+        tracks_.push_back({place, capacity, repeated, slice.signal});
     };
     open(program.input);
     for (const Op& op : program.ops) {
@@ -128,6 +123,7 @@ void CpuNetwork::settle(const Program& program) {
     settled_ = HostMemory{state_bytes()};
     auto* state = settled_.as<float>();
     auto* cursors = settled_.as<Cursor>();
+    cursors[0].lap = chunk_frames;
     for (const Track& track : tracks_) cursors[track.place.cursor].lap = track.capacity;
 
     for (std::size_t i = 0; i < steps_.size(); ++i) {
@@ -148,21 +144,31 @@ void CpuNetwork::settle(const Program& program) {
         }
     }
 
-    const float silence[chunk_frames] = {};
-    float unheard[chunk_frames];
-    const std::vector<const float*> in(inputs(), silence);
-    const std::vector<float*> out(outputs(), unheard);
     for (int left = program.warm_up_frames - 1; left > 0; left -= chunk_frames) {
-        process(state, in.data(), out.data(), std::min(left, chunk_frames));
+        const Chunk chunk = open(state, std::min(left, chunk_frames));
+        for (int c = 0; c < inputs(); ++c) std::fill_n(input(chunk, c), chunk.frames, 0.0F);
+        run(chunk);
     }
+}
+
+std::vector<float> CpuNetwork::settled(int signal) const {
+    // The tracks were opened in the order of their signals.
+    const auto track = std::ranges::lower_bound(tracks_, signal, {}, &Track::signal);
+    if (track == tracks_.end() || track->signal != signal) return {};
+    std::vector<float> frame(track->place.channels);
+    for (int c = 0; c < track->place.channels; ++c)
+        frame[c] = settled_.as<float>()[track->place.offset + c * track->place.stride];
+    return frame;
 }
 
 void CpuNetwork::reset(void* state) const noexcept {
     std::memcpy(state, settled_.data(), state_bytes());
 }
 
-void CpuNetwork::make_room(float* state, Cursor* cursors, int frames) const noexcept {
-    for (const auto& [place, capacity, repeated] : tracks_) {
+Chunk CpuNetwork::open(void* memory, int frames) const noexcept {
+    auto* state = static_cast<float*>(memory);
+    auto* cursors = static_cast<Cursor*>(memory);
+    for (const auto& [place, capacity, repeated, signal] : tracks_) {
         Cursor& cursor = cursors[place.cursor];
         if (cursor.frame + frames <= capacity) continue;
         for (int c = 0; c < place.channels; ++c) {
@@ -171,25 +177,12 @@ void CpuNetwork::make_room(float* state, Cursor* cursors, int frames) const noex
         }
         cursor = {.frame = 0, .lap = cursor.frame};
     }
+    return {weights_.as<float>(), state, cursors, frames};
 }
 
-void CpuNetwork::process(void* state, const float* const* in, float* const* out,
-                         Frames frames) const noexcept {
-    const FloatScope scope;
-    auto* cursors = static_cast<Cursor*>(state);
-    for (Frames done = 0; done < frames; done += chunk_frames) {
-        const Chunk chunk{weights_.as<float>(), static_cast<float*>(state), cursors,
-                          static_cast<int>(std::min<Frames>(frames - done, chunk_frames))};
-        make_room(chunk.state, cursors, chunk.frames);
-        for (int c = 0; c < inputs(); ++c) {
-            copy_finite(in[c] + done, chunk.at(input_) + c * input_.stride, chunk.frames);
-        }
-        run_steps(steps_, chunk);
-        for (int c = 0; c < outputs(); ++c) {
-            copy_finite(chunk.at(output_) + c * output_.stride, out[c] + done, chunk.frames);
-        }
-        for (const Track& track : tracks_) cursors[track.place.cursor].frame += chunk.frames;
-    }
+void CpuNetwork::run(const Chunk& chunk) const noexcept {
+    run_steps(steps_, chunk);
+    for (const Track& track : tracks_) chunk.cursors[track.place.cursor].frame += chunk.frames;
 }
 
 }  // namespace sincline::detail::amp

@@ -26,10 +26,24 @@ public:
     /// [audio] Writes the state that silence leads to, so that a start makes no thump.
     void reset(void* state) const noexcept;
 
-    /// [audio] Takes a pointer for each channel. `out` may be `in`. How the input is cut changes
-    /// no bit. A sample that is not finite, going in or coming out, becomes 0.
-    void process(void* state, const float* const* in, float* const* out,
-                 Frames frames) const noexcept;
+    /// [audio] Whether it is all zeros still, and so must be reset.
+    [[nodiscard]] static bool is_blank(const void* state) noexcept {
+        return static_cast<const Cursor*>(state)->lap == 0;
+    }
+
+    /// [control] The frame that silence leads to in a signal. Empty if that has no history.
+    [[nodiscard]] std::vector<float> settled(int signal) const;
+
+    // All [audio]: open a chunk, fill its input, run it, and read its output. How a stream is cut
+    // into chunks changes no bit.
+    [[nodiscard]] Chunk open(void* state, int frames) const noexcept;
+    [[nodiscard]] float* input(const Chunk& chunk, int channel) const noexcept {
+        return chunk.at(input_) + channel * input_.stride;
+    }
+    void run(const Chunk& chunk) const noexcept;
+    [[nodiscard]] const float* output(const Chunk& chunk, int channel) const noexcept {
+        return chunk.at(output_) + channel * output_.stride;
+    }
 
 private:
     /// A signal that has history.
@@ -37,12 +51,12 @@ private:
         Place place;
         int capacity;
         int repeated;  // frames before the start of each row
+        int signal;
     };
 
     std::vector<Place> lay_out(const Program& program);
     int reserve(int floats);
     void settle(const Program& program);
-    void make_room(float* state, Cursor* cursors, int frames) const noexcept;
 
     std::vector<Step> steps_;
     std::vector<Track> tracks_;

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include "engine/amp/curve_fits.hpp"
 #include "engine/amp/program.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,17 +27,15 @@ HWY_INLINE Vector clamped(Vector x, float low, float high) {
     return hn::Min(hn::Max(x, all(low)), all(high));
 }
 
-/// A minimax fit of x P(x^2) / Q(x^2), up to where tanh is within a rounding of 1. It is good to
-/// 1.4e-8, so float's rounding sets the error: under 5e-7 of the result, at any level.
 HWY_INLINE Vector tanh(Vector x) {
-    x = clamped(x, -8.6F, 8.6F);
+    x = clamped(x, -fits::tanh_end, fits::tanh_end);
     const Vector u = hn::Mul(x, x);
-    Vector p = hn::MulAdd(u, all(1.41466161e-8F), all(2.11715258e-5F));
-    Vector q = hn::MulAdd(u, all(8.09771045e-7F), all(3.3412791e-4F));
-    p = hn::MulAdd(p, u, all(3.5295249e-3F));
-    q = hn::MulAdd(q, u, all(2.60059354e-2F));
-    p = hn::MulAdd(p, u, all(0.134095557F));
-    q = hn::MulAdd(q, u, all(0.467428811F));
+    Vector p = hn::MulAdd(u, all(fits::p4), all(fits::p3));
+    Vector q = hn::MulAdd(u, all(fits::q4), all(fits::q3));
+    p = hn::MulAdd(p, u, all(fits::p2));
+    q = hn::MulAdd(q, u, all(fits::q2));
+    p = hn::MulAdd(p, u, all(fits::p1));
+    q = hn::MulAdd(q, u, all(fits::q1));
     p = hn::MulAdd(p, u, all(1));
     q = hn::MulAdd(q, u, all(1));
     return hn::Div(hn::Mul(p, x), q);
@@ -44,16 +43,16 @@ HWY_INLINE Vector tanh(Vector x) {
 
 HWY_INLINE Vector sigmoid(Vector x) {
     const Vector half = all(0.5F);
-    // Exactly 0 far out, or a shut gate would leak in proportion to what it holds back.
-    return hn::IfThenZeroElse(hn::Lt(x, all(-17)), hn::MulAdd(tanh(hn::Mul(x, half)), half, half));
+    return hn::IfThenZeroElse(hn::Lt(x, all(fits::sigmoid_end)),
+                              hn::MulAdd(tanh(hn::Mul(x, half)), half, half));
 }
 
 HWY_INLINE Vector rough_tanh(Vector x) {
     const Vector a = hn::Abs(x), square = hn::Mul(x, x);
-    const Vector p = all(2.45550750702956F), s = all(2.44506634652299F);
-    const Vector bend = hn::MulAdd(a, all(0.821226666969744F), all(0.893229853513558F));
+    const Vector p = all(fits::rough_p), s = all(fits::rough_s);
+    const Vector bend = hn::MulAdd(a, all(fits::rough_r), all(fits::rough_q));
     const Vector above = hn::Mul(x, hn::MulAdd(bend, square, hn::MulAdd(p, a, p)));
-    const Vector rise = hn::MulAdd(square, all(0.814642734961073F), a);
+    const Vector rise = hn::MulAdd(square, all(fits::rough_u), a);
     return hn::Div(above, hn::MulAdd(hn::Add(s, square), rise, s));
 }
 

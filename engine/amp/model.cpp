@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 #include <limits>
 
 #include "engine/amp/builder.hpp"
@@ -39,8 +37,8 @@ bool check_version(const Field& field) {
 }
 
 /// A fault in what is only for display is no reason to refuse a model.
-Metadata read_metadata(const Field& field) {
-    Metadata metadata;
+AmpInfo read_metadata(const Field& field) {
+    AmpInfo metadata;
     if (!field) return metadata;
     const auto level = [&](const char* key) {
         return field[key] ? std::optional{field[key].number()} : std::nullopt;
@@ -193,24 +191,28 @@ struct Lowering {
 
 }  // namespace
 
-Model parse_model(std::string_view text, double size) {
-    const FloatScope scope;
+void require_size(double size) {
     if (!(size >= 0 && size <= 1)) {
         throw ConfigError{"size is " + std::to_string(size) + ", but must be from 0 to 1"};
     }
+}
+
+Model parse_model(std::string_view text, double size) {
+    const FloatScope scope;
+    require_size(size);
     const auto document = parse_json(text);
     const Field root{document.get()};
     Lowering rehearsal{Builder{true}};
     rehearsal.lower(root, 1, 1);
 
     Model model;
-    model.architecture = root["architecture"].text();
+    model.info = read_metadata(root["metadata"]);
+    model.info.architecture = root["architecture"].text();
     model.sample_rate = rehearsal.rate.value_or(usual_rate);
-    model.metadata = read_metadata(root["metadata"]);
     std::ranges::sort(rehearsal.size_steps);
-    std::ranges::unique_copy(rehearsal.size_steps, std::back_inserter(model.size_steps));
+    std::ranges::unique_copy(rehearsal.size_steps, std::back_inserter(model.info.size_steps));
     if (rehearsal.later_version) {
-        model.warnings.emplace_back(
+        model.info.warnings.emplace_back(
             "the model's version is later than 0.7.0, and anything new in "
             "it is ignored");
     }
@@ -218,28 +220,6 @@ Model parse_model(std::string_view text, double size) {
     const Slice output = lowering.lower(root, size, 1);
     model.program = std::move(lowering.builder).finish(output);
     return model;
-}
-
-Model load_model(const std::filesystem::path& path, double size) {
-    std::ifstream file{path, std::ios::binary};
-    std::string text;
-    // In pieces, since a pipe has no size and may have no end.
-    constexpr std::size_t piece = 1 << 16;
-    while (file && text.size() <= limits::file_bytes) {
-        const std::size_t held = text.size();
-        text.resize(held + piece);
-        file.read(text.data() + held, piece);
-        text.resize(held + file.gcount());
-    }
-    if (!file && !file.eof()) {
-        const std::string why = std::generic_category().message(errno);
-        throw ConfigError{"cannot read the model " + path.string() + ": " + why};
-    }
-    try {
-        return parse_model(text, size);
-    } catch (const FormatError& error) {
-        throw FormatError{path.string() + ": " + error.what()};
-    }
 }
 
 }  // namespace sincline::detail::amp

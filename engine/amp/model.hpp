@@ -1,13 +1,10 @@
-// Loads a Neural Amp Modeler file (.nam), versions 0.5 to 0.7.
+// Reads a Neural Amp Modeler file (.nam), versions 0.5 to 0.7.
 #pragma once
 
+#include <sincline/amp_model.hpp>
+
 #include <cstdint>
-#include <filesystem>
-#include <map>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "engine/amp/program.hpp"
 
@@ -32,34 +29,9 @@ inline constexpr int sample_rate = 768'000;      // (48,000)
 inline constexpr std::int64_t settling_work = std::int64_t{1} << 33;
 }  // namespace limits
 
-/// None of it changes the network's output. The gains are for the host, and are 0 where the file
-/// does not say.
-struct Metadata {
-    std::optional<double> loudness_db, input_level_dbu, output_level_dbu;
-    std::optional<double> compression;  ///< The file's "gain", from 0 to 1, for display.
-    /// For display, under the file's keys: name, modeled_by, gear_make, gear_model, gear_type,
-    /// tone_type, and date as year-month-day.
-    std::map<std::string, std::string> text;
-
-    [[nodiscard]] double normalizing_gain_db() const noexcept {
-        return loudness_db ? -18 - *loudness_db : 0;
-    }
-    /// `interface_dbu` is the level at which the player's interface reaches full scale.
-    [[nodiscard]] double input_gain_db(double interface_dbu) const noexcept {
-        return input_level_dbu ? interface_dbu - *input_level_dbu : 0;
-    }
-    [[nodiscard]] double output_gain_db(double interface_dbu) const noexcept {
-        return output_level_dbu ? *output_level_dbu - interface_dbu : 0;
-    }
-};
-
 struct Model {
-    std::string architecture;
+    AmpInfo info;
     double sample_rate = 0;
-    Metadata metadata;
-    /// The rising values of the size control at which a larger network takes over.
-    std::vector<double> size_steps;
-    std::vector<std::string> warnings;
     Program program;  ///< At the size that was asked for.
 };
 
@@ -67,7 +39,7 @@ struct Model {
 /// size does not use, or a ConfigError unless `size` is from 0 to 1.
 [[nodiscard]] Model parse_model(std::string_view text, double size = 1);
 
-/// [control] The same for a file of any name. One that cannot be read is a ConfigError.
-[[nodiscard]] Model load_model(const std::filesystem::path& path, double size = 1);
+/// [control] Throws ConfigError unless it is from 0 to 1.
+void require_size(double size);
 
 }  // namespace sincline::detail::amp

@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "engine/amp/clip_job.hpp"
 #include "engine/backend/device.hpp"
 #include "engine/bank/bank_job.hpp"
 #include "engine/batch/clip_job.hpp"
@@ -84,6 +85,10 @@ public:
     /// There is at least one row, and each begins at frame 0.
     virtual void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int threads,
                                  StreamHandle stream) = 0;
+
+    /// The jobs lie on the host, and their audio on the device. Each network must be one that this
+    /// back end supports.
+    virtual void amplify(std::span<const amp::ClipJob> jobs, int threads, StreamHandle stream) = 0;
 
     /// All that the job points to lies on the device.
     virtual void advance(const BankJob& job, int threads, StreamHandle stream) = 0;

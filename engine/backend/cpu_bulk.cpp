@@ -5,6 +5,7 @@
 #include <cstring>
 #include <new>
 
+#include "engine/amp/cpu_job.hpp"
 #include "engine/backend/bulk.hpp"
 #include "engine/bank/cpu_bank.hpp"
 #include "engine/batch/cpu/cpu_clips.hpp"
@@ -72,6 +73,9 @@ public:
     void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, int threads,
                          StreamHandle) override {
         flag_non_finite_on_cpu(rows, flags, threads);
+    }
+    void amplify(std::span<const amp::ClipJob> jobs, int threads, StreamHandle) override {
+        amp::play_on_cpu(jobs, threads);
     }
     void advance(const BankJob& job, int threads, StreamHandle) override {
         advance_bank_on_cpu(job, threads);

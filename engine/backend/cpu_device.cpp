@@ -2,6 +2,7 @@
 #include <fstream>
 #include <string>
 
+#include "engine/amp/cpu_job.hpp"
 #include "engine/backend/device.hpp"
 #include "engine/convolve/live_cpu.hpp"
 #include "engine/resample/cpu_kernel.hpp"
@@ -19,6 +20,7 @@ public:
         copy(job.io().fresh, job.io().history, job.io().fresh_range);
         convolve_on_cpu(job);
     }
+    void add(const amp::Job& job) override { amp::play_on_cpu(job); }
     void barrier() override {}
     const char* finish() override { return nullptr; }
 };

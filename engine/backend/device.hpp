@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/amp/job.hpp"
 #include "engine/convolve/live_job.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/resample/job.hpp"
@@ -27,6 +28,7 @@ public:
     /// Jobs added between two barriers may run together, in one launch.
     virtual void add(const ResampleJob& job) = 0;
     virtual void add(const live::Job& job) = 0;
+    virtual void add(const amp::Job& job) = 0;
 
     /// Later jobs see the results of earlier ones.
     virtual void barrier() = 0;

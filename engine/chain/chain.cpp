@@ -71,8 +71,19 @@ Frames Chain::input_read(Frames output, const Silences& silences,
 
 int Chain::outputs(int inputs) const {
     if (empty()) require_range("channels", inputs, 1, max_channels);
-    for (const auto& plan : plans_) inputs = plan->outputs(inputs);
+    return channels_at(size(), inputs);
+}
+
+int Chain::channels_at(std::size_t stage, int inputs) const {
+    for (std::size_t i = 0; i < stage; ++i) inputs = plans_[i]->outputs(inputs);
     return inputs;
+}
+
+const char* Chain::unsupported_on(Backend backend) const noexcept {
+    for (const auto& plan : plans_) {
+        if (const char* why = plan->unsupported_on(backend)) return why;
+    }
+    return nullptr;
 }
 
 std::optional<std::size_t> Chain::stage_of(int processor) const noexcept {

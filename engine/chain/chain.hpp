@@ -47,6 +47,12 @@ public:
     /// [control] Throws ConfigError if a processor cannot take the channels that reach it.
     [[nodiscard]] int outputs(int inputs) const;
 
+    /// [control] The channels that reach a stage.
+    [[nodiscard]] int channels_at(std::size_t stage, int inputs) const;
+
+    /// Why that back end cannot run it, in static storage, or null if it can.
+    [[nodiscard]] const char* unsupported_on(Backend backend) const noexcept;
+
     /// The stage of a processor, unless that has been left out.
     [[nodiscard]] std::optional<std::size_t> stage_of(int processor) const noexcept;
 

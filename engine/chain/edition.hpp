@@ -10,10 +10,14 @@
 
 namespace sincline::detail {
 
+/// The pipelines that an engine may have.
+enum class Seat : std::uint8_t { audio_thread, cpu_worker, other_worker };
+
 struct Edition {
     struct Loaded {
         std::shared_ptr<const Plan> plan;       ///< Null stands for the chain's own.
         std::array<DeviceMemory, 2> constants;  ///< On the CPU, and on the engine's other device.
+        std::array<DeviceMemory, 3> memory;     ///< For each Seat, if the plan brings its own.
         int voice = 0;
     };
     struct Stage {

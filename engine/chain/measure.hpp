@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <memory>
+#include <string>
 
 #include "engine/backend/device.hpp"
 #include "engine/chain/chain.hpp"
@@ -27,6 +28,12 @@ enum class Start : std::uint8_t { warm, cold };
 /// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched.
 [[nodiscard]] std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,
                                                     double least_cpu_seconds);
+
+/// [control] Throws BackendError if there is a reason why that back end cannot run something.
+inline void require_support(Backend backend, const char* unsupported) {
+    if (unsupported == nullptr) return;
+    throw BackendError{std::string{name(backend)} + " cannot run this: " + unsupported};
+}
 
 /// [control] Calls start(device), and says where that succeeded. If the caller asked for
 /// `automatic`, a device that fails, such as a GPU with no memory left, gives way to the CPU.

@@ -24,7 +24,9 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
       mapping_{device_->map(rings.memory())},
       stages_(chain_.size()),
       feed_{feed},
-      on_cpu_{device_ == open_device(Backend::cpu)} {
+      seat_{device_ != open_device(Backend::cpu) ? Seat::other_worker
+            : feed == Feed::staged               ? Seat::cpu_worker
+                                                 : Seat::audio_thread} {
     auto* const mapped = static_cast<std::byte*>(mapping_.get());
     const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
     stages_.front().io.fresh = stages_.front().io.history = rings.input().at(mapped);
@@ -36,9 +38,8 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         stage.constants = device_->constants(chain_.plan(i).constants());
-        if (const std::size_t bytes = chain_.plan(i).state_bytes(); bytes > 0) {
+        if (const std::size_t bytes = chain_.plan(i).state_bytes(shapes[i].channels); bytes > 0) {
             stage.memory = device_->allocate(bytes);
-            stage.state.memory = stage.memory.get();
         }
         if (i == 0 && feed == Feed::direct) continue;
         stage.history = device_->allocate(shapes[i].bytes());
@@ -67,29 +68,38 @@ void Pipeline::restart(Frames output, Frames silence) noexcept {
 }
 
 void Pipeline::pretend_warm(Frames output) noexcept {
-    restart(output);
     for (auto i = stages_.size(); i-- > 0;) {
         stages_[i].io.output_range = {output, output};
         stages_[i].state.cold = false;
+        stages_[i].state.silence = long_ago;
         output = input_end(i, output);
     }
     stages_.front().io.fresh_range = {output, output};
 }
 
 void Pipeline::use(EditionInUse edition) noexcept {
-    const auto version = [&](const Edition::Loaded& loaded) {
-        return Version{loaded.plan.get(), loaded.constants[on_cpu_ ? 0 : 1].get(), loaded.voice};
-    };
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-        StageState& state = stages_[i].state;
-        state.now = {&chain_.plan(i), stages_[i].constants.get()};
+        Stage& stage = stages_[i];
+        StageState& state = stage.state;
+        const auto version = [&](const Edition::Loaded& loaded) {
+            const DeviceMemory& own = loaded.memory[static_cast<int>(seat_)];
+            return Version{loaded.plan.get(),
+                           loaded.constants[seat_ == Seat::other_worker ? 1 : 0].get(),
+                           (own ? own : stage.memory).get(), loaded.voice};
+        };
+        const bool next_has_run = stage.io.output_range.end > state.swap_start;
+        const void* const running[] = {state.now.memory,
+                                       next_has_run ? state.next.memory : nullptr};
+        state.now = {&chain_.plan(i), stage.constants.get(), stage.memory.get()};
         state.next = {};
         if (edition.edition == nullptr) continue;
-        const Edition::Stage& stage = edition.edition->stages[i];
-        if (stage.now.plan) state.now = version(stage.now);
-        state.next = version(stage.next);
+        const Edition::Stage& plans = edition.edition->stages[i];
+        if (plans.now.plan) state.now = version(plans.now);
+        state.next = version(plans.next);
         state.swap_start =
             edition.start == long_ago ? long_ago : chain_.input_end(edition.start, i + 1);
+        // A late worker may never have been sent the edition in which this plan came in.
+        if (state.now.memory != running[0] && state.now.memory != running[1]) state.cold = true;
     }
 }
 

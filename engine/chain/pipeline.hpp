@@ -87,7 +87,7 @@ private:
     DeviceMemory mapping_;
     std::vector<Stage> stages_;
     Feed feed_;
-    bool on_cpu_;
+    Seat seat_;
 };
 
 }  // namespace sincline::detail

@@ -57,6 +57,11 @@ struct Timing {
     }
 };
 
+/// 20 ms: too slow to click, and quick enough to feel at once.
+[[nodiscard]] constexpr FrameRange crossfade(Frames begin, std::int64_t rate) noexcept {
+    return {begin, begin + std::max<Frames>(rate / 50, 1)};
+}
+
 class Plan {
 public:
     Plan() = default;
@@ -75,13 +80,19 @@ public:
     /// [control] The channels that it makes of so many. Throws ConfigError if it cannot take them.
     [[nodiscard]] virtual int outputs(int inputs) const = 0;
 
-    /// Of StageState::memory, which is only ever a cache of what the history holds.
-    [[nodiscard]] virtual std::size_t state_bytes() const noexcept { return 0; }
+    /// Why that back end cannot run it, in static storage, or null if it can.
+    [[nodiscard]] virtual const char* unsupported_on(Backend) const noexcept { return nullptr; }
+
+    /// Of Version::memory for so many channels. It is only a cache of what the history holds.
+    [[nodiscard]] virtual std::size_t state_bytes(int /*inputs*/) const noexcept { return 0; }
+
+    /// Swapped in, it has memory of its own. Otherwise it shares that of the stage's first plan.
+    [[nodiscard]] virtual bool brings_state() const noexcept { return false; }
 
     /// The output frames after which its cost repeats, if some cost more than others.
     [[nodiscard]] virtual Frames cycle_frames() const noexcept { return 0; }
 
-    /// The output over which a plan that is swapped in takes over.
+    /// The output over which it takes over, if it is swapped in.
     [[nodiscard]] virtual FrameRange fade_for(Frames swap_start) const noexcept {
         return {swap_start, swap_start};
     }

@@ -14,16 +14,16 @@ inline constexpr Frames long_ago = -2 * max_position;
 struct Version {
     const Plan* plan = nullptr;
     const void* constants = nullptr;  ///< The device's copy.
-    int voice = 0;                    ///< 0 or 1. Two that sound together never have the same.
+    void* memory = nullptr;
+    int voice = 0;  ///< 0 or 1. Two that sound together never have the same.
 };
 
 struct StageState {
     Version now;
     Version next;           ///< If it has a plan, it takes over as Plan::fade_for() says.
     Frames swap_start = 0;  ///< The first output that was computed in the knowledge of it.
-    void* memory = nullptr;
-    bool cold = true;    ///< `memory` does not lead up to this step, and must be rebuilt.
-    Frames silence = 0;  ///< The input is silent before this.
+    bool cold = true;       ///< The memory does not lead up to this step, and must be rebuilt.
+    Frames silence = 0;     ///< The input is silent before this.
 };
 
 }  // namespace sincline::detail

@@ -24,7 +24,7 @@ public:
 
     [[nodiscard]] const StageIo& io() const noexcept { return io_; }
     [[nodiscard]] const Layout& layout() const noexcept;
-    [[nodiscard]] float* memory() const noexcept { return static_cast<float*>(state_.memory); }
+    [[nodiscard]] float* memory() const noexcept { return static_cast<float*>(state_.now.memory); }
 
 private:
     enum class Start : std::uint8_t { cold, rebuilt, warm };

@@ -136,7 +136,7 @@ ConvolvePlan::ConvolvePlan(const Response& response, std::shared_ptr<const Layou
                              take((layout_->outputs + 1) * sizeof(std::uint32_t)),
                              take(floats * sizeof(float)), static_cast<std::uint32_t>(indices)});
     }
-    require_memory(bytes + state_bytes(), "use fewer paths or shorter responses");
+    require_memory(bytes + state_bytes(response.inputs()), "use fewer paths or shorter responses");
     memory_ = HostMemory{bytes};
 
     const auto at = [&]<class T>(std::size_t offset, T) {
@@ -180,7 +180,7 @@ int ConvolvePlan::outputs(int inputs) const {
                       " inputs, but is given " + std::to_string(inputs) + " channels"};
 }
 
-std::size_t ConvolvePlan::state_bytes() const noexcept {
+std::size_t ConvolvePlan::state_bytes(int /*inputs*/) const noexcept {
     return layout_->state_floats * sizeof(float);
 }
 
@@ -193,7 +193,7 @@ FrameRange ConvolvePlan::fade_for(Frames swap_start) const noexcept {
     const Frames size = cycle_frames();
     const Frames begin =
         (divide(swap_start + timing_.lookahead - 1, size).quotient + 2) * size - timing_.lookahead;
-    return {begin, begin + std::max<Frames>(timing_.out_rate / 50, 1)};
+    return crossfade(begin, timing_.out_rate);
 }
 
 void ConvolvePlan::enqueue(Queue& queue, const StageIo& io, const StageState& state) const {

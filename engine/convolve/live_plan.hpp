@@ -23,7 +23,7 @@ public:
     [[nodiscard]] bool is_identity() const noexcept override { return false; }
     [[nodiscard]] int outputs(int inputs) const override;
     [[nodiscard]] const HostMemory& constants() const noexcept override { return memory_; }
-    [[nodiscard]] std::size_t state_bytes() const noexcept override;
+    [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
     [[nodiscard]] Frames cycle_frames() const noexcept override;
     [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
     void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;

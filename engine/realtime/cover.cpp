@@ -22,7 +22,7 @@ Cover find_cover(const Chain& chain, const EngineConfig& config) {
                             {config.channels, block_output(chain, config)}, start, limit) < limit;
     };
     if (!fits(Start::warm)) return Cover::fade;
-    const bool starts_warm = chain.size() == 1 && chain.plan(0).state_bytes() == 0;
+    const bool starts_warm = chain.size() == 1 && chain.plan(0).state_bytes(config.channels) == 0;
     return starts_warm || fits(Start::cold) ? Cover::rescue : Cover::shadow;
 }
 
@@ -32,7 +32,8 @@ void require_room(const Chain& chain, const EngineConfig& config) {
     std::size_t bytes = shapes.front().bytes();
     for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
     for (std::size_t i = 0; i < chain.size(); ++i) {
-        bytes += chain.plan(i).constants().size() + 2 * chain.plan(i).state_bytes();
+        bytes +=
+            chain.plan(i).constants().size() + 2 * chain.plan(i).state_bytes(shapes[i].channels);
     }
     if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
     require_memory(bytes);
@@ -43,12 +44,12 @@ Frames block_output(const Chain& chain, const EngineConfig& config) noexcept {
                                        : chain.ratio().ceil(config.block_frames);
 }
 
-Frames span_in_flight(const Chain& chain, const EngineConfig& config) noexcept {
+Frames span_in_flight(const Chain& chain, const EngineConfig& config) {
     // Three blocks are in flight when all is well. The rest lets a late worker catch up unaided.
     const Frames frames = 6 * config.block_frames;
     Frames span = config.pace == Pace::output ? frames : chain.most_output(frames);
     for (std::size_t i = 0; i < chain.size(); ++i) {
-        if (chain.plan(i).state_bytes() == 0) continue;
+        if (chain.plan(i).state_bytes(chain.channels_at(i, config.channels)) == 0) continue;
         // Rebuilding a state takes many blocks' time, and must not itself count as falling behind.
         const Timing& timing = chain.timing(i);
         span = std::max(span, Ratio{chain.out_rate(), timing.in_rate}.ceil(timing.window / 4));

@@ -25,8 +25,8 @@ void require_room(const Chain& chain, const EngineConfig& config);
 /// The output of a usual block.
 [[nodiscard]] Frames block_output(const Chain& chain, const EngineConfig& config) noexcept;
 
-/// The most output that may be in flight.
-[[nodiscard]] Frames span_in_flight(const Chain& chain, const EngineConfig& config) noexcept;
+/// [control] The most output that may be in flight.
+[[nodiscard]] Frames span_in_flight(const Chain& chain, const EngineConfig& config);
 
 /// What process() may spend on a late chunk, for each frame on the side that sets the pace.
 [[nodiscard]] Seconds budget_for_a_frame(const Chain& chain, const EngineConfig& config) noexcept;

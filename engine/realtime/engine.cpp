@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/access.hpp"
+#include "engine/amp/amp_plan.hpp"
 #include "engine/chain/measure.hpp"
 #include "engine/convolve/live_plan.hpp"
 #include "engine/core/checks.hpp"
@@ -55,8 +56,16 @@ struct Engine::Impl {
         const detail::FloatScope float_scope;
         validate(config);
         if (!chain.empty()) require_room(chain, config);
-        const auto cover =
-            chain.empty() ? detail::Cover::rescue : detail::find_cover(chain, config);
+        detail::require_support(config.backend, chain.unsupported_on(config.backend));
+        if (config.backend == Backend::automatic) {
+            report.cpu_only = chain.unsupported_on(Backend::cuda);
+            if (report.cpu_only != nullptr) device = detail::open_device(Backend::cpu);
+        }
+        const bool on_cpu =
+            device ? device->backend() == Backend::cpu : config.backend == Backend::cpu;
+        const auto cover = chain.empty() || (on_cpu && config.direct_on_cpu)
+                               ? detail::Cover::rescue
+                               : detail::find_cover(chain, config);
         if (!device) device = choose_device(chain, config, cover);
         report.backend = device->backend();
         if (chain.empty()) {
@@ -70,6 +79,17 @@ struct Engine::Impl {
 
     [[nodiscard]] detail::Pacer& pacer() noexcept {
         return scheduler ? scheduler->pacer() : *untouched;
+    }
+
+    template <class Kind, class Source>
+    void replace(int processor, const Source& source, const char* kind) {
+        const detail::FloatScope float_scope;
+        const std::optional<std::size_t> stage = chain.stage_of(processor);
+        const auto* plan = stage ? dynamic_cast<const Kind*>(&chain.plan(*stage)) : nullptr;
+        if (!stage || plan == nullptr) {
+            throw ConfigError{"processor " + std::to_string(processor) + " is not " + kind};
+        }
+        scheduler->swap(*stage, plan->with(source));
     }
 
     Progress pass_through(Frames frames, ConstAudioView in, AudioView out) noexcept {
@@ -159,15 +179,12 @@ double Engine::ratio() const noexcept {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): it does not swap two engines.
 void Engine::swap(int processor, const Response& response) {
-    const detail::FloatScope float_scope;
-    const std::optional<std::size_t> stage = impl_->chain.stage_of(processor);
-    const auto* plan =
-        stage ? dynamic_cast<const detail::live::ConvolvePlan*>(&impl_->chain.plan(*stage))
-              : nullptr;
-    if (!stage || plan == nullptr) {
-        throw ConfigError{"processor " + std::to_string(processor) + " is not a convolver"};
-    }
-    impl_->scheduler->swap(*stage, plan->with(response));
+    impl_->replace<detail::live::ConvolvePlan>(processor, response, "a convolver");
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): nor does this.
+void Engine::swap(int processor, const AmpModel& model) {
+    impl_->replace<detail::amp::AmpPlan>(processor, model, "an amp");
 }
 
 bool Engine::swapping() const noexcept {
@@ -218,7 +235,8 @@ EngineStats Engine::stats() const noexcept {
             .lost_chunks = report.lost.get(),
             .bad_samples = report.bad_samples.get(),
             .round_trips = report.round_trips.summary(),
-            .device_failure = report.device_failure.load(std::memory_order_relaxed)};
+            .device_failure = report.device_failure.load(std::memory_order_relaxed),
+            .cpu_only = report.cpu_only.load(std::memory_order_relaxed)};
 }
 
 }  // namespace sincline

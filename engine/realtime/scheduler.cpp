@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/chain/measure.hpp"
 #include "engine/core/copy_samples.hpp"
 
 namespace sincline::detail {
@@ -30,6 +31,7 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
     : chain_{chain},
       report_{report},
       device_{device},
+      automatic_{config.backend == Backend::automatic},
       cover_{is_direct(*device, config) ? Cover::shadow : cover},
       budget_{budget_for_a_frame(chain, config)},
       history_{chain, config.channels, span_in_flight(chain, config)},
@@ -57,9 +59,30 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
 }
 
 void Scheduler::swap(std::size_t stage, std::shared_ptr<const Plan> plan) {
-    const bool left = report_.device_failure.load(std::memory_order_relaxed) != nullptr;
-    const bool elsewhere = device_ != open_device(Backend::cpu) && !left;
-    swaps_->offer(chain_, stage, std::move(plan), elsewhere ? device_.get() : nullptr);
+    const auto cpu = open_device(Backend::cpu);
+    const bool left =
+        report_.device_failure.load() != nullptr || report_.cpu_only.load() != nullptr;
+    const char* unsupported = left ? nullptr : plan->unsupported_on(device_->backend());
+    if (!automatic_) require_support(device_->backend(), unsupported);
+    const bool elsewhere = device_ != cpu && !left && unsupported == nullptr;
+
+    Edition::Loaded loaded{std::move(plan), {}, {}};
+    loaded.constants[0] = cpu->constants(loaded.plan->constants());
+    if (elsewhere) loaded.constants[1] = device_->constants(loaded.plan->constants());
+    if (loaded.plan->brings_state()) {
+        const std::size_t bytes =
+            loaded.plan->state_bytes(chain_.channels_at(stage, history_.input().channels));
+        const auto memory = [&](Seat seat) -> DeviceMemory& {
+            return loaded.memory[static_cast<int>(seat)];
+        };
+        if (elsewhere) memory(Seat::other_worker) = device_->allocate(bytes);
+        memory(Seat::audio_thread) = cpu->allocate(bytes);
+        if (standby_ || (primary_ && device_ == cpu))
+            memory(Seat::cpu_worker) = cpu->allocate(bytes);
+    }
+    // First, so that the audio thread leaves the device before it sends it this plan.
+    if (unsupported != nullptr) report_.cpu_only = unsupported;
+    swaps_->offer(chain_, stage, std::move(loaded));
 }
 
 void Scheduler::seek(Frames position) noexcept {
@@ -94,7 +117,7 @@ Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, boo
     if (link_ != nullptr) {
         link_->wake();  // for an earlier block that was never submitted
         link_->collect(&report_.round_trips);
-        leave_failed_device(offline);
+        leave_unfit_device(offline);
     }
     if (link_ != nullptr) {
         // Sending comes first, so that the worker runs while we copy or rescue.
@@ -125,11 +148,11 @@ Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, boo
     return done;
 }
 
-void Scheduler::leave_failed_device(bool offline) noexcept {
+void Scheduler::leave_unfit_device(bool offline) noexcept {
     if (link_ != primary_.get() || link_->backend() == Backend::cpu) return;
     // Another process can hold a GPU for a while, but not for this long.
     const char* failure = primary_->failure(std::chrono::seconds{offline ? 10 : 2});
-    if (failure == nullptr) return;
+    if (failure == nullptr && report_.cpu_only.load() == nullptr) return;
     link_ = standby_.get();
     report_.device_failure.store(failure, std::memory_order_relaxed);
     report_.backend.store(Backend::cpu, std::memory_order_relaxed);

@@ -22,6 +22,7 @@ struct Report {
     RoundTripLog round_trips;
     std::atomic<Backend> backend{Backend::cpu};
     std::atomic<const char*> device_failure{nullptr};
+    std::atomic<const char*> cpu_only{nullptr};  // by a control thread
 };
 
 class Scheduler {
@@ -30,7 +31,8 @@ public:
     Scheduler(const Chain& chain, const std::shared_ptr<Device>& device, const EngineConfig& config,
               Cover cover, Report& report);
 
-    /// [control] Replaces a stage's plan with one that has the same timing and state.
+    /// [control] Replaces a stage's plan with one that has the same timing. Throws BackendError
+    /// if the device that was asked for cannot run it.
     void swap(std::size_t stage, std::shared_ptr<const Plan> plan);
 
     /// [any]
@@ -51,7 +53,7 @@ public:
     }
 
 private:
-    void leave_failed_device(bool offline) noexcept;
+    void leave_unfit_device(bool offline) noexcept;
     void wait_for_worker(const Block& block, FrameRange range) noexcept;
     void compute(FrameRange range) noexcept;
     void deliver(FrameRange range, AudioView out, bool offline) noexcept;
@@ -59,6 +61,7 @@ private:
     const Chain& chain_;
     Report& report_;
     std::shared_ptr<Device> device_;
+    bool automatic_;
     Cover cover_;
     std::shared_ptr<Swaps> swaps_ = std::make_shared<Swaps>();
     Frames computed_ = 0;  // the end of the output that has been asked for

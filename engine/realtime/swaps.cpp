@@ -4,12 +4,8 @@
 
 namespace sincline::detail {
 
-void Swaps::offer(const Chain& chain, std::size_t stage, std::shared_ptr<const Plan> plan,
-                  Device* other) {
+void Swaps::offer(const Chain& chain, std::size_t stage, Edition::Loaded loaded) {
     // All that can fail comes first.
-    Edition::Loaded loaded{std::move(plan), {}};
-    loaded.constants[0] = open_device(Backend::cpu)->constants(loaded.plan->constants());
-    if (other != nullptr) loaded.constants[1] = other->constants(loaded.plan->constants());
     std::list<Edition> made(1), unused;
     std::vector<Edition::Stage>& stages = made.front().stages;
     stages.resize(chain.size());
@@ -47,8 +43,9 @@ void Swaps::advance(const Chain& chain, Frames played, Frames computed, bool reb
     bool remembered = false;
     if (in_use_.start != long_ago && in_use_.edition != nullptr) {
         for (std::size_t i = 0; i < chain.size(); ++i) {
-            if (!in_use_.edition->stages[i].next.plan) continue;
-            const Frames end = chain.plan(i).fade_for(chain.input_end(in_use_.start, i + 1)).end;
+            const Plan* next = in_use_.edition->stages[i].next.plan.get();
+            if (next == nullptr) continue;
+            const Frames end = next->fade_for(chain.input_end(in_use_.start, i + 1)).end;
             if (chain.input_end(played, i + 1) < end) return;
             remembered = remembered || chain.input_begin(played, i + 1) < end;
         }

@@ -12,10 +12,8 @@ namespace sincline::detail {
 /// Lanes own it too, so that a worker that wakes from a long stall still finds its plans.
 class Swaps {
 public:
-    /// [control] `other` is the engine's device, if that is not the CPU. If it throws, nothing has
-    /// changed.
-    void offer(const Chain& chain, std::size_t stage, std::shared_ptr<const Plan> plan,
-               Device* other);
+    /// [control] If it throws, nothing has changed.
+    void offer(const Chain& chain, std::size_t stage, Edition::Loaded loaded);
 
     /// [audio] Takes up what has been offered, once the last fade is over. All output before
     /// `played` has been handed over, and none from `computed` on has been asked for. If the chain

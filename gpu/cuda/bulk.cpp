@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/array/location.hpp"
+#include "gpu/cuda/amp/clips.hpp"
 #include "gpu/cuda/bank_kernels.hpp"
 #include "gpu/cuda/clips/clip_runner.hpp"
 #include "gpu/cuda/context.hpp"
@@ -87,6 +88,7 @@ public:
         cuda::load_bank_kernels();
         clips_ = std::make_unique<cuda::ClipRunner>(*this, *context_, as_oldest);
         waves_ = std::make_unique<cuda::WaveKernels>(*this, *context_);
+        amps_ = std::make_unique<cuda::AmpClips>(*this, context_->multiprocessors());
     }
 
     void check_address(const void* address, const std::string& what) override {
@@ -173,6 +175,11 @@ public:
         waves_->flag_non_finite(rows, flags, native(stream));
     }
 
+    void amplify(std::span<const amp::ClipJob> jobs, int, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        amps_->run(jobs, native(stream));
+    }
+
     void advance(const BankJob& job, int, StreamHandle stream) override {
         const auto scope = enter(*context_);
         cuda::launch(job, native(stream));
@@ -183,6 +190,7 @@ private:
     std::shared_ptr<CUmemPoolHandle_st> pool_;
     std::unique_ptr<cuda::ClipRunner> clips_;
     std::unique_ptr<cuda::WaveKernels> waves_;
+    std::unique_ptr<cuda::AmpClips> amps_;
 };
 
 }  // namespace

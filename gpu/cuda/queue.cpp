@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "engine/core/wait.hpp"
+#include "gpu/cuda/amp/live.hpp"
 #include "gpu/cuda/convolve_live.hpp"
 #include "gpu/cuda/resample_tiling.hpp"
 #include "gpu/cuda/step.hpp"
@@ -40,6 +42,7 @@ public:
                   "creating a stream");
         }
         ConvolveLauncher::load_kernels();
+        amps_.emplace(*context_);
         convolvers_.reserve(most_jobs);
     }
 
@@ -71,16 +74,21 @@ public:
         convolvers_.push_back(job);
     }
 
+    void add(const amp::Job& job) override {
+        if (amps_->full()) static_cast<void>(finish());
+        amps_->add(job);
+    }
+
     void barrier() override {
         // Launches keep their order. The mailbox holds one command at a time.
         if (resident_) return static_cast<void>(finish());
         submit();
-        unflagged_ = convolve() || unflagged_;
+        unflagged_ = launch_others() || unflagged_;
     }
 
     const char* finish() override {
         submit();
-        if (!resident_ && (convolve() || unflagged_)) {
+        if (!resident_ && (launch_others() || unflagged_)) {
             unflagged_ = false;
             ++command_.sequence;
             get_ready();  // which sets the flag
@@ -99,10 +107,11 @@ public:
             return false;
         });
         first_job_ = 0;
-        if (resident_ && convolve()) {
+        if (resident_ && launch_others()) {
             const Context::Scope scope{*context_};
             note(cudaStreamSynchronize(launcher_.stream));
         }
+        amps_->clear();
         return failure_;
     }
 
@@ -158,11 +167,12 @@ private:
         tiles_ = 0;
     }
 
-    /// Launches the convolvers' rounds side by side, and says whether there were any.
-    bool convolve() noexcept {
-        const bool any = !convolvers_.empty() && failure_ == nullptr;
+    /// Launches the amps, and the convolvers' rounds side by side. Says whether there were any.
+    bool launch_others() noexcept {
+        const bool any = (amps_->waiting() || !convolvers_.empty()) && failure_ == nullptr;
         if (any) {
             const Context::Scope scope{*context_};
+            if (amps_->waiting()) note(amps_->launch(launcher_.stream));
             for (bool more = true; std::exchange(more, false); launcher_.launch()) {
                 for (live::Job& job : convolvers_) more = job.next_round(launcher_) || more;
             }
@@ -203,11 +213,12 @@ private:
     bool resident_;
     std::vector<live::Job> convolvers_;
     ConvolveLauncher launcher_;  // beside a resident kernel, on a stream of its own
+    std::optional<AmpLauncher> amps_;
     Command command_{};
     std::uint32_t first_job_ = 0;  // jobs before it belong to launches in flight
     std::uint32_t jobs_ = 0;
     std::uint32_t tiles_ = 0;
-    bool unflagged_ = false;  // the last launch was a convolver's, which sets no flag
+    bool unflagged_ = false;  // the last launch was one that sets no flag
     Clock::time_point started_;
     const char* failure_ = nullptr;
 };

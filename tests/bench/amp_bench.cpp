@@ -1,5 +1,6 @@
 // Stock amp models on one core, as a share of the peak rate of multiply-adds in the same run.
 #include <benchmark/benchmark.h>
+#include <sincline/engine.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -7,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/amp/cpu_network.hpp"
 #include "engine/amp/model.hpp"
 #include "engine/core/simd_targets.hpp"
+#include "tests/support/amp_models.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tests/bench/amp_bench.cpp"
@@ -49,32 +50,8 @@ namespace {
 
 namespace amp = detail::amp;
 
-/// Speed does not depend on the weights, so these are made up.
-std::string wavenet(const std::string& arrays, int weights) {
-    std::string text = R"({"version": "0.7.0", "architecture": "WaveNet", "config": {"layers": [)" +
-                       arrays + R"(], "head_scale": 1}, "weights": [)";
-    for (int i = 1; i < weights; ++i) text += std::to_string(0.1 * std::sin(1.0 * i * i)) + ",";
-    return text + "1]}";
-}
-
-std::string standard() {
-    const std::string both = R"("condition_size": 1, "kernel_size": 3, "activation": "Tanh",
-        "dilations": [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]})";
-    return wavenet(
-        R"({"input_size": 1, "channels": 16, "head_size": 8, "head_bias": false,)" + both +
-            R"(,{"input_size": 16, "channels": 8, "head_size": 1, "head_bias": true,)" + both,
-        13'802);
-}
-
-std::string a2(int channels, int weights) {
-    return wavenet(R"({"input_size": 1, "condition_size": 1, "activation": "LeakyReLU",
-        "head": {"out_channels": 1, "kernel_size": 16, "bias": true},
-        "kernel_sizes": [6,6,6,6,6,6,6, 6,6,6,6,6,6,6, 15,15, 6,6,6,6,6,6,6],
-        "dilations": [1,3,7,17,41,101,239, 1,3,7,17,41,101,239, 1,13, 1,3,7,17,41,101,239],
-        "channels": )" +
-                       std::to_string(channels) + "}",
-                   weights);
-}
+using test::nam::a2;
+using test::nam::standard;
 
 /// Model and peak take short turns, so both meet the same clock speed. Medians leave out the turns
 /// that another process interrupted.
@@ -83,9 +60,9 @@ void play(benchmark::State& state, const std::string& text) {
     constexpr int turn = 2048;
     const auto block = static_cast<int>(state.range(0));
     const amp::Model model = amp::parse_model(text);
-    const amp::CpuNetwork network{model.program};
-    const detail::HostMemory memory{network.state_bytes()};
-    network.reset(memory.data());
+    Engine engine{
+        {Processor::amp(AmpModel::parse(text))},
+        {.channels = 1, .block_frames = block, .backend = Backend::cpu, .direct_on_cpu = true}};
     std::vector<float> input(turn), output(turn);
     for (int t = 0; t < turn; ++t) input[t] = 0.5F * std::sin(0.05F * static_cast<float>(t));
 
@@ -97,9 +74,9 @@ void play(benchmark::State& state, const std::string& text) {
         const double work = HWY_DYNAMIC_DISPATCH(multiply_adds)(factor);
         const auto middle = Clock::now();
         for (int t = 0; t < turn; t += block) {
-            const float* in = &input[t];
-            float* out = &output[t];
-            network.process(memory.data(), &in, &out, block);
+            benchmark::DoNotOptimize(
+                engine.process(ConstAudioView::interleaved(&input[t], 1, block),
+                               AudioView::interleaved(&output[t], 1, block)));
         }
         frame_rates.push_back(turn / std::chrono::duration<double>(Clock::now() - middle).count());
         peak_rates.push_back(work / std::chrono::duration<double>(middle - start).count());

@@ -1,6 +1,6 @@
 // The engine under paced 64-frame blocks, with one block of buffering: from 44.1 to 48 kHz at
-// `high`, or through a full matrix of one-second responses. Unpaced runs would keep every cache and
-// clock hot, and flatter it.
+// `high`, through a full matrix of one-second responses, or through amps. Unpaced runs would keep
+// every cache and clock hot, and flatter it.
 #include <benchmark/benchmark.h>
 #include <sincline/clock_bridge.hpp>
 #include <sincline/resampler.hpp>
@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tests/bench/matrix.hpp"
+#include "tests/support/amp_models.hpp"
 
 namespace sincline::bench {
 namespace {
@@ -93,25 +94,43 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
     state.SkipWithError(error.what());
 }
 
-void convolved(benchmark::State& state) try {
-    const auto channels = static_cast<int>(state.range(0));
+/// At 48 kHz. Each engine has a processor of its own, and an equal share of the channels.
+template <class Make>
+void heavy(benchmark::State& state, int engine_count, Make make) try {
+    const auto channels = static_cast<int>(state.range(0) / engine_count);
     // The GPU is opened first, so that nothing large is made in vain.
     static_cast<void>(Resampler{spec, {.backend = Backend::cuda}});
-    Engine engine{{Processor::convolver(full_matrix(channels, 48'000))},
-                  {.channels = channels,
-                   .block_frames = block,
-                   .constant_block = true,
-                   .backend = Backend::cuda}};
+    std::vector<Engine> engines;
+    while (std::ssize(engines) < engine_count) {
+        engines.push_back({{make(channels)},
+                           {.channels = channels,
+                            .block_frames = block,
+                            .constant_block = true,
+                            .backend = Backend::cuda,
+                            .rescue_budget = 0.5 / engine_count}});
+    }
     auto input = test::noise(channels, block);
     test::Audio<float> output{channels, block};
     const auto call = [&] {
-        benchmark::DoNotOptimize(engine.process(planes(input), planes(output)));
+        const Submit submit = engine_count > 1 ? Submit::later : Submit::now;
+        for (Engine& engine : engines)
+            benchmark::DoNotOptimize(engine.process(planes(input), planes(output), submit));
+        for (Engine& engine : engines) engine.submit();
     };
     run_paced(
-        state, engine, call, [&] { return engine.stats(); },
+        state, engines.back(), call, [&] { return engines.back().stats(); },
         std::chrono::nanoseconds{std::chrono::seconds{block}} / 48'000);
 } catch (const Error& error) {
     state.SkipWithError(error.what());
+}
+
+void convolved(benchmark::State& state) {
+    heavy(state, 1,
+          [](int channels) { return Processor::convolver(full_matrix(channels, 48'000)); });
+}
+
+void amplified(benchmark::State& state, const std::string& text, int models) {
+    heavy(state, models, [&](int) { return Processor::amp(AmpModel::parse(text)); });
 }
 
 /// The same blocks go out, and come in from a 48 kHz clock that is 300 ppm fast.
@@ -167,13 +186,20 @@ bool register_all() {
     add("bridged", 2, 10);
     add("idle", 2, 5);
     add("soak", 2, 120);
-    for (const int channels : {2, 128, 256, 384}) {
-        benchmark::RegisterBenchmark("convolved", convolved)
-            ->Arg(channels)
-            ->Iterations(7'500)
-            ->UseManualTime()
-            ->Unit(benchmark::kMicrosecond);
-    }
+    const auto add_heavy = [](const std::vector<int>& sizes, const char* name, auto... run) {
+        for (const int channels : sizes) {
+            benchmark::RegisterBenchmark(name, run...)
+                ->Arg(channels)
+                ->Iterations(7'500)
+                ->UseManualTime()
+                ->Unit(benchmark::kMicrosecond);
+        }
+    };
+    add_heavy({2, 128, 256, 384}, "convolved", convolved);
+    add_heavy({1, 4'096, 6'144, 8'192, 12'288}, "amps/standard", amplified, test::nam::standard(),
+              1);
+    add_heavy({4'096}, "amps/64_models", amplified, test::nam::standard(), 64);
+    add_heavy({4'096}, "amps/a2", amplified, test::nam::a2(8, 12'146), 1);
     return true;
 }
 

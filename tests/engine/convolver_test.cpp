@@ -160,6 +160,15 @@ TEST_P(Convolver, ThousandsOfInputsSumPreciselyAndRepeatably) {
     }
 }
 
+/// The same kernels on less, for a race checker, under which the test above stalls the engine.
+TEST_P(Convolver, HundredsOfInputsSumIntoOne) {
+    const Response response = random_response(300, 1, 300);
+    const auto input = noise(300, 640);
+    Engine engine = engine_for(response, 64);
+    EXPECT_LT(error_db(every(run(engine, input, blocks_of(64)), 7), direct(response, input, 0, 7)),
+              -125);
+}
+
 TEST_P(Convolver, AMinuteOfResponseEndsOnItsLastTap) {
     const Frames length = 60 * Frames{8'000};
     const auto taps = noise(1, length);

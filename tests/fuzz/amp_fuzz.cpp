@@ -8,24 +8,29 @@
 #include <cstdlib>
 #include <vector>
 
-#include "engine/amp/cpu_network.hpp"
 #include "engine/amp/model.hpp"
+#include "engine/amp/network.hpp"
 
 namespace {
 
 namespace amp = sincline::detail::amp;
 
 std::vector<float> play(const amp::CpuNetwork& network, int block) {
-    constexpr int frames = 140;
+    constexpr int frames = 120;
     std::vector<float> state(network.state_bytes() / sizeof(float));
     network.reset(state.data());
-    std::vector<float> input(frames), output(frames * network.outputs());
-    for (int t = 0; t < frames; ++t) input[t] = static_cast<float>(t % 11 - 5) / 5;
+    std::vector<float> output(frames * network.outputs());
     for (int t = 0; t < frames; t += block) {
-        const std::vector<const float*> in(network.inputs(), &input[t]);
-        std::vector<float*> out(network.outputs());
-        for (int c = 0; c < network.outputs(); ++c) out[c] = &output[c * frames + t];
-        network.process(state.data(), in.data(), out.data(), block);
+        const amp::Chunk chunk = network.open(state.data(), block);
+        for (int c = 0; c < network.inputs(); ++c) {
+            for (int i = 0; i < block; ++i)
+                network.input(chunk, c)[i] = static_cast<float>((t + i) % 11 - 5) / 5;
+        }
+        network.run(chunk);
+        for (int c = 0; c < network.outputs(); ++c) {
+            for (int i = 0; i < block; ++i)
+                output[c * frames + t + i] = amp::tamed(network.output(chunk, c)[i]);
+        }
     }
     return output;
 }
@@ -43,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     // Half a second of it would take most of the fuzzer's time.
     if (model.program.warm_up_frames > 100) model.program.warm_up_frames = 100;
-    const amp::CpuNetwork network{model.program};
-    if (play(network, 140) != play(network, 35)) std::abort();
+    const amp::Network network{model.program};
+    if (play(network.cpu, 60) != play(network.cpu, 24)) std::abort();
     return 0;
 }

@@ -118,6 +118,13 @@ public:
         queue(stream, [this, rows, flags] { cpu_->flag_non_finite(rows, flags, 1, nullptr); });
     }
 
+    void amplify(std::span<const detail::amp::ClipJob> jobs, int, StreamHandle stream) override {
+        // Many workers, so that it cuts clips as finely as a GPU does.
+        queue(stream, [this, kept = std::vector(jobs.begin(), jobs.end())] {
+            cpu_->amplify(kept, 5, nullptr);
+        });
+    }
+
     void advance(const BankJob& job, int, StreamHandle stream) override {
         queue(stream, [this, job] { cpu_->advance(job, 1, nullptr); });
     }

@@ -23,20 +23,20 @@ class AmpMaker {
 public:
     static constexpr int rate = 2000;  // an LSTM settles for half a second
 
-    explicit AmpMaker(unsigned seed) : random_{seed} {}
+    explicit AmpMaker(unsigned seed, int widest = 9) : random_{seed}, widest_{widest} {}
 
     RandomAmp wavenet(const Signals& input, bool may_nest = true) {
         std::string config = key("in_channels", size(input)) + key("head_scale", 9);
         Signals condition = input, x = input, sum;
-        if (may_nest && pick(0, 2) == 0) {
+        if (may_nest && widest_ <= 9 && pick(0, 2) == 0) {
             AmpMaker inner{static_cast<unsigned>(random_())};
             const auto nested = pick(0, 1) ? inner.wavenet(input, false) : inner.convnet(input);
             config += key("condition_dsp", nested.json);
             condition = nested.output;
         }
         std::string arrays;
-        for (int left = pick(1, 2), width = pick(1, 9); left > 0; --left) {
-            const int head_size = left > 1 ? pick(1, 9) : pick(1, 2);
+        for (int left = pick(1, 2), width = pick(1, widest_); left > 0; --left) {
+            const int head_size = left > 1 ? pick(1, widest_) : pick(1, 2);
             arrays += layer_array(x, sum, condition, width, head_size) + ",";
             width = head_size;
         }
@@ -242,9 +242,9 @@ private:
 
     /// Adds its output to `sum`, which has `h` channels and then `head_size`.
     Text layer_array(Signals& x, Signals& sum, const Signals& condition, int h, int head_size) {
-        const bool plain = pick(0, 2) == 0;
+        const bool broad = widest_ > 9, plain = broad || pick(0, 2) == 0;
         const bool head_mix = !plain && pick(0, 1), layer_mix = plain || pick(0, 3);
-        const int n = head_mix ? pick(1, 6) : h, c = layer_mix ? pick(1, 9) : n;
+        const int n = head_mix ? pick(1, 6) : h, c = layer_mix && !broad ? pick(1, 9) : n;
         const int heard = size(condition), conv_parts = divisor(c, n), layer_parts = divisor(c, n);
         const int mixin_parts = divisor(heard, n), head_parts = divisor(n, h);
         Text json =
@@ -321,6 +321,7 @@ private:
     }
 
     std::mt19937 random_;
+    int widest_;
     Text weights_;
 };
 

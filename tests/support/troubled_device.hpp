@@ -45,6 +45,7 @@ private:
 
         void add(const detail::ResampleJob& job) override { pass_on(job); }
         void add(const detail::live::Job& job) override { pass_on(job); }
+        void add(const detail::amp::Job& job) override { pass_on(job); }
         void barrier() override { real_->barrier(); }
         const char* finish() override {
             const char* failure = real_->finish();

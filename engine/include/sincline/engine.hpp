@@ -80,6 +80,8 @@ struct EngineStats {
     RoundTrips round_trips{};
     /// Why the engine left its GPU, or null if it has not. In static storage.
     const char* device_failure = nullptr;
+    /// Why an `automatic` engine cannot use a GPU for this chain, or null. In static storage.
+    const char* cpu_only = nullptr;
 };
 
 class Engine {
@@ -130,6 +132,11 @@ public:
     /// with nothing changed, if the response has other channels or does not fit the convolver's
     /// room or the memory.
     void swap(int processor, const Response& response);
+
+    /// [control] The same for an amp. The new model first plays unheard for its receptive field,
+    /// so that it comes in warm. It must have the rate and channels of the first, and fit its room.
+    /// If the GPU cannot run it, an `automatic` engine moves to the CPU, and any other throws.
+    void swap(int processor, const AmpModel& model);
 
     /// [any] Whether a swap is still to come, or being faded in.
     [[nodiscard]] bool swapping() const noexcept;

@@ -1,11 +1,13 @@
 // One step of an Engine's chain.
 #pragma once
 
+#include <sincline/amp_model.hpp>
 #include <sincline/resample_spec.hpp>
 #include <sincline/response.hpp>
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace sincline {
 
@@ -21,6 +23,14 @@ struct ConvolverRoom {
     Frames latency_frames = 0;
 };
 
+inline constexpr int max_amp_channels = 65'536;
+
+/// What an amp keeps room for, so that other models can be swapped in.
+struct AmpRoom {
+    /// As in AmpModel, and never less than its first model needs. Every stock shape fits this.
+    Frames receptive_frames = 8'000;
+};
+
 /// Immutable and cheap to copy. Any number of engines and threads can share one.
 class Processor {
 public:
@@ -32,6 +42,18 @@ public:
     /// latency but the response's. Throws ConfigError, with the size, if it would not fit in
     /// memory.
     [[nodiscard]] static Processor convolver(const Response& response, ConvolverRoom room = {});
+
+    /// [control] Runs at the model's rate, and adds no latency. Each channel, or each
+    /// model.inputs() of them, plays through an instance of its own. Throws ConfigError.
+    [[nodiscard]] static Processor amp(const AmpModel& model, AmpRoom room = {});
+
+    /// [control] The chain between two resamplers, so that it takes and gives `rate`. They cost
+    /// nothing where the rates are the same, but are always there: each processor's number rises
+    /// by one. Throws ConfigError.
+    [[nodiscard]] static std::vector<Processor> at_rate(std::int64_t rate,
+                                                        std::vector<Processor> chain,
+                                                        Quality quality = Quality::high,
+                                                        Phase phase = Phase::linear);
 
 private:
     friend struct detail::Access;

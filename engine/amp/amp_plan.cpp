@@ -1,0 +1,112 @@
+#include "engine/amp/amp_plan.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "engine/access.hpp"
+#include "engine/amp/model.hpp"
+#include "engine/core/checks.hpp"
+
+namespace sincline::detail::amp {
+
+using std::to_string;
+
+AmpPlan::AmpPlan(const AmpModel& model, Frames window)
+    : amp_{Access::amp(model)},
+      timing_{.in_rate = model.rate(),
+              .out_rate = model.rate(),
+              .ratio = {},
+              .window = window,
+              .skips_silence = true},
+      warm_up_{std::min(network().window, window) - 1},
+      state_stride_{std::max(network().cpu.state_bytes(), network().tiled.state_bytes)} {
+    if (model.receptive_frames() > window) {
+        throw ConfigError{"the model needs an AmpRoom of " + to_string(model.receptive_frames()) +
+                          " frames, but the amp has " + to_string(window)};
+    }
+}
+
+std::shared_ptr<const AmpPlan> AmpPlan::with(const AmpModel& model) const {
+    auto made = std::make_shared<const AmpPlan>(model, timing_.window);
+    if (model.rate() != timing_.in_rate) {
+        throw ConfigError{"the model is for " + to_string(model.rate()) +
+                          " Hz, but the amp runs at " + to_string(timing_.in_rate) +
+                          " Hz; it needs an engine of its own"};
+    }
+    const CpuNetwork& ours = network().cpu;
+    if (model.inputs() != ours.inputs() || model.outputs() != ours.outputs()) {
+        throw ConfigError{"the model takes " + to_string(model.inputs()) + " channels to " +
+                          to_string(model.outputs()) + ", but the amp takes " +
+                          to_string(ours.inputs()) + " to " + to_string(ours.outputs())};
+    }
+    return made;
+}
+
+int AmpPlan::outputs(int inputs) const {
+    const CpuNetwork& shape = network().cpu;
+    require_range("an amp's channels", inputs, 1, max_amp_channels);
+    if (inputs % shape.inputs() != 0) {
+        throw ConfigError{"the model takes " + to_string(shape.inputs()) +
+                          " channels at a time, but is given " + to_string(inputs)};
+    }
+    const int outputs = inputs / shape.inputs() * shape.outputs();
+    require_range("an amp's output channels", outputs, 1, max_amp_channels);
+    return outputs;
+}
+
+std::size_t AmpPlan::state_bytes(int inputs) const noexcept {
+    return state_stride_ * (inputs / network().cpu.inputs());
+}
+
+FrameRange AmpPlan::fade_for(Frames swap_start) const noexcept {
+    // Warming up in real time spreads a cost that one block could not bear.
+    return crossfade(swap_start + warm_up_, timing_.out_rate);
+}
+
+Voice AmpPlan::voice(const Version& version, FrameRange life, FrameRange output,
+                     bool cold) noexcept {
+    const auto& plan = static_cast<const AmpPlan&>(*version.plan);
+    FrameRange run{std::max(output.begin - (cold ? plan.warm_up_ : 0), life.begin),
+                   std::min(output.end, life.end)};
+    if (run.end <= std::max(run.begin, output.begin)) run = {output.begin, output.begin};
+    return {.network = &plan.network(),
+            .tiles = version.constants,
+            .state = static_cast<std::byte*>(version.memory),
+            .state_stride = plan.state_stride_,
+            .run = run,
+            .reset = cold || output.begin <= life.begin,
+            .input_gain = plan.amp_.input_gain,
+            .output_gain = plan.amp_.output_gain};
+}
+
+void AmpPlan::enqueue(Queue& queue, const StageIo& io, const StageState& state) const {
+    constexpr Frames never = std::numeric_limits<Frames>::max();
+    Job job{.in = Rows::of(io.history),
+            .out = Rows::of(io.output),
+            .heard = {state.silence, never},
+            .output = io.output_range,
+            .fresh = Rows::of(io.fresh),
+            .fresh_range = io.fresh_range,
+            .fade = {never, never},
+            .inputs = network().cpu.inputs(),
+            .outputs = network().cpu.outputs(),
+            .instances = io.history.channels / network().cpu.inputs()};
+    if (state.next.plan != nullptr) {
+        job.fade = state.next.plan->fade_for(state.swap_start);
+        job.voices[1] = voice(state.next, {std::max(state.swap_start, state.silence), never},
+                              job.output, state.cold);
+    }
+    job.voices[0] = voice(state.now, {state.silence, job.fade.end}, job.output, state.cold);
+    queue.add(job);
+}
+
+}  // namespace sincline::detail::amp
+
+sincline::Processor sincline::Processor::amp(const AmpModel& model, AmpRoom room) {
+    using namespace detail;
+    require_range("the room's receptive_frames", room.receptive_frames, 0,
+                  amp::limits::receptive_field);
+    const Frames window = std::max(room.receptive_frames, Access::amp(model).network->window);
+    return Processor{std::make_shared<const amp::AmpPlan>(model, window)};
+}

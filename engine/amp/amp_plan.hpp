@@ -1,0 +1,51 @@
+// An amp as a stage of a live chain.
+#pragma once
+
+#include <sincline/processor.hpp>
+
+#include <memory>
+
+#include "engine/amp/network.hpp"
+#include "engine/chain/plan.hpp"
+
+namespace sincline::detail::amp {
+
+/// Its output is silent before the stream's start, though silence leaves a model with an offset.
+/// A recurrent model remembers more than any window, so rebuilding its state only comes close.
+class AmpPlan final : public Plan {
+public:
+    /// [control] Throws ConfigError if the model needs a longer window.
+    AmpPlan(const AmpModel& model, Frames window);
+
+    /// [control] For a swap. Throws ConfigError if it does not fit.
+    [[nodiscard]] std::shared_ptr<const AmpPlan> with(const AmpModel& model) const;
+
+    [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
+    [[nodiscard]] SampleType type() const noexcept override { return SampleType::float32; }
+    [[nodiscard]] bool is_identity() const noexcept override { return false; }
+    [[nodiscard]] int outputs(int inputs) const override;
+    [[nodiscard]] const char* unsupported_on(Backend backend) const noexcept override {
+        return network().unsupported_on(backend);
+    }
+    [[nodiscard]] const HostMemory& constants() const noexcept override {
+        return network().tiled.memory;
+    }
+    [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
+    [[nodiscard]] bool brings_state() const noexcept override { return true; }
+    [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
+    void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;
+
+private:
+    [[nodiscard]] const Network& network() const noexcept { return *amp_.network; }
+
+    /// Of a version of this stage that sounds within `life`.
+    [[nodiscard]] static Voice voice(const Version& version, FrameRange life, FrameRange output,
+                                     bool cold) noexcept;
+
+    Amp amp_;
+    Timing timing_;
+    Frames warm_up_;
+    std::size_t state_stride_;
+};
+
+}  // namespace sincline::detail::amp

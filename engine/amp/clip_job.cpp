@@ -1,0 +1,56 @@
+#include "engine/amp/clip_job.hpp"
+
+#include "engine/core/ratio.hpp"
+
+namespace sincline::detail::amp {
+namespace {
+
+Rows rows_of(const ClipSpan& span) {
+    return {span.data, span.row_stride, span.frame_stride, span.frames.begin, -1, span.type};
+}
+
+}  // namespace
+
+std::vector<Job> segmented(std::span<const ClipJob> clips, std::int64_t workers) {
+    std::vector<Job> jobs;
+    Frames window = 1;
+    for (const auto& [amp, in, out, instances] : clips) {
+        const Network& network = *amp.network;
+        if (!network.recurrent) window = std::max(window, network.window);
+        jobs.push_back({.in = rows_of(in),
+                        .out = rows_of(out),
+                        .heard = in.frames,
+                        .output = out.frames,
+                        .voices = {{.network = &network,
+                                    .reset = true,
+                                    .input_gain = amp.input_gain,
+                                    .output_gain = amp.output_gain}},
+                        .inputs = network.cpu.inputs(),
+                        .outputs = network.cpu.outputs(),
+                        .instances = instances,
+                        .warm_up = network.recurrent ? out.frames.begin - in.frames.begin
+                                                     : network.window - 1});
+    }
+    const auto cut = [&](Frames chunks) {
+        std::int64_t items = 0;
+        for (Job& job : jobs) {
+            const bool whole = job.voices[0].network->recurrent;
+            job.segment_frames = whole ? job.output.size() : chunks * chunk_frames;
+            job.first_item = items;
+            items += job.items();
+        }
+        return items;
+    };
+    // From where warming up costs 2%, shorten the segments until the last round of them is full.
+    Frames longer = std::max<Frames>(window * 50 / chunk_frames, 256);
+    Frames shorter = std::max<Frames>(window / 8 / chunk_frames, 4);
+    const std::int64_t most = detail::round_up(cut(longer), workers);
+    while (shorter < longer) {
+        const Frames middle = (shorter + longer) / 2;
+        cut(middle) <= most ? longer = middle : shorter = middle + 1;
+    }
+    cut(longer);
+    return jobs;
+}
+
+}  // namespace sincline::detail::amp

@@ -1,0 +1,25 @@
+// Whole clips through amps, and how they are cut up to keep a device busy.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/amp/job.hpp"
+#include "engine/amp/network.hpp"
+#include "engine/batch/clip_job.hpp"
+
+namespace sincline::detail::amp {
+
+/// At the model's rate. Unless it is recurrent, an output's bits depend only on its window.
+struct ClipJob {
+    Amp amp;
+    ClipSpan in;   ///< Only read. It is silent outside its frames, as is any bad sample.
+    ClipSpan out;  ///< All of its frames are written. There is at least one.
+    std::int64_t instances = 1;
+};
+
+/// [control] A job for each clip, in segments that give each of `workers` about the same to do.
+/// The voices have no `tiles` yet.
+[[nodiscard]] std::vector<Job> segmented(std::span<const ClipJob> clips, std::int64_t workers);
+
+}  // namespace sincline::detail::amp

@@ -1,0 +1,54 @@
+#include "gpu/cuda/amp/clips.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "engine/chain/measure.hpp"
+#include "engine/core/ratio.hpp"
+#include "gpu/cuda/context.hpp"
+
+namespace sincline::detail::cuda {
+
+AmpClips::AmpClips(Bulk& bulk, int multiprocessors)
+    : bulk_{bulk}, pinned_{bulk}, most_warps_{std::int64_t{multiprocessors} * amp_warps} {
+    load_amp_kernel();
+}
+
+void AmpClips::run(std::span<const amp::ClipJob> clips, cudaStream_t stream) {
+    if (clips.empty()) return;
+    // The networks travel with the jobs, so no model has to outlive the call.
+    std::map<const amp::Network*, std::size_t> offsets;
+    std::size_t listed = round_up(std::ssize(clips) * std::int64_t{sizeof(amp::Job)}, 256);
+    std::size_t stride = 1;
+    for (const amp::ClipJob& clip : clips) {
+        const amp::TiledNetwork& tiled = clip.amp.network->tiled;
+        require_support(Backend::cuda, tiled.unsupported);
+        if (offsets.emplace(clip.amp.network.get(), listed).second) listed += tiled.memory.size();
+        stride = std::max(stride, tiled.state_bytes);
+    }
+    // A standard model fills the card well within this.
+    constexpr std::size_t scratch_for_a_warp = 1 << 20;
+    const auto most_warps = static_cast<std::int64_t>(
+        std::clamp<std::size_t>(most_warps_ * scratch_for_a_warp / stride, 1, most_warps_));
+    std::vector<amp::Job> jobs = amp::segmented(clips, most_warps);
+    const std::int64_t warps = std::min(most_warps, amp::items_in(jobs));
+
+    const PinnedPool::Lease staged = pinned_.lease(listed);
+    const auto release = [&](void* address) { bulk_.free(address, stream); };
+    const std::unique_ptr<void, decltype(release)> memory{
+        bulk_.allocate(listed + warps * stride, stream), release};
+    auto* const data = static_cast<std::byte*>(memory.get());
+    for (const auto& [network, offset] : offsets) {
+        const HostMemory& tiles = network->tiled.memory;
+        std::memcpy(staged.data() + offset, tiles.data(), tiles.size());
+    }
+    for (amp::Job& job : jobs) job.voices[0].tiles = data + offsets[job.voices[0].network];
+    std::memcpy(staged.data(), jobs.data(), std::span{jobs}.size_bytes());
+    staged.upload(data, listed, stream);
+    check(launch_amps(jobs, {reinterpret_cast<const amp::Job*>(data), warps, data + listed, stride},
+                      stream),
+          "launching a batch of amps");
+}
+
+}  // namespace sincline::detail::cuda

@@ -1,0 +1,34 @@
+// Launches the amp kernel, in which a warp plays one instance.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <span>
+
+#include "engine/amp/job.hpp"
+
+namespace sincline::detail::cuda {
+
+/// The warps that a multiprocessor holds at once.
+#ifndef AMP_WARPS
+#define AMP_WARPS 16
+#endif
+inline constexpr int amp_warps = AMP_WARPS;
+
+struct AmpLaunch {
+    /// On the device. It may be null for a single job, which then travels with the launch.
+    const amp::Job* jobs = nullptr;
+    std::int64_t warps = 0;  ///< Each takes every so-manyth item.
+    /// For a batch: each warp's state.
+    std::byte* scratch = nullptr;
+    std::size_t scratch_stride = 0;
+};
+
+/// [control] A lazy load may wait for the whole device.
+void load_amp_kernel();
+
+/// [worker] `jobs` is the host's copy, with their items numbered.
+[[nodiscard]] cudaError_t launch_amps(std::span<const amp::Job> jobs, const AmpLaunch& launch,
+                                      cudaStream_t stream);
+
+}  // namespace sincline::detail::cuda

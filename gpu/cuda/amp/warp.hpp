@@ -1,0 +1,46 @@
+// All that the amp kernel asks of a warp. The tests emulate it, so the kernel also runs on a CPU.
+#pragma once
+
+#ifdef __CUDACC__
+#define SINCLINE_WARP __device__ __forceinline__
+#define SINCLINE_WARP_CALL static __device__ __noinline__
+#define SINCLINE_UNROLL _Pragma("unroll")
+#else
+#define SINCLINE_WARP inline
+#define SINCLINE_WARP_CALL inline
+#define SINCLINE_UNROLL
+#endif
+
+namespace sincline::detail::cuda::warp {
+
+inline constexpr int lanes = 32;
+
+struct alignas(8) Pair {
+    float first, second;
+};
+
+/// A lane's share of 16 frames by 8 channels: frames lane / 4 and 8 later, and of each the channels
+/// 2 * (lane % 4) and the next. Products take and give this shape, so layers need no shuffle.
+struct Patch {
+    Pair rows[2];
+};
+
+inline constexpr int patch_frames = 16;
+
+SINCLINE_WARP int lane();
+
+/// Each lane then sees what the others have written.
+SINCLINE_WARP void meet();
+
+/// sum += in * tile. Each lane brings the tile's floats from 2 * lane on.
+SINCLINE_WARP void multiply_add(Patch& sum, const Patch& in, Pair tile);
+
+/// To within a rounding or two.
+SINCLINE_WARP float quotient(float above, float below);
+
+// State streams past the nearest cache, which is left to the weights.
+SINCLINE_WARP Pair load_state(const float* address);
+SINCLINE_WARP Pair load_weights(const float* address);
+SINCLINE_WARP void prefetch(const float* address);
+
+}  // namespace sincline::detail::cuda::warp
