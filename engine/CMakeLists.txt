@@ -7,6 +7,8 @@ find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 add_library(sincline STATIC
   amp/amp_model.cpp
   amp/amp_plan.cpp
+  amp/batch/batch_amp.cpp
+  amp/batch/clip_runner.cpp
   amp/builder.cpp
   amp/clip_job.cpp
   amp/cpu_job.cpp
@@ -48,6 +50,7 @@ add_library(sincline STATIC
   bridge/clock_tracker.cpp
   bridge/fifo.cpp
   bridge/latency_loop.cpp
+  c_api/amp.cpp
   c_api/array.cpp
   c_api/bank.cpp
   c_api/batch.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sincline/batch.hpp>
+#include <sincline/batch_amp.hpp>
 #include <sincline/batch_convolver.hpp>
 #include <sincline/engine.hpp>
 #include <sincline/resampler.hpp>
@@ -44,6 +45,9 @@ struct Access {
     static BatchConvolver convolver_on(const std::shared_ptr<Bulk>& bulk,
                                        BatchConvolverConfig config,
                                        std::optional<std::int64_t> wave_bytes);
+    /// It stands in for the GPU, wherever the configuration would take that.
+    static BatchAmp amps_on(const std::shared_ptr<Bulk>& bulk, const BatchConfig& config,
+                            std::optional<std::int64_t> wave_bytes);
     static StreamBank bank_on(std::shared_ptr<Bulk> bulk, const BankConfig& config);
 };
 

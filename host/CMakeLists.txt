@@ -13,6 +13,7 @@ add_library(sincline-host STATIC
   audio_file/channel_layout.cpp
   audio_file/file_type.cpp
   audio_file/growing_wav.cpp
+  audio_file/model_file.cpp
   audio_file/ogg_pages.cpp
   audio_file/pcm.cpp
   audio_file/quantiser.cpp
@@ -50,10 +51,13 @@ target_include_directories(sincline-live SYSTEM PUBLIC ${PORTAUDIO_INCLUDE_DIRS}
 target_link_libraries(sincline-live PUBLIC sincline-host PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(sincline-cli
+  cli/amp_command.cpp
   cli/clean_reader.cpp
+  cli/clip_effect.cpp
   cli/conversion.cpp
   cli/convolve_command.cpp
   cli/devices_command.cpp
+  cli/effect_run.cpp
   cli/file_converter.cpp
   cli/folder/digest.cpp
   cli/folder/file_names.cpp

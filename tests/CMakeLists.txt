@@ -3,7 +3,7 @@ find_package(hwy CONFIG REQUIRED)
 
 # The thread and real-time sanitizers build only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver daw engine resampler rescue variable)
-set(threaded bank batch batch_convolver good_guest)
+set(threaded bank batch batch_amp batch_convolver good_guest)
 set(plain amp amp_loader batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
 if(SINCLINE_SANITIZE STREQUAL realtime)
   set(suites ${live})

@@ -20,19 +20,12 @@ namespace sincline {
 using namespace detail;
 
 struct BatchResampler::Impl {
-    struct Worker {
-        explicit Worker(const std::shared_ptr<Bulk>& opened) : bulk{opened}, pipe{opened} {}
-
-        std::shared_ptr<Bulk> bulk;
-        HostPipe pipe;
-    };
-
     explicit Impl(const BatchConfig& given) : config{given}, filter{given.quality, given.phase} {
         require_filter(config.quality, config.phase);
         require_range("threads", config.threads, 0, max_threads);
     }
 
-    Worker& worker_for(const BatchLayout& layout) {
+    PipedWorker& worker_for(const BatchLayout& layout) {
         return workers.at(
             choose_worker(config.backend, config.device, layout.input, layout.result));
     }
@@ -62,7 +55,7 @@ struct BatchResampler::Impl {
 
     BatchConfig config;
     ClipFilter filter;
-    Workers<Worker> workers;
+    Workers<PipedWorker> workers;
 };
 
 BatchResampler::BatchResampler(const BatchConfig& config) : impl_{std::make_unique<Impl>(config)} {
@@ -86,7 +79,7 @@ std::vector<Array> BatchResampler::run(std::span<const Clip> clips,
     if (clips.empty()) return {};
     const FloatScope float_scope;
     const BatchLayout layout{clips, options};
-    Impl::Worker& worker = impl_->worker_for(layout);
+    PipedWorker& worker = impl_->worker_for(layout);
     Bulk& bulk = *worker.bulk;
     const HostPipe::Route route{.from_host = layout.input != bulk.location(),
                                 .to_host = layout.result != bulk.location(),

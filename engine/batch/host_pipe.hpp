@@ -32,4 +32,12 @@ private:
     PinnedPool pinned_;
 };
 
+/// What a batch that resamples keeps for a device.
+struct PipedWorker {
+    explicit PipedWorker(const std::shared_ptr<Bulk>& opened) : bulk{opened}, pipe{opened} {}
+
+    std::shared_ptr<Bulk> bulk;
+    HostPipe pipe;
+};
+
 }  // namespace sincline::detail

@@ -1,6 +1,7 @@
 #include "engine/batch/layout.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 
 #include "engine/array/location.hpp"
@@ -76,6 +77,17 @@ bool overlaps(const ClipSpan& span, std::int64_t rows, const void* buffer, std::
     const Wide begin = reinterpret_cast<std::uintptr_t>(buffer);
     return first + std::min<Wide>(down, 0) + std::min<Wide>(along, 0) < begin + bytes &&
            first + std::max<Wide>(down, 0) + std::max<Wide>(along, 0) + size > begin;
+}
+
+void check_memory(const ClipSpan& span, std::int64_t rows, const std::string& what,
+                  const std::optional<Buffer>& results) {
+    if (span.data == nullptr) throw ConfigError{what + " has frames but no memory"};
+    if (reinterpret_cast<std::uintptr_t>(span.data) % sample_bytes(span.type) != 0) {
+        throw ConfigError{what + " is not aligned for " + name(span.type)};
+    }
+    if (results && overlaps(span, rows, results->data, results->bytes)) {
+        throw ConfigError{what + " overlaps the buffer for the results"};
+    }
 }
 
 void blame_clip(std::size_t index, const ConfigError& error) {

@@ -4,6 +4,7 @@
 #include <sincline/batch.hpp>
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "engine/batch/clip_job.hpp"
@@ -43,6 +44,11 @@ void require_same_place(Location place, Location first);
 /// [any] Whether a buffer shares memory with the stretch that holds these rows.
 [[nodiscard]] bool overlaps(const ClipSpan& span, std::int64_t rows, const void* buffer,
                             std::size_t bytes);
+
+/// [control] Throws a ConfigError that names `what` unless these rows can be read while the results
+/// are written.
+void check_memory(const ClipSpan& span, std::int64_t rows, const std::string& what,
+                  const std::optional<Buffer>& results);
 
 /// [control] Says which clip an error is about.
 [[noreturn]] void blame_clip(std::size_t index, const ConfigError& error);

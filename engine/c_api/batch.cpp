@@ -41,14 +41,7 @@ sincline_status sincline_clip_output_frames(const sincline_clip* clip, sincline_
 }
 
 sincline_status sincline_batch_create(const sincline_batch_config* config, sincline_batch** batch) {
-    return create(batch, [&] {
-        const sincline_batch_config given = read_struct(config, "config");
-        return BatchResampler{{.quality = to_quality(given.quality),
-                               .phase = to_phase(given.phase),
-                               .backend = to_backend(given.backend),
-                               .device = given.device,
-                               .threads = given.threads}};
-    });
+    return create(batch, [&] { return BatchResampler{to_config(config)}; });
 }
 
 void sincline_batch_destroy(sincline_batch* batch) {

@@ -30,6 +30,15 @@ std::vector<Ours> to_clips(const Theirs* clips, std::size_t count, Ours (*to_cli
     return result;
 }
 
+inline BatchConfig to_config(const sincline_batch_config* config) {
+    const sincline_batch_config given = read_struct(config, "config");
+    return {.quality = to_quality(given.quality),
+            .phase = to_phase(given.phase),
+            .backend = to_backend(given.backend),
+            .device = given.device,
+            .threads = given.threads};
+}
+
 inline BatchOptions to_options(const sincline_batch_options* options) {
     const sincline_batch_options given = read_struct(options, "options");
     return {.type = to_type(given.type),

@@ -1,5 +1,6 @@
 // The arguments of `sincline`. CLI11 is slow to compile, so only this file includes it: each
 // subcommand fills a plain struct here, and runs in a file of its own.
+#include "host/cli/amp_command.hpp"
 #include "host/cli/convolve_command.hpp"
 #include "host/cli/devices_command.hpp"
 #include "host/cli/live_command.hpp"
@@ -184,27 +185,53 @@ void add_resample(CLI::App& app, int& status) {
     });
 }
 
-void add_convolve(CLI::App& app) {
-    const auto options = std::make_shared<ConvolveOptions>();
+/// A command that applies an effect to one file.
+CLI::App& add_effect(CLI::App& app, const std::string& name, const std::string& help,
+                     EffectOptions& options) {
+    CLI::App& command = *app.add_subcommand(name, help);
+    command.add_option("IN", options.input, "WAV, FLAC, AIFF, Ogg, MP3 and more; - is a pipe")
+        ->required()
+        ->option_text(" ");
+    command.add_option("OUT", options.output, "A file, whose extension sets its type; - is a pipe")
+        ->required()
+        ->option_text(" ");
+    return command;
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& flag, std::optional<std::string>& path,
+                      const std::string& help) {
+    return add_value(command, flag, "FILE", help,
+                     [&path](const std::string& text) { path = text; });
+}
+
+/// Adds the options that all effects have. `run` is called once they have been checked.
+void finish_effect(CLI::App& command, const std::shared_ptr<EffectOptions>& options,
+                   std::function<void()> run) {
     const auto place = std::make_shared<Place>();
-    CLI::App& command = *app.add_subcommand("convolve", "Apply an impulse response to a file");
-    command.add_option("IN", options->input, "WAV, FLAC, AIFF, Ogg, MP3 and more; - is a pipe")
-        ->required()
-        ->option_text(" ");
-    command
-        .add_option("OUT", options->output, "A file, whose extension sets its type; - is a pipe")
-        ->required()
-        ->option_text(" ");
-    command.add_option("--ir", options->response, "The response, at any rate, of up to 60 s")
-        ->required()
-        ->option_text("FILE");
-    add_count(command, "--outputs", "M", options->outputs, max_channels, "outputs",
-              "The response has inputs x M channels, input by input");
     add_count(command, "--block", "FRAMES", options->block_frames, max_block_frames, "frames",
               "Go through the real-time engine, in blocks this long");
     add_place_options(command, *place);
     add_type_option(command, *options);
     add_write_options(command, options->write);
+    command.callback([options, place, run = std::move(run)] {
+        if (options->input == "-" && options->response == "-") {
+            throw CLI::ValidationError{"IN and --ir cannot both be standard input"};
+        }
+        place->settle(*options);
+        run();
+    });
+}
+
+void add_convolve(CLI::App& app) {
+    const auto options = std::make_shared<EffectOptions>();
+    const auto outputs = std::make_shared<int>();
+    CLI::App& command =
+        add_effect(app, "convolve", "Apply an impulse response to a file", *options);
+    add_path(command, "--ir", options->response, "The response, at any rate, of up to 60 s")
+        ->required();
+    add_count(command, "--outputs", "M", *outputs, max_channels, "outputs",
+              "The response has inputs x M channels, input by input");
+    finish_effect(command, options, [options, outputs] { run_convolve(*options, *outputs); });
     command.footer(
         "A mono response serves every channel, and one with a channel for each pairs up with "
         "them.\n"
@@ -212,13 +239,33 @@ void add_convolve(CLI::App& app) {
         "The gain is not changed, so --format float32 is the way to keep loud output. Examples:\n"
         "  sincline convolve dry.wav wet.wav --ir hall.wav --format float32\n"
         "  sincline convolve surround.wav phones.wav --ir ears.wav --outputs 2");
-    command.callback([options, place] {
-        if (options->input == "-" && options->response == "-") {
-            throw CLI::ValidationError{"IN and --ir cannot both be standard input"};
-        }
-        place->settle(*options);
-        run_convolve(*options);
-    });
+}
+
+/// Returns --model.
+CLI::Option* add_model_options(CLI::App& command, ModelOptions& options) {
+    CLI::Option* model = add_path(command, "--model", options.path, "The amp, as a .nam file");
+    add_value(command, "--size", "0..1",
+              "Less takes less work, if the model has sizes (default: 1)",
+              [&options](const std::string& text) { options.size = parse_amount(text, 0, 1, ""); })
+        ->needs(model);
+    command.add_flag("--normalize", options.normalize, "Bring the model's loudness to -18 dB")
+        ->needs(model);
+    return model;
+}
+
+void add_amp(CLI::App& app) {
+    const auto options = std::make_shared<EffectOptions>();
+    const auto model = std::make_shared<ModelOptions>();
+    CLI::App& command = add_effect(app, "amp", "Play a file through an amp model", *options);
+    add_model_options(command, *model)->required();
+    add_path(command, "--ir", options->response, "A cabinet's response, after the amp");
+    finish_effect(command, options, [options, model] { run_amp(*options, *model); });
+    command.footer(
+        "Each channel plays through an amp of its own. The output has the input's rate, timing "
+        "and\n"
+        "length, and --ir adds its tail. Examples:\n"
+        "  sincline amp guitar.wav crunch.wav --model plexi.nam\n"
+        "  sincline amp guitar.wav lead.flac --model head.nam --ir cabinet.wav --normalize");
 }
 
 void add_live_audio_options(CLI::App& command, LiveOptions& options) {
@@ -234,6 +281,7 @@ void add_live_audio_options(CLI::App& command, LiveOptions& options) {
     add_rate("--in-rate", options.in_rate, "The input's rate (default: the device's own)");
     add_rate("--out-rate", options.out_rate, "The output's rate (default: the device's own)");
     add_rate("--via", options.via_rate, "Pass through this rate on the way, to hear it");
+    add_model_options(command, options.model);
     command.add_option("--ir", options.response, "Play through this impulse response")
         ->option_text("FILE");
     add_count(command, "--block", "FRAMES", options.block_frames, max_block_frames, "frames",
@@ -261,6 +309,7 @@ void add_live(CLI::App& app, int& status) {
     command.footer(
         "Wear headphones, or the microphone hears the speaker. Examples:\n"
         "  sincline live --via 8k\n"
+        "  sincline live --model plexi.nam --ir cabinet.wav --normalize\n"
         "  sincline live --input usb --output 2 --seconds 60 --record take.wav");
     command.callback([options, json, &status] {
         if (json->count() > 0 && (options->record == "-" || options->record == "/dev/stdout")) {
@@ -293,12 +342,14 @@ std::string describe_misuse(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int run(int argc, char** argv) {
-    CLI::App app{"Sincline resamples and convolves audio, on the CPU or a GPU.", "sincline"};
+    CLI::App app{"Sincline resamples, convolves and re-amps audio, on the CPU or a GPU.",
+                 "sincline"};
     app.set_version_flag("--version", std::string{"sincline "} + version());
     app.require_subcommand(1);
     int status = 0;
     add_resample(app, status);
     add_convolve(app);
+    add_amp(app);
     add_live(app, status);
     add_devices(app);
     app.footer(

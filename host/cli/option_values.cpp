@@ -32,7 +32,8 @@ double parse_amount(const std::string& text, double least, double most, const st
     if (amount && *amount >= least && *amount <= most) return *amount;
     std::ostringstream range;
     range << std::setprecision(12) << " from " << least << " to " << most;
-    throw ConfigError{"'" + text + "' is not a number of " + unit + range.str()};
+    throw ConfigError{"'" + text + "' is not a number" + (unit.empty() ? "" : " of " + unit) +
+                      range.str()};
 }
 
 double parse_scale(const std::string& text) {

@@ -12,7 +12,7 @@ namespace sincline::host {
 [[nodiscard]] std::int64_t parse_count(const std::string& text, std::int64_t most,
                                        const std::string& unit);
 
-/// A number from `least` to `most`, which may have a fraction. `unit` is plural.
+/// A number from `least` to `most`, which may have a fraction. `unit` is plural, or empty.
 [[nodiscard]] double parse_amount(const std::string& text, double least, double most,
                                   const std::string& unit);
 

@@ -1,6 +1,8 @@
 // What a live run is asked to do.
 #pragma once
 
+#include "host/audio_file/model_file.hpp"
+
 #include <sincline/audio_view.hpp>
 #include <sincline/backend.hpp>
 #include <sincline/resample_spec.hpp>
@@ -17,6 +19,7 @@ struct LiveOptions {
     std::int64_t in_rate = 0;
     std::int64_t out_rate = 0;
     std::int64_t via_rate = 0;
+    ModelOptions model{};
     std::string response{};
     Frames block_frames = 0;
     /// For each device's buffer, and for the bridge's margin. By default the least that holds.

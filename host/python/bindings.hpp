@@ -40,10 +40,12 @@ struct Exported {
     Shape shape;
 };
 
+void bind_amp(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_bank(nb::module_& module);
 void bind_batch(nb::module_& module);
 void bind_convolve(nb::module_& module);
+void bind_engine(nb::module_& module);
 void bind_stream(nb::module_& module);
 
 }  // namespace sincline::python

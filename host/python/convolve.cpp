@@ -1,13 +1,12 @@
-// Turns arrays of any rank, and their responses, into a batch of convolutions, or a stream.
+// Turns arrays of any rank, and their responses, into a batch of convolutions.
 #include <sincline/batch_convolver.hpp>
-#include <sincline/engine.hpp>
 
 #include <nanobind/stl/tuple.h>
 
 #include <tuple>
 
-#include "host/python/batch_job.hpp"
 #include "host/python/blocks.hpp"
+#include "host/python/operand.hpp"
 
 namespace sincline::python {
 namespace {
@@ -16,41 +15,6 @@ namespace {
 /// 0; and the start and stop of the output.
 using Request = std::tuple<Input, std::optional<Input>, std::optional<Response>, bool, int, Frames,
                            std::optional<Frames>>;
-
-/// An array as leading axes, channels and time. One of rank 1 is a single channel.
-struct Operand {
-    Operand(Input given, bool channels_last, Location location) : array{std::move(given)} {
-        const std::size_t rank = array.ndim();
-        const std::size_t time = rank > 1 && channels_last ? rank - 2 : rank - 1;
-        view = {.data = array.data(),
-                .type = type_of(array),
-                .frames = array.shape_ptr()[time],
-                .frame_stride = stride_of(array, time),
-                .location = location};
-        if (rank == 1) return;
-        const std::size_t channel = channels_last ? rank - 1 : rank - 2;
-        view.rows = array.shape_ptr()[channel];
-        view.row_stride = stride_of(array, channel);
-        leading = {array.shape_ptr(), rank - 2};
-    }
-
-    /// Item `index`, in C order, of the leading axes when they are broadcast to `shape`.
-    [[nodiscard]] ArrayView at(const Shape& shape, std::int64_t index) const {
-        std::ptrdiff_t offset = 0;
-        auto size = shape.rbegin();
-        for (std::size_t axis = leading.size(); axis-- > 0; index /= *size++) {
-            if (leading[axis] > 1) offset += index % *size * stride_of(array, axis);
-        }
-        ArrayView item = view;
-        item.data = static_cast<const char*>(view.data) +
-                    offset * static_cast<std::ptrdiff_t>(array.itemsize());
-        return item;
-    }
-
-    Input array;
-    ArrayView view;
-    std::span<const std::int64_t> leading;
-};
 
 Shape broadcast(std::span<const std::int64_t> a, std::span<const std::int64_t> b) {
     if (a.size() < b.size()) std::swap(a, b);
@@ -83,20 +47,6 @@ private:
         return {input, Taps{{.data = &tap, .frames = 1}}};
     }
 
-    /// The channels and frames of a clip's whole output, which the library alone can tell.
-    [[nodiscard]] static std::pair<std::int64_t, Frames> measure(ConvolverClip clip, Frames taps) {
-        const Frames frames = std::exchange(clip.input.frames, 1);
-        clip.range = Range{0, 1};
-        try {
-            const auto rows = BatchConvolver::output_bytes({&clip, 1}, {.type = SampleType::int8});
-            return {rows, frames == 0 ? 0 : frames + taps - 1};
-        } catch (const ConfigError& error) {
-            const std::string cause = error.what();
-            throw ConfigError{
-                cause.substr(cause.find(": ") + 2)};  // It is not clip 0 to the caller.
-        }
-    }
-
     void add(const Request& request) {
         const auto& [array, array_taps, response, channels_last, outputs, start, stop] = request;
         const Operand input{array, channels_last, source_};
@@ -118,7 +68,8 @@ private:
         if (no_rows) {
             clip.input.rows = std::get<Taps>(clip.response).array.rows = 1;
         }
-        const auto [rows, whole] = measure(clip, length);
+        const std::int64_t rows = rows_of<BatchConvolver>(clip);
+        const Frames whole = input.view.frames == 0 ? 0 : input.view.frames + length - 1;
         const Range range = range_of(start, stop, whole);
         clip.range = range;
 
@@ -137,38 +88,6 @@ private:
         entries_.push_back(std::move(entry));
     }
 };
-
-void bind_convolver(nb::module_& module) {
-    using namespace nb::literals;
-    const nb::call_guard<nb::gil_scoped_release> released;
-    nb::class_<Engine>(module, "Convolver")
-        .def(
-            "__init__",
-            [](Engine* self, const Response& response, Frames block, Frames room,
-               Frames latency_room, int place) {
-                const Location worker = location_of(place);
-                new (self) Engine{{Processor::convolver(response, {room, latency_room})},
-                                  {.channels = response.inputs(),
-                                   .block_frames = block,
-                                   .backend = worker.backend,
-                                   .device = worker.device,
-                                   .direct_on_cpu = true}};
-                self->set_offline(true);
-            },
-            released)
-        .def(
-            "process",
-            [](Engine& self, const ConstBlock& in, const Block& out) {
-                check(self.process(view_of(in), view_of(out)));
-            },
-            "block"_a.noconvert(), "out"_a.noconvert(), released)
-        .def(
-            "swap", [](Engine& self, const Response& response) { self.swap(0, response); },
-            released)
-        .def("reset", &Engine::reset, released)
-        .def("latency_frames", &Engine::latency_frames)
-        .def("bad_samples", [](const Engine& self) { return self.stats().bad_samples; });
-}
 
 }  // namespace
 
@@ -196,7 +115,6 @@ void bind_convolve(nb::module_& module) {
                     BatchConvolver{{worker.backend, worker.device, threads, check_device_taps}};
             },
             released);
-    bind_convolver(module);
     bind_job<ConvolveJob>(module, "ConvolveJob")
         .def(nb::init<const BatchConvolver&, const std::vector<Request>&, int, int, SampleType,
                       bool>(),

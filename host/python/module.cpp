@@ -44,10 +44,12 @@ void bind(nb::module_& module) {
         types.value(name(static_cast<SampleType>(index)), static_cast<SampleType>(index));
     }
 
+    bind_amp(module);
     bind_arrays(module);
     bind_bank(module);
     bind_batch(module);
     bind_convolve(module);
+    bind_engine(module);
     bind_stream(module);
 }
 

@@ -68,6 +68,22 @@ def test_a_response_turns_a_mono_microphone_into_stereo(backend):
     assert "absent.wav" in refused("--ir", "absent.wav")
 
 
+def test_a_model_and_its_cabinet_run_at_the_models_rate(backend):
+    # At 8 kHz it cannot pass the right side's 6 kHz.
+    Path("amp.nam").write_text(
+        '{"version": "0.5.0", "architecture": "Linear", "sample_rate": 8000, "weights": [20],'
+        '"config": {"receptive_field": 1, "bias": false}, "metadata": {"loudness": 2}}'
+    )
+    soundfile.write("ir.wav", [0.25], 8000, "FLOAT")
+    flags = ["--model", "amp.nam", "--normalize", "--ir", "ir.wav", "--backend", backend]
+    live(*STEADY, "--input", 2, *flags, "--record", "take.wav")
+    left, right = recorded().T
+    assert tone_level(left, 440) == pytest.approx(0.25, rel=0.01)
+    assert np.abs(right[-12000:]).max() < 1e-5
+    assert "absent.nam" in refused("--model", "absent.nam")
+    assert "--size requires --model" in run("live", "--size", 0).stderr
+
+
 def test_via_removes_what_that_rate_cannot_hold():
     flags = ["--input", 2, "--via", "8k", "--block", 100, "--phase", "minimum", "--record", "-"]
     result = run("live", *STEADY, *flags)

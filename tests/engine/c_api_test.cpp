@@ -467,6 +467,79 @@ TEST(CApi, AResponseServesAnEngineAndABatch) {
                    SINCLINE_CONFIG_ERROR, "clip 1: give a response, or taps");
 }
 
+TEST(CApi, AnAmpModelServesAnEngineAndABatch) {
+    const std::string text = R"({"version": "0.7.1", "architecture": "Linear", "weights": [0, 2],
+        "config": {"receptive_field": 2, "bias": false},
+        "metadata": {"name": "Echo", "loudness": 2, "input_level_dbu": 6}})";
+    const auto derive = [](auto create, auto... arguments) {
+        return make(create, sincline_amp_model_destroy, arguments...);
+    };
+    const auto model = derive(sincline_amp_model_create_from_text, text.data(), text.size());
+    const auto small = derive(sincline_amp_model_create_at_size, model.get(), 0.25);
+    const auto real = derive(sincline_amp_model_create_calibrated, small.get(), 26.0);
+    const auto level = derive(sincline_amp_model_create_normalized, real.get());
+    auto info = sized<sincline_amp_info>();
+    ASSERT_EQ(sincline_amp_model_get_info(level.get(), &info), SINCLINE_OK);
+    EXPECT_STREQ(info.architecture, "Linear");
+    EXPECT_EQ(std::tuple(info.rate, info.receptive_frames, info.size_control, info.input_gain_db,
+                         info.output_gain_db, info.loudness_db, info.size_step_count),
+              std::tuple(48'000, 2, 0.25, 20, -20, 2, 0U));
+    EXPECT_TRUE(std::isnan(info.output_level_dbu));
+    EXPECT_EQ(std::string(info.text, info.text_bytes), text);
+    EXPECT_STREQ(sincline_amp_model_metadata(model.get(), "name"), "Echo");
+    EXPECT_EQ(sincline_amp_model_metadata(model.get(), "date"), nullptr);
+    EXPECT_THAT(sincline_amp_model_warning(model.get(), 0), HasSubstr("later"));
+    EXPECT_EQ(sincline_amp_model_warning(model.get(), 1), nullptr);
+    sincline_amp_model* none = nullptr;
+    expect_failure(sincline_amp_model_create_from_text(nullptr, 0, &none), SINCLINE_FORMAT_ERROR,
+                   "empty");
+    expect_failure(sincline_amp_model_create_from_file("absent.nam", &none), SINCLINE_CONFIG_ERROR,
+                   "absent.nam");
+
+    const auto audio = noise(1, 4000);
+    Audio<float> expected = audio.cut(-1, 4000), played{1, 4000};
+    for (float& sample : expected.samples) sample *= 2;
+    const std::string cell = R"({"version": "0.5.0", "architecture": "LSTM",
+        "config": {"input_size": 1, "hidden_size": 1, "num_layers": 1},
+        "weights": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.5]})";
+    const auto lstm = derive(sincline_amp_model_create_from_text, cell.data(), cell.size());
+    const auto processor =
+        make(sincline_processor_create_amp, sincline_processor_destroy, lstm.get(), nullptr);
+    sincline_processor* const chain[] = {processor.get()};
+    const auto config = sized<sincline_engine_config>({.channels = 1, .direct_on_cpu = 1});
+    const auto engine = make(sincline_engine_create, sincline_engine_destroy, chain, 1, &config);
+    auto stats = sized<sincline_engine_stats>();
+    ASSERT_EQ(sincline_engine_get_stats(engine.get(), &stats), SINCLINE_OK);
+    ASSERT_NE(stats.cpu_only, nullptr);
+    EXPECT_STREQ(stats.cpu_only,
+                 sincline_amp_model_unsupported_on(lstm.get(), SINCLINE_BACKEND_CUDA));
+    const sincline_input in = input(audio, 0, 4000);
+    const sincline_output out = output(played, 0, 4000);
+    ASSERT_EQ(sincline_engine_process(engine.get(), &in, &out, nullptr), SINCLINE_OK);
+    EXPECT_THAT(played.samples, testing::Each(0.5F));
+    ASSERT_EQ(sincline_engine_swap_amp(engine.get(), 0, level.get()), SINCLINE_OK);
+    ASSERT_EQ(sincline_engine_process(engine.get(), &in, &out, nullptr), SINCLINE_OK);
+    EXPECT_LT(error_db(played.cut(3000, 1000), expected.cut(3000, 1000)), -120);
+
+    const auto loud = derive(sincline_amp_model_create_with_gains, level.get(), -6.0, 6.0);
+    const sincline_range range{1, 100};
+    std::array clips{sized<sincline_amp_clip>({.input = {audio.samples.data(), 1, 4000, 0, 1},
+                                               .model = loud.get(),
+                                               .rate = 48'000,
+                                               .range = &range})};
+    std::size_t bytes = 0;
+    EXPECT_EQ(sincline_batch_amp_output_bytes(clips.data(), 1, nullptr, &bytes), SINCLINE_OK);
+    EXPECT_EQ(bytes, 400U);
+    const auto amps = make(sincline_batch_amp_create, sincline_batch_amp_destroy, nullptr);
+    sincline_array* result = nullptr;
+    ASSERT_EQ(sincline_batch_amp_run(amps.get(), clips.data(), 1, nullptr, &result), SINCLINE_OK);
+    EXPECT_LT(error_db(samples_of(result), expected.cut(1, 100)), -120);
+    sincline_array_destroy(result);
+    clips[0].model = nullptr;
+    expect_failure(sincline_batch_amp_run(amps.get(), clips.data(), 1, nullptr, &result),
+                   SINCLINE_CONFIG_ERROR, "clip 0: it has no model");
+}
+
 TEST(CApi, AStreamMovesFromBankToBank) {
     const auto config = sized<sincline_bank_config>({.out_rate = 16'000});
     const auto first = make(sincline_bank_create, sincline_bank_destroy, &config);

@@ -35,17 +35,6 @@ std::int64_t wave_bytes(const Bulk& bulk, const WaveRunner::Route& route) {
     return (route.from_host || route.to_host ? 64 : 256) * megabyte;
 }
 
-void check_memory(const ClipSpan& span, std::int64_t rows, const std::string& what,
-                  const std::optional<Buffer>& results) {
-    if (span.data == nullptr) throw ConfigError{what + " has frames but no memory"};
-    if (reinterpret_cast<std::uintptr_t>(span.data) % sample_bytes(span.type) != 0) {
-        throw ConfigError{what + " is not aligned for " + name(span.type)};
-    }
-    if (results && overlaps(span, rows, results->data, results->bytes)) {
-        throw ConfigError{what + " overlaps the buffer for the results"};
-    }
-}
-
 void check_jobs(const ConvolveLayout& layout, Bulk& bulk, std::optional<Buffer> results) {
     if (results) results->bytes = layout.bytes;
     // Asking the driver about every clip would cost more than a short clip's work.

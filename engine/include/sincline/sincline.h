@@ -19,6 +19,7 @@
 #ifndef SINCLINE_SINCLINE_H
 #define SINCLINE_SINCLINE_H
 
+#include <sincline/c/amp.h>
 #include <sincline/c/array.h>
 #include <sincline/c/bank.h>
 #include <sincline/c/batch.h>

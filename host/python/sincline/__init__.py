@@ -1,15 +1,28 @@
-"""Resampling and convolution for NumPy, PyTorch, CuPy and JAX, on all cores or on a GPU."""
+"""Resampling, convolution and amps for NumPy, PyTorch, CuPy and JAX, on all cores or a GPU."""
 
 from . import _core
+from ._amp_model import AmpModel
+from ._amplifier import Amplifier
+from ._amplify import amplify, amplify_batch
 from ._bank import Step, StreamBank
 from ._convolve import convolve, convolve_batch
 from ._convolver import Convolver
-from ._errors import AxisWarning, BackendError, ConfigError, Error, FormatError, GradientError
+from ._errors import (
+    AxisWarning,
+    BackendError,
+    ConfigError,
+    Error,
+    FormatError,
+    GradientError,
+    ModelWarning,
+)
 from ._resample import resample, resample_batch
 from ._stream import Stream
 
 __version__: str = _core.version
 __all__ = [
+    "AmpModel",
+    "Amplifier",
     "AxisWarning",
     "BackendError",
     "ConfigError",
@@ -17,9 +30,12 @@ __all__ = [
     "Error",
     "FormatError",
     "GradientError",
+    "ModelWarning",
     "Step",
     "Stream",
     "StreamBank",
+    "amplify",
+    "amplify_batch",
     "convolve",
     "convolve_batch",
     "resample",

@@ -149,23 +149,22 @@ def time_axis(what: str, shape: tuple[int, ...], axis: int) -> int:
     return axis % len(shape)
 
 
-def _levels_to_caller() -> int:
-    """For a warning's stacklevel. PyTorch's compiler may have put frames of its own between."""
-    frame, levels = sys._getframe(1), 1
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns the caller of a public call. PyTorch's compiler may have put its own frames between."""
+    frame, levels = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__package__") in (__package__, "torch._dynamo"):
         frame, levels = frame.f_back, levels + 1
-    return levels
+    warnings.warn(message, category, stacklevel=levels)
 
 
 def warn_of_axis(what: str, shape: tuple[int, ...], axis: int) -> bool:
-    """Warns the caller of a public call. No clip is as short as a list of channels."""
+    """No clip is as short as a list of channels."""
     frames = shape[axis]
     if not 0 < frames <= 64 or max(shape) < (32 if frames <= 8 else 128 * frames):
         return False
-    warnings.warn(
+    warn(
         f"{what} has shape {tuple(shape)}, so time along axis {axis} is only {frames} frames "
         f"long; did you mean axis={shape.index(max(shape))}?",
         AxisWarning,
-        stacklevel=_levels_to_caller(),
     )
     return True

@@ -140,10 +140,7 @@ def convolve_batch(
             raise error.__class__(f"clip {index}: {error}") from None
     if source is None:
         return []
-    types = {result_type(clip.array) for clip in checked}
-    if len(types) > 1:
-        types = {SampleType.float64 if SampleType.float64 in types else SampleType.float32}
-    type = types.pop() if dtype is None else arguments.sample_type("dtype", dtype)
+    type = common_type(checked, dtype)
     return _run(checked, engine.route(source, place), settings, type, name_clips=True)
 
 
@@ -155,6 +152,21 @@ def result_type(array: Any) -> SampleType:
     """Integers would clip."""
     type = arguments.sample_type("the type of x", array.dtype)
     return type if "float" in type.name else SampleType.float32
+
+
+def common_type(clips: Sequence[Any], dtype: object) -> SampleType:
+    """Of a batch's results."""
+    if dtype is not None:
+        return arguments.sample_type("dtype", dtype)
+    types = {result_type(clip.array) for clip in clips}
+    if len(types) > 1:
+        return SampleType.float64 if SampleType.float64 in types else SampleType.float32
+    return types.pop()
+
+
+def require_one_layout(clips: Sequence[Any]) -> None:
+    if len({clip.channels_last for clip in clips if clip.array.ndim > 1}) > 1:
+        raise ConfigError("the clips differ in rank, so count axis from the end, as -1 or -2")
 
 
 def _rates(rate: Any, response_rate: Any) -> tuple[int, int] | None:
@@ -195,7 +207,7 @@ def host_rows(array: Any, side: Side, channels_last: bool) -> Any:
     return array[None] if array.ndim == 1 else array.T if channels_last else array
 
 
-def _exported(array: Any, kind: _kinds.Kind) -> Any:
+def exported(array: Any, kind: _kinds.Kind) -> Any:
     is_half = arguments.sample_type("the type of x", array.dtype) in engine.HALVES
     return kind.export(kind.widen(array) if is_half else array)
 
@@ -217,7 +229,7 @@ def _clip(
     if rates is None:
         if taps_side.place != HOST and taps_side != side:
             raise ConfigError(f"the response is {taps_side}, but the input is {side}")
-        return _Clip(array, _exported(taps, taps_side.kind), None, last, count)
+        return _Clip(array, exported(taps, taps_side.kind), None, last, count)
     if taps.ndim > 2:
         raise ConfigError("a response at another rate has two axes at most; use convolve_batch")
     key = (id(response), *rates, channels_of(array.shape, last), count)
@@ -237,12 +249,11 @@ def _run(
     name_clips: bool = False,
 ) -> list[Any]:
     way.target.kind.check_result(type)
-    if len({clip.channels_last for clip in clips if clip.array.ndim > 1}) > 1:
-        raise ConfigError("the clips differ in rank, so count axis from the end, as -1 or -2")
+    require_one_layout(clips)
     key = (os.getpid(), way.worker, settings)
     if key not in _convolvers:
         _convolvers.setdefault(key, _core.BatchConvolver(way.worker, *settings))
-    requests = [clip._replace(array=_exported(clip.array, way.source.kind)) for clip in clips]
+    requests = [clip._replace(array=exported(clip.array, way.source.kind)) for clip in clips]
     places = way.source.place, way.target.place
     job = _core.ConvolveJob(_convolvers[key], requests, *places, type, name_clips)
     return engine.finish(job, way, [type] * len(clips), type, out)
@@ -317,5 +328,5 @@ def _pairwise(
                 f"output's {y.shape[-1]} frames"
             )
         return y[..., start:stop]
-    clip = _Clip(kind.adopt(x), _exported(kind.adopt(taps), kind), None, False, 0, start, stop)
+    clip = _Clip(kind.adopt(x), exported(kind.adopt(taps), kind), None, False, 0, start, stop)
     return _run([clip], engine.route(Side(kind, kind.place(x)), None), settings, type)[0]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _core, _kinds
-from ._arguments import Conversion, place_name, sample_type
+from ._arguments import Conversion, choice, integer, place_name, sample_type
 from ._core import Phase, Quality, SampleType
 from ._errors import ConfigError, GradientError
 from ._kinds import ANY_GPU, HOST, Kind
@@ -47,6 +47,14 @@ HALVES = (SampleType.float16, SampleType.bfloat16)
 _resamplers: dict[tuple[int, int, Settings], _core.BatchResampler] = {}
 
 
+def settings(quality: str, phase: str, threads: int) -> Settings:
+    return Settings(
+        choice("quality", quality, Quality),
+        choice("phase", phase, Phase),
+        integer("threads", threads, bits=32),
+    )
+
+
 def _resampler(settings: Settings, worker: int) -> _core.BatchResampler:
     key = (os.getpid(), worker, settings)
     if key not in _resamplers:
@@ -55,13 +63,12 @@ def _resampler(settings: Settings, worker: int) -> _core.BatchResampler:
     return _resamplers[key]
 
 
-def take(call: str, what: str, array: Any, instead: str = "resample") -> tuple[Any, Side]:
+def take(call: str, what: str, array: Any, instead: str | None = "resample") -> tuple[Any, Side]:
     """An array for a call that carries no gradient, and where it lies."""
     kind = _kinds.of(array)
     if kind.has_gradient(array):
-        raise GradientError(
-            f"{call} carries no gradient, but {what} requires one; detach it, or use {instead}"
-        )
+        advice = "detach it" + (f", or use {instead}" if instead else "")
+        raise GradientError(f"{call} carries no gradient, but {what} requires one; {advice}")
     array = kind.adopt(array)
     sample_type(f"the type of {what}", array.dtype)
     return array, Side(kind, kind.place(array))
@@ -152,7 +159,7 @@ def run(
 
 
 def finish(
-    job: _core.Job | _core.ConvolveJob,
+    job: _core.Job | _core.ConvolveJob | _core.AmpJob,
     way: Route,
     types: list[SampleType],
     type: SampleType | None,

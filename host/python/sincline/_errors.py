@@ -11,11 +11,15 @@ class BackendError(Error, RuntimeError):
 
 
 class FormatError(Error, ValueError):
-    """A snapshot is damaged, or comes from a later release."""
+    """A snapshot or an amp model is damaged, or comes from a later release."""
 
 
 class GradientError(Error, RuntimeError):
     """A tensor asks for a gradient that this call cannot carry."""
+
+
+class ModelWarning(UserWarning):
+    """An amp model is odd in some way, or cannot run on the GPU that holds its input."""
 
 
 class AxisWarning(UserWarning):

@@ -12,7 +12,7 @@ from . import _arguments as arguments
 from . import _engine as engine
 from . import _kinds
 from ._arguments import Conversion, PhaseName, QualityName
-from ._core import Phase, Quality, SampleType
+from ._core import Phase, SampleType
 from ._eager import eager
 from ._engine import Clip, Settings, Side
 from ._errors import ConfigError, Error, GradientError
@@ -62,7 +62,7 @@ def resample(
         out: A C-contiguous array of the result's shape, which is filled and returned.
         threads: For the CPU's work. 0 is one for each core.
     """
-    settings = _settings(quality, phase, threads)
+    settings = engine.settings(quality, phase, threads)
     kind = _kinds.of(x)
     gradient = kind.has_gradient(x)
     array: Any = x if gradient else kind.adopt(x)
@@ -102,7 +102,7 @@ def resample_batch(
     with None where it does not apply. The clips must be of one kind and on one device. The
     results are views of one allocation, and carry no gradient.
     """
-    settings = _settings(quality, phase, threads)
+    settings = engine.settings(quality, phase, threads)
     type = None if dtype is None else arguments.sample_type("dtype", dtype)
     place = arguments.place(device)
     arrays = list(clips)
@@ -131,14 +131,6 @@ def resample_batch(
         return []
     way = engine.route(source, place)
     return engine.run(checked, way, settings, type, bool(mono), name_clips=True)
-
-
-def _settings(quality: str, phase: str, threads: int) -> Settings:
-    return Settings(
-        arguments.choice("quality", quality, Quality),
-        arguments.choice("phase", phase, Phase),
-        arguments.integer("threads", threads, bits=32),
-    )
 
 
 def _wanted(*values: Any) -> tuple[Conversion, int, int | None]:

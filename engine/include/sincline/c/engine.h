@@ -65,6 +65,7 @@ typedef struct sincline_engine_stats {
     double round_trip_p999_us;
     double round_trip_max_us;
     const char* device_failure;  ///< Why it left its GPU, or NULL. In static storage.
+    const char* cpu_only;        ///< Why it cannot use a GPU for its chain, or NULL. Likewise.
 } sincline_engine_stats;
 
 /// [control] Reserves all memory and warms up the back end.
@@ -121,7 +122,7 @@ sincline_frames sincline_engine_max_input_frames(const sincline_engine* engine,
 /// [any] The output frames before the stream's first. Never changes.
 sincline_frames sincline_engine_latency_frames(const sincline_engine* engine);
 
-/// [any] The channels of `out`. A convolver can make them differ from the input's.
+/// [any] The channels of `out`. A processor can make them differ from the input's.
 int32_t sincline_engine_output_channels(const sincline_engine* engine);
 
 /// [any] Never changes.

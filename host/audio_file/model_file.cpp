@@ -1,0 +1,55 @@
+#include "host/audio_file/model_file.hpp"
+
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <algorithm>
+
+namespace sincline::host {
+namespace {
+
+bool has_gpu() {
+    return std::ranges::any_of(list_devices(), [](const DeviceInfo& device) {
+        return device.available && device.backend != Backend::cpu;
+    });
+}
+
+/// Its errors name the file already, and must not be taken for ones about the audio.
+AmpModel load(const std::string& path) {
+    try {
+        return AmpModel::load(path);
+    } catch (const ConfigError& error) {
+        throw Error{error.what()};
+    }
+}
+
+}  // namespace
+
+ModelFile read_model(const ModelOptions& options, int channels, Backend backend) {
+    const std::string path = options.path.value_or("");
+    AmpModel model = load(path);
+    if (options.size < 1) model = model.at_size(options.size);
+    if (options.normalize) model = model.normalized();
+    if (channels % model.inputs() != 0) {
+        throw FileError{path, "takes " + counted(model.inputs(), "channel") +
+                                  " at a time, but the audio has " + std::to_string(channels)};
+    }
+    ModelFile file{model, channels / model.inputs() * model.outputs(), model.info().warnings};
+    if (options.size < 1 && model.info().size_steps.empty()) {
+        file.warnings.emplace_back("has only one size, so --size does nothing");
+    }
+    if (options.normalize && !model.info().loudness_db) {
+        file.warnings.emplace_back("does not give its loudness, so --normalize does nothing");
+    }
+    if (backend != Backend::automatic) {
+        if (const char* why = model.unsupported_on(backend)) {
+            throw FileError{path, std::string{"cannot run on "} + name(backend) + ": " + why};
+        }
+    } else if (const char* why = model.unsupported_on(Backend::cuda); why && has_gpu()) {
+        file.warnings.push_back(std::string{"runs on the CPU, not the GPU: "} + why);
+    }
+    for (std::string& warning : file.warnings) warning.insert(0, path + ": ");
+    return file;
+}
+
+}  // namespace sincline::host

@@ -1,0 +1,61 @@
+// What `sincline convolve` and `sincline amp` share: one file in, one out, and the messages.
+#pragma once
+
+#include "host/audio_file/response_file.hpp"
+#include "host/cli/clean_reader.hpp"
+#include "host/cli/clip_effect.hpp"
+
+#include <optional>
+
+namespace sincline::host {
+
+struct EffectOptions {
+    std::string input{};
+    std::string output{};
+    std::optional<std::string> response{};
+    WriteOptions write{};
+    std::string extension{};  ///< The one that named `write.type`.
+    Backend backend = Backend::automatic;
+    int device = 0;
+    Frames block_frames = 0;  ///< 0 goes past the real-time engine.
+};
+
+/// The output that follows the input's last frame.
+[[nodiscard]] Frames tail_of(const Response& response);
+
+class EffectRun {
+public:
+    /// Opens the input, and has `work` set up the effect and call play() or apply(). Throws Error.
+    static void perform(const EffectOptions& options, const std::function<void(EffectRun&)>& work);
+
+    [[nodiscard]] const AudioInfo& input() const noexcept { return reader_.info(); }
+
+    /// They are shown once the run has succeeded.
+    void add_warnings(const std::vector<std::string>& warnings);
+
+    // Each adds a step to what is known of the output.
+    void set_channels(int channels);
+    [[nodiscard]] Response read_response(const std::string& path, std::int64_t rate, int outputs);
+
+    /// Whether the options or a live pipe ask for play().
+    [[nodiscard]] bool needs_engine() const;
+
+    // Each writes the whole output.
+    void play(const std::vector<Processor>& chain);
+    void apply(ClipEffect& effect);
+
+private:
+    explicit EffectRun(const EffectOptions& options);
+
+    /// `pump` returns why the GPU was left, if it was.
+    void write(const std::function<std::string(AudioWriter&, const ProgressCallback&)>& pump);
+
+    const EffectOptions& options_;
+    CleanReader reader_;
+    AudioInfo output_;
+    Frames tail_frames_ = 0;
+    std::vector<std::string> warnings_;
+    std::string summary_;
+};
+
+}  // namespace sincline::host

@@ -1,0 +1,54 @@
+// A chain of processors, which takes blocks on the host.
+#include <sincline/engine.hpp>
+
+#include <nanobind/stl/vector.h>
+
+#include "host/python/blocks.hpp"
+
+namespace sincline::python {
+
+void bind_engine(nb::module_& module) {
+    using namespace nb::literals;
+    const nb::call_guard<nb::gil_scoped_release> released;
+    nb::class_<Processor>(module, "Processor")
+        .def_static(
+            "convolver",
+            [](const Response& response, Frames room, Frames latency_room) {
+                return Processor::convolver(response, {room, latency_room});
+            },
+            released)
+        .def_static(
+            "amp", [](const AmpModel& model, Frames room) { return Processor::amp(model, {room}); },
+            released)
+        .def_static("at_rate", &Processor::at_rate, released);
+    module.attr("amp_room") = AmpRoom{}.receptive_frames;
+    nb::class_<Engine>(module, "Engine")
+        .def(
+            "__init__",
+            [](Engine* self, const std::vector<Processor>& chain, int channels, Frames block,
+               int place) {
+                const Location worker = location_of(place);
+                new (self) Engine{chain,
+                                  {.channels = channels,
+                                   .block_frames = block,
+                                   .backend = worker.backend,
+                                   .device = worker.device,
+                                   .direct_on_cpu = true}};
+                self->set_offline(true);
+            },
+            released)
+        .def(
+            "process",
+            [](Engine& self, const ConstBlock& in, const Block& out) {
+                check(self.process(view_of(in), view_of(out)));
+            },
+            "block"_a.noconvert(), "out"_a.noconvert(), released)
+        .def("swap", nb::overload_cast<int, const Response&>(&Engine::swap), released)
+        .def("swap", nb::overload_cast<int, const AmpModel&>(&Engine::swap), released)
+        .def("reset", &Engine::reset, released)
+        .def("output_channels", &Engine::output_channels)
+        .def("latency_frames", &Engine::latency_frames)
+        .def("bad_samples", [](const Engine& self) { return self.stats().bad_samples; });
+}
+
+}  // namespace sincline::python

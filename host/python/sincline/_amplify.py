@@ -1,0 +1,157 @@
+"""Whole clips through amp models."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, SupportsIndex, TypeVar, cast
+
+from . import _arguments as arguments
+from . import _core
+from . import _engine as engine
+from ._amp_model import AmpModel, compiled
+from ._arguments import PhaseName, QualityName
+from ._convolve import channels_come_last, common_type, exported, require_one_layout, result_type
+from ._core import SampleType
+from ._eager import eager
+from ._engine import Route, Settings
+from ._errors import ConfigError, Error, ModelWarning
+from ._kinds import HOST
+
+Audio = TypeVar("Audio")
+
+
+class _Clip(NamedTuple):
+    array: Any
+    model: _core.AmpModel
+    rate: int
+    channels_last: bool
+    start: int
+    stop: int | None
+
+
+# Kept as the resamplers are.
+_batches: dict[tuple[int, int | None, Settings], _core.BatchAmp] = {}
+
+
+@eager
+def amplify(
+    x: Audio,
+    model: AmpModel,
+    rate: SupportsIndex,
+    *,
+    quality: QualityName = "high",
+    phase: PhaseName = "linear",
+    axis: int = -1,
+    start: SupportsIndex = 0,
+    stop: SupportsIndex | None = None,
+    dtype: object = None,
+    device: object = None,
+    out: Any = None,
+    threads: int = 0,
+) -> Audio:
+    """Plays a NumPy, PyTorch, CuPy or JAX array through an amp model.
+
+    `x` has shape (..., channels, time) or (time,), and each channel plays through an instance of
+    its own. The result has the rate, length, kind and device of `x`, and its type if that is a
+    float. It is computed in float32, and carries no gradient.
+
+    A model that a GPU cannot run plays on the CPU, with a ModelWarning, unless `device` names
+    the GPU: that is a BackendError.
+
+    Args:
+        rate: Of `x`, in Hz. Unless it is the model's, `x` is resampled to that and back.
+        quality, phase: Of that resampling.
+        axis: The axis of time: the last, or the one before if channels come last.
+        start, stop: Computes only this slice of the output.
+        dtype, device, out, threads: As for `resample`.
+    """
+    settings = engine.settings(quality, phase, threads)
+    place = arguments.place(device)
+    array, source = engine.take("amplify", "x", x, None)
+    clip = _clip(array, model, rate, axis, start, stop)
+    target, type = engine.result_side("amplify", out, dtype, result_type(array), False)
+    way = engine.route(source, place, target)
+    return cast(Audio, _run([clip], way, place, settings, type, out)[0])
+
+
+@eager
+def amplify_batch(
+    clips: Iterable[Audio],
+    models: AmpModel | Iterable[AmpModel],
+    rate: SupportsIndex | Iterable[SupportsIndex],
+    *,
+    quality: QualityName = "high",
+    phase: PhaseName = "linear",
+    axis: int = -1,
+    start: SupportsIndex | Iterable[SupportsIndex | None] | None = 0,
+    stop: SupportsIndex | Iterable[SupportsIndex | None] | None = None,
+    dtype: object = None,
+    device: object = None,
+    threads: int = 0,
+) -> list[Audio]:
+    """As `amplify`, in one call, for clips that differ in model, rate, length and channels.
+
+    `models`, `rate`, `start` and `stop` each take one value, or one for each clip. The clips must
+    be of one kind and on one device. The results have one type, and are views of one allocation.
+    """
+    settings = engine.settings(quality, phase, threads)
+    place = arguments.place(device)
+    arrays = list(clips)
+    given = {"models": models, "rate": rate, "start": start, "stop": stop}
+    columns = [arguments.for_each(name, values, len(arrays)) for name, values in given.items()]
+
+    checked: list[_Clip] = []
+    source = None
+    for index, (array, model, its_rate, first, last) in enumerate(
+        zip(arrays, *columns, strict=True)
+    ):
+        try:
+            array, side = engine.take("amplify_batch", "it", array, None)
+            if side != (source := source or side):
+                raise ConfigError(f"it is {side}, but clip 0 is {source}")
+            checked.append(_clip(array, model, its_rate, axis, first, last))
+        except (Error, TypeError) as error:
+            raise error.__class__(f"clip {index}: {error}") from None
+    if source is None:
+        return []
+    type = common_type(checked, dtype)
+    return _run(checked, engine.route(source, place), place, settings, type, name_clips=True)
+
+
+def _clip(array: Any, model: object, rate: Any, axis: int, start: Any, stop: Any) -> _Clip:
+    if array.ndim == 0:
+        raise ConfigError("the input needs an axis of time")
+    last = channels_come_last(axis, array.shape)
+    if array.ndim > 1:
+        arguments.warn_of_axis("x", array.shape, array.ndim - 1 - last)
+    return _Clip(
+        array,
+        compiled(model),
+        arguments.integer("rate", rate),
+        last,
+        0 if start is None else arguments.integer("start", start),
+        None if stop is None else arguments.integer("stop", stop),
+    )
+
+
+def _run(
+    clips: Sequence[_Clip],
+    way: Route,
+    device: int | None,
+    settings: Settings,
+    type: SampleType,
+    out: Any = None,
+    name_clips: bool = False,
+) -> list[Any]:
+    way.target.kind.check_result(type)
+    require_one_layout(clips)
+    named = None if device in (None, HOST) else way.worker
+    if way.worker != HOST and named is None:
+        for why in {clip.model.cpu_only() for clip in clips} - {None}:
+            arguments.warn(f"a model runs on the CPU, not the GPU: {why}", ModelWarning)
+    key = (os.getpid(), named, settings)
+    if key not in _batches:
+        _batches.setdefault(key, _core.BatchAmp(named, *settings))
+    requests = [clip._replace(array=exported(clip.array, way.source.kind)) for clip in clips]
+    places = way.source.place, way.target.place
+    job = _core.AmpJob(_batches[key], requests, *places, type, name_clips)
+    return engine.finish(job, way, [type] * len(clips), type, out)

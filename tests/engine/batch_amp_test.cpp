@@ -1,0 +1,187 @@
+// Batches of clips through amps, on every way of holding memory.
+#include <gmock/gmock.h>
+#include <sincline/batch_amp.hpp>
+
+#include "engine/access.hpp"
+#include "tests/support/bulk.hpp"
+
+namespace sincline::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr std::int64_t model_rate = 8000;
+constexpr Frames dilation = 300;
+
+AmpModel model(const std::string& architecture, const std::string& config,
+               const std::string& weights) {
+    return AmpModel::parse(R"({"version":"0.7.0","sample_rate":8000,"architecture":")" +
+                           architecture + R"(","config":{)" + config + R"(},"weights":[)" +
+                           weights + "]}");
+}
+
+AmpModel convnet(const std::string& keys, const std::string& weights) {
+    return model("ConvNet",
+                 keys + R"("channels":1,"dilations":[300],"batchnorm":false,"activation":"Tanh")",
+                 weights);
+}
+
+/// It has a memory, bends, and gives an offset in silence.
+AmpModel echo() {
+    return convnet("", "0.5, 2, 0.25, 0.5, 0.125");
+}
+
+Audio<double> echo_of(const Audio<double>& x) {
+    const Audio<double> old = x.cut(-dilation, x.frames());
+    Audio<double> y = x;
+    for (std::size_t i = 0; i < y.samples.size(); ++i) {
+        y.samples[i] = 0.5 * std::tanh(0.5 * old.samples[i] + 2 * x.samples[i] + 0.25) + 0.125;
+    }
+    return y;
+}
+
+/// Its forget gate is nearly open, so a piece that began afresh would differ.
+AmpModel lstm() {
+    return model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
+                 "0,0, 0,0, 1,0, 1,0,  -4,8,0,0,  0,0,  1,0.1");
+}
+
+/// By the resampler, with so much silence around the clip that its edges play no part.
+Audio<double> echo_at(const Audio<double>& x, std::int64_t rate, const BatchConfig& filter) {
+    const auto convert = [&](const Audio<double>& audio, std::int64_t from, std::int64_t to) {
+        const Clip clip{view_of(audio), Rates{static_cast<double>(from), static_cast<double>(to)}};
+        return fetch<double>(BatchResampler{filter}.run({&clip, 1})[0]);
+    };
+    const auto inner = convert(x.cut(-rate, x.frames() + 2 * rate), rate, model_rate);
+    return convert(echo_of(inner), model_rate, rate).cut(rate, x.frames());
+}
+
+BatchAmp amps_on(const std::shared_ptr<detail::Bulk>& bulk, const BatchConfig& config = {},
+                 std::optional<std::int64_t> wave_bytes = {}) {
+    return detail::Access::amps_on(bulk, config, wave_bytes);
+}
+
+template <class T>
+Audio<T> run_one(const BatchAmp& amps, const AmpClip& clip, const BatchOptions& options = {}) {
+    return fetch<T>(amps.run({&clip, 1}, options)[0]);
+}
+
+TEST_P(EveryBulk, EachClipPlaysThroughItsOwnModelWhereverItLies) {
+    const auto stereo = noise<double>(2, 5000), four = noise<double>(4, 700, 2);
+    const Audio<std::int16_t> half{1, 10, 16384};
+    // The first input now, less the second as it was, to two outputs.
+    const AmpModel pairs =
+        convnet(R"("in_channels":2,"out_channels":3,)", "0,1,-1,0,0, 1,2,3,0,0,0");
+    Audio<double> paired{6, 700};
+    for (Frames f = 0; f < 700; ++f) {
+        for (int c = 0; c < 6; ++c) {
+            const double old = f < dilation ? 0 : four.at(f - dilation, c / 3 * 2 + 1);
+            paired.at(f, c) = (c % 3 + 1) * std::tanh(four.at(f, c / 3 * 2) - old);
+        }
+    }
+    for (const bool from_host : {false, true}) {
+        for (const Location result : {place(), Location{}}) {
+            const auto put = [&](const auto& x) { return from_host ? view_of(x) : placed(x); };
+            ArrayView integers = put(half);
+            integers.type = SampleType::int16;
+            const AmpClip clips[] = {{put(stereo), echo(), model_rate},
+                                     {put(Audio<double>{2, 0}), echo(), 44'100},
+                                     {put(four), pairs, model_rate},
+                                     {integers, echo().with_gains(-20, 20), model_rate}};
+            const auto results =
+                amps_on(bulk_).run(clips, {.location = result, .interleaved = from_host});
+            EXPECT_EQ(results[0].view().location, result);
+            EXPECT_LT(error_db(fetch<double>(results[0]), echo_of(stereo)), -110);
+            EXPECT_EQ(results[1].view().frames, 0);
+            EXPECT_LT(error_db(fetch<double>(results[2]), paired), -110);
+            EXPECT_NEAR(fetch<float>(results[3]).at(9), 10 * echo_of({1, 1, 0.05}).at(0), 1e-5);
+            EXPECT_EQ(BatchAmp::output_bytes(clips), 8U * (10'000 + 4200) + 40);
+        }
+    }
+}
+
+TEST_P(EveryBulk, AClipAtAnotherRateHasNoEdgesFromTheModelsOffset) {
+    const auto audio = noise<double>(2, 1500);
+    const std::pair<std::int64_t, BatchConfig> cases[] = {{7350, {}},
+                                                          {32'000, {.quality = Quality::best}},
+                                                          {4001, {.phase = Phase::minimum}},
+                                                          {12'347, {.quality = Quality::fast}}};
+    for (const auto& [rate, filter] : cases) {
+        const BatchAmp amps = amps_on(bulk_, filter);
+        const auto played = run_one<double>(amps, {placed(audio), echo(), rate});
+        EXPECT_LT(error_db(played, echo_at(audio, rate, filter)),
+                  filter.quality == Quality::fast ? -85 : -110)
+            << rate;
+        const auto still = run_one<double>(amps, {placed(Audio<double>{1, 3}), echo(), rate});
+        EXPECT_LT(error_db(still, echo_of({1, 3})), -85) << rate;
+    }
+}
+
+TEST_P(EveryBulk, WavesThreadsAndRangesChangeNoBitOfAnAmp) {
+    const auto audio = noise(3, 40'000);
+    for (const AmpModel& amp : {echo(), lstm()}) {
+        for (const std::int64_t rate : {model_rate, std::int64_t{11'025}}) {
+            AmpClip clip{placed(audio), amp, rate};
+            const auto whole = run_one<float>(amps_on(bulk_, {.threads = 1}), clip);
+            const BatchAmp in_waves = amps_on(bulk_, {.threads = 3}, 100'000);
+            EXPECT_TRUE(same_bits(run_one<float>(in_waves, clip, {.location = Location{}}), whole));
+            clip.input = view_of(audio);
+            clip.range = Range{29'001, 777};
+            EXPECT_TRUE(same_bits(run_one<float>(in_waves, clip, {.location = place()}),
+                                  whole.cut(29'001, 777)));
+        }
+    }
+}
+
+TEST_P(EveryBulk, ABadSampleIsSilenceToAnAmpAtAnyRate) {
+    auto clean = noise(1, 2000), spoilt = clean;
+    for (const auto& [frame, bad] : {std::pair{5, NAN}, {900, -INFINITY}, {1999, 2e30F}}) {
+        clean.at(frame) = 0;
+        spoilt.at(frame) = bad;
+    }
+    const BatchAmp amps = amps_on(bulk_);
+    for (const AmpModel& amp : {echo(), lstm()}) {
+        for (const std::int64_t rate : {model_rate, 2 * model_rate}) {
+            EXPECT_TRUE(same_bits(run_one<float>(amps, {placed(spoilt), amp, rate}),
+                                  run_one<float>(amps, {placed(clean), amp, rate})));
+        }
+    }
+}
+
+TEST_P(EveryBulk, AModelThatAGpuCannotRunFallsToTheCpuUnlessTheGpuIsNamed) {
+    const auto audio = noise<double>(2, 3000);
+    const AmpClip clips[] = {{placed(audio), echo(), model_rate}, {placed(audio), lstm(), 9000}};
+    const std::size_t bytes = BatchAmp::output_bytes(clips);
+    const Buffer buffer{upload(std::vector<char>(bytes).data(), bytes), bytes};
+    const auto results = amps_on(bulk_).run(clips, {.buffer = buffer});
+    EXPECT_EQ(results[0].view().data, buffer.data);
+    EXPECT_EQ(results[1].view().location, place());
+    EXPECT_LT(error_db(fetch<double>(results[0]), echo_of(audio)), -110);
+    const auto on_cpu = run_one<double>(BatchAmp{}, {view_of(audio), lstm(), 9000});
+    EXPECT_LT(error_db(fetch<double>(results[1]), on_cpu), -110);
+    if (bulk_->is_host()) return;
+    EXPECT_THAT([&] { return amps_on(bulk_, {.backend = Backend::cuda}).run(clips); },
+                ThrowsMessage<BackendError>(HasSubstr("clip 1: cuda cannot run")));
+}
+
+TEST(BatchAmp, MistakesAreNamed) {
+    auto audio = noise(3, 100);
+    const auto expect = [&](const AmpClip& bad, const char* cause, BatchOptions options = {}) {
+        const AmpClip clips[] = {{{}, echo(), 1000}, bad};
+        EXPECT_THAT([&] { return BatchAmp{}.run(clips, options); },
+                    ThrowsMessage<ConfigError>(HasSubstr(cause)));
+    };
+    const ArrayView view = view_of(audio);
+    expect({view, echo()}, "clip 1: the rate in Hz is 0");
+    expect({view, echo(), 7}, "clip 1: the ratio of 7 Hz to 8000 Hz");
+    expect({view, echo(), 1000, Range{1, 100}}, "clip 1: the range");
+    expect({view, convnet(R"("in_channels":2,)", "1,1,1,1,0,1,0"), 1000}, "2 at a time");
+    expect({{.frames = 1}, echo(), 1000}, "clip 1: the input has frames but no memory");
+    expect({view_of(audio, SampleType::float16), echo(), 1000}, "for results only");
+    expect({view, echo(), 1000}, "mono", {.mono = true});
+    expect({view, echo(), 1000}, "overlaps", {.buffer = Buffer{audio.samples.data(), 1200}});
+}
+
+}  // namespace
+}  // namespace sincline::test
