@@ -249,7 +249,8 @@ CLI::Option* add_model_options(CLI::App& command, ModelOptions& options) {
               [&options](const std::string& text) { options.size = parse_amount(text, 0, 1, ""); })
         ->needs(model);
     command.add_flag("--normalize", options.normalize, "Bring the model's loudness to -18 dB")
-        ->needs(model);
+        ->needs(model)
+        ->option_text(" ");
     return model;
 }
 
