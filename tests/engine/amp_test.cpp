@@ -206,7 +206,8 @@ TEST(EmulatedWarp, MatchesTheFormatsFormulas) {
     if (!can_emulate_warps) GTEST_SKIP() << "sanitizers cannot follow the lanes' stacks";
     for (const auto& [json, input, expected] : random_cases()) {
         const AmpModel amp = AmpModel::parse(json);
-        if (amp.receptive_frames() == 0) continue;
+        // Lanes are slow to take turns, and a long filter has no step that others lack.
+        if (amp.receptive_frames() == 0 || amp.info().architecture == "Linear") continue;
         const auto output = emulate_amp(detail::Access::amp(amp), input.cut(0, 290));
         EXPECT_LT(error_db(output, expected.cut(0, 290)), -105) << json.substr(0, 2000);
     }

@@ -24,6 +24,7 @@ struct Warp {
     ucontext_t caller{};
     int running = 0;
     amp::Job job;
+    Pair pairs[shelves][shelf_pairs * lanes]{};
 };
 
 Warp* the_warp = nullptr;
@@ -32,6 +33,10 @@ Warp* the_warp = nullptr;
 
 int lane() {
     return the_warp->running;
+}
+
+Pair* shelf(int index) {
+    return the_warp->pairs[index] + lane();
 }
 
 void meet() {
@@ -67,11 +72,14 @@ Pair load_state(const float* address) {
     return {address[0], address[1]};
 }
 
+void store_state(float* address, Pair pair) {
+    address[0] = pair.first;
+    address[1] = pair.second;
+}
+
 Pair load_weights(const float* address) {
     return load_state(address);
 }
-
-void prefetch(const float* /*address*/) {}
 
 }  // namespace sincline::detail::cuda::warp
 

@@ -30,8 +30,7 @@ SINCLINE_WARP float leaky(float x, float slope) {
     return x > 0 ? x : x * slope;
 }
 
-/// Any curve. A stack has the two usual ones in line.
-SINCLINE_WARP_CALL float shape(float x, const amp::Activation& activation, float slope) {
+SINCLINE_WARP float shape(float x, const amp::Activation& activation, float slope) {
     using namespace amp::fits;
     const auto& [curve, low, high, low_slope, high_slope] = activation;
     const float size = fabsf(x), square = x * x;

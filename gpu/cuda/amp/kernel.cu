@@ -10,6 +10,11 @@ SINCLINE_WARP int lane() {
     return static_cast<int>(threadIdx.x);
 }
 
+SINCLINE_WARP Pair* shelf(int index) {
+    __shared__ Pair pairs[shelves][shelf_pairs * lanes];
+    return pairs[index] + lane();
+}
+
 SINCLINE_WARP void meet() {
     __syncwarp();
 }
@@ -65,21 +70,17 @@ SINCLINE_WARP float quotient(float above, float below) {
 }
 
 SINCLINE_WARP Pair load_state(const float* address) {
-#ifdef PLAIN_LOAD
-    const float2 pair = *reinterpret_cast<const float2*>(address);
-#else
     const float2 pair = __ldcg(reinterpret_cast<const float2*>(address));
-#endif
     return {pair.x, pair.y};
+}
+
+SINCLINE_WARP void store_state(float* address, Pair pair) {
+    __stcg(reinterpret_cast<float2*>(address), {pair.first, pair.second});
 }
 
 SINCLINE_WARP Pair load_weights(const float* address) {
     const float2 pair = __ldg(reinterpret_cast<const float2*>(address));
     return {pair.x, pair.y};
-}
-
-SINCLINE_WARP void prefetch(const float* address) {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
 
 }  // namespace warp

@@ -10,10 +10,7 @@
 namespace sincline::detail::cuda {
 
 /// The warps that a multiprocessor holds at once.
-#ifndef AMP_WARPS
-#define AMP_WARPS 16
-#endif
-inline constexpr int amp_warps = AMP_WARPS;
+inline constexpr int amp_warps = 16;
 
 struct AmpLaunch {
     /// On the device. It may be null for a single job, which then travels with the launch.
