@@ -54,6 +54,18 @@ bool surely_within(ConstAudioView view, T limit) {
     return true;
 }
 
+/// Among thousands of channels each short run is cold, and too short for the hardware to fetch
+/// ahead. So a later channel's is asked for while this one is copied.
+template <class T>
+HWY_INLINE void fetch_later_channel(ConstAudioView view, int channel) {
+    constexpr int ahead = 16, line = 64 / sizeof(T);
+    if (channel + ahead >= view.channels() || view.frame_stride() != 1) return;
+    const T* run = view.channel<T>(channel + ahead);
+    const Frames frames = HWY_MIN(view.frames(), 8 * line);
+    for (Frames f = 0; f < frames; f += line) __builtin_prefetch(run + f, 0, 2);
+    __builtin_prefetch(run + frames - 1, 0, 2);
+}
+
 #if HWY_TARGET != HWY_SCALAR
 /// Reads four runs of four floats and writes them as columns.
 HWY_INLINE void transpose(const float* const (&from)[4], float* const (&to)[4]) {
@@ -105,6 +117,7 @@ int transpose_channels(ConstAudioView from, AudioView to) {
         const float* in[4];
         float* out[4];
         for (int i = 0; i < 4; ++i) {
+            fetch_later_channel<float>(split ? to : from, c + i);
             in[i] = split ? from.channel<float>(c) + i * in_step : from.channel<float>(c + i);
             out[i] = split ? to.channel<float>(c + i) : to.channel<float>(c) + i * out_step;
         }
@@ -129,6 +142,8 @@ void copy_typed(ConstAudioView from, AudioView to) {
     }
 #endif
     for (; c < from.channels(); ++c) {
+        fetch_later_channel<From>(from, c);
+        fetch_later_channel<To>(to, c);
         const From* in = from.channel<From>(c);
         To* out = to.channel<To>(c);
         if (in_step != 1 || out_step != 1) {
