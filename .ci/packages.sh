@@ -14,6 +14,11 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# .ci/run installs in two processes, which must take turns.
+apt_get() {
+    as_root flock "$root/.ci/packages.sh" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
 installed() {
     [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
@@ -25,26 +30,33 @@ need_packages() {
     for package in "$@"; do installed "$package" || missing+=("$package"); done
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}" >&2
-    as_root apt-get update -qq || echo "dev: going on with the old package lists" >&2
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        "${missing[@]}" >/dev/null
+    apt_get update || echo "dev: going on with the old package lists" >&2
+    apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Keeps .venv in step with tests/requirements.txt.
+have_python() {
+    cmp -s "$root/tests/requirements.txt" "$root/.venv/requirements.txt"
+}
+
+# Keeps .venv in step with tests/requirements.txt, one process at a time.
 need_python() {
-    local wanted=$root/tests/requirements.txt present=$root/.venv/requirements.txt
-    ! cmp -s "$wanted" "$present" || return 0
-    need_packages python3 python3-dev python3-venv ca-certificates
-    python3 -m venv "$root/.venv"
-    echo "Installing Python packages into .venv (6 GB, most of it PyTorch)" >&2
-    "$python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$wanted"
-    cp "$wanted" "$present"
+    local wanted=$root/tests/requirements.txt lock
+    exec {lock}<"$wanted"
+    flock "$lock"
+    if ! have_python; then
+        need_packages python3 python3-dev python3-venv ca-certificates
+        python3 -m venv "$root/.venv"
+        echo "Installing Python packages into .venv (6 GB, most of it PyTorch)" >&2
+        "$python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$wanted"
+        cp "$wanted" "$root/.venv/requirements.txt"
+    fi
+    exec {lock}<&-
 }
 
 # need_llvm TOOL...: sets `llvm` to a version that has the real-time sanitizer, and installs them.
 need_llvm() {
     local tool packages=()
-    command -v clang-22 >/dev/null || as_root apt-get update -qq
+    command -v clang-22 >/dev/null || apt_get update
     for llvm in 22 21 20 ""; do
         ! apt-cache show "clang-$llvm" &>/dev/null || break
     done

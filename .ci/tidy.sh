@@ -7,12 +7,6 @@ llvm=$1
 folder=build-lint
 cmake -S . -B $folder -G Ninja --log-level=WARNING -DSINCLINE_TESTS=ON -DSINCLINE_BENCHMARKS=ON \
     -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${@:2}" >/dev/null
-# A file that is in several programs is checked once.
-python3 - $folder/compile_commands.json <<'END'
-import json, pathlib, sys
-path = pathlib.Path(sys.argv[1])
-path.write_text(json.dumps([*{entry["file"]: entry for entry in json.loads(path.read_text())}.values()]))
-END
 nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=//p' $folder/CMakeCache.txt)
 
 host=() device=()
@@ -28,7 +22,7 @@ done
 
 tidy=("clang-tidy-$llvm" --quiet)
 status=0
-printf '%s\n' "${host[@]}" | xargs -r -P "$(nproc)" -n 1 "${tidy[@]}" -p $folder || status=1
+python3 .ci/tidy.py "$llvm" $folder "${host[@]}" || status=1
 
 if ((${#device[@]})); then
     # clang cannot use nvcc's flags, and includes a header that CUDA 13 has dropped.

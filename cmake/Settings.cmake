@@ -26,8 +26,16 @@ if(SINCLINE_SANITIZE)
   list(APPEND flags -fsanitize=${SINCLINE_SANITIZE} -fno-sanitize-recover=all
        -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SINCLINE_SANITIZE})
+  # The kernels' one-lane code, as GCC 12 builds it. Emulating four lanes would repeat SSE4's paths.
+  add_compile_definitions(HWY_BROKEN_EMU128=1)
   if(NOT SINCLINE_SANITIZE MATCHES address)
     add_compile_definitions("SINCLINE_SKIPPED_TARGETS=(HWY_SSE4|HWY_AVX3)")
+  elseif(EXISTS /proc/cpuinfo)
+    # A sanitizer sees only what this CPU can run.
+    file(STRINGS /proc/cpuinfo avx512 REGEX avx512vl)
+    if(NOT avx512)
+      add_compile_definitions(SINCLINE_SKIPPED_TARGETS=HWY_AVX3)
+    endif()
   endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")

@@ -5,6 +5,11 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET sndfile>=1.1)
 pkg_check_modules(PORTAUDIO REQUIRED portaudio-2.0)
 
+# With a sanitizer's checks in it, this code takes longer to optimise than to test.
+if(SINCLINE_SANITIZE)
+  add_compile_options(-O0)
+endif()
+
 # Files, pipes and messages, for every program here.
 add_library(sincline-host STATIC
   audio_file/audio_info.cpp

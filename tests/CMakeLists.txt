@@ -1,13 +1,11 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
-# The thread and real-time sanitizers build only the tests that give them something to look at.
+# The thread and real-time sanitizers take only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver daw engine resampler rescue variable)
 set(threaded bank batch batch_amp batch_convolver good_guest)
 set(plain amp amp_loader batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
-if(SINCLINE_SANITIZE STREQUAL realtime)
-  set(suites ${live})
-elseif(SINCLINE_SANITIZE STREQUAL thread)
+if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()
   set(suites ${live} ${threaded} ${plain})
@@ -32,11 +30,17 @@ if(SINCLINE_HAS_CUDA)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
-target_compile_options(sincline-tests PRIVATE -O1 -fno-sanitize=undefined)
+target_compile_options(sincline-tests PRIVATE -O1)
+set_source_files_properties(support/reference.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE)
   set_source_files_properties(support/emulated_warp.cpp PROPERTIES
-    COMPILE_DEFINITIONS SINCLINE_SANITIZED)
+    COMPILE_DEFINITIONS SINCLINE_SANITIZED COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+  target_compile_options(sincline-tests PRIVATE -O0 -fno-sanitize=undefined)
+  # The linker keeps the first copy of an inline function, and the library's is the checked one.
+  target_link_options(sincline-tests PRIVATE
+    LINKER:--whole-archive,$<TARGET_FILE:sincline>,--no-whole-archive)
 endif()
 if(SINCLINE_SANITIZE MATCHES thread)
   target_compile_definitions(sincline-tests PRIVATE SINCLINE_THREAD_SANITIZER)
@@ -64,4 +68,18 @@ if(SINCLINE_SAMPLERATE AND NOT SINCLINE_SANITIZE STREQUAL thread)
   include(compat/Libraries.cmake)
   target_sources(sincline-tests PRIVATE compat/samplerate_test.cpp)
   sincline_load_samplerates(sincline-tests)
+endif()
+
+# The real-time sanitizer only intercepts calls, so it needs no build of its own. This links the same
+# objects with its runtime, whose path is SINCLINE_RTSAN.
+if(SINCLINE_RTSAN)
+  string(JOIN | others ${threaded} ${plain} cuda cuda_bulk)
+  add_executable(sincline-realtime-tests EXCLUDE_FROM_ALL engine/realtime_sanitizer_test.cpp
+    "$<FILTER:$<TARGET_OBJECTS:sincline-tests>,EXCLUDE,/(${others})_test\\.cpp>")
+  target_include_directories(sincline-realtime-tests PRIVATE ${PROJECT_SOURCE_DIR})
+  get_target_property(libraries sincline-tests LINK_LIBRARIES)
+  target_link_libraries(sincline-realtime-tests PRIVATE
+    -Wl,--whole-archive ${SINCLINE_RTSAN} -Wl,--no-whole-archive ${libraries})
+  target_link_options(sincline-realtime-tests PRIVATE LINKER:--export-dynamic)
+  add_dependencies(sincline-realtime-tests sincline-tests)
 endif()

@@ -16,7 +16,7 @@ struct sincline_batch_convolver {
 
 namespace {
 
-ConvolverClip to_clip(const sincline_convolver_clip* clip) {
+ConvolverClip to_convolver_clip(const sincline_convolver_clip* clip) {
     const sincline_convolver_clip given = read_struct(clip, "clip");
     ConvolverClip result{to_view(given.input)};
     if (given.response == nullptr) {
@@ -130,7 +130,7 @@ sincline_status sincline_batch_convolver_run(const sincline_batch_convolver* con
                                              sincline_array** results) {
     return hand_over(results, count, [&] {
         const BatchConvolver& self = required(convolver, "convolver").self;
-        return self.run(to_clips(clips, count, to_clip), to_options(options));
+        return self.run(to_clips(clips, count, to_convolver_clip), to_options(options));
     });
 }
 
@@ -139,7 +139,7 @@ sincline_status sincline_batch_convolver_output_bytes(const sincline_convolver_c
                                                       const sincline_batch_options* options,
                                                       size_t* bytes) {
     return guarded([&] {
-        required(bytes, "bytes") =
-            BatchConvolver::output_bytes(to_clips(clips, count, to_clip), to_options(options));
+        required(bytes, "bytes") = BatchConvolver::output_bytes(
+            to_clips(clips, count, to_convolver_clip), to_options(options));
     });
 }

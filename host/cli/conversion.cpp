@@ -16,9 +16,9 @@ constexpr Frames gpu_buffer_samples = 1 << 21;
 /// With fewer frames, the work for each channel of a call would outweigh the filtering.
 constexpr Frames min_buffer_frames = 256;
 
-class Buffer {
+class Scratch {
 public:
-    Buffer(int channels, Frames frames)
+    Scratch(int channels, Frames frames)
         : channels_{channels}, samples_(static_cast<std::size_t>(channels * frames)) {}
 
     [[nodiscard]] AudioView view() {
@@ -48,8 +48,8 @@ void convert(AudioReader& reader, Resampler& resampler, AudioWriter& writer,
     const Frames samples =
         resampler.backend() == Backend::cpu ? cpu_buffer_samples : gpu_buffer_samples;
     const Frames frames = std::max(samples / channels, min_buffer_frames);
-    Buffer in{channels, frames};
-    Buffer out{channels, std::min(resampler.max_output_frames(frames), 2 * frames)};
+    Scratch in{channels, frames};
+    Scratch out{channels, std::min(resampler.max_output_frames(frames), 2 * frames)};
 
     while (const Frames count = reader.read_some(in.span(0, frames))) {
         for (ConstAudioView rest = in.view().slice(0, count); rest.frames() > 0;) {
@@ -75,8 +75,8 @@ void play_through(AudioReader& reader, Engine& engine, Frames block_frames, Audi
         batch_samples / std::max(channels * block_frames, engine.output_channels() * block_output),
         1);
     const Frames batch_frames = blocks * block_frames;
-    Buffer in{channels, batch_frames};
-    Buffer out{engine.output_channels(), blocks * block_output};
+    Scratch in{channels, batch_frames};
+    Scratch out{engine.output_channels(), blocks * block_output};
 
     // Positions in the engine's output. All between `first` and `last` is wanted.
     const Frames first = engine.latency_frames();

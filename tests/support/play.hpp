@@ -9,23 +9,9 @@
 #include <limits>
 
 #include "tests/support/audio.hpp"
-
-#if defined(__has_feature)
-#if __has_feature(realtime_sanitizer)
-#define SINCLINE_NONBLOCKING [[clang::nonblocking]]
-#endif
-#endif
-#ifndef SINCLINE_NONBLOCKING
-#define SINCLINE_NONBLOCKING
-#endif
+#include "tests/support/audio_thread.hpp"
 
 namespace sincline::test {
-
-/// Under the real-time sanitizer, an allocation, lock or blocking call in `call` ends the test.
-template <class Call>
-auto on_audio_thread(Call call) SINCLINE_NONBLOCKING {
-    return call();
-}
 
 /// Gives the size of the next block. It runs between blocks, so it may also wait.
 using Blocks = std::function<Frames()>;
