@@ -1,0 +1,45 @@
+set(SINCLINE_PLUGIN_BORROW "" CACHE PATH
+  "A finished build to take JUCE and the file readers from. Only the tests are then built.")
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET sndfile)
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+include(Juce.cmake)
+
+# All that needs no JUCE.
+add_library(sincline-plugin-core STATIC
+  core/gear.cpp
+  core/instance.cpp
+  core/parameters.cpp
+  core/player.cpp
+  core/recipe.cpp
+  core/scope.cpp
+  core/state.cpp
+  core/status.cpp
+  core/voice.cpp)
+target_include_directories(sincline-plugin-core PUBLIC ${PROJECT_SOURCE_DIR})
+if(TARGET sincline-host)
+  target_link_libraries(sincline-plugin-core PUBLIC sincline-host)
+elseif(SINCLINE_PLUGIN_BORROW)
+  target_link_libraries(sincline-plugin-core PUBLIC
+    ${SINCLINE_PLUGIN_BORROW}/lib/libsincline-host.a sincline::sincline)
+else()
+  message(FATAL_ERROR "SINCLINE_PLUGIN=ON needs SINCLINE_HOST=ON, for its file readers")
+endif()
+
+# It is linked as an object, so that it comes before libsndfile itself.
+add_library(sincline-lazy-sndfile OBJECT core/lazy_sndfile.cpp)
+target_link_libraries(sincline-lazy-sndfile PRIVATE sincline::sincline PkgConfig::SNDFILE)
+
+add_library(sincline-plugin STATIC juce/editor.cpp juce/processor.cpp)
+target_link_libraries(sincline-plugin
+  PUBLIC sincline-plugin-core sincline::juce ${CMAKE_DL_LIBS}
+  INTERFACE $<TARGET_OBJECTS:sincline-lazy-sndfile>)
+add_dependencies(sincline-plugin sincline-lazy-sndfile)
+target_compile_options(sincline-plugin PRIVATE -O1)
+
+if(NOT SINCLINE_PLUGIN_BORROW)
+  include(Formats.cmake)
+endif()

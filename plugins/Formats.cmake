@@ -1,0 +1,59 @@
+# The bundles and the app, in plugins/ of the build, and their installation for one user.
+
+# Hosts know the plugin by these three, so they can never change.
+set(lv2_uri urn:sincline:plugin)
+set(codes PLUGIN_MANUFACTURER_CODE Sncl PLUGIN_CODE Sinc)
+
+# JUCE leaves out the formats that a system does not have. It warns of any URI but http's, and so is
+# given the real one as a definition, which Debian's JUCE needs in any case.
+juce_add_plugin(Sincline ${codes}
+  FORMATS VST3 LV2 Standalone AU
+  COMPANY_NAME Sincline
+  BUNDLE_ID org.sincline.plugin
+  DESCRIPTION "Amp models, impulse responses and sample-rate conversion"
+  LV2URI http://sincline.invalid
+  VST3_CATEGORIES Fx Distortion
+  MICROPHONE_PERMISSION_ENABLED TRUE)
+target_compile_definitions(Sincline PUBLIC JucePlugin_LV2URI="${lv2_uri}")
+target_link_libraries(Sincline PUBLIC sincline-plugin)
+set_target_properties(Sincline PROPERTIES COMPILE_OPTIONS "${juce_options}")
+
+get_target_property(formats Sincline JUCE_ACTIVE_PLUGIN_TARGETS)
+foreach(format IN LISTS formats)
+  set_target_properties(${format} PROPERTIES COMPILE_OPTIONS "${juce_options}")
+  if(NOT APPLE)
+    # A host sees only the entry points, and need not have the libraries of unused code. The other
+    # two are there for the reasons that cmake/Shared.cmake gives.
+    target_link_options(${format} PRIVATE -s
+      LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:-z,now
+      LINKER:-z,nodelete)
+  endif()
+endforeach()
+
+# publish(FORMAT NAME FOLDER): FOLDER is where hosts look, under the user's home.
+function(publish format name folder)
+  set(made $<GENEX_EVAL:$<TARGET_PROPERTY:Sincline_${format},JUCE_PLUGIN_ARTEFACT_FILE>>)
+  set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  set(command copy)
+  set(kind PROGRAMS)
+  if(name MATCHES "\\.")
+    set(command copy_directory)
+    set(kind DIRECTORY)
+    set(permissions USE_SOURCE_PERMISSIONS)
+  endif()
+  add_custom_command(TARGET Sincline_${format} POST_BUILD VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${copy}
+    COMMAND ${CMAKE_COMMAND} -E ${command} ${made} ${copy})
+  install(${kind} ${copy} DESTINATION ${folder} ${permissions} COMPONENT plugin EXCLUDE_FROM_ALL)
+endfunction()
+
+if(APPLE)
+  publish(VST3 Sincline.vst3 Library/Audio/Plug-Ins/VST3)
+  publish(LV2 Sincline.lv2 Library/Audio/Plug-Ins/LV2)
+  publish(AU Sincline.component Library/Audio/Plug-Ins/Components)
+  publish(Standalone Sincline.app Applications)
+else()
+  publish(VST3 Sincline.vst3 .vst3)
+  publish(LV2 Sincline.lv2 .lv2)
+  publish(Standalone Sincline .local/bin)
+endif()

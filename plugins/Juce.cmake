@@ -1,0 +1,42 @@
+# sincline::juce: JUCE's modules, compiled once for every format and for the tests.
+
+find_package(JUCE CONFIG REQUIRED)
+
+add_library(sincline-juce STATIC EXCLUDE_FROM_ALL)
+set(juce_libraries juce::juce_audio_utils)
+target_compile_definitions(sincline-juce PRIVATE
+  JUCE_DISPLAY_SPLASH_SCREEN=0  # which JUCE allows under the GPL
+  JUCE_MODAL_LOOPS_PERMITTED=0
+  JUCE_USE_CURL=0
+  JUCE_USE_FLAC=0
+  JUCE_USE_OGGVORBIS=0
+  JUCE_VST3_CAN_REPLACE_VST2=0
+  JUCE_WEB_BROWSER=0)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  find_path(JACK_INCLUDE_DIR jack/jack.h)
+  if(JACK_INCLUDE_DIR)
+    target_compile_definitions(sincline-juce PRIVATE JUCE_JACK=1)  # It is loaded on demand.
+  endif()
+  # Debian's JUCE has no image codecs of its own.
+  list(APPEND juce_libraries $<TARGET_NAME_IF_EXISTS:juce::pkgconfig_JUCE_IMG_LINUX_DEPS>)
+endif()
+target_link_libraries(sincline-juce PRIVATE ${juce_libraries})
+
+# Of all JUCE's code, only the renderer's speed can be felt, and optimising the rest takes minutes.
+set(juce_options -w -O0 -ffunction-sections -fdata-sections)
+set_target_properties(sincline-juce PROPERTIES COMPILE_OPTIONS "${juce_options}")
+get_target_property(renderer juce::juce_graphics INTERFACE_JUCE_MODULE_SOURCES)
+set_source_files_properties(${renderer} PROPERTIES COMPILE_OPTIONS -O1)
+
+add_library(sincline::juce INTERFACE IMPORTED GLOBAL)
+target_compile_definitions(sincline::juce INTERFACE
+  $<TARGET_PROPERTY:sincline-juce,COMPILE_DEFINITIONS>)
+target_include_directories(sincline::juce INTERFACE
+  $<TARGET_PROPERTY:sincline-juce,INCLUDE_DIRECTORIES>)
+if(SINCLINE_PLUGIN_BORROW)
+  list(TRANSFORM juce_libraries REPLACE "(.+)" "$<LINK_ONLY:\\1>")
+  target_link_libraries(sincline::juce INTERFACE
+    ${SINCLINE_PLUGIN_BORROW}/lib/libsincline-juce.a ${juce_libraries})
+else()
+  target_link_libraries(sincline::juce INTERFACE sincline-juce)
+endif()

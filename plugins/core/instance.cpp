@@ -1,0 +1,228 @@
+#include "plugins/core/instance.hpp"
+
+#include "host/io/console.hpp"
+#include "plugins/core/state.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+namespace sincline::plugin {
+namespace {
+
+constexpr std::chrono::milliseconds poll_period{25};
+
+std::string cause_of(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) ? "there is not enough memory"
+                                                       : error.what();
+}
+
+/// The message after the path that it may begin with, which the editor has no room for.
+std::string without_path(std::string message, const std::string& path) {
+    if (message.starts_with(path + ": ")) message.erase(0, path.size() + 2);
+    return message.starts_with("is ") || message.starts_with("has ") ? "it " + message : message;
+}
+
+std::string file_name(const std::string& path) {
+    return std::filesystem::path{path}.filename().string();
+}
+
+}  // namespace
+
+void Instance::prepare(Format format) {
+    format.rate = std::clamp<std::int64_t>(format.rate, 1, max_rate);
+    format.block_frames = std::clamp<Frames>(format.block_frames, 1, max_block_frames);
+    format.inputs = std::clamp(format.inputs, 1, most_channels);
+    format.outputs = std::clamp(format.outputs, format.inputs, most_channels);
+    {
+        const std::scoped_lock lock{building_};
+        format_ = format;
+        build_if_changed();
+        player_.start(*latest_);
+        if (!watcher_.joinable()) watcher_ = std::thread{[this] { watch(); }};
+    }
+    announce_();
+}
+
+void Instance::release() {
+    if (!watcher_.joinable()) return;
+    {
+        const std::scoped_lock lock{shown_};
+        stopping_ = true;
+    }
+    wake_.notify_one();
+    watcher_.join();
+    const std::scoped_lock lock{building_, shown_};
+    stopping_ = false;
+    format_.reset();
+}
+
+void Instance::watch() {
+    std::unique_lock lock{shown_};
+    while (!stopping_) {
+        wake_.wait_for(lock, poll_period);
+        if (stopping_) return;
+        lock.unlock();
+        update();
+        lock.lock();
+    }
+}
+
+void Instance::update() noexcept {
+    try {
+        {
+            const std::scoped_lock lock{building_};
+            if (!format_) return;
+            if (build_if_changed()) player_.offer(*latest_);
+            voices_.remove_if([](const Voice& voice) { return voice.retired(); });
+        }
+        announce_();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+        // Not even a message could be made. The sound goes on.
+    }
+}
+
+bool Instance::build_if_changed() {
+    if (!format_) return false;
+    const Format format = *format_;
+    const Recipe recipe = [&] {
+        const std::scoped_lock lock{shown_};
+        return Recipe::of(format, parameters_, gear_);
+    }();
+    if (recipe == tried_) return false;
+
+    std::string trouble;
+    Voice* voice = latest_;
+    try {
+        // After a setting that failed, the one before it may still be playing.
+        if (voice == nullptr || voice->recipe() != recipe) voice = &voices_.emplace_back(recipe);
+    } catch (const std::exception& error) {
+        trouble = "These settings cannot be played: " + cause_of(error);
+        if (voice == nullptr || voice->recipe().format != format) {
+            voice = &voices_.emplace_back(Recipe{.format = format});
+        }
+    }
+    tried_ = recipe;
+    latency_frames_ = voice->engine().latency_frames();
+    tail_seconds_ = voice->tail_seconds();
+    const std::scoped_lock lock{shown_};
+    build_trouble_ = std::move(trouble);
+    return std::exchange(latest_, voice) != voice;
+}
+
+void Instance::process(float* const* planes, Frames frames, bool offline) noexcept {
+    if (offline) update();
+    player_.process(planes, frames, offline);
+}
+
+void Instance::set_trouble(std::string trouble) {
+    const std::scoped_lock lock{shown_};
+    trouble_ = std::move(trouble);
+}
+
+bool Instance::load(Slot slot, const std::string& path) {
+    Gear read;
+    std::string trouble;
+    try {
+        std::string warning;
+        if (slot == Slot::model) {
+            read.model = read_model(path);
+            const std::vector<std::string>& warnings = read.model->amp.info().warnings;
+            if (!warnings.empty()) warning = warnings.front();
+        } else {
+            read.response = read_response(path);
+            warning = read.response->warning;
+        }
+        if (!warning.empty()) {
+            trouble = file_name(path) + " was loaded, but " + without_path(warning, path);
+        }
+    } catch (const std::exception& error) {
+        trouble = file_name(path) + " was not loaded: " + without_path(cause_of(error), path);
+    }
+    const std::scoped_lock lock{shown_};
+    trouble_ = std::move(trouble);
+    if (read.model) gear_.model = read.model;
+    if (read.response) gear_.response = read.response;
+    tried_paths_[static_cast<int>(slot)].clear();
+    wake_.notify_one();
+    return read != Gear{};
+}
+
+bool Instance::step(Slot slot, bool forward) {
+    std::string& tried = tried_paths_[static_cast<int>(slot)];
+    std::unique_lock lock{shown_};
+    std::string path = tried.empty() ? gear_.path(slot) : tried;
+    lock.unlock();
+    if (path.empty()) return false;
+    try {
+        path = neighbour(slot, path, forward);
+    } catch (const std::exception& error) {
+        set_trouble("There is no file beside " + file_name(path) + ": " + cause_of(error));
+        return false;
+    }
+    if (load(slot, path)) return true;
+    lock.lock();
+    tried = path;
+    return false;
+}
+
+bool Instance::clear(Slot slot) {
+    const std::scoped_lock lock{shown_};
+    const Gear before = gear_;
+    slot == Slot::model ? gear_.model.reset() : gear_.response.reset();
+    tried_paths_[static_cast<int>(slot)].clear();
+    trouble_.clear();
+    wake_.notify_one();
+    return gear_ != before;
+}
+
+std::string Instance::save() const {
+    std::unique_lock lock{shown_};
+    const State state{parameters_.all(), gear_, editor_width};
+    lock.unlock();
+    return encode(state);
+}
+
+bool Instance::restore(std::string_view state) {
+    try {
+        const State stored = decode(state);
+        const std::scoped_lock lock{shown_};
+        parameters_.set_all(stored.values);
+        gear_ = stored.gear;
+        editor_width = stored.editor_width;
+        tried_paths_ = {};
+        trouble_.clear();
+    } catch (const std::exception& error) {
+        set_trouble("The saved state was not loaded: " + cause_of(error));
+        return false;
+    }
+    update();  // A host asks for the latency next.
+    return true;
+}
+
+Status Instance::status() const {
+    const std::scoped_lock lock{shown_};
+    Status status{.gear = gear_, .trouble = trouble_.empty() ? build_trouble_ : trouble_};
+    if (latest_ != nullptr) {
+        const Engine& engine = latest_->engine();
+        const EngineStats stats = engine.stats();
+        status.prepared = true;
+        status.backend = engine.backend();
+        status.host_rate = latest_->recipe().format.rate;
+        status.rate = latest_->recipe().rate;
+        status.cut_off_hz = latest_->cut_off_hz();
+        status.latency_frames = engine.latency_frames();
+        status.load = player_.load();
+        status.rescued_blocks = stats.rescued_chunks;
+        status.lost_blocks = stats.lost_chunks;
+        if (status.trouble.empty()) status.trouble = latest_->notice();
+        if (status.trouble.empty() && stats.device_failure != nullptr) {
+            status.trouble =
+                std::string{"The GPU failed, so the CPU is playing: "} + stats.device_failure;
+        }
+    }
+    status.trouble = host::printable(status.trouble);
+    return status;
+}
+
+}  // namespace sincline::plugin

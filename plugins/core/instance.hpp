@@ -1,0 +1,88 @@
+// One instance of the plugin, apart from its format and its editor.
+//
+// A thread of its own watches the parameters and the gear, prepares a voice whenever they need
+// another, and offers it to the player. It polls, because a parameter may be set on the audio
+// thread. No call throws for a bad file, state or setting: the sound stays, and status() says why.
+#pragma once
+
+#include "plugins/core/player.hpp"
+#include "plugins/core/status.hpp"
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace sincline::plugin {
+
+class Instance {
+public:
+    /// [control] `announce` is called, on any thread but a real-time one and with no lock held,
+    /// whenever the latency may have changed.
+    explicit Instance(std::function<void()> announce) : announce_{std::move(announce)} {}
+    ~Instance() { release(); }
+    Instance(const Instance&) = delete;
+    Instance& operator=(const Instance&) = delete;
+
+    /// [control] Starts a new stream. Neither call may overlap process().
+    void prepare(Format format);
+
+    /// [control] Stops preparing voices. It keeps the last, since hosts release and prepare again
+    /// whenever the latency changes.
+    void release();
+
+    /// [audio] As Player::process(). Offline, it first prepares what has changed, and so may wait.
+    void process(float* const* planes, Frames frames, bool offline) noexcept;
+
+    /// [any]
+    void reset() noexcept { player_.reset(); }
+
+    /// [control] These say whether they changed anything.
+    bool load(Slot slot, const std::string& path);
+    bool step(Slot slot, bool forward);
+    bool clear(Slot slot);
+    bool restore(std::string_view state);
+
+    [[nodiscard]] std::string save() const;  ///< [control]
+    [[nodiscard]] Status status() const;     ///< [control] It never waits for a voice.
+
+    // The rest is [any].
+
+    [[nodiscard]] Frames latency_frames() const noexcept { return latency_frames_; }
+    [[nodiscard]] double tail_seconds() const noexcept { return tail_seconds_; }
+    [[nodiscard]] Parameters& parameters() noexcept { return parameters_; }
+    [[nodiscard]] Scope& scope() noexcept { return *scope_; }
+
+    std::atomic<int> editor_width{0};
+
+private:
+    void watch();
+    void update() noexcept;
+    bool build_if_changed();
+    void set_trouble(std::string trouble);
+
+    std::function<void()> announce_;
+    Parameters parameters_;
+    std::unique_ptr<Scope> scope_ = std::make_unique<Scope>();
+    Player player_{parameters_, *scope_};
+    std::atomic<Frames> latency_frames_{0};
+    std::atomic<double> tail_seconds_{0};
+
+    std::mutex building_;           // held for long, and taken first
+    std::optional<Format> format_;  // nothing while released
+    std::optional<Recipe> tried_;
+    std::list<Voice> voices_;
+
+    mutable std::mutex shown_;  // held briefly
+    Gear gear_;
+    std::array<std::string, 2> tried_paths_;  // for each slot, so that stepping passes a bad file
+    std::string trouble_, build_trouble_;
+    Voice* latest_ = nullptr;  // written under both locks
+    bool stopping_ = false;
+
+    std::condition_variable wake_;
+    std::thread watcher_;
+};
+
+}  // namespace sincline::plugin

@@ -1,0 +1,129 @@
+#include "plugins/core/parameters.hpp"
+
+#include "host/io/console.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <locale>
+#include <sstream>
+
+namespace sincline::plugin {
+namespace {
+
+constexpr std::int64_t rates[] = {0,      8'000,  16'000, 22'050, 24'000,  32'000,
+                                  44'100, 48'000, 88'200, 96'000, 176'400, 192'000};
+constexpr const char* rate_names[] = {"Auto",     "8 kHz",  "16 kHz",    "22.05 kHz",
+                                      "24 kHz",   "32 kHz", "44.1 kHz",  "48 kHz",
+                                      "88.2 kHz", "96 kHz", "176.4 kHz", "192 kHz"};
+constexpr const char* quality_names[] = {"Fast", "High", "Best"};
+constexpr const char* phase_names[] = {"Linear", "Minimum"};
+constexpr const char* switch_names[] = {"Off", "On"};
+
+// A new back end takes the first spare name, and so moves no other.
+constexpr Backend backends[] = {Backend::automatic, Backend::cpu, Backend::cuda};
+constexpr const char* backend_names[] = {"Auto", "CPU", "CUDA", "(spare 1)", "(spare 2)"};
+constexpr int spare_backends = std::size(backend_names) - std::size(backends);
+
+constexpr ParameterSpec list(Id id, const char* key, const char* name, const char* help,
+                             std::span<const char* const> choices, float initial = 0,
+                             int spare = 0) {
+    return {id,      key,     name, help, "", 0, static_cast<float>(choices.size() - 1),
+            initial, choices, spare};
+}
+
+constexpr std::array<ParameterSpec, parameter_count> specs{{
+    list(Id::rate, "rate", "Rate",
+         "The processing rate. Auto is the model's, or with no model the host's.", rate_names),
+    list(Id::quality, "quality", "Quality",
+         "Of the rate conversion. Fast has the least latency, and Best the widest band.",
+         quality_names, 1),
+    list(Id::phase, "phase", "Phase",
+         "Of the rate conversion. Minimum has almost no latency; Linear mixes with the dry sound.",
+         phase_names),
+    list(Id::backend, "backend", "Backend",
+         "Where the work runs. A GPU adds two blocks of latency, so Auto prefers the CPU.",
+         backend_names, 0, spare_backends),
+    {Id::input_gain, "input_gain", "Input Gain", "How hard the model is driven.", "dB", -24, 24, 0},
+    {Id::output_gain, "output_gain", "Output Gain", "The level after the mix.", "dB", -36, 36, 0},
+    {Id::mix, "mix", "Mix", "The share of processed sound.", "%", 0, 100, 100},
+    list(Id::bypass, "bypass", "Bypass", "Plays the input alone, at the same latency.",
+         switch_names),
+    {Id::model_size, "model_size", "Model Size",
+     "Some models hold smaller networks, which take less work.", "%", 0, 100, 100},
+    list(Id::normalize, "normalize", "Normalize",
+         "Brings a model that states its loudness to -18 dB.", switch_names),
+}};
+
+bool same_letters(std::string_view a, std::string_view b) {
+    return std::ranges::equal(a, b, [](char x, char y) {
+        return std::tolower(x, std::locale::classic()) == std::tolower(y, std::locale::classic());
+    });
+}
+
+}  // namespace
+
+float ParameterSpec::legal(float value) const noexcept {
+    if (std::isnan(value)) return initial;
+    // Rounding undoes the host's scaling, so that 0 dB is exactly 0.
+    const float steps = choices.empty() ? 100 : 1;
+    return std::round(std::clamp(value, least, most) * steps) / steps + 0.0F;
+}
+
+std::string ParameterSpec::text(float value) const {
+    value = legal(value);
+    if (!choices.empty()) return choices[static_cast<std::size_t>(value)];
+    if (least >= 0) return host::decimal(value, 0);
+    const double shown = std::round(value * 10.0) / 10 + 0.0;
+    return (shown > 0 ? "+" : "") + host::decimal(shown, 1);
+}
+
+std::optional<float> ParameterSpec::parse(std::string_view text) const {
+    if (!choices.empty()) {
+        const auto found =
+            std::ranges::find_if(choices, [&](auto choice) { return same_letters(choice, text); });
+        if (found == choices.end()) return {};
+        return static_cast<float>(found - choices.begin());
+    }
+    std::string number{text};
+    std::ranges::replace(number, ',', '.');
+    std::istringstream in{number};
+    in.imbue(std::locale::classic());
+    float value = 0;
+    if (!(in >> value)) return {};
+    return legal(value);
+}
+
+std::span<const ParameterSpec, parameter_count> parameter_specs() noexcept {
+    return specs;
+}
+
+const ParameterSpec& spec_of(Id id) noexcept {
+    return specs[Parameters::index(id)];
+}
+
+std::int64_t rate_of_choice(int choice) noexcept {
+    return rates[choice];
+}
+
+std::optional<Backend> backend_of_choice(int choice) noexcept {
+    if (choice >= std::ssize(backends)) return {};
+    return backends[choice];
+}
+
+Values initial_values() noexcept {
+    Values values{};
+    std::ranges::transform(specs, values.begin(), &ParameterSpec::initial);
+    return values;
+}
+
+Values Parameters::all() const noexcept {
+    Values values{};
+    for (const ParameterSpec& spec : specs) values[index(spec.id)] = get(spec.id);
+    return values;
+}
+
+void Parameters::set_all(const Values& values) noexcept {
+    for (const ParameterSpec& spec : specs) set(spec.id, values[index(spec.id)]);
+}
+
+}  // namespace sincline::plugin

@@ -1,0 +1,85 @@
+// The plugin's parameters, and their values now.
+//
+// Hosts store automation as a share of a parameter's range. So once released, no key, range or
+// number of choices may change, and new parameters go at the end.
+#pragma once
+
+#include <sincline/backend.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace sincline::plugin {
+
+enum class Id : std::uint8_t {
+    rate,
+    quality,
+    phase,
+    backend,
+    input_gain,
+    output_gain,
+    mix,
+    bypass,
+    model_size,
+    normalize,
+};
+
+inline constexpr std::size_t parameter_count = 10;
+
+struct ParameterSpec {
+    Id id{};
+    const char* key = "";  ///< What hosts and stored state know it by.
+    const char* name = "";
+    const char* help = "";
+    const char* unit = "";
+    float least = 0;
+    float most = 1;
+    float initial = 0;
+    std::span<const char* const> choices{};  ///< Its value is then an index.
+    int spare_choices = 0;                   ///< The last of them, kept for later releases.
+
+    /// The nearest value that it can have.
+    [[nodiscard]] float legal(float value) const noexcept;
+    [[nodiscard]] std::string text(float value) const;  ///< Without the unit.
+    [[nodiscard]] std::optional<float> parse(std::string_view text) const;
+};
+
+[[nodiscard]] std::span<const ParameterSpec, parameter_count> parameter_specs() noexcept;
+[[nodiscard]] const ParameterSpec& spec_of(Id id) noexcept;
+
+/// In Hz, or 0 for Auto.
+[[nodiscard]] std::int64_t rate_of_choice(int choice) noexcept;
+
+/// Nothing for a spare choice.
+[[nodiscard]] std::optional<Backend> backend_of_choice(int choice) noexcept;
+
+using Values = std::array<float, parameter_count>;
+
+[[nodiscard]] Values initial_values() noexcept;
+
+/// [any]
+class Parameters {
+public:
+    Parameters() noexcept { set_all(initial_values()); }
+
+    [[nodiscard]] float get(Id id) const noexcept { return values_[index(id)].load(); }
+    [[nodiscard]] int choice(Id id) const noexcept { return static_cast<int>(get(id)); }
+    void set(Id id, float value) noexcept { values_[index(id)].store(spec_of(id).legal(value)); }
+
+    [[nodiscard]] Values all() const noexcept;
+    void set_all(const Values& values) noexcept;
+
+    [[nodiscard]] static constexpr std::size_t index(Id id) noexcept {
+        return static_cast<std::size_t>(id);
+    }
+
+private:
+    std::array<std::atomic<float>, parameter_count> values_;
+};
+
+}  // namespace sincline::plugin

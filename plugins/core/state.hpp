@@ -1,0 +1,31 @@
+// What a project stores of the plugin. It holds the model and the response themselves.
+//
+//     "SINCLINE"  u32 version  u64 size of the records  records  u32 CRC-32 of all before it
+//
+// A record is a u32 size and a name, and then a u64 size and a value. Numbers are little-endian.
+// A reader skips records that it does not know, so the version rises only if one changes meaning.
+#pragma once
+
+#include "plugins/core/gear.hpp"
+#include "plugins/core/parameters.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace sincline::plugin {
+
+inline constexpr std::uint32_t state_version = 1;
+
+struct State {
+    Values values = initial_values();
+    Gear gear{};
+    std::int32_t editor_width = 0;  ///< 0 until the editor has been opened.
+};
+
+/// [control]
+[[nodiscard]] std::string encode(const State& state);
+
+/// [control] Bytes after the end, which some hosts add, are ignored. Throws Error.
+[[nodiscard]] State decode(std::string_view bytes);
+
+}  // namespace sincline::plugin

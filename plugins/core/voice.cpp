@@ -1,0 +1,156 @@
+#include "plugins/core/voice.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <numbers>
+#include <utility>
+
+namespace sincline::plugin {
+namespace {
+
+constexpr double dc_hz = 5;
+constexpr double dc_seconds = 0.4;  // to fall by 100 dB
+
+/// Longer would make a change feel slow. It covers every stock model and the body of a cabinet.
+constexpr double most_warm_up_seconds = 0.15;
+
+/// The share of real time above which the CPU leaves the host too little.
+constexpr double heavy_load = 0.7;
+
+/// The share of real time that it takes at best, which other threads cannot inflate.
+double load_of(Engine& engine, const Format& format) {
+    constexpr Frames frames = 256;
+    Planes in{frames}, out{frames};
+    double least = HUGE_VAL;
+    for (int tries = 0; tries < 8 && least > heavy_load; ++tries) {
+        const auto began = std::chrono::steady_clock::now();
+        static_cast<void>(engine.process(in.view(format.inputs, frames),
+                                         out.view(engine.output_channels(), frames)));
+        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+        least = std::min(least, taken.count() * format.rate / frames);
+    }
+    engine.reset();
+    return least;
+}
+
+Engine start_engine(const Recipe& recipe, const Route& route, std::string& notice) {
+    const auto on = [&](Backend backend) {
+        EngineConfig config{.channels = recipe.format.inputs,
+                            .block_frames = recipe.format.block_frames,
+                            .backend = backend,
+                            .direct_on_cpu = true};
+        // Nothing can be late there, so the engine need not time itself.
+        if (backend == Backend::cpu) config.rescue_budget = HUGE_VAL;
+        return Engine{route.chain, config};
+    };
+    if (!recipe.backend) {
+        notice = "This release does not have that back end, so the CPU is playing.";
+    } else if (*recipe.backend == Backend::automatic) {
+        // A GPU costs latency, and a scan must touch no driver, so it is the last resort.
+        Engine engine = on(Backend::cpu);
+        const bool has_gear = recipe.gear.model || recipe.gear.response;
+        if (!has_gear || load_of(engine, recipe.format) <= heavy_load) return engine;
+        return on(Backend::automatic);
+    } else if (*recipe.backend != Backend::cpu) {
+        try {
+            return on(*recipe.backend);
+        } catch (const Error& error) {
+            notice = std::string{"The GPU cannot be used, so the CPU is playing: "} + error.what();
+        }
+    }
+    return on(Backend::cpu);
+}
+
+}  // namespace
+
+Voice::Voice(Recipe recipe)
+    : recipe_{std::move(recipe)},
+      route_{route_of(recipe_)},
+      engine_{start_engine(recipe_, route_, notice_)},
+      dry_{recipe_.format.block_frames},
+      wet_{recipe_.format.block_frames},
+      line_{engine_.latency_frames() + 1} {
+    if (const auto& model = recipe_.gear.model) {
+        normal_gain_ =
+            static_cast<float>(std::pow(10, model->amp.normalized().output_gain_db() / 20));
+    }
+}
+
+Voice::~Voice() {
+    const char* path = std::getenv("SINCLINE_PLUGIN_LOG");  // NOLINT(concurrency-mt-unsafe)
+    std::FILE* log = path != nullptr ? std::fopen(path, "a") : nullptr;
+    if (log == nullptr) return;
+    const EngineStats stats = engine_.stats();
+    const auto wide = [](std::int64_t count) { return static_cast<long long>(count); };
+    std::fprintf(log, "backend=%s latency=%lld on_time=%lld rescued=%lld lost=%lld trips=%lld\n",
+                 name(engine_.backend()), wide(engine_.latency_frames()),
+                 wide(stats.on_time_chunks), wide(stats.rescued_chunks), wide(stats.lost_chunks),
+                 wide(stats.round_trips.count));
+    std::fclose(log);
+}
+
+void Voice::render(const Planes& plain, ConstAudioView driven, bool offline) noexcept {
+    const Frames frames = driven.frames();
+    engine_.set_offline(offline);
+    static_cast<void>(engine_.process(driven, wet_.view(engine_.output_channels(), frames)));
+    if (recipe_.gear.model) block_dc(frames);
+    delay(plain, frames);
+}
+
+void Voice::delay(const Planes& plain, Frames frames) noexcept {
+    const Frames last = engine_.latency_frames();
+    Frames at = 0;
+    for (int c = 0; c < recipe_.format.inputs; ++c) {
+        at = line_position_;
+        for (Frames f = 0; f < frames; ++f) {
+            line_[c][at] = plain[c][f];
+            at = at == last ? 0 : at + 1;
+            dry_[c][f] = line_[c][at];
+        }
+    }
+    line_position_ = at;
+}
+
+/// Most models put out an offset, which would thump whenever the mix or a gain moved.
+void Voice::block_dc(Frames frames) noexcept {
+    // A first-order Butterworth high-pass.
+    const double k = std::tan(std::numbers::pi * dc_hz / recipe_.format.rate);
+    const double gain = 1 / (1 + k), pole = (1 - k) * gain;
+    for (int c = 0; c < engine_.output_channels(); ++c) {
+        DcState state = dc_[c];
+        for (Frames f = 0; f < frames; ++f) {
+            const double in = wet_[c][f];
+            state = {in, gain * (in - state.in) + pole * state.out};
+            wet_[c][f] = static_cast<float>(state.out);
+        }
+        dc_[c] = state;
+    }
+}
+
+void Voice::reset() noexcept {
+    engine_.reset();
+    dc_ = {};
+    for (int c = 0; c < most_channels; ++c) std::fill_n(line_[c], engine_.latency_frames() + 1, 0);
+}
+
+const float* Voice::dry(int channel) const noexcept {
+    return dry_[std::min(channel, recipe_.format.inputs - 1)];
+}
+
+const float* Voice::wet(int channel) const noexcept {
+    return wet_[std::min(channel, engine_.output_channels() - 1)];
+}
+
+double Voice::tail_seconds() const noexcept {
+    return route_.memory_seconds + (recipe_.gear.model ? dc_seconds : 0);
+}
+
+Frames Voice::warm_up_frames() const noexcept {
+    const double seconds = std::min(tail_seconds(), most_warm_up_seconds);
+    return engine_.latency_frames() + std::llround(seconds * recipe_.format.rate);
+}
+
+}  // namespace sincline::plugin

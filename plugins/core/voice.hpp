@@ -1,0 +1,92 @@
+// A recipe, prepared: its engine, and a dry path with the same delay.
+#pragma once
+
+#include "plugins/core/recipe.hpp"
+
+#include <sincline/engine.hpp>
+
+#include <array>
+#include <atomic>
+#include <string>
+#include <vector>
+
+namespace sincline::plugin {
+
+/// Planar room for a block.
+class Planes {
+public:
+    explicit Planes(Frames frames = 0) : frames_{frames}, samples_(most_channels * frames) {}
+
+    [[nodiscard]] float* operator[](int channel) noexcept { return &samples_[channel * frames_]; }
+    [[nodiscard]] const float* operator[](int channel) const noexcept {
+        return &samples_[channel * frames_];
+    }
+    [[nodiscard]] AudioView view(int channels, Frames frames) noexcept {
+        return AudioView::strided(samples_.data(), channels, frames, frames_, 1);
+    }
+
+private:
+    Frames frames_;
+    std::vector<float> samples_;
+};
+
+class Voice {
+public:
+    /// [control] A back end that cannot be had gives way to the CPU, and notice() says why.
+    /// Throws ConfigError.
+    explicit Voice(Recipe recipe);
+
+    /// [control] Appends the engine's counts to the file that SINCLINE_PLUGIN_LOG names, if any.
+    ~Voice();
+    Voice(const Voice&) = delete;
+    Voice& operator=(const Voice&) = delete;
+
+    /// [audio] Takes up to a block, before and after the input gain, and fills dry() and wet().
+    void render(const Planes& plain, ConstAudioView driven, bool offline) noexcept;
+
+    /// [audio]
+    void reset() noexcept;
+
+    /// [audio] For any of the format's outputs.
+    [[nodiscard]] const float* dry(int channel) const noexcept;
+    [[nodiscard]] const float* wet(int channel) const noexcept;
+
+    // The rest is [any].
+
+    [[nodiscard]] const Recipe& recipe() const noexcept { return recipe_; }
+    [[nodiscard]] const Engine& engine() const noexcept { return engine_; }
+    [[nodiscard]] const std::string& notice() const noexcept { return notice_; }
+    [[nodiscard]] double cut_off_hz() const noexcept { return route_.cut_off_hz; }
+    [[nodiscard]] double tail_seconds() const noexcept;
+
+    /// How long it must play unheard to sound as if it had always been playing.
+    [[nodiscard]] Frames warm_up_frames() const noexcept;
+
+    /// What Normalize multiplies wet() by.
+    [[nodiscard]] float normal_gain() const noexcept { return normal_gain_; }
+
+    /// The audio thread's last touch, after which the voice may be destroyed.
+    void retire() noexcept { retired_.store(true, std::memory_order_release); }
+    [[nodiscard]] bool retired() const noexcept { return retired_.load(std::memory_order_acquire); }
+
+private:
+    struct DcState {
+        double in = 0;
+        double out = 0;
+    };
+
+    void delay(const Planes& plain, Frames frames) noexcept;
+    void block_dc(Frames frames) noexcept;
+
+    Recipe recipe_;
+    Route route_;
+    std::string notice_;
+    Engine engine_;
+    float normal_gain_ = 1;
+    Planes dry_, wet_, line_;
+    Frames line_position_ = 0;
+    std::array<DcState, most_channels> dc_{};
+    std::atomic<bool> retired_{false};
+};
+
+}  // namespace sincline::plugin

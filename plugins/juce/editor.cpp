@@ -1,0 +1,227 @@
+#include "plugins/juce/editor.hpp"
+
+#include "plugins/juce/controls.hpp"
+#include "plugins/juce/displays.hpp"
+#include "plugins/juce/gear_card.hpp"
+
+namespace sincline::plugin {
+namespace {
+
+// All is laid out at this size, and scaled as a whole.
+constexpr int face_width = 900, face_height = 580;
+constexpr int least_width = 630, most_width = 2700;
+constexpr int margin = 16, gap = 10;
+
+class Face final : public juce::Component {
+public:
+    explicit Face(PluginProcessor& processor)
+        : instance_{processor.instance()},
+          model_{processor, Slot::model},
+          response_{processor, Slot::response},
+          bypass_{processor, Id::bypass},
+          normalize_{processor, Id::normalize},
+          input_gain_{processor, Id::input_gain},
+          model_size_{processor, Id::model_size},
+          mix_{processor, Id::mix},
+          output_gain_{processor, Id::output_gain},
+          rate_{processor, Id::rate},
+          quality_{processor, Id::quality},
+          phase_{processor, Id::phase},
+          backend_{processor, Id::backend} {
+        int order = 0;
+        for (Component* part : std::initializer_list<Component*>{
+                 &model_, &response_, &input_meter_, &spectra_, &output_meter_, &status_}) {
+            addAndMakeVisible(part);
+            part->setExplicitFocusOrder(++order);
+        }
+        for (Control* control : controls()) {
+            addAndMakeVisible(control);
+            control->setExplicitFocusOrder(++order);
+        }
+        setOpaque(true);
+        setSize(face_width, face_height);
+    }
+
+    [[nodiscard]] GearCard& card(Slot slot) { return slot == Slot::model ? model_ : response_; }
+
+    void update(double seconds) {
+        const Status status = instance_.status();
+        model_.show(status.gear);
+        response_.show(status.gear);
+        for (Control* control : controls()) control->refresh();
+        const AmpInfo* info = status.gear.model ? &status.gear.model->amp.info() : nullptr;
+        model_size_.setEnabled(info != nullptr && !info->size_steps.empty());
+        normalize_.setEnabled(info != nullptr && info->loudness_db);
+
+        Scope& scope = instance_.scope();
+        spectra_.update(scope, status, seconds);
+        input_meter_.update(scope.input, seconds);
+        output_meter_.update(scope.output, seconds);
+        status_.show(status);
+
+        juce::String rates = juce_text(kilohertz(static_cast<double>(status.host_rate)));
+        rates = "Host " + rates + ", processing at " +
+                juce_text(kilohertz(static_cast<double>(status.rate)));
+        if (!status.prepared) rates.clear();
+        if (std::exchange(rates_, rates) != rates) repaint(header_);
+    }
+
+private:
+    [[nodiscard]] std::array<Control*, parameter_count> controls() {
+        return {&input_gain_, &model_size_, &normalize_, &mix_,   &output_gain_,
+                &rate_,       &backend_,    &quality_,   &phase_, &bypass_};
+    }
+
+    void paint(juce::Graphics& g) override {
+        g.fillAll(colours::window);
+        for (const auto& panel : {levels_, conversion_}) {
+            draw_panel(g, panel.toFloat(), colours::panel, colours::control);
+        }
+        Box box = header_.toFloat();
+        const Box badge = box.removeFromLeft(46).withSizeKeepingCentre(42, 22);
+        juce::Path sinc;
+        for (int i = -48; i <= 48; ++i) {
+            const float t = i / 4.0F + 1e-4F;
+            const auto point =
+                badge.getRelativePoint(0.5F + i / 96.0F, 0.8F - 0.8F * std::sin(t) / t);
+            i == -48 ? sinc.startNewSubPath(point) : sinc.lineTo(point);
+        }
+        draw_stroke(g, sinc, colours::output, 2);
+        draw_text(g, "Sincline", box.withTrimmedLeft(8), font_of(21, true), colours::text);
+        draw_text(g, rates_, header_.toFloat(), font_of(12), colours::quiet,
+                  juce::Justification::centred);
+    }
+
+    void resized() override {
+        auto box = getLocalBounds().reduced(margin, 0);
+        header_ = box.removeFromTop(56);
+        bypass_.setBounds(header_.withLeft(header_.getRight() - 120).reduced(0, 14));
+        status_.setBounds(box.removeFromBottom(40));
+
+        auto cards = box.removeFromTop(88);
+        model_.setBounds(cards.removeFromLeft((cards.getWidth() - gap) / 2));
+        response_.setBounds(cards.withTrimmedLeft(gap));
+
+        levels_ = box.removeFromBottom(128);
+        conversion_ = levels_.removeFromRight(300);
+        levels_.removeFromRight(gap);
+        auto row = levels_.reduced(10, 12);
+        const int column = row.getWidth() / 5;
+        const auto all = controls();
+        for (int i = 0; i < 5; ++i) all[i]->setBounds(row.removeFromLeft(column));
+        for (int i = 0; i < 4; ++i) {
+            all[5 + i]->setBounds(conversion_.getX() + 16 + i % 2 * 140,
+                                  conversion_.getY() + 12 + i / 2 * 54, 128, 46);
+        }
+
+        box.reduce(0, gap);
+        input_meter_.setBounds(box.removeFromLeft(46));
+        output_meter_.setBounds(box.removeFromRight(46));
+        spectra_.setBounds(box.reduced(gap, 0));
+    }
+
+    Instance& instance_;
+    GearCard model_, response_;
+    Switch bypass_, normalize_;
+    Knob input_gain_, model_size_, mix_, output_gain_;
+    List rate_, quality_, phase_, backend_;
+    SpectrumView spectra_;
+    Meter input_meter_{"In", colours::input}, output_meter_{"Out", colours::output};
+    StatusBar status_;
+    juce::Rectangle<int> header_, levels_, conversion_;
+    juce::String rates_;
+};
+
+class Editor final : public juce::AudioProcessorEditor,
+                     public juce::FileDragAndDropTarget,
+                     private juce::Timer {
+public:
+    explicit Editor(PluginProcessor& owner)
+        : AudioProcessorEditor{owner}, owner_{owner}, face_{owner} {
+        const int stored = owner.instance().editor_width;
+        const int width = stored > 0 ? std::clamp(stored, least_width, most_width) : face_width;
+        addAndMakeVisible(face_);
+        setLookAndFeel(&look_);
+        setOpaque(true);
+        setSize(width, height_for(width));
+        setResizable(true, true);
+        setResizeLimits(least_width, height_for(least_width), most_width, height_for(most_width));
+        getConstrainer()->setFixedAspectRatio(static_cast<double>(face_width) / face_height);
+        watch(true);
+        face_.update(0);
+        startTimerHz(30);
+    }
+
+    ~Editor() override {
+        stopTimer();
+        watch(false);
+        setLookAndFeel(nullptr);
+    }
+
+    bool isInterestedInFileDrag(const juce::StringArray&) override { return true; }
+    void fileDragExit(const juce::StringArray&) override { await({}); }
+    void fileDragEnter(const juce::StringArray& files, int, int) override { await(files); }
+
+    void filesDropped(const juce::StringArray& files, int, int) override {
+        await({});
+        for (const Slot slot : {Slot::model, Slot::response}) {
+            const juce::String file = first_for(slot, files);
+            if (file.isEmpty()) continue;
+            const bool loaded = owner_.instance().load(slot, file.toStdString());
+            owner_.gear_changed(loaded);
+            if (!loaded) return;  // The next file would wipe the message.
+        }
+    }
+
+private:
+    static int height_for(int width) { return width * face_height / face_width; }
+
+    /// What is no model is tried as a response, so that a wrong file gets an answer.
+    static juce::String first_for(Slot slot, const juce::StringArray& files) {
+        for (const juce::String& file : files) {
+            if (has_extension_for(slot, file.toStdString())) return file;
+        }
+        const bool unknown = !has_extension_for(Slot::model, files[0].toStdString());
+        return slot == Slot::response && files.size() == 1 && unknown ? files[0] : "";
+    }
+
+    void await(const juce::StringArray& files) {
+        for (const Slot slot : {Slot::model, Slot::response}) {
+            face_.card(slot).set_awaited(first_for(slot, files).isNotEmpty());
+        }
+    }
+
+    void watch(bool watched) {
+        owner_.instance().scope().input.watch(watched);
+        owner_.instance().scope().output.watch(watched);
+    }
+
+    void timerCallback() override {
+        const double now = juce::Time::getMillisecondCounterHiRes();
+        face_.update((now - std::exchange(updated_ms_, now)) / 1000);
+    }
+
+    void paint(juce::Graphics& g) override { g.fillAll(colours::window); }
+
+    void resized() override {
+        // Some hosts ignore the shape that is asked for.
+        const float scale = std::min(static_cast<float>(getWidth()) / face_width,
+                                     static_cast<float>(getHeight()) / face_height);
+        if (scale > 0) face_.setTransform(juce::AffineTransform::scale(scale));
+        owner_.instance().editor_width = getWidth();
+    }
+
+    PluginProcessor& owner_;
+    Look look_;
+    Face face_;
+    juce::TooltipWindow tooltips_{&face_};
+    double updated_ms_ = juce::Time::getMillisecondCounterHiRes();
+};
+
+}  // namespace
+
+std::unique_ptr<juce::AudioProcessorEditor> make_editor(PluginProcessor& processor) {
+    return std::make_unique<Editor>(processor);
+}
+
+}  // namespace sincline::plugin

@@ -1,0 +1,124 @@
+// Shows the model or the response, with the buttons that load, step and remove it.
+#pragma once
+
+#include "plugins/juce/look.hpp"
+#include "plugins/juce/processor.hpp"
+
+namespace sincline::plugin {
+
+class GearCard final : public juce::Component, public juce::SettableTooltipClient {
+public:
+    GearCard(PluginProcessor& processor, Slot slot)
+        : processor_{processor}, slot_{slot}, noun_{slot == Slot::model ? "model" : "response"} {
+        Instance& instance = processor.instance();
+        adopt(previous_, "Previous ", [&] { return instance.step(slot_, false); });
+        adopt(next_, "Next ", [&] { return instance.step(slot_, true); });
+        adopt(load_, "Load ", [this] { return choose(), false; });
+        adopt(remove_, "Remove ", [&] { return instance.clear(slot_); });
+        previous_.icon = chevron({}, 3);
+        next_.icon = chevron({}, 1);
+        for (const float side : {-4.0F, 4.0F}) {
+            remove_.icon.startNewSubPath(side, -4);
+            remove_.icon.lineTo(-side, 4);
+        }
+        load_.setButtonText("Load");
+        setTitle(caption());
+    }
+
+    void show(const Gear& gear) {
+        if (gear_ == gear) return;
+        gear_ = gear;
+        path_ = juce_text(gear.path(slot_));
+        title_ = juce_text(title_of(gear, slot_));
+        details_ = juce_text(details_of(gear, slot_));
+        for (auto* button : {&previous_, &next_, &remove_}) button->setEnabled(is_loaded());
+        setTooltip(path_);
+        setDescription(title_);
+        repaint();
+    }
+
+    /// Whether files that are being dragged would land here.
+    void set_awaited(bool awaited) {
+        awaited_ = awaited;
+        repaint();
+    }
+
+private:
+    struct IconButton final : juce::TextButton {
+        void paintButton(juce::Graphics& g, bool hovered, bool pressed) override {
+            TextButton::paintButton(g, hovered, pressed);
+            g.addTransform(
+                juce::AffineTransform::translation(getWidth() / 2.0F, getHeight() / 2.0F));
+            draw_stroke(g, icon, colours::text.withAlpha(isEnabled() ? 0.9F : 0.25F), 1.6F);
+        }
+
+        juce::Path icon;
+    };
+
+    [[nodiscard]] bool is_loaded() const { return details_.isNotEmpty(); }
+
+    [[nodiscard]] const char* caption() const {
+        return slot_ == Slot::model ? "Amp model" : "Impulse response";
+    }
+
+    template <class Action>
+    void adopt(IconButton& button, const char* verb, Action action) {
+        button.setTitle(verb + noun_);
+        button.setTooltip(verb + noun_);
+        button.onClick = [this, action] { processor_.gear_changed(action()); };
+        addAndMakeVisible(button);
+    }
+
+    void choose() {
+        juce::StringArray patterns;
+        for (const std::string& extension : extensions_for(slot_)) {
+            patterns.add("*" + juce_text(extension));
+            patterns.add("*" + juce_text(extension).toUpperCase());
+        }
+        juce::File start = juce::File::isAbsolutePath(path_) ? juce::File{path_} : juce::File{};
+        if (!start.exists()) start = juce::File::getSpecialLocation(juce::File::userHomeDirectory);
+        chooser_.emplace("Load " + noun_, start, patterns.joinIntoString(";"));
+        chooser_->launchAsync(
+            juce::FileBrowserComponent::openMode | juce::FileBrowserComponent::canSelectFiles,
+            [this](const juce::FileChooser& chooser) {
+                const std::string path = chooser.getResult().getFullPathName().toStdString();
+                if (!path.empty()) processor_.gear_changed(processor_.instance().load(slot_, path));
+            });
+    }
+
+    void paint(juce::Graphics& g) override {
+        Box box = getLocalBounds().toFloat();
+        draw_panel(g, box, colours::panel, awaited_ ? colours::output : colours::control);
+        box.reduce(16, 10);
+        draw_caption(g, caption(), box.removeFromTop(22));
+        const Box title = box.removeFromTop(28);
+        if (is_loaded()) {
+            draw_text(g, title_, title, font_of(17, true), colours::text);
+            draw_text(g, details_, box, font_of(12), colours::quiet);
+        } else {
+            draw_text(g, "No " + noun_, title, font_of(17), colours::quiet);
+            draw_text(g,
+                      slot_ == Slot::model ? "Drop a .nam file here"
+                                           : "Drop a cabinet or a room here, as an audio file",
+                      box, font_of(12), colours::quiet);
+        }
+    }
+
+    void resized() override {
+        auto row = getLocalBounds().reduced(10, 8).removeFromTop(26);
+        for (auto* button : {&remove_, &load_, &next_, &previous_}) {
+            button->setBounds(row.removeFromRight(button == &load_ ? 58 : 28));
+            row.removeFromRight(4);
+        }
+    }
+
+    PluginProcessor& processor_;
+    Slot slot_;
+    juce::String noun_, path_, title_, details_;
+    std::optional<Gear> gear_;
+    bool awaited_ = false;
+    IconButton previous_, next_, load_, remove_;
+    std::optional<juce::FileChooser> chooser_;
+};
+
+}  // namespace sincline::plugin

@@ -1,0 +1,52 @@
+// The plugin as JUCE's wrappers see it. Instance does the work.
+#pragma once
+
+#include "plugins/core/instance.hpp"
+
+#include <juce_audio_processors/juce_audio_processors.h>
+
+namespace sincline::plugin {
+
+[[nodiscard]] inline juce::String juce_text(const std::string& utf8) {
+    return juce::String::fromUTF8(utf8.c_str());
+}
+
+class PluginProcessor final : public juce::AudioProcessor {
+public:
+    PluginProcessor();
+
+    [[nodiscard]] Instance& instance() noexcept { return instance_; }
+    [[nodiscard]] juce::RangedAudioParameter& parameter(Id id) const;
+
+    /// Tells the host that its project has changed, if it has.
+    void gear_changed(bool changed);
+
+    bool isBusesLayoutSupported(const BusesLayout& layout) const override;
+    void prepareToPlay(double rate, int block_frames) override;
+    void releaseResources() override { instance_.release(); }
+    void reset() override { instance_.reset(); }
+    void processBlock(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) override;
+    using AudioProcessor::processBlock;
+    double getTailLengthSeconds() const override { return instance_.tail_seconds(); }
+    juce::AudioProcessorParameter* getBypassParameter() const override;
+
+    void getStateInformation(juce::MemoryBlock& state) override;
+    void setStateInformation(const void* state, int size) override;
+
+    bool hasEditor() const override { return true; }
+    juce::AudioProcessorEditor* createEditor() override;
+
+    const juce::String getName() const override { return "Sincline"; }
+    bool acceptsMidi() const override { return false; }
+    bool producesMidi() const override { return false; }
+    int getNumPrograms() override { return 1; }
+    int getCurrentProgram() override { return 0; }
+    void setCurrentProgram(int) override {}
+    const juce::String getProgramName(int) override { return "Default"; }
+    void changeProgramName(int, const juce::String&) override {}
+
+private:
+    Instance instance_;
+};
+
+}  // namespace sincline::plugin
