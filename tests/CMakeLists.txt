@@ -83,3 +83,7 @@ if(SINCLINE_RTSAN)
   target_link_options(sincline-realtime-tests PRIVATE LINKER:--export-dynamic)
   add_dependencies(sincline-realtime-tests sincline-tests)
 endif()
+
+if(SINCLINE_PLUGIN)
+  add_subdirectory(plugin)
+endif()

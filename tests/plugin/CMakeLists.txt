@@ -1,0 +1,9 @@
+add_executable(sincline-plugin-tests processor_test.cpp)
+# The other files have nothing for the thread sanitizer that this one lacks.
+if(NOT SINCLINE_SANITIZE STREQUAL thread)
+  target_sources(sincline-plugin-tests PRIVATE sound_test.cpp state_test.cpp)
+endif()
+target_compile_definitions(sincline-plugin-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(sincline-plugin-tests PRIVATE -O0 -fno-sanitize=undefined)
+target_link_libraries(sincline-plugin-tests PRIVATE sincline-plugin GTest::gmock GTest::gtest_main)
+add_test(NAME plugin COMMAND sincline-plugin-tests)

@@ -1,0 +1,235 @@
+// The plugin through JUCE's interfaces, as a host treats it. Most of this is for the sanitizers.
+#include "plugins/juce/processor.hpp"
+
+#include "tests/plugin/support.hpp"
+
+#include <set>
+
+// JUCE's own wrappers turn its loop with this.
+namespace juce {
+bool dispatchNextMessageOnSystemQueue(bool);  // NOLINT(readability-identifier-naming)
+}
+
+namespace sincline::test {
+namespace {
+
+using plugin::PluginProcessor;
+using Editor = std::unique_ptr<juce::AudioProcessorEditor>;
+
+class PluginInJuce : public testing::Test {
+protected:
+    PluginInJuce() {
+        PluginProcessor source;
+        load_gear(source.instance());
+        source.getStateInformation(state_);
+    }
+
+    void restore(PluginProcessor& processor) const {
+        processor.setStateInformation(state_.getData(), static_cast<int>(state_.getSize()));
+    }
+
+private:
+    juce::ScopedJuceInitialiser_GUI juce_;
+    juce::MemoryBlock state_;
+};
+
+void pump() {
+    for (int i = 0; i < 20 && juce::dispatchNextMessageOnSystemQueue(true);) ++i;
+}
+
+/// The output for a block of noise.
+std::vector<float> play(PluginProcessor& processor, int frames) {
+    std::vector<float> samples = noise(2, frames).samples;
+    float* planes[] = {samples.data(), samples.data() + frames};
+    juce::AudioBuffer<float> audio{planes, 2, frames};
+    juce::MidiBuffer midi;
+    on_audio_thread([&] { processor.processBlock(audio, midi); });
+    return samples;
+}
+
+/// In a window, if there is a display.
+Editor open(PluginProcessor& processor) {
+    Editor editor{processor.createEditorIfNeeded()};
+    editor->setVisible(true);
+    if (!juce::Desktop::getInstance().isHeadless()) editor->addToDesktop(0);
+    return editor;
+}
+
+void close(PluginProcessor& processor, Editor editor) {
+    processor.editorBeingDeleted(editor.get());
+}
+
+template <class Widget = juce::Component>
+Widget* find(juce::Component& parent, const juce::String& title) {
+    if (parent.getTitle() == title) return dynamic_cast<Widget*>(&parent);
+    for (juce::Component* child : parent.getChildren()) {
+        if (auto* found = find<Widget>(*child, title)) return found;
+    }
+    return nullptr;
+}
+
+/// Turns JUCE's loop until the condition holds.
+template <class Condition>
+bool shown(Condition condition) {
+    return soon([&] { return pump(), condition(); });
+}
+
+TEST_F(PluginInJuce, ThirtyTwoInstancesPlayAlike) {
+    std::vector<PluginProcessor> processors(32);
+    for (PluginProcessor& processor : processors) {
+        restore(processor);
+        processor.prepareToPlay(44'100, 128);
+    }
+    for (int block = 0; block < 8; ++block) {
+        const std::vector<float> first = play(processors.front(), 128);
+        for (PluginProcessor& processor : std::span{processors}.subspan(1)) {
+            ASSERT_EQ(play(processor, 128), first);
+        }
+        if (block == 7) {
+            EXPECT_GT(std::ranges::max(first), 0.01);
+        }
+    }
+}
+
+TEST_F(PluginInJuce, TwoHundredCyclesOfLoadPrepareAndUnload) {
+    PluginProcessor other;  // keeps the filters' tables, as another track would
+    restore(other);
+    other.prepareToPlay(44'100, 64);
+    for (int cycle = 0; cycle < 200; ++cycle) {
+        PluginProcessor processor;
+        if (cycle % 2 == 0) restore(processor);
+        processor.prepareToPlay(44'100, 64);
+        if (cycle % 2 == 1) restore(processor);
+        ASSERT_EQ(processor.getLatencySamples(), other.getLatencySamples());
+        ASSERT_GT(processor.getLatencySamples(), 0);
+        play(processor, 64);
+        // It may go while a voice is being prepared, and with or without a release.
+        if (cycle % 3 == 0) processor.instance().clear(Slot::response);
+        if (cycle % 5 != 0) processor.releaseResources();
+    }
+}
+
+TEST_F(PluginInJuce, ParametersAreThrownAboutAndTheEditorComesAndGoesWhileAudioRuns) {
+    PluginProcessor processor;
+    restore(processor);
+    processor.prepareToPlay(48'000, 256);
+    const auto throw_one = [&](std::mt19937& random, auto set) {
+        auto& parameter = processor.parameter(static_cast<Id>(random() % plugin::parameter_count));
+        set(parameter, std::uniform_real_distribution<float>{}(random));
+    };
+    std::atomic<int> blocks{0};
+    std::jthread audio{[&](const std::stop_token& stop) {
+        for (std::mt19937 random{1}; !stop.stop_requested(); ++blocks) {
+            if (blocks % 16 == 0) {
+                throw_one(random, [](auto& parameter, float share) {
+                    on_audio_thread([&] { parameter.setValue(share); });
+                });
+            }
+            if (blocks % 301 == 0) on_audio_thread([&] { processor.reset(); });
+            const std::vector<float> output = play(processor, static_cast<int>(random() % 400));
+            ASSERT_TRUE(std::ranges::all_of(output, [](float x) { return std::isfinite(x); }));
+            std::this_thread::sleep_for(std::chrono::microseconds{200});
+        }
+    }};
+
+    std::mt19937 random{2};
+    std::set<Frames> latencies;
+    for (int round = 0; round < 6 || (latencies.size() < 4 && round < 100); ++round) {
+        Editor editor = open(processor);
+        editor->setSize(630 + 50 * (round % 6), 406 + 32 * (round % 6));
+        for (int i = 0; i < 8; ++i) {
+            throw_one(random,
+                      [](auto& parameter, float share) { parameter.setValueNotifyingHost(share); });
+            ASSERT_TRUE(shown([&, until = blocks + 10] { return blocks > until; }));
+            latencies.insert(processor.instance().latency_frames());
+        }
+        EXPECT_TRUE(editor->createComponentSnapshot(editor->getLocalBounds()).isValid());
+        juce::MemoryBlock saved;
+        processor.getStateInformation(saved);
+        if (round % 3 == 0) processor.instance().clear(round % 2 ? Slot::model : Slot::response);
+        if (round % 3 == 2) restore(processor);
+        close(processor, std::move(editor));
+    }
+    EXPECT_GE(latencies.size(), 4U) << "no voices were swapped";
+}
+
+TEST_F(PluginInJuce, ALatencyThatChangesReachesTheHost) {
+    struct Listener : juce::AudioProcessorListener {
+        void audioProcessorParameterChanged(juce::AudioProcessor*, int, float) override {}
+        void audioProcessorChanged(juce::AudioProcessor* from, const ChangeDetails& what) override {
+            if (what.latencyChanged) latency = from->getLatencySamples();
+        }
+        std::atomic<int> latency{0};
+    } host;
+    PluginProcessor processor;
+    processor.addListener(&host);
+    processor.prepareToPlay(48'000, 64);
+    auto& rate = processor.parameter(Id::rate);
+    rate.setValue(rate.getValueForText("16 kHz"));
+    ASSERT_TRUE(soon([&] { return host.latency > 0; }));
+    EXPECT_EQ(host.latency, processor.instance().latency_frames());
+}
+
+TEST_F(PluginInJuce, ItTakesMonoStereoAndMonoToStereo) {
+    for (int inputs = 0; inputs < 4; ++inputs) {
+        for (int outputs = 0; outputs < 4; ++outputs) {
+            const auto bus = juce::AudioChannelSet::canonicalChannelSet;
+            EXPECT_EQ(PluginProcessor{}.checkBusesLayoutSupported({{bus(inputs)}, {bus(outputs)}}),
+                      inputs >= 1 && inputs <= outputs && outputs <= 2);
+        }
+    }
+}
+
+TEST_F(PluginInJuce, EachControlHasANameAndAnswersTheKeyboard) {
+    PluginProcessor processor;
+    const Folder folder;
+    std::string model = sized_model_text();
+    model.insert(1, R"("metadata": {"loudness": -9},)");
+    processor.instance().load(Slot::model, folder.write("a.nam", model));
+    Editor editor = open(processor);
+    const plugin::Parameters& values = processor.instance().parameters();
+    for (const auto& spec : plugin::parameter_specs()) {
+        juce::Component* control = find(*editor, spec.name);
+        ASSERT_NE(control, nullptr) << spec.name;
+        EXPECT_TRUE(control->getWantsKeyboardFocus());
+        const bool is_switch = processor.parameter(spec.id).isBoolean();
+        control->keyPressed(
+            juce::KeyPress{is_switch ? juce::KeyPress::returnKey : juce::KeyPress::downKey});
+        ASSERT_TRUE(shown([&] { return values.get(spec.id) != spec.initial; })) << spec.name;
+    }
+    auto* gain = find<juce::Slider>(*editor, "Input Gain");
+    processor.parameter(Id::input_gain).setValue(0.75F);
+    EXPECT_TRUE(shown([&] { return gain->getTextFromValue(gain->getValue()) == "+12.0 dB"; }));
+    close(processor, std::move(editor));
+}
+
+TEST_F(PluginInJuce, TheEditorLoadsStepsAndShowsErrors) {
+    PluginProcessor processor;
+    const Folder folder;
+    Editor editor = open(processor);
+    const auto says = [&](const char* part, const char* text) {
+        return shown([&] { return find(*editor, part)->getDescription().contains(text); });
+    };
+    auto& target = dynamic_cast<juce::FileDragAndDropTarget&>(*editor);
+    folder.write("Lead.nam", model_text(2));
+    target.filesDropped({folder.write("Hall.WAV", wav_bytes(cabinet())).c_str(),
+                         folder.write("Clean.nam", model_text()).c_str()},
+                        0, 0);
+    EXPECT_TRUE(says("Amp model", "Clean"));
+    EXPECT_TRUE(says("Impulse response", "Hall"));
+    find<juce::Button>(*editor, "Next model")->triggerClick();
+    EXPECT_TRUE(says("Amp model", "Lead"));
+    target.filesDropped({folder.write("notes.txt", "Turn it up to eleven.").c_str()}, 0, 0);
+    EXPECT_TRUE(says("Status", "notes.txt was not loaded: it is not audio"));
+    find<juce::Button>(*editor, "Remove response")->triggerClick();
+    EXPECT_TRUE(shown([&] { return !processor.instance().status().gear.response; }));
+
+    editor->setSize(1350, 870);
+    close(processor, std::move(editor));
+    editor = open(processor);
+    EXPECT_EQ(editor->getWidth(), 1350);
+    close(processor, std::move(editor));
+}
+
+}  // namespace
+}  // namespace sincline::test

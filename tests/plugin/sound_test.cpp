@@ -1,0 +1,362 @@
+// What the plugin sounds like, and when.
+#include "plugins/core/state.hpp"
+#include "tests/plugin/support.hpp"
+
+#include <gmock/gmock.h>
+
+namespace sincline::test {
+namespace {
+
+using testing::HasSubstr;
+
+bool has_cuda() {
+    return std::ranges::any_of(list_devices(), [](const DeviceInfo& device) {
+        return device.backend == Backend::cuda && device.available;
+    });
+}
+
+Audio<float> tone(double hz, double rate, Frames frames, int channels = 2) {
+    return tones<float>(std::vector(channels, hz / rate), frames, 0.5);
+}
+
+float peak(const Audio<float>& audio) {
+    float most = 0;
+    for (const float sample : audio.samples) most = std::max(most, std::abs(sample));
+    return most;
+}
+
+/// A click shows in the second difference.
+float sharpest_bend(const Audio<float>& audio) {
+    float most = 0;
+    for (Frames f = 2; f < audio.frames(); ++f) {
+        most = std::max(most, std::abs(audio.at(f) - 2 * audio.at(f - 1) + audio.at(f - 2)));
+    }
+    return most;
+}
+
+void append(Audio<float>& audio, const Audio<float>& more) {
+    audio.samples.insert(audio.samples.end(), more.samples.begin(), more.samples.end());
+}
+
+class PluginOn : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override {
+        if (GetParam() == "cuda" && !has_cuda()) GTEST_SKIP() << "no CUDA device is available";
+        host.set(Id::backend, GetParam());
+    }
+
+    Host host;
+};
+
+INSTANTIATE_TEST_SUITE_P(, PluginOn, testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(PluginOn, AnImpulseLandsWhereTheLatencySays) {
+    Audio<float> impulse{2, 6000};
+    impulse.at(4321, 0) = 1;
+    unsigned seed = 0;
+    for (const std::int64_t rate : {44'100, 48'000, 88'200, 96'000, 176'400, 192'000}) {
+        for (const Frames block : {1, 37, 512, 4096}) {
+            const char* const others[] = {"16 kHz", "Auto", "44.1 kHz", "192 kHz", "32 kHz"};
+            host.set(Id::rate, others[++seed % 5]);
+            host.prepare({rate, block});
+            for (const Blocks& blocks : {blocks_of(block), random_blocks(block, seed)}) {
+                EXPECT_EQ(loudest_frame(host.render(impulse, blocks)), 4321)
+                    << rate << " Hz, blocks of " << block;
+            }
+        }
+    }
+}
+
+TEST_P(PluginOn, At16kHzALowToneNullsAndAHighOneIsGone) {
+    host.set(Id::rate, "16 kHz");
+    unsigned seed = 0;
+    for (const std::int64_t rate : {44'100, 48'000, 96'000, 192'000}) {
+        host.prepare({rate, 4096});
+        EXPECT_EQ(name(host.instance.status().backend), GetParam());
+        EXPECT_EQ(host.instance.status().cut_off_hz, 8000);
+        const Frames edge = rate / 20;  // where the tone's start and end ring
+        const auto input = tones<float>({1000.0 / rate, 9000.0 / rate}, 3 * edge);
+        const auto output = host.render(input, random_blocks(4096, ++seed), true).cut(edge, edge);
+        EXPECT_LT(error_db(output.channel(0), input.cut(edge, edge).channel(0)), -100) << rate;
+        EXPECT_LT(decibels(peak(output.channel(1))), -120) << rate;
+    }
+}
+
+TEST_P(PluginOn, DryAndBypassAreDelayedToMatch) {
+    load_gear(host.instance);
+    host.prepare({44'100, 128});
+    const Frames latency = host.instance.latency_frames();
+    EXPECT_GT(latency, 0);
+    const auto input = noise(2, 3000);
+    host.set(Id::input_gain, 12);
+    host.set(Id::mix, 0);
+    EXPECT_EQ(host.render(input, random_blocks(300, 1)).samples, input.samples);
+    host.set(Id::mix, 70);
+    host.set(Id::output_gain, -9);
+    host.set(Id::bypass, "On");
+    EXPECT_EQ(host.render(input, random_blocks(300, 2)).samples, input.samples);
+    EXPECT_EQ(host.instance.latency_frames(), latency);
+}
+
+TEST_P(PluginOn, ABounceSoundsAsPlaybackOnTheCpuDoes) {
+    Host playback;
+    for (Host* each : {&host, &playback}) {
+        load_gear(each->instance);
+        each->prepare({44'100, 256});
+    }
+    const auto input = noise(2, 8000);
+    EXPECT_LT(error_db(host.render(input, blocks_of(256), true),
+                       playback.render(input, random_blocks(100, 1))),
+              -100);
+    EXPECT_EQ(host.instance.status().rescued_blocks, 0);
+}
+
+TEST(Plugin, AModelAtTheHostsRateAddsNoLatency) {
+    const Folder folder;
+    Host host;
+    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(cabinet())));
+    host.prepare({48'000, 64});
+    EXPECT_EQ(host.instance.latency_frames(), 0);
+    EXPECT_EQ(host.instance.status().cut_off_hz, 0);
+    EXPECT_EQ(host.instance.status().trouble, "");
+}
+
+TEST(Plugin, AModelKeepsItsSoundAtAHigherRateAndIsCutOffAtALowerOne) {
+    const Folder folder;
+    Host host;
+    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    host.prepare({48'000, 64, 1, 1});
+    const auto input = tone(3100, 48'000, 9600, 1);
+    const auto own = host.render(input);
+    host.set(Id::rate, "96 kHz");
+    EXPECT_EQ(host.render(input).samples, own.samples);
+
+    const auto third_harmonic = [](const Audio<float>& audio) {
+        std::complex<double> sum;
+        for (Frames f = 0; f < 4800; ++f) {
+            const double turn = 2 * std::numbers::pi * f / 4800;
+            sum += audio.at(3000 + f) * (1 - std::cos(turn)) * std::polar(1.0, 930 * turn);
+        }
+        return decibels(std::abs(sum));
+    };
+    host.set(Id::rate, "16 kHz");
+    EXPECT_LT(third_harmonic(host.render(input)), third_harmonic(own) - 70);
+}
+
+TEST(Plugin, GainsMixSizeAndNormalizingDoWhatTheySay) {
+    const Folder folder;
+    const auto input = noise(2, 2000);
+    const auto sound = [&](const std::string& model, const Audio<float>& audio,
+                           std::initializer_list<std::pair<Id, float>> settings = {}) {
+        Host host;
+        EXPECT_TRUE(host.instance.load(Slot::model, folder.write("a.nam", model)));
+        for (const auto& [id, value] : settings) host.set(id, value);
+        return host.render(audio);
+    };
+    Audio<float> louder = input;
+    for (float& sample : louder.samples) sample *= 10;
+    Audio<float> expected = sound(model_text(), louder);
+    for (std::size_t i = 0; i < input.samples.size(); ++i) {
+        // The model's loudness is 6 dB over the mark.
+        const double wet = expected.samples[i] * std::pow(10, -6.0 / 20);
+        expected.samples[i] = static_cast<float>(0.1 * (0.25 * wet + 0.75 * input.samples[i]));
+    }
+    const auto mixed =
+        sound(model_text(), input,
+              {{Id::input_gain, 20}, {Id::normalize, 1}, {Id::mix, 25}, {Id::output_gain, -20}});
+    EXPECT_LT(error_db(mixed, expected), -120);
+
+    for (const auto& [size, seed] : {std::pair{0, 2}, {49, 2}, {50, 1}, {100, 1}}) {
+        EXPECT_EQ(sound(sized_model_text(), input, {{Id::model_size, size}}).samples,
+                  sound(model_text(seed), input).samples)
+            << size;
+    }
+}
+
+TEST(Plugin, EachLayoutTakesEachKindOfResponse) {
+    const Folder folder;
+    struct Case {
+        int inputs, outputs;
+        std::vector<float> taps, heard;  // for inputs of 1 and 10
+    };
+    for (const auto& [inputs, outputs, taps, heard] :
+         std::vector<Case>{{1, 1, {2}, {2}},
+                           {1, 1, {2, 3}, {2}},
+                           {1, 1, {2, 3, 4, 5}, {6}},
+                           {1, 2, {}, {1, 1}},
+                           {1, 2, {2}, {2, 2}},
+                           {1, 2, {2, 3}, {2, 3}},
+                           {1, 2, {2, 3, 4, 5}, {6, 8}},
+                           {2, 2, {2}, {2, 20}},
+                           {2, 2, {2, 3}, {2, 30}},
+                           {2, 2, {2, 3, 4, 5}, {42, 53}}}) {
+        Host host;
+        Audio<float> response{static_cast<int>(taps.size()), 1}, input{inputs, 1, 10};
+        response.samples = taps;
+        input.at(0) = 1;
+        if (!taps.empty())
+            host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(response)));
+        host.prepare({48'000, 64, inputs, outputs});
+        EXPECT_EQ(host.render(input).samples, heard);
+    }
+}
+
+TEST(Plugin, AllIsQuietOnceTheTailHasPassed) {
+    const Folder folder;
+    for (const bool with_model : {false, true}) {
+        Host host;
+        if (with_model) load_gear(host.instance);
+        host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(cabinet(1, 9600))));
+        host.set(Id::rate, "16 kHz");
+        host.set(Id::phase, "Minimum");
+        host.prepare({48'000, 512, 1, 1});
+        EXPECT_THAT(host.instance.tail_seconds(), testing::AllOf(testing::Gt(0.2), testing::Lt(1)));
+        const Frames end = 2000 + std::llround(host.instance.tail_seconds() * 48'000);
+        const auto output = host.render(noise(1, 2000).cut(0, end + 1000));
+        EXPECT_LT(decibels(peak(output.cut(end, 1000)) / peak(output)), -100);
+    }
+}
+
+TEST(Plugin, NoChangeClicks) {
+    const Folder folder;
+    const std::string response = folder.write("a.wav", wav_bytes(Audio<float>{1, 1, -0.5F}));
+    const std::vector<std::function<void(Host&)>> changes{
+        [](Host& host) { host.set(Id::input_gain, -24); },
+        [](Host& host) { host.set(Id::output_gain, -24); },
+        [](Host& host) { host.set(Id::mix, 0); },
+        [](Host& host) { host.set(Id::bypass, "On"); },
+        [](Host& host) { host.set(Id::rate, "8 kHz"); },
+        [](Host& host) { host.set(Id::quality, "Best"); },
+        [](Host& host) { host.set(Id::phase, "Minimum"); },
+        [](Host& host) { host.instance.clear(Slot::response); }};
+    const auto input = tone(107, 48'000, 24'000);
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        Host host, fresh;
+        for (Host* each : {&host, &fresh}) {
+            each->instance.load(Slot::response, response);
+            each->set(Id::rate, "32 kHz");
+            each->prepare({});
+        }
+        Audio<float> output = host.play(input.cut(0, 4000));
+        const auto timing = [&] {
+            return std::pair{host.instance.latency_frames(), host.instance.tail_seconds()};
+        };
+        const auto before = timing();
+        changes[i](host);
+        if (i >= 4) {
+            ASSERT_TRUE(soon([&] { return timing() != before; })) << i;
+            ASSERT_TRUE(host.instance.restore(host.instance.save()));  // It waits for the offer.
+        }
+        append(output, host.play(input.cut(4000, 20'000)));
+        // The tone's own bend is 1e-4, and a step would be some 1e-1.
+        EXPECT_LT(sharpest_bend(output.cut(3000, 21'000)), 1e-3) << i;
+
+        changes[i](fresh);
+        fresh.prepare({});
+        EXPECT_LT(error_db(output.cut(20'000, 4000), fresh.play(input).cut(20'000, 4000)), -110)
+            << i;
+    }
+}
+
+TEST(Plugin, ANewModelComesInWarm) {
+    const Folder folder;
+    Host host, first, second;
+    host.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
+    first.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
+    second.instance.load(Slot::model, folder.write("2.nam", model_text(2)));
+    const auto input = tone(440, 48'000, 24'000);
+    const auto from = first.render(input), to = second.render(input);
+    auto output = host.render(input.cut(0, 10'000));
+    EXPECT_TRUE(host.instance.step(Slot::model, true));
+    append(output, host.play(input.cut(10'000, 14'000), blocks_of(64), true));
+    for (Frames f = 0; f < input.frames(); ++f) {
+        // All that may be left over is the last of the new model's offset.
+        ASSERT_GE(output.at(f), std::min(from.at(f), to.at(f)) - 0.01) << f;
+        ASSERT_LE(output.at(f), std::max(from.at(f), to.at(f)) + 0.01) << f;
+    }
+    EXPECT_LT(error_db(output.cut(23'000, 1000), to.cut(23'000, 1000)), -60);
+}
+
+TEST(Plugin, ABadSampleIsHeardAsSilence) {
+    Host host;
+    load_gear(host.instance);
+    host.set(Id::mix, 50);
+    auto input = noise(2, 2000);
+    input.at(10) = input.at(500, 1) = 0;
+    const auto expected = host.render(input);
+    input.at(10) = NAN;
+    input.at(500, 1) = INFINITY;
+    EXPECT_EQ(host.render(input).samples, expected.samples);
+}
+
+TEST(Plugin, AResetForgetsAllInput) {
+    Host host;
+    load_gear(host.instance);
+    host.set(Id::mix, 50);
+    host.prepare({44'100, 64});
+    const auto first = host.play(noise(2, 2000));
+    on_audio_thread([&] { host.instance.reset(); });
+    EXPECT_EQ(host.play(noise(2, 2000)).samples, first.samples);
+}
+
+TEST(Plugin, AProjectForAnAbsentBackEndPlaysOnTheCpuAndSaysSo) {
+    Host cpu;
+    load_gear(cpu.instance);
+    for (const char* backend : {"CUDA", "(spare 1)"}) {
+        if (backend == std::string{"CUDA"} && has_cuda()) continue;
+        plugin::State state = plugin::decode(cpu.instance.save());
+        state.values[plugin::Parameters::index(Id::backend)] = choice(Id::backend, backend);
+        Host host;
+        ASSERT_TRUE(host.instance.restore(encode(state)));
+        EXPECT_EQ(host.render(noise(2, 1000)).samples, cpu.render(noise(2, 1000)).samples);
+        EXPECT_THAT(host.instance.status().trouble, HasSubstr("so the CPU is playing"));
+        EXPECT_EQ(host.instance.save(), encode(state)) << "the project must keep its choice";
+    }
+}
+
+TEST(Plugin, SettingsThatCannotBePlayedLeaveTheSound) {
+    Host host;
+    host.set(Id::rate, "192 kHz");
+    host.prepare({100, 64});  // a ratio past the limit
+    EXPECT_THAT(host.instance.status().trouble, HasSubstr("cannot be played"));
+    EXPECT_EQ(host.render(noise(2, 100)).samples, noise(2, 100).samples);
+    host.prepare({});
+    EXPECT_EQ(host.instance.status().trouble, "");
+}
+
+TEST(Plugin, TheScopeReadsATonesLevelAndPitch) {
+    Host host;
+    host.set(Id::output_gain, -20);
+    plugin::Scope& scope = host.instance.scope();
+    for (const auto& [tap, level] : {std::pair{&scope.input, -6.02}, {&scope.output, -26.02}}) {
+        tap->watch(true);
+        host.render(tone(3000, 48'000, 9000));
+        EXPECT_NEAR(decibels(tap->take_peak(1)), level, 0.01);
+        EXPECT_EQ(tap->take_peak(1), 0);
+        plugin::Spectrum spectrum;
+        spectrum.update(*tap, 48'000, 0);
+        const auto levels = spectrum.decibels();
+        const auto top = std::ranges::max_element(levels);
+        EXPECT_NEAR(*top, level, 0.1);
+        EXPECT_NEAR(top - levels.begin(), spectrum.place_of(3000, 48'000) * (levels.size() - 1),
+                    0.5);
+        EXPECT_LT(top[20], -100);
+        spectrum.update(*tap, 48'000, 5);
+        EXPECT_EQ(*top, spectrum.floor_db) << "it must fall when the host stops";
+    }
+}
+
+TEST(Plugin, TheStatusLineGivesBackEndLatencyLoadAndRescues) {
+    EXPECT_EQ(plugin::status_line({.prepared = true,
+                                   .backend = Backend::cuda,
+                                   .latency_frames = 120,
+                                   .load = 0.07,
+                                   .rescued_blocks = 1,
+                                   .lost_blocks = 2}),
+              "CUDA  ·  2.5 ms latency  ·  7% load  ·  1 block rescued, 2 lost");
+}
+
+}  // namespace
+}  // namespace sincline::test

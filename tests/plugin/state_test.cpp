@@ -1,0 +1,176 @@
+// What the plugin loads and stores.
+#include "plugins/core/state.hpp"
+
+#include "tests/plugin/support.hpp"
+
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+namespace sincline::test {
+namespace {
+
+using testing::HasSubstr;
+
+/// The state that tests/fixtures/plugin-v1.state holds.
+void set_up(Host& host) {
+    load_gear(host.instance);
+    host.set(Id::rate, "32 kHz");
+    host.set(Id::quality, "Fast");
+    host.set(Id::phase, "Minimum");
+    host.set(Id::backend, "CPU");
+    host.set(Id::input_gain, 4.5F);
+    host.set(Id::output_gain, -3);
+    host.set(Id::mix, 80);
+    host.set(Id::model_size, 40);
+    host.set(Id::normalize, "On");
+    host.instance.editor_width = 1200;
+}
+
+std::string fixture() {
+    std::ifstream file{SINCLINE_SOURCE_DIR "/tests/fixtures/plugin-v1.state", std::ios::binary};
+    return {std::istreambuf_iterator<char>{file}, {}};
+}
+
+std::string title(Host& host, Slot slot) {
+    return title_of(host.instance.status().gear, slot);
+}
+
+TEST(PluginState, RestoresTheSoundOnceTheFilesAreGone) {
+    Host first;
+    set_up(first);
+    ASSERT_FALSE(std::filesystem::exists(first.instance.status().gear.path(Slot::model)));
+    const auto sound = first.render(noise(2, 3000));
+    for (const std::string& state : {first.instance.save(), fixture(), fixture() + "padding"}) {
+        Host second;
+        second.prepare({});
+        ASSERT_TRUE(second.instance.restore(state));
+        EXPECT_EQ(second.instance.latency_frames(), first.instance.latency_frames());
+        EXPECT_EQ(second.render(noise(2, 3000)).samples, sound.samples);
+        EXPECT_EQ(second.instance.parameters().all(), first.instance.parameters().all());
+        EXPECT_EQ(second.instance.editor_width, 1200);
+        EXPECT_EQ(title(second, Slot::model), "Crunch");
+        EXPECT_EQ(title(second, Slot::response), "Cab");
+    }
+}
+
+TEST(PluginState, AnEmptyOneEmptiesTheSlots) {
+    Host host;
+    set_up(host);
+    ASSERT_TRUE(host.instance.restore(Host{}.instance.save()));
+    EXPECT_EQ(host.render(noise(2, 100)).samples, noise(2, 100).samples);
+}
+
+TEST(PluginState, DamageIsRefusedAndLeavesTheSound) {
+    Host host;
+    host.set(Id::rate, "8 kHz");
+    const auto sound = host.render(noise(2, 1000));
+    const std::string good = fixture(), before = host.instance.save();
+    ASSERT_GT(good.size(), 1000U);
+    for (std::size_t at = 0; at < good.size(); at += at < 40 ? 1 : 13) {
+        std::string flipped = good;
+        flipped[at] ^= 1 << at % 8;
+        ASSERT_FALSE(host.instance.restore(flipped)) << at;
+        ASSERT_FALSE(host.instance.restore(good.substr(0, at))) << at;
+    }
+    EXPECT_EQ(host.instance.status().trouble, "The saved state was not loaded: it is damaged");
+
+    std::string later = good;
+    later[8] = plugin::state_version + 1;
+    EXPECT_FALSE(host.instance.restore(later));
+    EXPECT_THAT(host.instance.status().trouble, HasSubstr("a later release"));
+    EXPECT_EQ(host.instance.save(), before);
+    EXPECT_EQ(host.render(noise(2, 1000)).samples, sound.samples);
+}
+
+/// Hosts keep automation by key, and as a share of the range.
+TEST(PluginState, ParametersKeepTheirMeaning) {
+    std::string table;
+    for (const auto& spec : plugin::parameter_specs()) {
+        EXPECT_EQ(&plugin::spec_of(spec.id), &spec);
+        table += spec.key + (" " + spec.text(spec.least)) + ".." + spec.text(spec.most) + " " +
+                 spec.text(spec.initial) + " " + std::to_string(spec.choices.size()) + "\n";
+        EXPECT_EQ(spec.legal(NAN), spec.initial);
+        EXPECT_EQ(spec.legal(1e9F), spec.most);
+        EXPECT_EQ(spec.parse(spec.text(spec.least)), spec.least);
+    }
+    EXPECT_EQ(table,
+              "rate Auto..192 kHz Auto 12\nquality Fast..Best High 3\n"
+              "phase Linear..Minimum Linear 2\nbackend Auto..(spare 2) Auto 5\n"
+              "input_gain -24.0..+24.0 0.0 0\noutput_gain -36.0..+36.0 0.0 0\nmix 0..100 100 0\n"
+              "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On Off 2\n");
+    for (int i = 1; i < 12; ++i) {
+        EXPECT_EQ(plugin::kilohertz(plugin::rate_of_choice(i)),
+                  plugin::spec_of(Id::rate).choices[i]);
+    }
+    EXPECT_EQ(plugin::spec_of(Id::input_gain).parse(" -4,5 dB"), -4.5F);
+    EXPECT_EQ(plugin::spec_of(Id::input_gain).parse("loud"), std::nullopt);
+}
+
+TEST(PluginFiles, ABadOneIsNamedAndLeavesTheSound) {
+    const Folder folder;
+    const std::string good = folder.write("good", "");
+    ASSERT_EQ(mkfifo((good + ".pipe").c_str(), 0600), 0);
+    Host host;
+    load_gear(host.instance);
+    const std::string before = host.instance.save();
+    const auto refusal = [&](Slot slot, const std::string& path) {
+        EXPECT_FALSE(host.instance.load(slot, path));
+        EXPECT_EQ(host.instance.save(), before);
+        const std::string trouble = host.instance.status().trouble;
+        EXPECT_THAT(trouble, testing::Not(HasSubstr(good.substr(0, good.size() - 4))));
+        return trouble;
+    };
+    const auto wav = [&](const Audio<float>& taps, int rate = 48'000) {
+        return refusal(Slot::response, folder.write("a.wav", wav_bytes(taps, rate)));
+    };
+    EXPECT_EQ(refusal(Slot::response, good), "good was not loaded: it is empty");
+    EXPECT_THAT(refusal(Slot::response, folder.write("a.txt", model_text())),
+                HasSubstr("not audio"));
+    EXPECT_THAT(wav(cabinet(3)), HasSubstr("it has 3 channels"));
+    EXPECT_THAT(wav(cabinet(1, 6001), 100), HasSubstr("60 s long at most"));
+    EXPECT_THAT(wav(Audio<float>{1, 4, NAN}), HasSubstr("not finite"));
+    EXPECT_THAT(wav(cabinet(1, 0)), HasSubstr("empty"));
+    EXPECT_THAT(refusal(Slot::model, folder.write("\xFF\n.nam", "{")),
+                testing::StartsWith("\\xff\\x0a.nam was not loaded: "));
+    for (const Slot slot : {Slot::model, Slot::response}) {
+        EXPECT_THAT(refusal(slot, good + ".gone"), HasSubstr("No such file"));
+        EXPECT_THAT(refusal(slot, good + ".pipe"), HasSubstr("it is not a file"));
+    }
+    load_gear(host.instance);
+    EXPECT_EQ(host.instance.status().trouble, "");
+}
+
+TEST(PluginFiles, OtherTypesThanWavLoad) {
+    const Folder folder;
+    Host host;
+    // Sun audio: 16 bits, 48 kHz, mono, and one tap of a half.
+    const std::string au{".snd\0\0\0\x18\0\0\0\2\0\0\0\3\0\0\xBB\x80\0\0\0\1\x40\0", 26};
+    ASSERT_TRUE(host.instance.load(Slot::response, folder.write("a.au", au)));
+    EXPECT_EQ(host.render(Audio<float>{2, 1, 1}).at(0), 0.5F);
+}
+
+TEST(PluginFiles, SteppingGoesRoundTheFolderInOrderAndPastABadFile) {
+    const Folder folder;
+    Host host;
+    EXPECT_FALSE(host.instance.step(Slot::model, true));
+    host.instance.load(Slot::model, folder.write("amp 2.nam", model_text()));
+    EXPECT_FALSE(host.instance.step(Slot::model, true));
+    EXPECT_THAT(host.instance.status().trouble, HasSubstr("holds no other"));
+
+    for (const char* name : {"Amp 10.NAM", "Bäss.nam", "._amp 3.nam", "amp 4.wav"}) {
+        folder.write(name, "\xEF\xBB\xBF" + model_text());
+    }
+    folder.write("Amp 11.nam", "broken");
+    const auto step = [&](bool forward) {
+        return host.instance.step(Slot::model, forward) ? title(host, Slot::model) : "refused";
+    };
+    for (const char* next : {"Amp 10", "refused", "Bäss", "amp 2"}) EXPECT_EQ(step(true), next);
+    for (const char* next : {"Bäss", "refused", "Amp 10", "amp 2"}) EXPECT_EQ(step(false), next);
+
+    load_gear(host.instance);
+    EXPECT_EQ(step(true), "refused");
+    EXPECT_THAT(host.instance.status().trouble, HasSubstr("its folder is not there"));
+}
+
+}  // namespace
+}  // namespace sincline::test
