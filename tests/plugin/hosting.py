@@ -1,0 +1,86 @@
+"""The built plugin, as other people's hosts see it. It needs only NumPy and pedalboard."""
+
+import json
+import os
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pedalboard
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("SINCLINE_BIN", ROOT / "build" / "bin"))
+PLUGINS = Path(os.environ.get("SINCLINE_PLUGINS", BIN.parent / "plugins"))
+DIGITS = ".ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
+
+
+def model_text(width=8):
+    """A random WaveNet that distorts and puts out an offset."""
+    dilations = [1, 4, 16, 64, 256]
+    count = width + len(dilations) * (4 * width * width + 3 * width) + width + 1
+    layers = {"input_size": 1, "condition_size": 1, "head_size": 1, "channels": width}
+    layers |= {"kernel_size": 3, "dilations": dilations, "activation": "Tanh"}
+    layers |= {"gated": False, "head_bias": True}
+    return json.dumps(
+        {
+            "version": "0.5.4",
+            "architecture": "WaveNet",
+            "sample_rate": 48000,
+            "config": {"layers": [layers], "head": None, "head_scale": 0.5},
+            "weights": [*np.random.default_rng(1).uniform(-0.4, 0.4, count), 0.5],
+        }
+    ).encode()
+
+
+def cabinet(channels, frames=2000):
+    taps = np.random.default_rng(2).uniform(-0.2, 0.2, (frames, channels))
+    return (taps * np.exp(-np.arange(frames) / 200)[:, None]).astype(np.float32)
+
+
+def noise(channels, frames):
+    return np.random.default_rng(3).uniform(-0.3, 0.3, (channels, frames)).astype(np.float32)
+
+
+def error_db(actual, expected):
+    assert actual.shape == expected.shape
+    return 10 * np.log10(np.sum((actual - expected) ** 2) / np.sum(expected**2) + 1e-30)
+
+
+def state_of(model=None, taps=None, rate=48000, **values):
+    """Written from the format's description, apart from the plugin's own code."""
+    records = {key: struct.pack("<f", value) for key, value in values.items()}
+    if model is not None:
+        records["model.text"] = model
+    if taps is not None:
+        records["response.rate"] = struct.pack("<q", rate)
+        records["response.channels"] = struct.pack("<i", taps.shape[1])
+        records["response.taps"] = taps.astype("<f4").tobytes()
+    body = b"".join(
+        struct.pack("<I", len(name)) + name.encode() + struct.pack("<Q", len(value)) + value
+        for name, value in records.items()
+    )
+    state = b"SINCLINE" + struct.pack("<IQ", 1, len(body)) + body
+    return state + struct.pack("<I", zlib.crc32(state))
+
+
+def wrapped(state):
+    """As JUCE's hosts keep a VST3's state: XML, with a base 64 of its own."""
+    bits = np.unpackbits(np.frombuffer(state, np.uint8), bitorder="little")
+    sixes = np.pad(bits, (0, -len(bits) % 6)).reshape(-1, 6) @ (1 << np.arange(6))
+    text = f"{len(state)}." + "".join(DIGITS[digit] for digit in sixes)
+    xml = f"<VST3PluginState><IComponent>{text}</IComponent></VST3PluginState>".encode()
+    return b"VC2!" + struct.pack("<I", len(xml)) + xml + b"\0"
+
+
+def load(state=None):
+    plugin = pedalboard.load_plugin(str(PLUGINS / "Sincline.vst3"))
+    if state is not None:
+        plugin.raw_state = wrapped(state)
+    return plugin
+
+
+def logged(path):
+    """The engines in a SINCLINE_PLUGIN_LOG."""
+    lines = Path(path).read_text().splitlines()
+    return [dict(field.split("=") for field in line.split()) for line in lines]

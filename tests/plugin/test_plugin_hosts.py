@@ -1,0 +1,143 @@
+"""The installed plugin in hosts that others wrote: pedalboard and Ardour."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import hosting
+import numpy as np
+import pytest
+import soundfile
+from hosting import error_db, load, noise, state_of
+
+SHARED = hosting.ROOT.parent / "shared" / "data"
+
+
+def run(*command, **settings):
+    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home")
+    run("cmake", "--install", hosting.PLUGINS.parent, "--component", "plugin", "--prefix", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def loaded():
+    return load()
+
+
+@pytest.fixture
+def plugin(loaded):
+    loaded.raw_state = hosting.wrapped(state_of())
+    return loaded
+
+
+def without_dc(audio, rate):
+    """The high-pass that follows a model: first-order Butterworth, at 5 Hz."""
+    size = 1 << 18
+    delay = np.exp(-2j * np.pi * np.arange(size // 2 + 1) / size)
+    k = np.tan(np.pi * 5 / rate)
+    gain = (1 - delay) / (1 + k - (1 - k) * delay)
+    return np.fft.irfft(np.fft.rfft(audio, size) * gain)[:, : audio.shape[1]]
+
+
+def test_the_parameters_have_their_names(plugin):
+    assert [parameter.name for parameter in plugin.parameters.values()] == [
+        *("Rate", "Quality", "Phase", "Backend", "Input Gain", "Output Gain", "Mix", "Bypass"),
+        *("Model Size", "Normalize"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rate", "block"), [(44100, 1), (48000, 64), (96000, 1000), (192000, 4096)]
+)
+def test_at_16_khz_it_lines_up_and_cuts_off(plugin, rate, block):
+    # pedalboard takes off the latency that the plugin reports.
+    plugin.rate = "16 kHz"
+    tones = np.sin(2 * np.pi * np.outer([1000, 9000], np.arange(rate // 5)) / rate)
+    sound = plugin(tones.astype(np.float32), rate, buffer_size=block)
+    middle = slice(rate // 20, -rate // 20)
+    assert plugin.reported_latency_samples > 0
+    assert error_db(sound[0, middle], tones[0, middle]) < -100
+    assert np.abs(sound[1, middle]).max() < 1e-6
+
+
+def assert_matches_the_command_line(plugin, folder, audio, rate, model, response):
+    soundfile.write(folder / "in.wav", audio.T, rate, "FLOAT")
+    command = [hosting.BIN / "sincline", "amp", folder / "in.wav", folder / "out.wav"]
+    run(*command, "--model", model, "--ir", response, "--backend", "cpu", "--format", "float32")
+    expected = soundfile.read(folder / "out.wav", always_2d=True)[0].T[:, : audio.shape[1]]
+    taps, taps_rate = soundfile.read(response, always_2d=True)
+    plugin.raw_state = hosting.wrapped(state_of(model.read_bytes(), taps, taps_rate))
+    assert error_db(plugin(audio, rate, buffer_size=100), without_dc(expected, rate)) < -80
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(44100, 2), (48000, 1), (96000, 1)])
+def test_a_model_and_a_cabinet_match_the_command_line(plugin, tmp_path, rate, channels):
+    model, response = tmp_path / "amp.nam", tmp_path / "cab.wav"
+    model.write_bytes(hosting.model_text())
+    soundfile.write(response, hosting.cabinet(channels), 44100, "FLOAT")
+    audio = noise(channels, rate // 2)
+    assert_matches_the_command_line(plugin, tmp_path, audio, rate, model, response)
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the shared models are absent")
+def test_a_real_amp_and_cabinet_match_the_command_line(plugin, tmp_path):
+    guitar, rate = soundfile.read(SHARED / "nam" / "input.wav", dtype="float32")
+    gear = SHARED / "nam" / "wavenet_a1_standard.nam", SHARED / "ir" / "cab_modern_uk_001.wav"
+    assert_matches_the_command_line(plugin, tmp_path, np.stack([guitar, -guitar]), rate, *gear)
+
+
+def test_state_passes_through_a_host_and_damage_changes_nothing(plugin):
+    state = (hosting.ROOT / "tests" / "fixtures" / "plugin-v1.state").read_bytes()
+    plugin.raw_state = hosting.wrapped(state)
+    assert (plugin.rate, plugin.input_gain_db) == ("32 kHz", 4.5)
+    sound = plugin(noise(2, 5000), 48000)
+    assert error_db(sound, noise(2, 5000)) > -20
+    other = load()
+    other.raw_state = plugin.raw_state
+    other.raw_state = hosting.wrapped(state_of(mix=0)[:-1])
+    assert np.array_equal(other(noise(2, 5000), 48000), sound)
+
+
+def test_a_scan_looks_for_no_driver_and_needs_few_libraries():
+    script = "import hosting; hosting.load()(hosting.noise(2, 5000), 48000)"
+    trace = run(sys.executable, "-c", script, PYTHONPATH=Path(__file__).parent, LD_DEBUG="files")
+    assert "Sincline.so" in trace.stderr
+    assert not re.search("libcuda|libOpenCL|libnvidia|libsndfile", trace.stderr)
+    for binary in hosting.PLUGINS.glob("Sincline.*/**/*.so"):
+        needed = set(re.findall(r"NEEDED +(lib[a-z]+)", run("objdump", "-p", binary).stdout))
+        assert needed - {"libc", "libm", "libgcc", "libstdc"} <= {
+            *("libfreetype", "libpng", "libjpeg", "libz", "libhwy")
+        }
+
+
+@needs("ardour7-lua")
+def test_ardour_loads_both_formats_and_reads_the_latency(plugin, home, tmp_path):
+    plugin.rate = "16 kHz"
+    plugin(noise(2, 100), 48000)
+    latency = plugin.reported_latency_samples
+    settings = {"HOME": home, "XDG_CONFIG_HOME": tmp_path, "XDG_CACHE_HOME": tmp_path}
+    scanner = "/usr/lib/ardour7/ardour-vst3-scanner"
+    bundle = home / ".vst3" / "Sincline.vst3"
+    run(scanner, "-f", bundle, LD_LIBRARY_PATH="/usr/lib/ardour7", **settings)
+    script = Path(__file__).with_name("ardour.lua")
+    said = run("ardour7-lua", script, SESSION=tmp_path / "session", **settings).stdout
+    assert latency > 0
+    assert re.findall(r"latency\s+(\w+)\s+(\d+)\s+(\d+)", said) == [
+        ("VST3", "0", str(latency)),
+        ("LV2", "0", str(latency)),
+    ], said
