@@ -3,6 +3,8 @@
 #include "host/audio_file/audio_reader.hpp"
 #include "host/io/console.hpp"
 
+#include <sincline/resample_spec.hpp>
+
 #include <algorithm>
 #include <filesystem>
 #include <utility>

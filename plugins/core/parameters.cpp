@@ -74,7 +74,7 @@ std::string ParameterSpec::text(float value) const {
     if (!choices.empty()) return choices[static_cast<std::size_t>(value)];
     if (least >= 0) return host::decimal(value, 0);
     const double shown = std::round(value * 10.0) / 10 + 0.0;
-    return (shown > 0 ? "+" : "") + host::decimal(shown, 1);
+    return std::string{shown > 0 ? "+" : ""}.append(host::decimal(shown, 1));
 }
 
 std::optional<float> ParameterSpec::parse(std::string_view text) const {

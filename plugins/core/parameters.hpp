@@ -45,6 +45,13 @@ struct ParameterSpec {
 
     /// The nearest value that it can have.
     [[nodiscard]] float legal(float value) const noexcept;
+    [[nodiscard]] float share_of(float value) const noexcept {
+        return (value - least) / (most - least);
+    }
+    [[nodiscard]] float value_at(float share) const noexcept {
+        return legal(least + share * (most - least));
+    }
+
     [[nodiscard]] std::string text(float value) const;  ///< Without the unit.
     [[nodiscard]] std::optional<float> parse(std::string_view text) const;
 };

@@ -26,7 +26,7 @@ protected:
         addAndMakeVisible(widget);
     }
 
-    void set(float value) { parameter_.setValueNotifyingHost(parameter_.convertTo0to1(value)); }
+    void set(float value) { parameter_.setValueNotifyingHost(spec_.share_of(value)); }
 
     void set_at_once(float value) {
         parameter_.beginChangeGesture();
@@ -39,7 +39,7 @@ protected:
     }
 
     [[nodiscard]] const ParameterSpec& spec() const noexcept { return spec_; }
-    [[nodiscard]] juce::RangedAudioParameter& parameter() const noexcept { return parameter_; }
+    [[nodiscard]] juce::AudioProcessorParameter& parameter() const noexcept { return parameter_; }
 
     static constexpr int name_height = 18;
 
@@ -48,7 +48,7 @@ private:
     void focusOfChildComponentChanged(FocusChangeType) override { repaint(); }
 
     const ParameterSpec& spec_;
-    juce::RangedAudioParameter& parameter_;
+    juce::AudioProcessorParameter& parameter_;
     const Parameters& values_;
 };
 

@@ -2,6 +2,8 @@
 
 #include "plugins/juce/editor.hpp"
 
+#include <pluginterfaces/vst/ivsteditcontroller.h>
+
 #include <cmath>
 
 namespace sincline::plugin {
@@ -16,23 +18,30 @@ public:
               spec.name,
               juce::AudioProcessorParameterWithIDAttributes{}.withLabel(spec.unit)},
           spec_{spec},
-          values_{values},
-          range_{spec.least, spec.most, spec.choices.empty() ? 0.0F : 1.0F} {}
+          values_{values} {
+        // A list keeps the range from 0 to 1, because JUCE's LV2 labels its choices by their share.
+        if (spec.choices.empty()) range_ = {spec.least, spec.most};
+    }
 
     const juce::NormalisableRange<float>& getNormalisableRange() const override { return range_; }
-    float getValue() const override { return convertTo0to1(values_.get(spec_.id)); }
-    void setValue(float share) override { values_.set(spec_.id, convertFrom0to1(share)); }
-    float getDefaultValue() const override { return convertTo0to1(spec_.initial); }
+    float getValue() const override { return spec_.share_of(values_.get(spec_.id)); }
+    void setValue(float share) override { values_.set(spec_.id, spec_.value_at(share)); }
+    float getDefaultValue() const override { return spec_.share_of(spec_.initial); }
     bool isDiscrete() const override { return !spec_.choices.empty(); }
     bool isBoolean() const override { return spec_.id == Id::bypass || spec_.id == Id::normalize; }
 
+    int getNumSteps() const override {
+        return isDiscrete() ? static_cast<int>(spec_.choices.size())
+                            : RangedAudioParameter::getNumSteps();
+    }
+
     juce::String getText(float share, int) const override {
-        return juce_text(spec_.text(convertFrom0to1(share)));
+        return juce_text(spec_.text(spec_.value_at(share)));
     }
 
     float getValueForText(const juce::String& text) const override {
         const auto value = spec_.parse(text.trim().toRawUTF8());
-        return value ? convertTo0to1(*value) : getValue();
+        return value ? spec_.share_of(*value) : getValue();
     }
 
 private:
@@ -47,14 +56,32 @@ PluginProcessor::PluginProcessor()
     : AudioProcessor{BusesProperties{}
                          .withInput("Input", juce::AudioChannelSet::stereo())
                          .withOutput("Output", juce::AudioChannelSet::stereo())},
-      instance_{[this] { setLatencySamples(static_cast<int>(instance_.latency_frames())); }} {
+      instance_{[this] { announce_latency(); }} {
     for (const ParameterSpec& spec : parameter_specs()) {
         addParameter(new HostParameter{spec, instance_.parameters()});
     }
 }
 
-juce::RangedAudioParameter& PluginProcessor::parameter(Id id) const {
-    return *static_cast<HostParameter*>(getParameters()[static_cast<int>(id)]);
+juce::AudioProcessorParameter& PluginProcessor::parameter(Id id) const {
+    return *getParameters()[static_cast<int>(id)];
+}
+
+void PluginProcessor::setIComponentHandler(Steinberg::FUnknown* host) {
+    vst3_host_ = host;
+    host_thread_ = std::this_thread::get_id();
+}
+
+void PluginProcessor::announce_latency() {
+    const auto latency = static_cast<int>(instance_.latency_frames());
+    setLatencySamples(latency);
+    // On Linux with no window open, JUCE tells a VST3 host later, from a thread of its own. A host
+    // that renders at once would use the old latency, so on its own thread it is told now.
+    if (std::this_thread::get_id() != host_thread_) return;
+    if (std::exchange(told_latency_, latency) == latency) return;
+    auto* host = static_cast<Steinberg::Vst::IComponentHandler*>(vst3_host_.load());
+    if (host != nullptr && !juce::MessageManager::existsAndIsCurrentThread()) {
+        host->restartComponent(Steinberg::Vst::kLatencyChanged);
+    }
 }
 
 void PluginProcessor::gear_changed(bool changed) {

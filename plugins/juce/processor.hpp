@@ -11,12 +11,12 @@ namespace sincline::plugin {
     return juce::String::fromUTF8(utf8.c_str());
 }
 
-class PluginProcessor final : public juce::AudioProcessor {
+class PluginProcessor final : public juce::AudioProcessor, public juce::VST3ClientExtensions {
 public:
     PluginProcessor();
 
     [[nodiscard]] Instance& instance() noexcept { return instance_; }
-    [[nodiscard]] juce::RangedAudioParameter& parameter(Id id) const;
+    [[nodiscard]] juce::AudioProcessorParameter& parameter(Id id) const;
 
     /// Tells the host that its project has changed, if it has.
     void gear_changed(bool changed);
@@ -45,7 +45,14 @@ public:
     const juce::String getProgramName(int) override { return "Default"; }
     void changeProgramName(int, const juce::String&) override {}
 
+    void setIComponentHandler(Steinberg::FUnknown* host) override;
+
 private:
+    void announce_latency();
+
+    std::atomic<Steinberg::FUnknown*> vst3_host_{nullptr};
+    std::atomic<std::thread::id> host_thread_{};
+    int told_latency_ = 0;  // on host_thread_ alone
     Instance instance_;
 };
 

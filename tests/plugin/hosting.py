@@ -47,13 +47,13 @@ def error_db(actual, expected):
     return 10 * np.log10(np.sum((actual - expected) ** 2) / np.sum(expected**2) + 1e-30)
 
 
-def state_of(model=None, taps=None, rate=48000, **values):
+def state_of(model=None, taps=None, taps_rate=48000, **values):
     """Written from the format's description, apart from the plugin's own code."""
     records = {key: struct.pack("<f", value) for key, value in values.items()}
     if model is not None:
         records["model.text"] = model
     if taps is not None:
-        records["response.rate"] = struct.pack("<q", rate)
+        records["response.rate"] = struct.pack("<q", taps_rate)
         records["response.channels"] = struct.pack("<i", taps.shape[1])
         records["response.taps"] = taps.astype("<f4").tobytes()
     body = b"".join(
@@ -64,11 +64,15 @@ def state_of(model=None, taps=None, rate=48000, **values):
     return state + struct.pack("<I", zlib.crc32(state))
 
 
-def wrapped(state):
-    """As JUCE's hosts keep a VST3's state: XML, with a base 64 of its own."""
+def juce_base64(state):
     bits = np.unpackbits(np.frombuffer(state, np.uint8), bitorder="little")
     sixes = np.pad(bits, (0, -len(bits) % 6)).reshape(-1, 6) @ (1 << np.arange(6))
-    text = f"{len(state)}." + "".join(DIGITS[digit] for digit in sixes)
+    return f"{len(state)}." + "".join(DIGITS[digit] for digit in sixes)
+
+
+def wrapped(state):
+    """As JUCE's hosts keep a VST3's state."""
+    text = juce_base64(state)
     xml = f"<VST3PluginState><IComponent>{text}</IComponent></VST3PluginState>".encode()
     return b"VC2!" + struct.pack("<I", len(xml)) + xml + b"\0"
 

@@ -5,10 +5,15 @@
 
 #include <set>
 
-// JUCE's own wrappers turn its loop with this.
+// NOLINTBEGIN(readability-identifier-naming)
 namespace juce {
-bool dispatchNextMessageOnSystemQueue(bool);  // NOLINT(readability-identifier-naming)
+bool dispatchNextMessageOnSystemQueue(bool);  // JUCE's own wrappers turn its loop with this.
 }
+
+// X11's header defines macros that break GoogleTest's.
+extern "C" void* XOpenDisplay(const char*);
+extern "C" unsigned long XInternAtom(void*, const char*, int);
+// NOLINTEND(readability-identifier-naming)
 
 namespace sincline::test {
 namespace {
@@ -18,6 +23,16 @@ using Editor = std::unique_ptr<juce::AudioProcessorEditor>;
 
 class PluginInJuce : public testing::Test {
 protected:
+    /// JUCE counts on names that a window manager would have made.
+    static void SetUpTestSuite() {
+        static void* const display = XOpenDisplay(nullptr);
+        if (display == nullptr) return;
+        for (const char* name :
+             {"WM_PROTOCOLS", "_NET_WM_WINDOW_TYPE", "_NET_WM_STATE", "WM_STATE"}) {
+            XInternAtom(display, name, 0);
+        }
+    }
+
     PluginInJuce() {
         PluginProcessor source;
         load_gear(source.instance());
@@ -86,7 +101,7 @@ TEST_F(PluginInJuce, ThirtyTwoInstancesPlayAlike) {
             ASSERT_EQ(play(processor, 128), first);
         }
         if (block == 7) {
-            EXPECT_GT(std::ranges::max(first), 0.01);
+            EXPECT_GT(std::ranges::max(first) - std::ranges::min(first), 0.01);
         }
     }
 }

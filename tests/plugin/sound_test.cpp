@@ -266,17 +266,17 @@ TEST(Plugin, ANewModelComesInWarm) {
     host.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
     first.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
     second.instance.load(Slot::model, folder.write("2.nam", model_text(2)));
-    const auto input = tone(440, 48'000, 24'000);
+    const auto input = tone(440, 48'000, 36'000);
     const auto from = first.render(input), to = second.render(input);
     auto output = host.render(input.cut(0, 10'000));
     EXPECT_TRUE(host.instance.step(Slot::model, true));
-    append(output, host.play(input.cut(10'000, 14'000), blocks_of(64), true));
+    append(output, host.play(input.cut(10'000, 26'000), blocks_of(64), true));
     for (Frames f = 0; f < input.frames(); ++f) {
         // All that may be left over is the last of the new model's offset.
         ASSERT_GE(output.at(f), std::min(from.at(f), to.at(f)) - 0.01) << f;
         ASSERT_LE(output.at(f), std::max(from.at(f), to.at(f)) + 0.01) << f;
     }
-    EXPECT_LT(error_db(output.cut(23'000, 1000), to.cut(23'000, 1000)), -60);
+    EXPECT_LT(error_db(output.cut(35'000, 1000), to.cut(35'000, 1000)), -100);
 }
 
 TEST(Plugin, ABadSampleIsHeardAsSilence) {

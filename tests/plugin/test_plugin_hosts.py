@@ -130,6 +130,15 @@ def test_ardour_loads_both_formats_and_reads_the_latency(plugin, home, tmp_path)
     plugin.rate = "16 kHz"
     plugin(noise(2, 100), 48000)
     latency = plugin.reported_latency_samples
+    preset = home / ".lv2" / "preset.lv2"
+    preset.mkdir()
+    state = hosting.juce_base64(state_of(rate=2))
+    (preset / "manifest.ttl").write_text(
+        f"""<urn:sincline:test> a <http://lv2plug.in/ns/ext/presets#Preset> ;
+        <http://lv2plug.in/ns/lv2core#appliesTo> <urn:sincline:plugin> ;
+        <http://www.w3.org/2000/01/rdf-schema#label> "16 kHz" ;
+        <http://lv2plug.in/ns/ext/state#state> [ <urn:sincline:plugin:StateString> "{state}" ] ."""
+    )
     settings = {"HOME": home, "XDG_CONFIG_HOME": tmp_path, "XDG_CACHE_HOME": tmp_path}
     scanner = "/usr/lib/ardour7/ardour-vst3-scanner"
     bundle = home / ".vst3" / "Sincline.vst3"
