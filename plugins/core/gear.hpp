@@ -34,6 +34,7 @@ struct ResponseFile {
     std::int64_t rate;
     int channels;  ///< Mono, stereo, or LL, LR, RL and RR.
     std::vector<float> taps;
+    double gain_db = 0;   ///< About how much louder it makes music, within 60 dB.
     std::string warning;  ///< A fault that reading got past.
 };
 

@@ -218,7 +218,7 @@ Status Instance::status() const {
         if (status.trouble.empty()) status.trouble = latest_->notice();
         if (status.trouble.empty() && stats.device_failure != nullptr) {
             status.trouble =
-                std::string{"The GPU failed, so the CPU is playing: "} + stats.device_failure;
+                std::string{"The CPU is playing instead. The GPU failed: "} + stats.device_failure;
         }
     }
     status.trouble = host::printable(status.trouble);

@@ -27,9 +27,10 @@ enum class Id : std::uint8_t {
     bypass,
     model_size,
     normalize,
+    normalize_response,
 };
 
-inline constexpr std::size_t parameter_count = 10;
+inline constexpr std::size_t parameter_count = 11;
 
 struct ParameterSpec {
     Id id{};

@@ -16,10 +16,6 @@ float blend(float from, float to, float share) noexcept {
     return from * (1 - share) + to * share;
 }
 
-float gain_of(float decibels) noexcept {
-    return std::pow(10.0F, decibels / 20);
-}
-
 }  // namespace
 
 void Player::Ramp::aim(float target, Frames frames) noexcept {
@@ -63,6 +59,7 @@ void Player::aim(Frames ramp_frames) noexcept {
     mix_.aim(parameters_.get(Id::mix) / 100, ramp_frames);
     bypass_.aim(parameters_.get(Id::bypass), ramp_frames);
     normalize_.aim(parameters_.get(Id::normalize), ramp_frames);
+    normalize_response_.aim(parameters_.get(Id::normalize_response), ramp_frames);
 }
 
 void Player::process(float* const* planes, Frames frames, bool offline) noexcept {
@@ -123,10 +120,10 @@ void Player::mix(float* const* planes, Frames first, Frames frames) noexcept {
         const Frames position = coming_ != nullptr ? fade_position_ + f : 0;
         const float along = std::clamp(static_cast<float>(position) / fade_frames_, 0.0F, 1.0F);
         const float fade = along * along * (3 - 2 * along);
-        const float normalize = normalize_.next(), share = mix_.next();
-        const float gain = output_gain_.next(), bypass = bypass_.next();
-        const float from_gain = blend(1, playing_->normal_gain(), normalize);
-        const float to_gain = blend(1, next.normal_gain(), normalize);
+        const float model = normalize_.next(), response = normalize_response_.next();
+        const float share = mix_.next(), gain = output_gain_.next(), bypass = bypass_.next();
+        const float from_gain = playing_->normal_gain(model, response);
+        const float to_gain = next.normal_gain(model, response);
         for (int c = 0; c < format_.outputs; ++c) {
             const float dry = blend(from[c].dry[f], to[c].dry[f], fade);
             const float wet = blend(from[c].wet[f] * from_gain, to[c].wet[f] * to_gain, fade);

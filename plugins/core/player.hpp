@@ -71,7 +71,7 @@ private:
     Voice* coming_ = nullptr;
     Frames fade_position_ = 0;  ///< Negative while the coming voice warms up.
     Frames fade_frames_ = 1;
-    Ramp input_gain_, output_gain_, mix_, bypass_, normalize_;
+    Ramp input_gain_, output_gain_, mix_, bypass_, normalize_, normalize_response_;
 };
 
 }  // namespace sincline::plugin

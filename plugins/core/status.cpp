@@ -3,6 +3,7 @@
 #include "host/io/console.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 namespace sincline::plugin {
@@ -12,7 +13,9 @@ constexpr const char* dot = "  \xC2\xB7  ";
 
 std::string describe(const AmpModel& amp) {
     const AmpInfo& info = amp.info();
-    std::string line = info.architecture + dot + kilohertz(static_cast<double>(amp.rate()));
+    const auto sizes = std::ssize(info.size_steps) + 1;
+    std::string line = (sizes > 1 ? host::counted(sizes, "size") : info.architecture) + dot +
+                       kilohertz(static_cast<double>(amp.rate()));
     for (const char* key : {"gear_model", "modeled_by"}) {
         const auto found = info.text.find(key);
         if (found != info.text.end() && !found->second.empty()) {
@@ -25,10 +28,12 @@ std::string describe(const AmpModel& amp) {
 std::string describe(const ResponseFile& response) {
     const double seconds = static_cast<double>(response.frames()) / response.rate;
     const int channels = response.channels;
+    const long gain = std::lround(response.gain_db);
     const std::string layout = channels == 1 ? "Mono" : channels == 2 ? "Stereo" : "True stereo";
     return layout + dot + kilohertz(static_cast<double>(response.rate)) + dot +
            (seconds < 1 ? host::decimal(1000 * seconds, 0) + " ms"
-                        : host::decimal(seconds, 1) + " s");
+                        : host::decimal(seconds, 1) + " s") +
+           dot + (gain > 0 ? "+" : "") + std::to_string(gain) + " dB";
 }
 
 }  // namespace

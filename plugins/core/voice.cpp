@@ -47,7 +47,7 @@ Engine start_engine(const Recipe& recipe, const Route& route, std::string& notic
         return Engine{route.chain, config};
     };
     if (!recipe.backend) {
-        notice = "This release does not have that back end, so the CPU is playing.";
+        notice = "The CPU is playing instead. This release does not have that back end.";
     } else if (*recipe.backend == Backend::automatic) {
         // A GPU costs latency, and a scan must touch no driver, so it is the last resort.
         Engine engine = on(Backend::cpu);
@@ -58,7 +58,7 @@ Engine start_engine(const Recipe& recipe, const Route& route, std::string& notic
         try {
             return on(*recipe.backend);
         } catch (const Error& error) {
-            notice = std::string{"The GPU cannot be used, so the CPU is playing: "} + error.what();
+            notice = std::string{"The CPU is playing instead. "} + error.what();
         }
     }
     return on(Backend::cpu);
@@ -73,10 +73,9 @@ Voice::Voice(Recipe recipe)
       dry_{recipe_.format.block_frames},
       wet_{recipe_.format.block_frames},
       line_{engine_.latency_frames() + 1} {
-    if (const auto& model = recipe_.gear.model) {
-        normal_gain_ =
-            static_cast<float>(std::pow(10, model->amp.normalized().output_gain_db() / 20));
-    }
+    const auto& [model, response] = recipe_.gear;
+    if (model) model_gain_ = gain_of(model->amp.normalized().output_gain_db());
+    if (response) response_gain_ = gain_of(-response->gain_db);
 }
 
 Voice::~Voice() {

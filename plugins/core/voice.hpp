@@ -7,10 +7,15 @@
 
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <string>
 #include <vector>
 
 namespace sincline::plugin {
+
+[[nodiscard]] inline float gain_of(double decibels) noexcept {
+    return static_cast<float>(std::pow(10, decibels / 20));
+}
 
 /// Planar room for a block.
 class Planes {
@@ -62,8 +67,10 @@ public:
     /// How long it must play unheard to sound as if it had always been playing.
     [[nodiscard]] Frames warm_up_frames() const noexcept;
 
-    /// What Normalize multiplies wet() by.
-    [[nodiscard]] float normal_gain() const noexcept { return normal_gain_; }
+    /// What to multiply wet() by, to normalize the model and the response each by a share.
+    [[nodiscard]] float normal_gain(float model, float response) const noexcept {
+        return (1 - model + model * model_gain_) * (1 - response + response * response_gain_);
+    }
 
     /// The audio thread's last touch, after which the voice may be destroyed.
     void retire() noexcept { retired_.store(true, std::memory_order_release); }
@@ -82,7 +89,7 @@ private:
     Route route_;
     std::string notice_;
     Engine engine_;
-    float normal_gain_ = 1;
+    float model_gain_ = 1, response_gain_ = 1;
     Planes dry_, wet_, line_;
     Frames line_position_ = 0;
     std::array<DcState, most_channels> dc_{};

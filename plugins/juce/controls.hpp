@@ -59,7 +59,9 @@ public:
         slider_.setDoubleClickReturnValue(true, spec().initial);
         slider_.setTextBoxStyle(juce::Slider::TextBoxBelow, false, 76, 20);
         slider_.textFromValueFunction = [this](double value) {
-            return juce_text(spec().text(static_cast<float>(value)) + " " + spec().unit);
+            const juce::String unit = spec().unit;
+            return juce_text(spec().text(static_cast<float>(value))) + (unit == "%" ? "" : " ") +
+                   unit;
         };
         slider_.valueFromTextFunction = [this](const juce::String& text) {
             return spec().parse(text.toRawUTF8()).value_or(slider_.getValue());
@@ -103,7 +105,7 @@ private:
     }
 
     void paint(juce::Graphics& g) override { draw_name(g, juce::Justification::centred); }
-    void resized() override { slider_.setBounds(getLocalBounds().withTrimmedTop(name_height)); }
+    void resized() override { slider_.setBounds(getLocalBounds().withTrimmedTop(name_height + 3)); }
 
     KeyedSlider slider_;
     std::optional<float> shown_;
@@ -134,42 +136,27 @@ private:
     std::optional<float> shown_;
 };
 
-/// Its name is above it, or before it if it has no room for that.
 class Switch final : public Control {
 public:
-    Switch(PluginProcessor& processor, Id id) : Control{processor, id} {
+    Switch(PluginProcessor& processor, Id id, const char* caption)
+        : Control{processor, id}, caption_{caption} {
         button_.onClick = [this] { set_at_once(button_.getToggleState() ? 1 : 0); };
         adopt(button_);
     }
 
 private:
-    [[nodiscard]] bool is_tall() const { return getHeight() > 3 * name_height; }
-
     void show(float value) override {
         button_.setToggleState(value > 0, juce::dontSendNotification);
-        if (std::exchange(shown_, value) != value) repaint();
     }
+    void resized() override { button_.setBounds(getLocalBounds().removeFromRight(38)); }
 
     void paint(juce::Graphics& g) override {
-        Box box = getLocalBounds().toFloat();
-        if (!is_tall()) {
-            return draw_caption(g, spec().name, box.withTrimmedRight(50),
-                                juce::Justification::right);
-        }
-        draw_name(g, juce::Justification::centred);
-        draw_text(g, spec().text(shown_), box.removeFromBottom(20), font_of(13),
-                  colours::text.withAlpha(isEnabled() ? 1 : 0.5F), juce::Justification::centred);
+        draw_caption(g, caption_, getLocalBounds().toFloat().withTrimmedRight(46),
+                     juce::Justification::right);
     }
 
-    void resized() override {
-        auto box = getLocalBounds();
-        button_.setBounds(is_tall() ? box.withSizeKeepingCentre(48, 32) : box.removeFromRight(42));
-    }
-
-    void enablementChanged() override { repaint(); }
-
+    const char* caption_;
     juce::ToggleButton button_;
-    float shown_ = 0;
 };
 
 }  // namespace sincline::plugin

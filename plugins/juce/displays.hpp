@@ -158,9 +158,9 @@ private:
         draw_panel(g, box, colours::well, colours::control);
         draw_caption(g, getTitle(), box.removeFromTop(28), juce::Justification::centred);
         const juce::Colour held_colour = held_ > 0 ? colours::alarm : colours::text;
-        draw_text(g, held_ > bottom_db ? juce::String{held_, 1} : "dB", box.removeFromBottom(26),
-                  font_of(10), held_ > bottom_db ? held_colour : colours::quiet,
-                  juce::Justification::centred);
+        draw_text(g, held_ > bottom_db ? (held_ > 0 ? "+" : "") + juce::String{held_, 1} : "dB",
+                  box.removeFromBottom(26), font_of(10),
+                  held_ > bottom_db ? held_colour : colours::quiet, juce::Justification::centred);
 
         box = box.withSizeKeepingCentre(18, box.getHeight());
         const auto y_of = [&](float decibels) {

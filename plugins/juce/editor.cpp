@@ -18,8 +18,9 @@ public:
         : instance_{processor.instance()},
           model_{processor, Slot::model},
           response_{processor, Slot::response},
-          bypass_{processor, Id::bypass},
-          normalize_{processor, Id::normalize},
+          bypass_{processor, Id::bypass, "Bypass"},
+          normalize_{processor, Id::normalize, "Normalize"},
+          normalize_response_{processor, Id::normalize_response, "Normalize"},
           input_gain_{processor, Id::input_gain},
           model_size_{processor, Id::model_size},
           mix_{processor, Id::mix},
@@ -52,6 +53,7 @@ public:
         const AmpInfo* info = status.gear.model ? &status.gear.model->amp.info() : nullptr;
         model_size_.setEnabled(info != nullptr && !info->size_steps.empty());
         normalize_.setEnabled(info != nullptr && info->loudness_db);
+        normalize_response_.setEnabled(status.gear.response != nullptr);
 
         Scope& scope = instance_.scope();
         spectra_.update(scope, status, seconds);
@@ -68,8 +70,12 @@ public:
 
 private:
     [[nodiscard]] std::array<Control*, parameter_count> controls() {
-        return {&input_gain_, &model_size_, &normalize_, &mix_,   &output_gain_,
-                &rate_,       &backend_,    &quality_,   &phase_, &bypass_};
+        return {&normalize_,  &normalize_response_,
+                &input_gain_, &model_size_,
+                &mix_,        &output_gain_,
+                &rate_,       &backend_,
+                &quality_,    &phase_,
+                &bypass_};
     }
 
     void paint(juce::Graphics& g) override {
@@ -101,17 +107,21 @@ private:
         auto cards = box.removeFromTop(88);
         model_.setBounds(cards.removeFromLeft((cards.getWidth() - gap) / 2));
         response_.setBounds(cards.withTrimmedLeft(gap));
+        normalize_.setBounds(model_.getRight() - 134, model_.getBottom() - 34, 124, 26);
+        normalize_response_.setBounds(normalize_.getBounds().withRightX(response_.getRight() - 10));
 
         levels_ = box.removeFromBottom(128);
         conversion_ = levels_.removeFromRight(300);
         levels_.removeFromRight(gap);
-        auto row = levels_.reduced(10, 12);
-        const int column = row.getWidth() / 5;
-        const auto all = controls();
-        for (int i = 0; i < 5; ++i) all[i]->setBounds(row.removeFromLeft(column));
+        auto row = levels_.reduced(10, 10);
+        const int column = row.getWidth() / 4;
+        for (Knob* knob : {&input_gain_, &model_size_, &mix_, &output_gain_}) {
+            knob->setBounds(row.removeFromLeft(column));
+        }
+        const std::array lists{&rate_, &backend_, &quality_, &phase_};
         for (int i = 0; i < 4; ++i) {
-            all[5 + i]->setBounds(conversion_.getX() + 16 + i % 2 * 140,
-                                  conversion_.getY() + 12 + i / 2 * 54, 128, 46);
+            lists[i]->setBounds(conversion_.getX() + 16 + i % 2 * 140,
+                                conversion_.getY() + 10 + i / 2 * 55, 128, 47);
         }
 
         box.reduce(0, gap);
@@ -122,7 +132,7 @@ private:
 
     Instance& instance_;
     GearCard model_, response_;
-    Switch bypass_, normalize_;
+    Switch bypass_, normalize_, normalize_response_;
     Knob input_gain_, model_size_, mix_, output_gain_;
     List rate_, quality_, phase_, backend_;
     SpectrumView spectra_;

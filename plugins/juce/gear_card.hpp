@@ -92,15 +92,15 @@ private:
         box.reduce(16, 10);
         draw_caption(g, caption(), box.removeFromTop(22));
         const Box title = box.removeFromTop(28);
+        box.removeFromRight(120);  // for the switch
         if (is_loaded()) {
             draw_text(g, title_, title, font_of(17, true), colours::text);
             draw_text(g, details_, box, font_of(12), colours::quiet);
         } else {
             draw_text(g, "No " + noun_, title, font_of(17), colours::quiet);
-            draw_text(g,
-                      slot_ == Slot::model ? "Drop a .nam file here"
-                                           : "Drop a cabinet or a room here, as an audio file",
-                      box, font_of(12), colours::quiet);
+            draw_text(
+                g, slot_ == Slot::model ? "Drop a .nam file here" : "Drop a cabinet or a room here",
+                box, font_of(12), colours::quiet);
         }
     }
 

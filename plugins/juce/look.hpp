@@ -99,16 +99,27 @@ public:
         draw_stroke(g, chevron({width - 15.0F, height / 2.0F}, 2), colours::quiet, 1.5F);
     }
 
+    void positionComboBoxText(juce::ComboBox& list, juce::Label& label) override {
+        label.setBounds(list.getLocalBounds().withTrimmedLeft(5).withTrimmedRight(24));
+    }
+
+    void drawCornerResizer(juce::Graphics& g, int width, int height, bool hovered, bool) override {
+        g.setColour(hovered ? colours::text : colours::quiet.withAlpha(0.5F));
+        for (const float size : {7.0F, 12.0F}) {
+            g.drawLine(width - size, height - 3.0F, width - 3.0F, height - size);
+        }
+    }
+
     void drawToggleButton(juce::Graphics& g, juce::ToggleButton& button, bool hovered,
                           bool) override {
         const bool on = button.getToggleState();
         const float alpha = button.isEnabled() ? 1 : 0.35F;
-        const Box track = button.getLocalBounds().toFloat().withSizeKeepingCentre(40, 22);
+        const Box track = button.getLocalBounds().toFloat().withSizeKeepingCentre(36, 20);
         const juce::Colour fill = on ? colours::output : colours::control;
         draw_panel(g, track, fill.brighter(hovered ? 0.12F : 0).withAlpha(alpha), edge_of(button),
-                   11);
+                   10);
         g.setColour((on ? colours::well : colours::quiet).withAlpha(alpha));
-        g.fillEllipse(track.getX() + (on ? 22 : 4), track.getY() + 4, 14, 14);
+        g.fillEllipse(track.getX() + (on ? 20 : 4), track.getY() + 4, 12, 12);
     }
 
     void drawRotarySlider(juce::Graphics& g, int x, int y, int width, int height, float share,

@@ -201,6 +201,7 @@ TEST_F(PluginInJuce, EachControlHasANameAndAnswersTheKeyboard) {
     std::string model = sized_model_text();
     model.insert(1, R"("metadata": {"loudness": -9},)");
     processor.instance().load(Slot::model, folder.write("a.nam", model));
+    processor.instance().load(Slot::response, folder.write("a.wav", wav_bytes(cabinet())));
     Editor editor = open(processor);
     const plugin::Parameters& values = processor.instance().parameters();
     for (const auto& spec : plugin::parameter_specs()) {

@@ -175,6 +175,21 @@ TEST(Plugin, GainsMixSizeAndNormalizingDoWhatTheySay) {
     }
 }
 
+TEST(Plugin, ANormalizedResponseKeepsTheLevelAtAnyRate) {
+    const Folder folder;
+    const auto input = tone(200, 48'000, 6000);
+    for (const int rate : {22'050, 48'000, 96'000}) {
+        Host host;
+        // Half a millisecond's average, which passes a low tone, and 30 dB on top.
+        const int frames = rate / 2000;
+        const Audio<float> taps{2, frames, 31.6F / frames};
+        host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(taps, rate)));
+        EXPECT_NEAR(decibels(2 * peak(host.render(input).cut(2000, 2000))), 30, 0.5);
+        host.set(Id::normalize_response, "On");
+        EXPECT_NEAR(decibels(2 * peak(host.render(input).cut(2000, 2000))), 2, 1) << rate;
+    }
+}
+
 TEST(Plugin, EachLayoutTakesEachKindOfResponse) {
     const Folder folder;
     struct Case {
@@ -311,7 +326,7 @@ TEST(Plugin, AProjectForAnAbsentBackEndPlaysOnTheCpuAndSaysSo) {
         Host host;
         ASSERT_TRUE(host.instance.restore(encode(state)));
         EXPECT_EQ(host.render(noise(2, 1000)).samples, cpu.render(noise(2, 1000)).samples);
-        EXPECT_THAT(host.instance.status().trouble, HasSubstr("so the CPU is playing"));
+        EXPECT_THAT(host.instance.status().trouble, HasSubstr("The CPU is playing instead"));
         EXPECT_EQ(host.instance.save(), encode(state)) << "the project must keep its choice";
     }
 }

@@ -23,6 +23,7 @@ void set_up(Host& host) {
     host.set(Id::mix, 80);
     host.set(Id::model_size, 40);
     host.set(Id::normalize, "On");
+    host.set(Id::normalize_response, "On");
     host.instance.editor_width = 1200;
 }
 
@@ -97,7 +98,8 @@ TEST(PluginState, ParametersKeepTheirMeaning) {
               "rate Auto..192 kHz Auto 12\nquality Fast..Best High 3\n"
               "phase Linear..Minimum Linear 2\nbackend Auto..(spare 2) Auto 5\n"
               "input_gain -24.0..+24.0 0.0 0\noutput_gain -36.0..+36.0 0.0 0\nmix 0..100 100 0\n"
-              "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On Off 2\n");
+              "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On Off 2\n"
+              "normalize_response Off..On Off 2\n");
     for (int i = 1; i < 12; ++i) {
         EXPECT_EQ(plugin::kilohertz(plugin::rate_of_choice(i)),
                   plugin::spec_of(Id::rate).choices[i]);

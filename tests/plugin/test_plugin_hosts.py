@@ -57,7 +57,7 @@ def without_dc(audio, rate):
 def test_the_parameters_have_their_names(plugin):
     assert [parameter.name for parameter in plugin.parameters.values()] == [
         *("Rate", "Quality", "Phase", "Backend", "Input Gain", "Output Gain", "Mix", "Bypass"),
-        *("Model Size", "Normalize"),
+        *("Model Size", "Normalize", "Normalize Response"),
     ]
 
 
@@ -73,6 +73,14 @@ def test_at_16_khz_it_lines_up_and_cuts_off(plugin, rate, block):
     assert plugin.reported_latency_samples > 0
     assert error_db(sound[0, middle], tones[0, middle]) < -100
     assert np.abs(sound[1, middle]).max() < 1e-6
+
+
+def test_each_render_lines_up_when_the_latency_keeps_changing(plugin):
+    impulse = np.zeros((2, 5000), np.float32)
+    impulse[:, 2500] = 1
+    for rate, choice in [(44100, 16), (48000, 16), (48000, 8), (96000, 8), (96000, 96)]:
+        plugin.rate = f"{choice} kHz"
+        assert plugin(impulse, rate)[0].argmax() == 2500
 
 
 def assert_matches_the_command_line(plugin, folder, audio, rate, model, response):
