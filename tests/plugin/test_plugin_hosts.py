@@ -84,13 +84,19 @@ def test_each_render_lines_up_when_the_latency_keeps_changing(plugin):
 
 
 def assert_matches_the_command_line(plugin, folder, audio, rate, model, response):
+    # The file lacks the pre-ring before its start, which the high-pass takes a while to forget.
+    lead = rate // 2
+    audio = np.pad(audio, ((0, 0), (lead, 0)))
     soundfile.write(folder / "in.wav", audio.T, rate, "FLOAT")
     command = [hosting.BIN / "sincline", "amp", folder / "in.wav", folder / "out.wav"]
     run(*command, "--model", model, "--ir", response, "--backend", "cpu", "--format", "float32")
     expected = soundfile.read(folder / "out.wav", always_2d=True)[0].T[:, : audio.shape[1]]
     taps, taps_rate = soundfile.read(response, always_2d=True)
     plugin.raw_state = hosting.wrapped(state_of(model.read_bytes(), taps, taps_rate))
-    assert error_db(plugin(audio, rate, buffer_size=100), without_dc(expected, rate)) < -80
+    sound = plugin(audio, rate, buffer_size=100)
+    error = error_db(sound[:, lead:], without_dc(expected, rate)[:, lead:])
+    print(f"{error:.0f} dB")
+    assert error < -80
 
 
 @pytest.mark.parametrize(("rate", "channels"), [(44100, 2), (48000, 1), (96000, 1)])
