@@ -72,16 +72,21 @@ endif()
 
 # The real-time sanitizer only intercepts calls, so it needs no build of its own. This links the same
 # objects with its runtime, whose path is SINCLINE_RTSAN.
+function(sincline_link_with_rtsan name original objects)
+  add_executable(${name} EXCLUDE_FROM_ALL
+    ${PROJECT_SOURCE_DIR}/tests/engine/realtime_sanitizer_test.cpp "${objects}")
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  get_target_property(libraries ${original} LINK_LIBRARIES)
+  target_link_libraries(${name} PRIVATE
+    -Wl,--whole-archive ${SINCLINE_RTSAN} -Wl,--no-whole-archive ${libraries})
+  target_link_options(${name} PRIVATE LINKER:--export-dynamic)
+  add_dependencies(${name} ${original})
+endfunction()
+
 if(SINCLINE_RTSAN)
   string(JOIN | others ${threaded} ${plain} cuda cuda_bulk)
-  add_executable(sincline-realtime-tests EXCLUDE_FROM_ALL engine/realtime_sanitizer_test.cpp
+  sincline_link_with_rtsan(sincline-realtime-tests sincline-tests
     "$<FILTER:$<TARGET_OBJECTS:sincline-tests>,EXCLUDE,/(${others})_test\\.cpp>")
-  target_include_directories(sincline-realtime-tests PRIVATE ${PROJECT_SOURCE_DIR})
-  get_target_property(libraries sincline-tests LINK_LIBRARIES)
-  target_link_libraries(sincline-realtime-tests PRIVATE
-    -Wl,--whole-archive ${SINCLINE_RTSAN} -Wl,--no-whole-archive ${libraries})
-  target_link_options(sincline-realtime-tests PRIVATE LINKER:--export-dynamic)
-  add_dependencies(sincline-realtime-tests sincline-tests)
 endif()
 
 if(SINCLINE_PLUGIN)

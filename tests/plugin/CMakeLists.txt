@@ -7,3 +7,8 @@ target_compile_definitions(sincline-plugin-tests PRIVATE SINCLINE_SOURCE_DIR="${
 target_compile_options(sincline-plugin-tests PRIVATE -O0 -fno-sanitize=undefined)
 target_link_libraries(sincline-plugin-tests PRIVATE sincline-plugin X11 GTest::gmock GTest::gtest_main)
 add_test(NAME plugin COMMAND sincline-plugin-tests)
+
+if(SINCLINE_RTSAN)
+  sincline_link_with_rtsan(sincline-plugin-realtime-tests sincline-plugin-tests
+    $<TARGET_OBJECTS:sincline-plugin-tests>)
+endif()
