@@ -5,6 +5,10 @@
 function(sincline_merge_below folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target ${targets})
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL INTERFACE_LIBRARY)
+      continue()
+    endif()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     # One file's constant would shadow the next one's variable. The other builds check for it.
     target_compile_options(${target} PRIVATE -Wno-shadow)
