@@ -60,6 +60,7 @@ add_library(sincline STATIC
   c_api/convolve.cpp
   c_api/devices.cpp
   c_api/engine.cpp
+  c_api/generate.cpp
   c_api/processor.cpp
   c_api/resampler.cpp
   chain/chain.cpp
@@ -83,10 +84,20 @@ add_library(sincline STATIC
   core/copy_samples.cpp
   core/host_memory.cpp
   core/parallel.cpp
+  core/read_file.cpp
   core/ring.cpp
   core/shared_cache.cpp
   fft/fft.cpp
   fft/fft_kernels.cpp
+  generate/chunk.cpp
+  generate/cpu_kernels.cpp
+  generate/cpu_network.cpp
+  generate/generator.cpp
+  generate/mel.cpp
+  generate/model.cpp
+  generate/shipped.cpp
+  generate/source.cpp
+  generate/tensor_file.cpp
   realtime/cover.cpp
   realtime/engine.cpp
   realtime/fader.cpp
@@ -103,6 +114,10 @@ add_library(sincline STATIC
   resample/resampler.cpp
   resample/tables.cpp)
 add_library(sincline::sincline ALIAS sincline)
+
+set(voice ${PROJECT_SOURCE_DIR}/models/voice.safetensors)
+set_source_files_properties(generate/shipped.cpp PROPERTIES
+  COMPILE_DEFINITIONS SINCLINE_VOICE="${voice}" OBJECT_DEPENDS ${voice})
 
 target_compile_features(sincline PUBLIC cxx_std_20)
 target_compile_definitions(sincline PRIVATE SINCLINE_VERSION="${PROJECT_VERSION}")

@@ -14,6 +14,12 @@
 
 #include "engine/backend/device.hpp"
 
+namespace sincline {
+class Generator;
+class GeneratorModel;
+struct GeneratorConfig;
+}  // namespace sincline
+
 namespace sincline::detail {
 
 class Bulk;
@@ -48,6 +54,8 @@ struct Access {
     /// It stands in for the GPU, wherever the configuration would take that.
     static BatchAmp amps_on(const std::shared_ptr<Bulk>& bulk, const BatchConfig& config,
                             std::optional<std::int64_t> wave_bytes);
+    static Generator generator_on(std::shared_ptr<Bulk> bulk, const GeneratorModel& model,
+                                  const GeneratorConfig& config);
     static StreamBank bank_on(std::shared_ptr<Bulk> bulk, const BankConfig& config);
 };
 

@@ -72,6 +72,9 @@ add_executable(sincline-cli
   cli/folder/roots.cpp
   cli/folder/survey.cpp
   cli/folder/tally.cpp
+  cli/generate/features.cpp
+  cli/generate/generate_command.cpp
+  cli/generate/npy.cpp
   cli/live_command.cpp
   cli/live_report.cpp
   cli/main.cpp

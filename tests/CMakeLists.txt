@@ -2,9 +2,10 @@ find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 # The thread and real-time sanitizers take only the tests that give them something to look at.
-set(live amp_engine bridge c_api convolver daw engine resampler rescue variable)
+set(live amp_engine bridge c_api convolver daw engine resampler rescue source variable)
 set(threaded bank batch batch_amp batch_convolver good_guest)
-set(plain amp amp_loader batch_kernel codec cpu_clips fft fraction resample_kernel snapshot views)
+set(plain amp amp_loader batch_kernel codec cpu_clips fft fraction generator resample_kernel
+  snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()
@@ -17,7 +18,8 @@ add_executable(sincline-tests ${suites}
   support/bulk.cpp
   support/deferred_bulk.cpp
   support/emulated_warp.cpp
-  support/reference.cpp)
+  support/reference.cpp
+  support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
   ../host/daw/mixer.cpp ../host/daw/performance.cpp ../host/daw/tape.cpp ../host/daw/deck.cpp)
@@ -49,10 +51,13 @@ endif()
 # One process, because the tests share their slow references.
 add_test(NAME engine COMMAND sincline-tests)
 
-# Only clang can link it, so it is built only when asked for.
-add_executable(sincline-fuzz-amp EXCLUDE_FROM_ALL fuzz/amp_fuzz.cpp)
-target_include_directories(sincline-fuzz-amp PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(sincline-fuzz-amp PRIVATE sincline::sincline -fsanitize=fuzzer)
+# Only clang can link these, so they are built only when asked for.
+foreach(parser amp generator)
+  add_executable(sincline-fuzz-${parser} EXCLUDE_FROM_ALL fuzz/${parser}_fuzz.cpp)
+  target_include_directories(sincline-fuzz-${parser} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(sincline-fuzz-${parser} PRIVATE sincline::sincline -fsanitize=fuzzer)
+endforeach()
+target_sources(sincline-fuzz-generator PRIVATE ../host/cli/generate/npy.cpp)
 
 # tests/cli puts this folder on the library path.
 if(TARGET sincline-live)

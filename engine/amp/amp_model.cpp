@@ -1,15 +1,14 @@
 #include <sincline/amp_model.hpp>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <fstream>
 #include <utility>
 
 #include "engine/access.hpp"
 #include "engine/amp/model.hpp"
 #include "engine/amp/network.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/core/read_file.hpp"
 
 namespace sincline {
 
@@ -27,24 +26,6 @@ float factor(const char* which, double db) {
     return static_cast<float>(std::pow(10, db / 20));
 }
 
-std::string read_file(const std::filesystem::path& path) {
-    std::ifstream file{path, std::ios::binary};
-    std::string text;
-    // In pieces, since a pipe has no size and may have no end.
-    constexpr std::size_t piece = 1 << 16;
-    while (file && text.size() <= amp::limits::file_bytes) {
-        const std::size_t held = text.size();
-        text.resize(held + piece);
-        file.read(text.data() + held, piece);
-        text.resize(held + file.gcount());
-    }
-    if (!file && !file.eof()) {
-        const std::string why = std::generic_category().message(errno);
-        throw ConfigError{"cannot read the model " + path.string() + ": " + why};
-    }
-    return text;
-}
-
 }  // namespace
 
 struct AmpModel::Impl {
@@ -59,7 +40,7 @@ AmpModel::AmpModel(std::shared_ptr<const Impl> impl) noexcept : impl_{std::move(
 
 AmpModel AmpModel::load(const std::filesystem::path& path) {
     try {
-        return parse(read_file(path));
+        return parse(read_model_file(path, amp::limits::file_bytes));
     } catch (const FormatError& error) {
         throw FormatError{path.string() + ": " + error.what()};
     }

@@ -94,6 +94,15 @@ Field Field::operator[](const char* key) const {
                  path_.empty() ? key : path_ + "." + key};
 }
 
+std::vector<std::pair<std::string, Field>> Field::members() const {
+    expect(is_object(), "a JSON object");
+    std::vector<std::pair<std::string, Field>> members;
+    for (auto member = value_->begin(); member != value_->end(); ++member) {
+        members.emplace_back(member.key(), Field{&*member, path_});
+    }
+    return members;
+}
+
 std::vector<Field> Field::items() const {
     expect(is_list(), "a list");
     if (value_->empty()) refuse("is empty");

@@ -31,6 +31,7 @@ public:
     [[nodiscard]] bool is_object() const noexcept;
 
     [[nodiscard]] Field operator[](const char* key) const;
+    [[nodiscard]] std::vector<std::pair<std::string, Field>> members() const;
 
     /// Of a list that is not empty.
     [[nodiscard]] std::vector<Field> items() const;

@@ -15,7 +15,16 @@
 #include "engine/batch/clip_job.hpp"
 #include "engine/convolve/batch/wave.hpp"
 
+namespace sincline {
+enum class Precision : std::uint8_t;
+}  // namespace sincline
+
 namespace sincline::detail {
+
+namespace generate {
+struct Model;
+class Network;
+}  // namespace generate
 
 /// A point in a stream. Both calls throw BackendError if the device has failed.
 class Fence {
@@ -92,6 +101,11 @@ public:
 
     /// All that the job points to lies on the device.
     virtual void advance(const BankJob& job, int threads, StreamHandle stream) = 0;
+
+    /// It may wait. The model and the stream outlive the network, and its jobs follow that stream.
+    [[nodiscard]] virtual std::unique_ptr<generate::Network> load(const generate::Model& model,
+                                                                  Precision precision,
+                                                                  StreamHandle stream) = 0;
 
 private:
     std::shared_ptr<Device> device_;

@@ -10,6 +10,7 @@
 #include "engine/bank/cpu_bank.hpp"
 #include "engine/batch/cpu/cpu_clips.hpp"
 #include "engine/convolve/batch/cpu_wave.hpp"
+#include "engine/generate/cpu_network.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -79,6 +80,10 @@ public:
     }
     void advance(const BankJob& job, int threads, StreamHandle) override {
         advance_bank_on_cpu(job, threads);
+    }
+    std::unique_ptr<generate::Network> load(const generate::Model& model, Precision precision,
+                                            StreamHandle) override {
+        return generate::make_cpu_network(model, precision);
     }
 
 private:

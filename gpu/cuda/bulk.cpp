@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/array/location.hpp"
+#include "engine/generate/network.hpp"
 #include "gpu/cuda/amp/clips.hpp"
 #include "gpu/cuda/bank_kernels.hpp"
 #include "gpu/cuda/clips/clip_runner.hpp"
@@ -183,6 +184,11 @@ public:
     void advance(const BankJob& job, int, StreamHandle stream) override {
         const auto scope = enter(*context_);
         cuda::launch(job, native(stream));
+    }
+
+    std::unique_ptr<generate::Network> load(const generate::Model&, Precision,
+                                            StreamHandle) override {
+        throw BackendError{"generation is unsupported on CUDA; use the CPU"};
     }
 
 private:

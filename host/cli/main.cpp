@@ -3,6 +3,7 @@
 #include "host/cli/amp_command.hpp"
 #include "host/cli/convolve_command.hpp"
 #include "host/cli/devices_command.hpp"
+#include "host/cli/generate/generate_command.hpp"
 #include "host/cli/live_command.hpp"
 #include "host/cli/option_values.hpp"
 #include "host/cli/rate.hpp"
@@ -131,14 +132,15 @@ void add_type_option(CLI::App& command, Options& options) {
               });
 }
 
-void add_write_options(CLI::App& command, WriteOptions& options) {
+void add_write_options(CLI::App& command, WriteOptions& options,
+                       const std::string& usual = "as the input's") {
     using enum SampleFormat;
     std::vector<std::pair<std::string, SampleFormat>> choices;
     for (const SampleFormat each : {pcm16, pcm24, pcm32, float32, float64}) {
         choices.emplace_back(traits(each).name, each);
     }
     add_choice(command, "--format", options.format, choices,
-               "The output's samples (default: as the input's)");
+               "The output's samples (default: " + usual + ")");
     command.add_flag_callback(
         "--no-dither", [&options] { options.dither = false; },
         "Round integer output without adding dither");
@@ -269,6 +271,43 @@ void add_amp(CLI::App& app) {
         "  sincline amp guitar.wav lead.flac --model head.nam --ir cabinet.wav --normalize");
 }
 
+void add_generate(CLI::App& app) {
+    const auto options = std::make_shared<GenerateOptions>();
+    const auto place = std::make_shared<Place>();
+    CLI::App& command = *app.add_subcommand("generate", "Make speech with a WaveNet vocoder");
+    command
+        .add_option("OUT", options->output, "A file, whose extension sets its type; - is a pipe")
+        ->required()
+        ->option_text(" ");
+    command.add_option("--like", options->like, "Say this recording again, from its mel frames")
+        ->option_text("SPEECH");
+    command.add_option("--features", options->features, "Or take mel frames from a NumPy file")
+        ->option_text("FILE.npy");
+    command.add_option("--model", options->model, "A safetensors file (default: the built-in one)")
+        ->option_text("FILE");
+    add_value(command, "--seed", "N", "For the random numbers (default: 0)",
+              [options](const std::string& text) { options->seed = parse_seed(text); });
+    add_value(command, "--rate", "HZ", "The output's rate (default: the model's)",
+              [options](const std::string& text) { options->rate = parse_rate(text); });
+    add_choice<Precision>(command, "--precision", options->precision,
+                          {{"fp16", Precision::fp16}, {"fp32", Precision::fp32}},
+                          "Of the network (default: fp32)");
+    add_place_options(command, *place);
+    add_type_option(command, *options);
+    add_write_options(command, options->write, "pcm16");
+    command.footer(
+        "Examples:\n"
+        "  sincline generate again.wav --like speech.wav\n"
+        "  sincline generate said.flac --features mel.npy --model mine.safetensors --rate 48k");
+    command.callback([options, place] {
+        if (options->like.has_value() == options->features.has_value()) {
+            throw CLI::ValidationError{"give exactly one of --like and --features"};
+        }
+        place->settle(*options);
+        run_generate(*options);
+    });
+}
+
 void add_live_audio_options(CLI::App& command, LiveOptions& options) {
     const auto add_rate = [&command](const char* flag, std::int64_t& rate, const char* help) {
         add_value(command, flag, "HZ", help,
@@ -351,6 +390,7 @@ int run(int argc, char** argv) {
     add_resample(app, status);
     add_convolve(app);
     add_amp(app);
+    add_generate(app);
     add_live(app, status);
     add_devices(app);
     app.footer(

@@ -46,6 +46,7 @@ void bind_bank(nb::module_& module);
 void bind_batch(nb::module_& module);
 void bind_convolve(nb::module_& module);
 void bind_engine(nb::module_& module);
+void bind_generate(nb::module_& module);
 void bind_stream(nb::module_& module);
 
 }  // namespace sincline::python

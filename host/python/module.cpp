@@ -50,6 +50,7 @@ void bind(nb::module_& module) {
     bind_batch(module);
     bind_convolve(module);
     bind_engine(module);
+    bind_generate(module);
     bind_stream(module);
 }
 

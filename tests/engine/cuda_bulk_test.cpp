@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 #include <malloc.h>
+#include <sincline/generator.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -102,6 +103,23 @@ std::pair<double, double> bytes_in_use() {
     EXPECT_EQ(cudaMemGetInfo(&unused, &total), cudaSuccess);
     const auto heap = mallinfo2();
     return {heap.uordblks + heap.hblkhd, total - unused};
+}
+
+TEST_P(CudaBulk, GeneratorsLeaveTheDevicesMemoryFlat) {
+    const GeneratorModel model = GeneratorModel::shipped();
+    const std::vector<float> mel(80, -6);
+    const auto cycle = [&](int turn) {
+        Generator generator{
+            model,
+            {.precision = turn % 2 == 0 ? Precision::fp32 : Precision::fp16, .location = place()}};
+        const StreamId ids[] = {generator.add()};
+        static_cast<void>(generator.run(ids, {.mel = {.data = mel.data(), .frames = 80}}));
+    };
+    for (int turn = 0; turn < 10; ++turn) cycle(turn);
+    const double before = bytes_in_use().second;
+    for (int turn = 0; turn < 500; ++turn) cycle(turn);
+    // The pool grows 32 MB at a time. Losing only the streams' states would take twice that.
+    EXPECT_LT(bytes_in_use().second - before, 34e6);
 }
 
 TEST_P(CudaBulk, AStreamInABankTakesUnder32Kb) {

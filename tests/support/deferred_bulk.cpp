@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "engine/generate/network.hpp"
 #include "tests/support/emulated_wave.hpp"
 
 namespace sincline::test {
@@ -129,7 +130,38 @@ public:
         queue(stream, [this, job] { cpu_->advance(job, 1, nullptr); });
     }
 
+    std::unique_ptr<generate::Network> load(const generate::Model& model, Precision precision,
+                                            StreamHandle) override {
+        return std::make_unique<LateNetwork>(*this, cpu_->load(model, precision, nullptr));
+    }
+
 private:
+    class LateNetwork final : public generate::Network {
+    public:
+        LateNetwork(DeferredBulk& bulk, std::unique_ptr<Network> cpu)
+            : bulk_{bulk}, cpu_{std::move(cpu)} {}
+
+        [[nodiscard]] std::size_t state_bytes() const noexcept override {
+            return cpu_->state_bytes();
+        }
+        /// So little that chunks are cut into many runs.
+        [[nodiscard]] std::size_t conditioning_bytes(int) const noexcept override { return 50'000; }
+
+        void take_frames(const generate::FrameJob& job, int, StreamHandle stream) override {
+            bulk_.queue(stream, [this, job] { cpu_->take_frames(job, 1, nullptr); });
+        }
+        void condition(const generate::ConditionJob& job, int, StreamHandle stream) override {
+            bulk_.queue(stream, [this, job] { cpu_->condition(job, 1, nullptr); });
+        }
+        void generate(const generate::GenerateJob& job, int, StreamHandle stream) override {
+            bulk_.queue(stream, [this, job] { cpu_->generate(job, 1, nullptr); });
+        }
+
+    private:
+        DeferredBulk& bulk_;
+        std::unique_ptr<Network> cpu_;
+    };
+
     void queue(StreamHandle stream, std::function<void()> work) {
         const std::scoped_lock lock{mutex_};
         lines_[stream].work.push_back(std::move(work));

@@ -28,6 +28,7 @@
 #include <sincline/c/convolve.h>
 #include <sincline/c/devices.h>
 #include <sincline/c/engine.h>
+#include <sincline/c/generate.h>
 #include <sincline/c/resampler.h>
 
 #endif

@@ -16,6 +16,8 @@ from ._errors import (
     GradientError,
     ModelWarning,
 )
+from ._generate import Generated, Generator, GeneratorModel, MelRecipe, mel_features
+from ._nv_wavenet import convert_nv_wavenet
 from ._resample import resample, resample_batch
 from ._stream import Stream
 
@@ -29,15 +31,21 @@ __all__ = [
     "Convolver",
     "Error",
     "FormatError",
+    "Generated",
+    "Generator",
+    "GeneratorModel",
     "GradientError",
+    "MelRecipe",
     "ModelWarning",
     "Step",
     "Stream",
     "StreamBank",
     "amplify",
     "amplify_batch",
+    "convert_nv_wavenet",
     "convolve",
     "convolve_batch",
+    "mel_features",
     "resample",
     "resample_batch",
 ]

@@ -17,7 +17,7 @@ from ._core import Phase, Quality, SampleType
 from ._eager import eager
 from ._engine import NUMPY_HOST
 from ._errors import ConfigError
-from ._kinds import ANY_GPU, HOST
+from ._kinds import HOST
 
 Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
@@ -109,13 +109,7 @@ class StreamBank:
         threads: int = 0,
         step_seconds: float = 0.06,
     ) -> None:
-        framework = _kinds.named(kind)
-        worker = arguments.place(device)
-        if worker is None:
-            worker = HOST if framework.on_host else ANY_GPU
-        if worker == ANY_GPU:
-            worker = framework.current_gpu()
-        self._target = engine.side_for(framework, worker)
+        self._target, worker = engine.workplace(kind, device)
         self._type = arguments.sample_type("dtype", dtype)
         self._target.kind.check_result(self._type)
         self._lock = threading.Lock()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from . import _core, _kinds
+from . import _arguments, _core, _kinds
 from ._arguments import Conversion, choice, integer, place_name, sample_type
 from ._core import Phase, Quality, SampleType
 from ._errors import ConfigError, GradientError
@@ -77,6 +77,17 @@ def take(call: str, what: str, array: Any, instead: str | None = "resample") -> 
 def side_for(kind: Kind, place: int) -> Side:
     """The nearest that this kind of array comes to lying there."""
     return Side(kind, place) if (kind.on_host if place == HOST else kind.on_gpu) else NUMPY_HOST
+
+
+def workplace(kind: str, device: object) -> tuple[Side, int]:
+    """Where an object's results lie and where it works, from the arguments that make it."""
+    framework = _kinds.named(kind)
+    worker = _arguments.place(device)
+    if worker is None:
+        worker = HOST if framework.on_host else ANY_GPU
+    if worker == ANY_GPU:
+        worker = framework.current_gpu()
+    return side_for(framework, worker), worker
 
 
 def route(source: Side, device: int | None, target: Side | None = None) -> Route:

@@ -1,0 +1,106 @@
+// Generator and its models.
+#include <sincline/generator.hpp>
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <array>
+
+#include "host/python/bindings.hpp"
+
+namespace sincline::python {
+namespace {
+
+using Samples = nb::ndarray<const float, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+/// Mel frames, conditioning, selectors and forced codes, each contiguous, with where each lies.
+using Inputs = std::array<std::optional<Input>, 4>;
+using Places = std::array<int, 4>;
+
+nb::tuple describe(const GeneratorModel& model) {
+    const GeneratorInfo& info = model.info();
+    nb::object mel = nb::none();
+    if (const std::optional<MelRecipe>& r = info.mel) {
+        mel = nb::make_tuple(r->sample_rate, r->bands, r->hop, r->offset, r->window, r->fft_size,
+                             r->low_hz, r->high_hz, r->floor);
+    }
+    return nb::make_tuple(info.layers, info.residual_channels, info.skip_channels, info.classes,
+                          info.max_dilation, info.sample_rate, mel,
+                          nb::str{info.credit.data(), info.credit.size()});
+}
+
+nb::bytearray features(const Samples& audio, std::int64_t rate, int bands, int hop, int offset,
+                       int window, int fft_size, double low_hz, double high_hz, double floor) {
+    std::vector<float> mel;
+    {
+        const nb::gil_scoped_release released;
+        mel = mel_features({rate, bands, hop, offset, window, fft_size, low_hz, high_hz, floor},
+                           {audio.data(), audio.size()});
+    }
+    return nb::bytearray{mel.data(), mel.size() * sizeof(float)};
+}
+
+GeneratorModel parse(const nb::bytes& file) {
+    const std::span bytes{static_cast<const std::byte*>(file.data()), file.size()};
+    const nb::gil_scoped_release released;
+    return GeneratorModel::parse(bytes);
+}
+
+void open(Generator* self, const GeneratorModel& model, Precision precision, std::uint64_t seed,
+          int target, int place, int threads) {
+    const Location worker = location_of(place);
+    new (self) Generator{
+        model, {precision, seed, location_of(target), worker.backend, worker.device, threads}};
+}
+
+/// With `out` it does not wait for a GPU, and returns nothing.
+std::vector<Exported> run(Generator& generator, const std::vector<StreamId>& ids,
+                          const Inputs& inputs, const Places& places, bool logits, bool activations,
+                          const std::optional<Output>& out, std::uintptr_t stream,
+                          const std::vector<Shape>& shapes) {
+    std::array<ArrayView, 4> views;
+    for (std::size_t i = 0; i < views.size(); ++i) {
+        const std::optional<Input>& input = inputs[i];
+        if (!input) continue;
+        const auto values = static_cast<Frames>(input->size() / std::max(ids.size(), 1UL));
+        views[i] = {input->data(),         type_of(*input), std::ssize(ids), values, values, 1,
+                    location_of(places[i])};
+    }
+    GeneratorChunk chunk{views[0], views[1],    views[2],         views[3],
+                         logits,   activations, stream_of(stream)};
+    if (out) chunk.buffer = Buffer{out->data(), out->nbytes()};
+    const nb::gil_scoped_release released;
+    const Generated made = generator.run(ids, chunk);
+    if (out) return {};
+    made.audio.wait();
+    return {{made.audio, shapes.at(0)},
+            {made.codes, shapes.at(1)},
+            {made.logits, shapes.at(2)},
+            {made.activations, shapes.at(3)}};
+}
+
+}  // namespace
+
+void bind_generate(nb::module_& module) {
+    using namespace nb::literals;
+    const nb::call_guard<nb::gil_scoped_release> released;
+    nb::enum_<Precision>(module, "Precision")
+        .value("fp32", Precision::fp32)
+        .value("fp16", Precision::fp16);
+    nb::class_<GeneratorModel>(module, "GeneratorModel")
+        .def_static("shipped", &GeneratorModel::shipped, released)
+        .def_static("load", &GeneratorModel::load, released)
+        .def_static("parse", &parse)
+        .def("describe", &describe);
+    module.def("mel_features", &features);
+    nb::class_<Generator>(module, "Generator")
+        .def("__init__", &open, released)
+        .def("add", &Generator::add, "key"_a.none(), released)
+        .def("remove", &Generator::remove, released)
+        .def("run", &run, "ids"_a, "inputs"_a.noconvert(), "places"_a, "logits"_a, "activations"_a,
+             "out"_a.noconvert().none(), "stream"_a, "shapes"_a);
+}
+
+}  // namespace sincline::python

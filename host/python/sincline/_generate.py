@@ -1,0 +1,230 @@
+"""Audio from an autoregressive WaveNet, chunk by chunk."""
+
+import math
+import os
+import threading
+from dataclasses import astuple, dataclass, fields
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from . import _core, _kinds
+from . import _engine as engine
+from ._bank import Integers, _integers
+from ._core import Precision, SampleType
+from ._eager import eager
+from ._errors import ConfigError
+from ._kinds import HOST, Shape
+
+
+@dataclass(frozen=True)
+class MelRecipe:
+    """Natural logs of magnitudes in Slaney's mel bands. The defaults are nv-wavenet's.
+
+    Frame f is centred on sample `f * hop + offset`.
+    """
+
+    sample_rate: int = 16000
+    bands: int = 80
+    hop: int = 200
+    offset: int = 0
+    window: int = 800
+    fft_size: int = 800
+    low_hz: float = 0.0
+    high_hz: float = 8000.0
+    floor: float = 1e-5
+
+    def __post_init__(self) -> None:
+        for field, given in zip(fields(self), astuple(self), strict=True):
+            if field.type is int:
+                object.__setattr__(self, field.name, arguments.integer(field.name, given, bits=32))
+            else:
+                object.__setattr__(self, field.name, arguments.real(field.name, given))
+
+
+@eager
+def mel_features(recipe: MelRecipe | None, audio: Any) -> NDArray[np.float32]:
+    """Shape (frames, bands), from mono audio at the recipe's rate. Integers span -1 to 1."""
+    if not isinstance(recipe, MelRecipe):
+        raise TypeError(f"recipe must be a MelRecipe, such as a vocoder's mel, not {recipe!r}")
+    array, side = engine.take("mel_features", "the audio", audio)
+    if array.ndim != 1:
+        raise ConfigError(f"the audio must have one axis, but has shape {tuple(array.shape)}")
+    samples = engine.move(array, 0, side, engine.NUMPY_HOST, SampleType.float32)
+    made = _core.mel_features(np.ascontiguousarray(samples), *astuple(recipe))
+    return np.frombuffer(made, np.float32).reshape(-1, recipe.bands)
+
+
+class GeneratorModel:
+    """A WaveNet from a safetensors file or its bytes. By default, the vocoder that is built in.
+
+    Attributes:
+        mel: How to make its features, or None if it takes only conditioning in full.
+    """
+
+    def __init__(self, file: str | os.PathLike[str] | bytes | None = None) -> None:
+        if file is None:
+            self._model = _core.GeneratorModel.shipped()
+        elif isinstance(file, bytes):
+            self._model = _core.GeneratorModel.parse(file)
+        else:
+            self._model = _core.GeneratorModel.load(os.fspath(file))
+        facts = self._model.describe()
+        self.layers, self.residual_channels, self.skip_channels, self.classes = facts[:4]
+        self.max_dilation, self.sample_rate, recipe, self.credit = facts[4:]
+        self.mel = None if recipe is None else MelRecipe(*recipe)
+
+
+@dataclass(frozen=True, eq=False)
+class Generated:
+    """What a run gave. For a list of streams, each array has a first axis of streams."""
+
+    audio: Any
+    """Shape (steps,): the codes, decoded."""
+    codes: Any
+    """Shape (steps,), as int32."""
+    logits: Any
+    """Shape (steps, classes), or None."""
+    activations: Any
+    """Shape (steps, layers, residual_channels), or None: the input of each layer."""
+
+
+def _unsigned(name: str, value: Any) -> int:
+    whole = arguments.integer(name, value, bits=65)
+    if whole < 0:
+        raise ConfigError(f"{name} is {whole}, but cannot be negative")
+    return whole
+
+
+class Generator:
+    """Streams that join and leave between chunks. Any thread may call, and calls take turns.
+
+    Args:
+        model: By default, the vocoder that is built in.
+        kind: The framework whose arrays `run` returns.
+        device: Where the work runs, and where results lie unless they are NumPy's.
+    """
+
+    def __init__(
+        self,
+        model: GeneratorModel | None = None,
+        *,
+        precision: Literal["fp32", "fp16"] = "fp32",
+        seed: int = 0,
+        kind: Literal["numpy", "torch", "cupy", "jax"] = "numpy",
+        device: object = None,
+        threads: int = 0,
+    ) -> None:
+        if model is not None and not isinstance(model, GeneratorModel):
+            raise TypeError(f"model must be a GeneratorModel, not {type(model).__name__}")
+        self.model = model or GeneratorModel()
+        self._target, worker = engine.workplace(kind, device)
+        self._lock = threading.Lock()
+        self._generator = _core.Generator(
+            self.model._model,
+            arguments.choice("precision", precision, Precision),
+            _unsigned("seed", seed),
+            self._target.place,
+            worker,
+            arguments.integer("threads", threads, bits=32),
+        )
+
+    def add(self, key: int | None = None) -> int:
+        """The new id. Its random numbers follow from the seed and `key`, by default the id."""
+        with self._lock:
+            return self._generator.add(None if key is None else _unsigned("key", key))
+
+    def remove(self, id: SupportsIndex) -> None:
+        with self._lock:
+            self._generator.remove(arguments.integer("id", id))
+
+    def _take(self, name: str, given: Any, shape: tuple[int | None, ...]) -> tuple[Any, int]:
+        """Contiguous, and where it lies. In the shape, None is any length."""
+        kind = _kinds.of(given)
+        wanted = "int32" if name == "forced_codes" else "float32"
+        if kind.has_gradient(given) or kind.place(given) == HOST:
+            array = np.asarray(arguments.host_values(name, given))
+            if array.dtype.kind not in ("iu" if wanted == "int32" else "iuf"):
+                raise TypeError(f"{name} holds {array.dtype}, which cannot stand for {wanted}")
+            array, kind = np.require(array, wanted, ["C", "A"]), _kinds.NUMPY
+        elif (kind, kind.place(given)) != self._target:
+            raise ConfigError(f"{name} must lie on the host, or be {self._target} like the results")
+        else:
+            array = kind.adopt(given)
+            array = kind.contiguous(kind.widen(array) if wanted == "float32" else array)
+        if array.ndim != len(shape) or any(
+            length not in (None, found) for length, found in zip(shape, array.shape, strict=True)
+        ):
+            axes = ", ".join("any" if length is None else str(length) for length in shape)
+            raise ConfigError(f"{name} has shape {tuple(array.shape)}, but must have ({axes})")
+        return array, kind.place(array)
+
+    @eager
+    def run(
+        self,
+        ids: Integers,
+        mel: Any = None,
+        *,
+        conditioning: Any = None,
+        selectors: Any = None,
+        forced_codes: Any = None,
+        logits: bool = False,
+        activations: bool = False,
+    ) -> Generated:
+        """Advances one stream, or a list of them, for which each array has a first axis of streams.
+
+        Args:
+            mel: Shape (frames, bands). Each frame makes a hop of steps.
+            conditioning: Or else shape (steps, layers, 2 * residual_channels).
+            selectors: Shape (steps,), in [0, 1), in place of the seed's random numbers.
+            forced_codes: Shape (steps,). Later steps see these in place of the chosen codes.
+        """
+        model, (streams, one) = self.model, _integers("ids", ids)
+        batch: Shape = () if one else (len(streams),)
+        layers, channels = model.layers, model.residual_channels
+        taken: list[tuple[Any, int]] = [(None, HOST)] * 4
+        if (mel is None) == (conditioning is None):
+            raise ConfigError("give exactly one of mel and conditioning")
+        if mel is None:
+            taken[1] = self._take(
+                "conditioning", conditioning, (*batch, None, layers, 2 * channels)
+            )
+            steps = taken[1][0].shape[-3]
+        elif model.mel is None:
+            raise ConfigError("this model has no upsampler, so it cannot take mel frames")
+        else:
+            taken[0] = self._take("mel", mel, (*batch, None, model.mel.bands))
+            steps = taken[0][0].shape[-2] * model.mel.hop
+        if selectors is not None:
+            taken[2] = self._take("selectors", selectors, (*batch, steps))
+        if forced_codes is not None:
+            taken[3] = self._take("forced_codes", forced_codes, (*batch, steps))
+
+        kind, place = self._target
+        shapes: list[Shape] = [
+            (*batch, steps, *rest) for rest in ((), (), (model.classes,), (layers, channels))
+        ]
+        asked = [True, True, bool(logits), bool(activations)]
+        sizes = [math.prod(shape) * wanted for shape, wanted in zip(shapes, asked, strict=True)]
+        out = kind.empty((sum(sizes),), SampleType.float32, place) if kind.allocates else None
+        with self._lock:
+            pieces = self._generator.run(
+                streams.tolist(),
+                [None if array is None else _kinds.of(array).export(array) for array, _ in taken],
+                [where for _, where in taken],
+                asked[2],
+                asked[3],
+                None if out is None else kind.export(out),
+                0 if place == HOST else kind.stream(place),
+                shapes,
+            )
+
+        def result(i: int) -> Any:
+            type = SampleType.int32 if i == 1 else SampleType.float32
+            if out is None:
+                return kind.receive(pieces[i], shapes[i], type, place)
+            return kind.view(out, 4 * sum(sizes[:i]), shapes[i], type)
+
+        return Generated(*(result(i) if wanted else None for i, wanted in enumerate(asked)))
