@@ -33,7 +33,7 @@ if(SINCLINE_HAS_CUDA)
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
 target_compile_options(sincline-tests PRIVATE -O1)
-set_source_files_properties(support/reference.cpp PROPERTIES
+set_source_files_properties(support/reference.cpp support/wavenet.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE)

@@ -70,10 +70,10 @@ struct GenerateJob {
     Table<const float> conditioning{};   ///< [steps][L][2R]
     Table<const float> selectors{};      ///< Through held_selector(). If null, selector_at().
     Table<const std::int32_t> forced{};  ///< If there, y[t] for later steps, through held_code().
-    Table<std::int32_t> codes{};         ///< As chosen, forced or not. A / 2 if a logit is NaN.
-    Table<float> audio{};                ///< Model::levels of those codes.
-    Table<float> logits{};               ///< If there, [steps][A].
-    Table<float> activations{};          ///< If there, [steps][L][R]: each layer's x[t].
+    Table<std::int32_t> codes{};  ///< As chosen, forced or not. A / 2 unless the logits are finite.
+    Table<float> audio{};         ///< Model::levels of those codes.
+    Table<float> logits{};        ///< If there, [steps][A].
+    Table<float> activations{};   ///< If there, [steps][L][R]: each layer's x[t].
 };
 
 /// SplitMix64's finisher.

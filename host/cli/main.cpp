@@ -382,7 +382,7 @@ std::string describe_misuse(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int run(int argc, char** argv) {
-    CLI::App app{"Sincline resamples, convolves and re-amps audio, on the CPU or a GPU.",
+    CLI::App app{"Sincline resamples, convolves, re-amps and generates audio, on the CPU or a GPU.",
                  "sincline"};
     app.set_version_flag("--version", std::string{"sincline "} + version());
     app.require_subcommand(1);

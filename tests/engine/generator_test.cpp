@@ -375,6 +375,7 @@ TEST_P(Generating, AlwaysGivesAValidCode) {
 
 TEST_P(Generating, MemoryStaysFlat) {
     if (GetParam() == "deferred") GTEST_SKIP() << "it keeps what is freed, to spoil it";
+    if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
     const Wavenet net{{.bands = 3, .hop = 4}};
     const GeneratorModel model = net.model();
     const Script script = random_script(net, 8, 1, false);
