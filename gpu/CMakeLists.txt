@@ -18,6 +18,10 @@ add_library(sincline-cuda OBJECT
   cuda/convolve_batch/wave_kernels.cu
   cuda/convolve_live.cu
   cuda/device.cpp
+  cuda/generate/kernel.cu
+  cuda/generate/network.cpp
+  cuda/generate/upsampler.cu
+  cuda/generate/weights.cpp
   cuda/queue.cpp
   cuda/step_kernels.cu)
 target_include_directories(sincline-cuda PRIVATE

@@ -63,11 +63,15 @@ struct TiledHeader {
     std::int32_t histories = 0;
 
     [[nodiscard]] constexpr const TiledStep* first_step() const noexcept {
-        return static_cast<const TiledStep*>(static_cast<const void*>(this + 1));
+        return static_cast<const TiledStep*>(after(this + 1));
     }
     [[nodiscard]] constexpr const History* first_history() const noexcept {
-        return static_cast<const History*>(static_cast<const void*>(first_step() + steps));
+        return static_cast<const History*>(after(first_step() + steps));
     }
+
+private:
+    /// A kernel can call only constexpr functions here, and those cannot reinterpret a pointer.
+    [[nodiscard]] static constexpr const void* after(const void* end) noexcept { return end; }
 };
 
 }  // namespace sincline::detail::amp

@@ -5,26 +5,22 @@
 #include <string>
 
 #include "engine/array/location.hpp"
-#include "engine/generate/network.hpp"
 #include "gpu/cuda/amp/clips.hpp"
 #include "gpu/cuda/bank_kernels.hpp"
 #include "gpu/cuda/clips/clip_runner.hpp"
 #include "gpu/cuda/context.hpp"
 #include "gpu/cuda/convolve_batch/wave_kernels.hpp"
+#include "gpu/cuda/generate/network.hpp"
 
 namespace sincline::detail {
 namespace {
 
 using cuda::check;
 using cuda::Context;
+using cuda::enter;
 
 cudaStream_t native(StreamHandle stream) {
     return static_cast<cudaStream_t>(stream);
-}
-
-Context::Scope enter(const Context& context) {
-    if (!context.usable()) static_cast<void>(cuda::count_devices());  // throws, and says why
-    return Context::Scope{context};
 }
 
 /// Destroys a handle of the driver's with its last owner, unless a fork() has done so already.
@@ -70,7 +66,8 @@ class CudaBulk final : public Bulk {
 public:
     CudaBulk(int index, bool as_oldest)
         : Bulk{open_device(Backend::cuda, index), {Backend::cuda, index}},
-          context_{std::make_shared<Context>(index)} {
+          context_{std::make_shared<Context>(index)},
+          as_oldest_{as_oldest} {
         const auto scope = enter(*context_);
         // A pool of our own, so that its settings are not the host program's.
         cudaMemPoolProps settings{};
@@ -186,13 +183,14 @@ public:
         cuda::launch(job, native(stream));
     }
 
-    std::unique_ptr<generate::Network> load(const generate::Model&, Precision,
+    std::unique_ptr<generate::Network> load(const generate::Model& model, Precision precision,
                                             StreamHandle) override {
-        throw BackendError{"generation is unsupported on CUDA; use the CPU"};
+        return cuda::make_network(model, precision, *this, context_, as_oldest_);
     }
 
 private:
     std::shared_ptr<Context> context_;
+    bool as_oldest_;
     std::shared_ptr<CUmemPoolHandle_st> pool_;
     std::unique_ptr<cuda::ClipRunner> clips_;
     std::unique_ptr<cuda::WaveKernels> waves_;

@@ -61,4 +61,10 @@ private:
     int generation_;
 };
 
+/// [control] Throws BackendError after a fork().
+[[nodiscard]] inline Context::Scope enter(const Context& context) {
+    if (!context.usable()) static_cast<void>(count_devices());  // throws, and says why
+    return Context::Scope{context};
+}
+
 }  // namespace sincline::detail::cuda

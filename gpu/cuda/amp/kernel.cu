@@ -2,6 +2,7 @@
 
 #include "gpu/cuda/amp/play.hpp"
 #include "gpu/cuda/context.hpp"
+#include "gpu/cuda/tensor.cuh"
 
 namespace sincline::detail::cuda {
 namespace warp {
@@ -19,51 +20,14 @@ SINCLINE_WARP void meet() {
     __syncwarp();
 }
 
-#if __CUDA_ARCH__ >= 800
-/// Tensor cores take 11 bits of a float. Three of the four products of halves give about 22.
-struct Halves {
-    SINCLINE_WARP explicit Halves(float value)
-        : high{(__float_as_uint(value) + 0x1000U) & 0xFFFFE000U},
-          low{__float_as_uint(value - __uint_as_float(high))} {}
-    std::uint32_t high, low;
-};
-
 SINCLINE_WARP void multiply_add(Patch& sum, const Patch& in, Pair tile) {
-    // The instruction wants inputs lane % 4 and 4 later. Any order does, if the weights share it.
-    const Halves a[] = {Halves{in.rows[0].first}, Halves{in.rows[1].first},
-                        Halves{in.rows[0].second}, Halves{in.rows[1].second}};
-    const Halves b[] = {Halves{tile.first}, Halves{tile.second}};
-    const auto add = [&](std::uint32_t Halves::* left, std::uint32_t Halves::* right) {
-        asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
-            " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : "+f"(sum.rows[0].first), "+f"(sum.rows[0].second), "+f"(sum.rows[1].first),
-              "+f"(sum.rows[1].second)
-            : "r"(a[0].*left), "r"(a[1].*left), "r"(a[2].*left), "r"(a[3].*left), "r"(b[0].*right),
-              "r"(b[1].*right));
-    };
-    add(&Halves::low, &Halves::high);
-    add(&Halves::high, &Halves::low);
-    add(&Halves::high, &Halves::high);
+    // The product wants inputs lane % 4 and 4 later. Any order does, if the weights share it.
+    auto& [upper, lower] = sum.rows;
+    float4 sums{upper.first, upper.second, lower.first, lower.second};
+    add_product(sums, {in.rows[0].first, in.rows[1].first, in.rows[0].second, in.rows[1].second},
+                {tile.first, tile.second});
+    sum = {{{sums.x, sums.y}, {sums.z, sums.w}}};
 }
-#else
-SINCLINE_WARP void multiply_add(Patch& sum, const Patch& in, Pair tile) {
-    const auto from = [](Pair pair, int other) {
-        return Pair{__shfl_sync(~0U, pair.first, other), __shfl_sync(~0U, pair.second, other)};
-    };
-#pragma unroll 1
-    for (int part = 0; part < 4; ++part) {
-        const Pair first = from(tile, lane() % 4 * 8 + part);
-        const Pair second = from(tile, lane() % 4 * 8 + 4 + part);
-#pragma unroll
-        for (int row = 0; row < 2; ++row) {
-            const Pair x = from(in.rows[row], lane() / 4 * 4 + part);
-            Pair& to = sum.rows[row];
-            to = {fmaf(x.second, first.second, fmaf(x.first, first.first, to.first)),
-                  fmaf(x.second, second.second, fmaf(x.first, second.first, to.second))};
-        }
-    }
-}
-#endif
 
 SINCLINE_WARP float quotient(float above, float below) {
     return __fdividef(above, below);

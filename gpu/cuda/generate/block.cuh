@@ -1,0 +1,317 @@
+// What one thread block does for its voices in a step: segments of layers, the head, or both.
+#pragma once
+
+#include <type_traits>
+
+#include "engine/generate/jobs.hpp"
+#include "gpu/cuda/generate/mail.cuh"
+#include "gpu/cuda/generate/sample.cuh"
+
+namespace sincline::detail::cuda::wavenet {
+
+/// Within 2e-7.
+__device__ __forceinline__ float close_tanh(float x) {
+    return 1 - __fdividef(2, __expf(2 * x) + 1);
+}
+
+/// The hardware's tanh is as good as a half.
+template <class T>
+__device__ __forceinline__ float gate(float filter, float opening) {
+    const auto tanh = [](float x) {
+        if constexpr (std::is_same_v<T, float>) return close_tanh(x);
+        asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+        return x;
+    };
+    return tanh(filter) * fmaf(tanh(0.5F * opening), 0.5F, 0.5F);
+}
+
+/// NaN stays NaN.
+__device__ __forceinline__ float relu(float x) {
+    return x < 0 ? 0 : x;
+}
+
+template <class T, int Packs>
+struct Block {
+    static constexpr int voices = Packs * pack_voices;
+
+    const Layout& net;
+    const Workspace& at;
+    const generate::GenerateJob& job;
+    const generate::Voice* own;  ///< In shared memory, with positions at the job's start.
+    int first_voice, count;
+    int rank;  ///< In the cluster, whose last block is the head.
+    Mail mail;
+    Weights weights;
+    std::size_t first_weight;  ///< Where `weights` begins in the whole.
+    std::byte* memory;
+    int step = 0;
+    int last_code = 0, code_before = 0;  ///< Of the voice that this warp samples for.
+
+    __device__ __forceinline__ void run_segment(int segment) {
+        const int first = segment * net.segment_layers;
+        const int layers = min(net.segment_layers, net.layers - first);
+        const std::size_t serial = first * net.layer_bytes() - first_weight;
+        const std::size_t skip = serial + layers * 3 * net.square_bytes();
+        if (segment > 0) mail.expect(Mail::sums, voices * net.wide_skip);
+        __syncthreads();
+        move_history<true>(first, layers);
+        add_the_past(first, layers, skip + layers * net.bytes(net.wide_skip, net.wide_residual));
+        __syncthreads();
+        for (int i = 0; i < layers; ++i)
+            run_layer(first + i, i, i + 1 == layers, serial + i * 3 * net.square_bytes());
+        add_skips(segment, layers, skip);
+        move_history<false>(first, layers);
+    }
+
+    __device__ __forceinline__ void start_head() {
+        if (warp() < count) {
+            const auto* codes = static_cast<const int*>(own[warp()].state);
+            const bool fresh = own[warp()].position == 0;
+            last_code = fresh ? net.first_code : codes[0];
+            code_before = fresh ? net.first_code : codes[1];
+        }
+        embed(0);
+    }
+
+    __device__ __forceinline__ void run_head() {
+        const int voice = first_voice + warp();
+        float selector = 0;
+        int forced = 0;
+        if (warp() < count) {
+            selector = job.selectors.data != nullptr
+                           ? generate::held_selector(job.selectors.of(voice)[step])
+                           : generate::selector_at(own[warp()].key, own[warp()].position + step);
+            if (job.forced.data != nullptr) forced = job.forced.of(voice)[step];
+        }
+        find_logits();
+        __syncthreads();
+        const float* logits = floats(at.logits) + warp() * at.logit_floats;
+        int code = 0;
+        if (warp() < count) {
+            code = sample(logits, net.classes, selector);
+            code_before = last_code;
+            last_code =
+                job.forced.data != nullptr ? generate::held_code(forced, net.classes) : code;
+        }
+        if (step + 1 < job.run.steps) embed(1);
+        if (warp() >= count) return;
+        if (job.logits.data != nullptr) {
+            float* to = job.logits.of(voice) + std::int64_t{step} * net.classes;
+            for (int i = lane(); i < net.classes; i += 32) to[i] = logits[logit_slot(i)];
+        }
+        if (lane() == 0) {
+            job.codes.of(voice)[step] = code;
+            job.audio.of(voice)[step] = __ldg(net.levels + code);
+            *static_cast<int2*>(own[warp()].state) = {last_code, code_before};
+        }
+    }
+
+private:
+    [[nodiscard]] __device__ float* floats(int offset) const {
+        return reinterpret_cast<float*>(memory + offset);
+    }
+    [[nodiscard]] __device__ std::byte* inputs(int layer) const {
+        return memory + at.inputs + layer * voices * at.input_row;
+    }
+    [[nodiscard]] __device__ float4& early(int row, int pack) const {
+        return reinterpret_cast<float4*>(memory + at.early)[(row * Packs + pack) * 32 + lane()];
+    }
+
+    /// Calls visit(voice, output, sum) for a lane's four.
+    template <class Visit>
+    __device__ __forceinline__ static void each(int row, int pack, float4& sums, Visit visit) {
+        const int voice = pack * pack_voices + lane() % 4 * 2;
+        const int output = row * tile_outputs + lane() / 4;
+        visit(voice, output, sums.x);
+        visit(voice + 1, output, sums.y);
+        visit(voice, output + 8, sums.z);
+        visit(voice + 1, output + 8, sums.w);
+    }
+
+    __device__ __forceinline__ static float4 bias_of(const float* biases, int row) {
+        biases += row * tile_outputs + lane() / 4;
+        const float upper = __ldg(biases), lower = __ldg(biases + 8);
+        return {upper, upper, lower, lower};
+    }
+
+    /// Makes floats ready to be multiplied.
+    template <class Map>
+    __device__ __forceinline__ void convert(const float* from, int from_floats, std::byte* to,
+                                            int to_bytes, int channels, Map map) const {
+        constexpr int share = threads / voices;
+        const int voice = static_cast<int>(threadIdx.x) / share;
+#pragma unroll 2
+        for (int c = static_cast<int>(threadIdx.x) % share; c < channels; c += share)
+            put(to + voice * to_bytes, c, map(from[voice * from_floats + c]), T{});
+    }
+
+    /// Fetches each layer's x[t - dilation], or keeps x[t] in its place. Eight lanes take a row.
+    template <bool Fetch>
+    __device__ __forceinline__ void move_history(int first, int layers) const {
+        const int kept = net.ring_row_bytes();
+        for (int row = static_cast<int>(threadIdx.x) / 8; row < layers * voices;
+             row += threads / 8) {
+            const int voice = row % voices, layer = first + row / voices;
+            const int dilation = 1 << layer % net.dilations;
+            const std::int64_t position = own[voice].position + step;
+            const bool there = voice < count && (!Fetch || position >= dilation);
+            std::byte* slot = static_cast<std::byte*>(own[voice].state) + net.ring(layer) +
+                              (position & (dilation - 1)) * kept;
+            for (int byte = lane() % 8 * 16; byte < at.input_row - 64; byte += 8 * 16) {
+                auto& here = *reinterpret_cast<uint4*>(inputs(0) + row * at.input_row + byte);
+                auto* ring = reinterpret_cast<uint4*>(slot + byte);
+                if constexpr (Fetch) {
+                    here = there && byte < kept ? __ldcg(ring) : uint4{};
+                } else if (there && byte < kept) {
+                    __stcg(ring, here);
+                }
+            }
+        }
+    }
+
+    /// All that does not depend on this step's x. In a cluster it is done while others work.
+    __device__ __forceinline__ void add_the_past(int first, int layers, std::size_t offset) const {
+        const unsigned rows = net.wide_residual / 8;  // of a layer
+        const auto start = [&](unsigned row, int pack) {
+            const int layer = first + static_cast<int>(row / rows);
+            const int channel = static_cast<int>(row % rows) * 8 + lane() / 4;
+            const auto given = [&](int voice, int half) {
+                voice += pack * pack_voices + lane() % 4 * 2;
+                const float bias =
+                    __ldg(net.gate_bias + (2 * layer + half) * net.wide_residual + channel);
+                if (voice >= count || channel >= net.residual) return bias;
+                const std::int64_t index = (std::int64_t{step} * net.layers + layer) * 2 + half;
+                return bias + __ldcs(job.conditioning.of(first_voice + voice) +
+                                     index * net.residual + channel);
+            };
+            return float4{given(0, 0), given(1, 0), given(0, 1), given(1, 1)};
+        };
+        product<T, Packs>(
+            weights, {offset, layers * 2 * net.wide_residual, net.wide_residual}, start,
+            [] { __syncthreads(); },
+            [&](unsigned row) {
+                return Values{inputs(static_cast<int>(row / rows)), at.input_row};
+            },
+            [&](int row, int pack, float4 sums) { early(row, pack) = sums; });
+    }
+
+    __device__ __forceinline__ void report(int layer, int voice, int channel, float x) const {
+        if (voice >= count || channel >= net.residual) return;
+        const std::int64_t row = std::int64_t{step} * net.layers + layer;
+        job.activations.of(first_voice + voice)[row * net.residual + channel] = x;
+    }
+
+    /// The serial path. `index` counts within the segment.
+    __device__ __forceinline__ void run_layer(int layer, int index, bool last,
+                                              std::size_t offset) const {
+        const int width = net.wide_residual;
+        std::byte* const gated = memory + at.gated + index * width * static_cast<int>(sizeof(T));
+        product<T, Packs>(
+            weights, {offset, 2 * width, width},
+            [&](int row, int pack) { return early(index * (width / 8) + row, pack); },
+            [&] {
+                if (index == 0) {
+                    mail.receive(Mail::residual, voices * width, step);
+                    convert(floats(0), at.x_floats, inputs(0), at.input_row, width,
+                            [](float x) { return x; });
+                }
+                __syncthreads();
+            },
+            [&](int) { return Values{inputs(index), at.input_row}; },
+            [&](int row, int pack, float4 sums) {
+                std::byte* to = gated + (pack * pack_voices + lane() % 4 * 2) * at.gated_row;
+                put(to, row * 8 + lane() / 4, gate<T>(sums.x, sums.z), T{});
+                put(to + at.gated_row, row * 8 + lane() / 4, gate<T>(sums.y, sums.w), T{});
+            });
+        if (layer + 1 == net.layers) return;
+        product<T, Packs>(
+            weights, {offset + 2 * net.square_bytes(), width, width, warps / 2},
+            [&](int row, int pack) {
+                float4 sums = bias_of(net.res_bias + layer * width, row);
+                each(row, pack, sums, [&](int voice, int channel, float& sum) {
+                    sum += floats(0)[voice * at.x_floats + channel];
+                });
+                return sums;
+            },
+            [] { __syncthreads(); }, [&](int) { return Values{gated, at.gated_row}; },
+            [&](int row, int pack, float4 sums) {
+                if (last) {
+                    each(row, pack, sums, [&](int voice, int channel, float x) {
+                        mail.send(Mail::residual, rank + 1,
+                                  floats(0) + voice * at.x_floats + channel, x);
+                    });
+                } else {
+                    each(row, pack, sums, [&](int voice, int channel, float x) {
+                        put(inputs(index + 1) + voice * at.input_row, channel, x, T{});
+                        floats(0)[voice * at.x_floats + channel] = x;
+                    });
+                }
+                if (job.activations.data == nullptr) return;
+                each(row, pack, sums, [&](int voice, int channel, float x) {
+                    report(layer + 1, voice, channel, x);
+                });
+            });
+    }
+
+    /// Only the last segment's are waited for.
+    __device__ __forceinline__ void add_skips(int segment, int layers, std::size_t offset) const {
+        product<T, Packs>(
+            weights, {offset, net.wide_skip, layers * net.wide_residual},
+            [&](int row, int) { return bias_of(net.skip_bias + segment * net.wide_skip, row); },
+            [] { __syncthreads(); }, [&](int) { return Values{memory + at.gated, at.gated_row}; },
+            [&](int row, int pack, float4 sums) {
+                if (segment > 0) mail.await(Mail::sums, step);
+                each(row, pack, sums, [&](int voice, int channel, float sum) {
+                    float* place = floats(at.sums) + voice * at.sum_floats + channel;
+                    mail.send(Mail::sums, rank + 1, place, segment > 0 ? *place + sum : sum);
+                });
+            });
+    }
+
+    __device__ __forceinline__ void find_logits() const {
+        const std::size_t offset = net.layers * net.layer_bytes() - first_weight;
+        product<T, Packs>(
+            weights, {offset, net.wide_classes, net.wide_skip},
+            [&](int row, int) { return bias_of(net.hidden_bias, row); },
+            [&] {
+                mail.receive(Mail::sums, voices * net.wide_skip, step);
+                convert(floats(at.sums), at.sum_floats, memory + at.early, at.skip_row,
+                        net.wide_skip, [](float sum) { return relu(sum); });
+                __syncthreads();
+            },
+            [&](int) { return Values{memory + at.early, at.skip_row}; },
+            [&](int row, int pack, float4 sums) {
+                each(row, pack, sums, [&](int voice, int channel, float sum) {
+                    put(memory + at.hidden + voice * at.hidden_row, channel, relu(sum), T{});
+                });
+            });
+        product<T, Packs>(
+            weights,
+            {offset + net.bytes(net.wide_classes, net.wide_skip), net.wide_classes,
+             net.wide_classes},
+            [&](int row, int) { return bias_of(net.out_bias, row); }, [] { __syncthreads(); },
+            [&](int) { return Values{memory + at.hidden, at.hidden_row}; },
+            [&](int row, int pack, float4 sums) {
+                each(row, pack, sums, [&](int voice, int index, float logit) {
+                    floats(at.logits)[voice * at.logit_floats + logit_slot(index)] = logit;
+                });
+            });
+    }
+
+    /// Sends the first layer its input for this step or the next. A warp takes a voice.
+    __device__ __forceinline__ void embed(int ahead) const {
+        if (warp() >= voices) return;
+        const float* earlier = net.embed_prev + code_before * net.residual;
+        const float* later = net.embed_cur + last_code * net.residual;
+#pragma unroll 2
+        for (int c = lane(); c < net.wide_residual; c += 32) {
+            float x =
+                warp() < count && c < net.residual ? __ldg(earlier + c) + __ldg(later + c) : 0;
+            if (net.embed_tanh) x = close_tanh(x);
+            mail.send(Mail::residual, 0, floats(0) + warp() * at.x_floats + c, x);
+            if (job.activations.data != nullptr) report(ahead * net.layers, warp(), c, x);
+        }
+    }
+};
+
+}  // namespace sincline::detail::cuda::wavenet

@@ -1,0 +1,159 @@
+// A thread block's product of a matrix with the values of a few voices.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include "gpu/cuda/generate/layout.hpp"
+#include "gpu/cuda/tensor.cuh"
+
+namespace sincline::detail::cuda::wavenet {
+
+__device__ __forceinline__ int lane() {
+    return static_cast<int>(threadIdx.x % 32);
+}
+
+__device__ __forceinline__ int warp() {
+    return static_cast<int>(threadIdx.x / 32);
+}
+
+__device__ __forceinline__ float4 operator+(float4 a, float4 b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+}
+
+__device__ __forceinline__ void put(std::byte* row, int channel, float value, float) {
+    reinterpret_cast<float*>(row)[channel] = value;
+}
+
+__device__ __forceinline__ void put(std::byte* row, int channel, float value, __half) {
+    constexpr float largest = 65'504;
+    reinterpret_cast<__half*>(row)[channel] =
+        __float2half_rn(fabsf(value) > largest ? copysignf(largest, value) : value);
+}
+
+__device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsigned b1, float) {
+    add_product(
+        sum,
+        {__uint_as_float(a.x), __uint_as_float(a.y), __uint_as_float(a.z), __uint_as_float(a.w)},
+        {__uint_as_float(b0), __uint_as_float(b1)});
+}
+
+__device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsigned b1, __half) {
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
+#else
+    for (const uint3 half : {uint3{a.x, a.y, b0}, uint3{a.z, a.w, b1}}) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
+            " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+            : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+            : "r"(half.x), "r"(half.y), "r"(half.z));
+    }
+#endif
+}
+
+/// A lane's share of one tile of weights.
+template <class T>
+struct Tile {
+    static constexpr int bytes = tile_outputs * tile_inputs * sizeof(T);
+    static constexpr int fragments = bytes / 32 / sizeof(uint4);
+
+    uint4 words[fragments];
+
+    __device__ __forceinline__ void load(const std::byte* tile) {
+#pragma unroll
+        for (int i = 0; i < fragments; ++i) words[i] = reinterpret_cast<const uint4*>(tile)[32 * i];
+    }
+
+    /// Each 16 bytes of a voice's values meet two fragments, in a short chain of their own.
+    __device__ __forceinline__ float4 times(const std::byte* values) const {
+        float4 parts[fragments / 2] = {};
+#pragma unroll
+        for (int i = 0; i < fragments / 2; ++i) {
+            const uint4 b = *reinterpret_cast<const uint4*>(values + 64 * i);
+            multiply(parts[i], words[2 * i], b.x, b.y, T{});
+            multiply(parts[i], words[2 * i + 1], b.z, b.w, T{});
+        }
+        if constexpr (fragments == 4)
+            return parts[0] + parts[1];
+        else
+            return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+    }
+};
+
+/// The weights of a block. Those at the start are also in its shared memory.
+struct Weights {
+    const std::byte* all;
+    const std::byte* resident;
+    std::size_t resident_bytes;
+
+    [[nodiscard]] __device__ const std::byte* at(std::size_t offset, int bytes) const {
+        return (offset + bytes <= resident_bytes ? resident : all) + offset;
+    }
+};
+
+struct Matrix {
+    std::size_t offset;
+    int outputs, inputs;
+    /// Products that take turns start at different warps, so that one loads while the other works.
+    int first_warp = 0;
+};
+
+/// A row for each voice.
+struct Values {
+    const std::byte* data;
+    int row_bytes;
+};
+
+/// Each warp takes rows of tiles. For each row and pack of voices, start(row, pack) gives the
+/// lane's first sums, and finish(row, pack, sums) gets them back. They are of outputs lane / 4 and
+/// 8 later, and each of voices 2 * (lane % 4) and the next.
+///
+/// Every thread calls ready() before values(row) is read. The first weights are on their way by
+/// then.
+template <class T, int Packs, class Start, class Ready, class ValuesOf, class Finish>
+__device__ __forceinline__ void product(const Weights& weights, Matrix matrix, Start start,
+                                        Ready ready, ValuesOf values, Finish finish) {
+    constexpr int tile_bytes = Tile<T>::bytes, step = tile_inputs * sizeof(T);
+    const int rows = matrix.outputs / static_cast<unsigned>(tile_outputs);
+    const int tiles = matrix.inputs / static_cast<unsigned>(tile_inputs);
+    int row = (warp() - matrix.first_warp) & (warps - 1);
+    Tile<T> even, odd;
+    float4 sums[Packs];
+    const std::byte *from = nullptr, *in = nullptr;
+    int pack_bytes = 0;
+    const auto begin = [&] {
+        const int row_bytes = tiles * tile_bytes;
+        from =
+            weights.at(matrix.offset + std::size_t{1} * row * row_bytes, row_bytes) + lane() * 16;
+        even.load(from);
+        if (tiles > 1) odd.load(from + tile_bytes);
+        const Values given = values(row);
+        in = given.data + (lane() / 4 * given.row_bytes + lane() % 4 * 16);
+        pack_bytes = pack_voices * given.row_bytes;
+#pragma unroll
+        for (int pack = 0; pack < Packs; ++pack) sums[pack] = start(row, pack);
+    };
+    const auto use = [&](Tile<T>& tile, int index) {
+#pragma unroll
+        for (int pack = 0; pack < Packs; ++pack)
+            sums[pack] = sums[pack] + tile.times(in + pack * pack_bytes + index * step);
+        if (index + 2 < tiles) tile.load(from + (index + 2) * tile_bytes);
+    };
+    if (row < rows) begin();
+    ready();
+    while (row < rows) {
+        int index = 0;
+#pragma unroll 1
+        do {
+            use(even, index);
+            if (index + 1 < tiles) use(odd, index + 1);
+        } while ((index += 2) < tiles);
+#pragma unroll
+        for (int pack = 0; pack < Packs; ++pack) finish(row, pack, sums[pack]);
+        if ((row += warps) < rows) begin();
+    }
+}
+
+}  // namespace sincline::detail::cuda::wavenet
