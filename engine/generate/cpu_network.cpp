@@ -124,7 +124,7 @@ private:
 struct Past {
     std::int32_t before_last, last;
 };
-constexpr std::size_t rings_offset = 64;
+constexpr std::size_t rings_start = 16;  // in floats
 
 class CpuNetwork final : public Network {
 public:
@@ -154,7 +154,7 @@ public:
     }
 
     [[nodiscard]] std::size_t state_bytes() const noexcept override {
-        return rings_offset + ring_values_ * sizeof(float);
+        return (rings_start + ring_values_) * sizeof(float);
     }
 
     /// Enough steps to pay for starting threads, and few enough to stay in the caches.
@@ -197,7 +197,7 @@ private:
     /// Puts x[t - dilation] before x[t] in `taps`, and keeps x[t] in its place.
     void exchange(const CpuLayer& layer, void* state, std::int64_t position,
                   float* taps) const noexcept {
-        float* slot = static_cast<float*>(state) + rings_offset / sizeof(float) + layer.ring_start +
+        float* slot = static_cast<float*>(state) + rings_start + layer.ring_start +
                       (position & (layer.dilation - 1)) * channels_;
         if (position < layer.dilation) {
             std::fill_n(taps, channels_, 0);

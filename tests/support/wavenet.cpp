@@ -51,8 +51,8 @@ std::vector<float> uniform(std::size_t count, float low, float high, unsigned se
     return values;
 }
 
-Wavenet::Wavenet(const WavenetSize& wanted, unsigned seed)
-    : size{wanted},
+Wavenet::Wavenet(WavenetSize wanted, unsigned seed)
+    : size{std::move(wanted)},
       metadata{{"format", "sincline-wavenet"},
                {"version", "1"},
                {"sample_rate", "16000"},

@@ -26,7 +26,7 @@ struct Wavenet {
         std::vector<float> values;
     };
 
-    explicit Wavenet(const WavenetSize& wanted, unsigned seed = 1);
+    explicit Wavenet(WavenetSize wanted, unsigned seed = 1);
 
     [[nodiscard]] std::vector<std::byte> file() const;
     [[nodiscard]] GeneratorModel model() const { return GeneratorModel::parse(file()); }
