@@ -1,5 +1,6 @@
-// Stock amp models on one core, as a share of the peak rate of multiply-adds in the same run.
+// Stock amp models: live on one core, beside its peak rate of multiply-adds, and on a long file.
 #include <benchmark/benchmark.h>
+#include <sincline/batch_amp.hpp>
 #include <sincline/engine.hpp>
 
 #include <algorithm>
@@ -92,6 +93,24 @@ void play(benchmark::State& state, const std::string& text) {
         100 * rate * static_cast<double>(model.program.multiply_adds()) / peak;
 }
 
+/// Five minutes, from the host's memory and back.
+void reamp(benchmark::State& state, const std::string& text, Backend backend) try {
+    constexpr int seconds = 300, rate = 48'000;
+    std::vector<float> input(std::size_t{seconds} * rate);
+    for (float phase = 0; float& sample : input) sample = 0.5F * std::sin(phase += 0.05F);
+    const BatchAmp amp{{.backend = backend, .threads = 1}};
+    const AmpClip clips[] = {
+        {{.data = input.data(), .frames = std::ssize(input)}, AmpModel::parse(text), rate}};
+    if (backend != Backend::cpu) amp.run(clips)[0].wait();
+    for ([[maybe_unused]] auto iteration : state) amp.run(clips)[0].wait();
+    state.counters["times_real_time"] = {seconds, benchmark::Counter::kIsIterationInvariantRate};
+} catch (const BackendError& error) {
+    state.SkipWithError(error.what());
+}
+
+BENCHMARK_CAPTURE(reamp, standard_cpu, standard(), Backend::cpu)->UseRealTime();
+BENCHMARK_CAPTURE(reamp, standard_cuda, standard(), Backend::cuda)->UseRealTime();
+BENCHMARK_CAPTURE(reamp, a2_full_cuda, a2(8, 12'146), Backend::cuda)->UseRealTime();
 BENCHMARK_CAPTURE(play, standard, standard())->Arg(16)->Arg(64);
 BENCHMARK_CAPTURE(play, a2_full, a2(8, 12'146))->Arg(16)->Arg(64);
 BENCHMARK_CAPTURE(play, a2_small, a2(3, 1871))->Arg(64);
