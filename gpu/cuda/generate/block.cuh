@@ -30,7 +30,8 @@ __device__ __forceinline__ float relu(float x) {
     return x < 0 ? 0 : x;
 }
 
-template <class T, int Packs>
+/// With `Teams`, a segment has that many layers of `Width` channels, and each has warps of its own.
+template <class T, int Packs, bool Cluster, int Width, int Teams>
 struct Block {
     static constexpr int voices = Packs * pack_voices;
 
@@ -39,8 +40,7 @@ struct Block {
     const generate::GenerateJob& job;
     const generate::Voice* own;  ///< In shared memory, with positions at the job's start.
     int first_voice, count;
-    int rank;  ///< In the cluster, whose last block is the head.
-    Mail mail;
+    Mail<Cluster> mail;
     Weights weights;
     std::size_t first_weight;  ///< Where `weights` begins in the whole.
     std::byte* memory;
@@ -52,13 +52,19 @@ struct Block {
         const int layers = min(net.segment_layers, net.layers - first);
         const std::size_t serial = first * net.layer_bytes() - first_weight;
         const std::size_t skip = serial + layers * 3 * net.square_bytes();
-        if (segment > 0) mail.expect(Mail::sums, voices * net.wide_skip);
+        if (segment > 0) mail.expect(Box::sums, count * net.wide_skip);
         __syncthreads();
         move_history<true>(first, layers);
         add_the_past(first, layers, skip + layers * net.bytes(net.wide_skip, net.wide_residual));
         __syncthreads();
-        for (int i = 0; i < layers; ++i)
-            run_layer(first + i, i, i + 1 == layers, serial + i * 3 * net.square_bytes());
+        const auto layer = [&](int i) {
+            return Layer{first + i, i, i + 1 == layers, serial + i * 3 * net.square_bytes()};
+        };
+        if constexpr (Teams != 0) {
+            if (const int team = warp() / (warps / Teams); team < layers) run_as_team(layer(team));
+        } else {
+            for (int i = 0; i < layers; ++i) run_layer(layer(i));
+        }
         add_skips(segment, layers, skip);
         move_history<false>(first, layers);
     }
@@ -88,7 +94,8 @@ struct Block {
         const float* logits = floats(at.logits) + warp() * at.logit_floats;
         int code = 0;
         if (warp() < count) {
-            code = sample(logits, net.classes, selector);
+            code = net.classes == 256 ? sample(logits, 256, selector)
+                                      : sample(logits, net.classes, selector);
             code_before = last_code;
             last_code =
                 job.forced.data != nullptr ? generate::held_code(forced, net.classes) : code;
@@ -107,6 +114,12 @@ struct Block {
     }
 
 private:
+    struct Layer {
+        int number, index;  ///< In the network, and in the segment.
+        bool last;          ///< Of the segment.
+        std::size_t weights;
+    };
+
     [[nodiscard]] __device__ float* floats(int offset) const {
         return reinterpret_cast<float*>(memory + offset);
     }
@@ -139,9 +152,10 @@ private:
     __device__ __forceinline__ void convert(const float* from, int from_floats, std::byte* to,
                                             int to_bytes, int channels, Map map) const {
         constexpr int share = threads / voices;
-        const int voice = static_cast<int>(threadIdx.x) / share;
+        const int voice = thread() / share;
+        if (voice >= count) return;
 #pragma unroll 2
-        for (int c = static_cast<int>(threadIdx.x) % share; c < channels; c += share)
+        for (int c = thread() % share; c < channels; c += share)
             put(to + voice * to_bytes, c, map(from[voice * from_floats + c]), T{});
     }
 
@@ -149,8 +163,7 @@ private:
     template <bool Fetch>
     __device__ __forceinline__ void move_history(int first, int layers) const {
         const int kept = net.ring_row_bytes();
-        for (int row = static_cast<int>(threadIdx.x) / 8; row < layers * voices;
-             row += threads / 8) {
+        for (int row = thread() / 8; row < layers * voices; row += threads / 8) {
             const int voice = row % voices, layer = first + row / voices;
             const int dilation = 1 << layer % net.dilations;
             const std::int64_t position = own[voice].position + step;
@@ -175,16 +188,20 @@ private:
         const auto start = [&](unsigned row, int pack) {
             const int layer = first + static_cast<int>(row / rows);
             const int channel = static_cast<int>(row % rows) * 8 + lane() / 4;
-            const auto given = [&](int voice, int half) {
-                voice += pack * pack_voices + lane() % 4 * 2;
-                const float bias =
-                    __ldg(net.gate_bias + (2 * layer + half) * net.wide_residual + channel);
-                if (voice >= count || channel >= net.residual) return bias;
-                const std::int64_t index = (std::int64_t{step} * net.layers + layer) * 2 + half;
-                return bias + __ldcs(job.conditioning.of(first_voice + voice) +
-                                     index * net.residual + channel);
-            };
-            return float4{given(0, 0), given(1, 0), given(0, 1), given(1, 1)};
+            // Padding takes its neighbour's, since a test would make each load wait for the last.
+            const std::int64_t first_value =
+                (std::int64_t{step} * net.layers + layer) * 2 * net.residual +
+                min(channel, net.residual - 1);
+            const int voice = pack * pack_voices + lane() % 4 * 2;
+            const float* even =
+                job.conditioning.of(first_voice + min(voice, count - 1)) + first_value;
+            const float* odd =
+                job.conditioning.of(first_voice + min(voice + 1, count - 1)) + first_value;
+            const float* biases = net.gate_bias + 2 * layer * net.wide_residual + channel;
+            const float filter = __ldg(biases), opening = __ldg(biases + net.wide_residual);
+            return float4{filter, filter, opening, opening} + float4{__ldcs(even), __ldcs(odd),
+                                                                     __ldcs(even + net.residual),
+                                                                     __ldcs(odd + net.residual)};
         };
         product<T, Packs>(
             weights, {offset, layers * 2 * net.wide_residual, net.wide_residual}, start,
@@ -201,56 +218,108 @@ private:
         job.activations.of(first_voice + voice)[row * net.residual + channel] = x;
     }
 
-    /// The serial path. `index` counts within the segment.
-    __device__ __forceinline__ void run_layer(int layer, int index, bool last,
-                                              std::size_t offset) const {
-        const int width = net.wide_residual;
-        std::byte* const gated = memory + at.gated + index * width * static_cast<int>(sizeof(T));
+    [[nodiscard]] __device__ std::byte* gated(int index) const {
+        return memory + at.gated + index * net.wide_residual * static_cast<int>(sizeof(T));
+    }
+
+    __device__ __forceinline__ void put_gates(int index, int row, int pack, float4 sums) const {
+        std::byte* to = gated(index) + (pack * pack_voices + lane() % 4 * 2) * at.gated_row;
+        put(to, row * 8 + lane() / 4, gate<T>(sums.x, sums.z), T{});
+        put(to + at.gated_row, row * 8 + lane() / 4, gate<T>(sums.y, sums.w), T{});
+    }
+
+    /// Calls passed() once the next layer has its input.
+    template <class Passed>
+    __device__ __forceinline__ void put_residual(Layer layer, int row, int pack, float4 sums,
+                                                 Passed passed) const {
+        const auto place = [&](int voice, int channel) {
+            return floats(0) + voice * at.x_floats + channel;
+        };
+        each(row, pack, sums,
+             [&](int voice, int channel, float& sum) { sum += *place(voice, channel); });
+        if (layer.last) {
+            each(row, pack, sums, [&](int voice, int channel, float x) {
+                if (voice < count) mail.send(Box::residual, place(voice, channel), x);
+            });
+        } else {
+            each(row, pack, sums, [&](int voice, int channel, float x) {
+                put(inputs(layer.index + 1) + voice * at.input_row, channel, x, T{});
+                *place(voice, channel) = x;
+            });
+        }
+        passed();
+        if (job.activations.data == nullptr) return;
+        each(row, pack, sums,
+             [&](int voice, int channel, float x) { report(layer.number + 1, voice, channel, x); });
+    }
+
+    /// The serial path.
+    __device__ __forceinline__ void run_layer(Layer layer) const {
+        const int width = net.wide_residual, index = layer.index;
         product<T, Packs>(
-            weights, {offset, 2 * width, width},
+            weights, {layer.weights, 2 * width, width},
             [&](int row, int pack) { return early(index * (width / 8) + row, pack); },
             [&] {
                 if (index == 0) {
-                    mail.receive(Mail::residual, voices * width, step);
+                    mail.receive(Box::residual, count * width, step);
                     convert(floats(0), at.x_floats, inputs(0), at.input_row, width,
                             [](float x) { return x; });
                 }
                 __syncthreads();
             },
             [&](int) { return Values{inputs(index), at.input_row}; },
-            [&](int row, int pack, float4 sums) {
-                std::byte* to = gated + (pack * pack_voices + lane() % 4 * 2) * at.gated_row;
-                put(to, row * 8 + lane() / 4, gate<T>(sums.x, sums.z), T{});
-                put(to + at.gated_row, row * 8 + lane() / 4, gate<T>(sums.y, sums.w), T{});
-            });
-        if (layer + 1 == net.layers) return;
+            [&](int row, int pack, float4 sums) { put_gates(index, row, pack, sums); });
+        if (layer.number + 1 == net.layers) return;
         product<T, Packs>(
-            weights, {offset + 2 * net.square_bytes(), width, width, warps / 2},
-            [&](int row, int pack) {
-                float4 sums = bias_of(net.res_bias + layer * width, row);
-                each(row, pack, sums, [&](int voice, int channel, float& sum) {
-                    sum += floats(0)[voice * at.x_floats + channel];
-                });
-                return sums;
-            },
-            [] { __syncthreads(); }, [&](int) { return Values{gated, at.gated_row}; },
-            [&](int row, int pack, float4 sums) {
-                if (last) {
-                    each(row, pack, sums, [&](int voice, int channel, float x) {
-                        mail.send(Mail::residual, rank + 1,
-                                  floats(0) + voice * at.x_floats + channel, x);
-                    });
-                } else {
-                    each(row, pack, sums, [&](int voice, int channel, float x) {
-                        put(inputs(index + 1) + voice * at.input_row, channel, x, T{});
-                        floats(0)[voice * at.x_floats + channel] = x;
-                    });
-                }
-                if (job.activations.data == nullptr) return;
-                each(row, pack, sums, [&](int voice, int channel, float x) {
-                    report(layer + 1, voice, channel, x);
-                });
-            });
+            weights, {layer.weights + 2 * net.square_bytes(), width, width, warps / 2},
+            [&](int row, int) { return bias_of(net.res_bias + layer.number * width, row); },
+            [] { __syncthreads(); }, [&](int) { return Values{gated(index), at.gated_row}; },
+            [&](int row, int pack, float4 sums) { put_residual(layer, row, pack, sums, [] {}); });
+    }
+
+    /// The same, by warps that wait for their turn with their weights in registers.
+    __device__ __forceinline__ void run_as_team(Layer layer) const {
+        constexpr int size = warps / Teams, gate_rows = Width / 8 / size, res_rows = Width / 16;
+        constexpr bool room_for_both = (gate_rows + 1) * sizeof(HeldRow<T, Width>) <= 256;
+        static_assert(res_rows <= size);
+        const int member = warp() % size, index = layer.index;
+        const bool has_res = member < res_rows && layer.number + 1 < net.layers;
+        HeldRow<T, Width> cur[gate_rows], res;
+        float4 sums[gate_rows];
+#pragma unroll
+        for (int i = 0; i < gate_rows; ++i) {
+            cur[i].load(weights, layer.weights, member * gate_rows + i);
+            sums[i] = early(index * (Width / 8) + member * gate_rows + i, 0);
+        }
+        const auto load_res = [&] {
+            res.load(weights, layer.weights + 2 * net.square_bytes(), member % res_rows);
+        };
+        if (room_for_both) load_res();
+        float4 x = bias_of(net.res_bias + layer.number * Width, member % res_rows);
+        const std::byte* input = Values{inputs(index), at.input_row}.of_lane(lane());
+        const std::byte* hidden = Values{gated(index), at.gated_row}.of_lane(lane());
+
+        if (index == 0) {
+            mail.receive(Box::residual, count * Width, step);
+#pragma unroll 1
+            for (int i = thread(); i < count * Width; i += 32 * size) {
+                const int voice = i / Width, channel = i % Width;
+                put(inputs(0) + voice * at.input_row, channel,
+                    floats(0)[voice * at.x_floats + channel], T{});
+            }
+        }
+        meet(1 + index, size + (index == 0 ? 0 : res_rows));
+#pragma unroll
+        for (int i = 0; i < gate_rows; ++i) cur[i].add_to(sums[i], input);
+        if (!room_for_both) load_res();
+#pragma unroll
+        for (int i = 0; i < gate_rows; ++i) put_gates(index, member * gate_rows + i, 0, sums[i]);
+        meet(1 + Teams + index, size);
+        if (!has_res) return;
+        res.add_to(x, hidden);
+        put_residual(layer, member, 0, x, [&] {
+            if (!layer.last) pass(2 + index, size + res_rows);
+        });
     }
 
     /// Only the last segment's are waited for.
@@ -260,21 +329,27 @@ private:
             [&](int row, int) { return bias_of(net.skip_bias + segment * net.wide_skip, row); },
             [] { __syncthreads(); }, [&](int) { return Values{memory + at.gated, at.gated_row}; },
             [&](int row, int pack, float4 sums) {
-                if (segment > 0) mail.await(Mail::sums, step);
+                if (segment > 0) mail.await(Box::sums, step);
+                const auto place = [&](int voice, int channel) {
+                    return floats(at.sums) + voice * at.sum_floats + channel;
+                };
+                each(row, pack, sums, [&](int voice, int channel, float& sum) {
+                    if (segment > 0) sum += *place(voice, channel);
+                });
                 each(row, pack, sums, [&](int voice, int channel, float sum) {
-                    float* place = floats(at.sums) + voice * at.sum_floats + channel;
-                    mail.send(Mail::sums, rank + 1, place, segment > 0 ? *place + sum : sum);
+                    if (voice < count) mail.send(Box::sums, place(voice, channel), sum);
                 });
             });
     }
 
     __device__ __forceinline__ void find_logits() const {
-        const std::size_t offset = net.layers * net.layer_bytes() - first_weight;
+        const std::size_t out = net.layers * net.layer_bytes() - first_weight;
+        const std::size_t hidden = out + net.bytes(net.wide_classes, net.wide_classes);
         product<T, Packs>(
-            weights, {offset, net.wide_classes, net.wide_skip},
+            weights, {hidden, net.wide_classes, net.wide_skip},
             [&](int row, int) { return bias_of(net.hidden_bias, row); },
             [&] {
-                mail.receive(Mail::sums, voices * net.wide_skip, step);
+                mail.receive(Box::sums, count * net.wide_skip, step);
                 convert(floats(at.sums), at.sum_floats, memory + at.early, at.skip_row,
                         net.wide_skip, [](float sum) { return relu(sum); });
                 __syncthreads();
@@ -286,9 +361,7 @@ private:
                 });
             });
         product<T, Packs>(
-            weights,
-            {offset + net.bytes(net.wide_classes, net.wide_skip), net.wide_classes,
-             net.wide_classes},
+            weights, {out, net.wide_classes, net.wide_classes},
             [&](int row, int) { return bias_of(net.out_bias, row); }, [] { __syncthreads(); },
             [&](int) { return Values{memory + at.hidden, at.hidden_row}; },
             [&](int row, int pack, float4 sums) {
@@ -300,16 +373,24 @@ private:
 
     /// Sends the first layer its input for this step or the next. A warp takes a voice.
     __device__ __forceinline__ void embed(int ahead) const {
-        if (warp() >= voices) return;
+        if (warp() >= count) return;
         const float* earlier = net.embed_prev + code_before * net.residual;
         const float* later = net.embed_cur + last_code * net.residual;
-#pragma unroll 2
-        for (int c = lane(); c < net.wide_residual; c += 32) {
-            float x =
-                warp() < count && c < net.residual ? __ldg(earlier + c) + __ldg(later + c) : 0;
-            if (net.embed_tanh) x = close_tanh(x);
-            mail.send(Mail::residual, 0, floats(0) + warp() * at.x_floats + c, x);
-            if (job.activations.data != nullptr) report(ahead * net.layers, warp(), c, x);
+        for (int first = 0; first < net.wide_residual; first += tile_inputs) {
+            // Both loads are on their way before either value is sent.
+            float pair[2];
+#pragma unroll
+            for (int i = 0; i < 2; ++i) {
+                const int c = first + 32 * i + lane();
+                pair[i] = c < net.residual ? __ldg(earlier + c) + __ldg(later + c) : 0;
+            }
+#pragma unroll
+            for (int i = 0; i < 2; ++i) {
+                const int c = first + 32 * i + lane();
+                const float x = net.embed_tanh ? close_tanh(pair[i]) : pair[i];
+                mail.send(Box::residual, floats(0) + warp() * at.x_floats + c, x);
+                if (job.activations.data != nullptr) report(ahead * net.layers, warp(), c, x);
+            }
         }
     }
 };

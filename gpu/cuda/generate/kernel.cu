@@ -17,18 +17,29 @@ struct Launch {
         nullptr;  ///< Each block's workspace, if that is too large for shared memory.
 };
 
-template <class T, int Packs, bool Spilled>
+enum class Way : std::uint8_t { cluster, one_pack, two_packs, spilled };
+
+/// With a `Width`, it is for that many residual channels alone, and with `Teams`, for segments of
+/// that many layers.
+template <class T, Way How, int Width = 0, int Teams = 0>
 __global__ void __launch_bounds__(threads, 1)
     generate_steps(const __grid_constant__ Launch launch) {
     extern __shared__ uint4 dynamic[];
-    constexpr int voices = Packs * pack_voices;
+    constexpr bool alone = How != Way::cluster, spilled = How == Way::spilled;
+    constexpr int packs = How == Way::two_packs ? 2 : 1, voices = packs * pack_voices;
     __shared__ uint4 own_words[voices * sizeof(generate::Voice) / sizeof(uint4)];
-    const Layout& net = launch.net;
+    Layout net = launch.net;
+    net.value_bytes = sizeof(T);
+    if (Width != 0) net.wide_residual = Width;
+    // These are the same as they were, but now the compiler knows them.
+    Workspace at = launch.at;
+    const Workspace known{net, voices};
+    at.x_floats = known.x_floats;
+    at.input_row = known.input_row;
     const generate::Run& run = launch.job.run;
 
-    const int rank = static_cast<int>(blockIdx.x) % launch.blocks;
-    const int first_voice =
-        launch.first_voice + static_cast<int>(blockIdx.x) / launch.blocks * voices;
+    const int blocks = alone ? 1 : launch.blocks, rank = static_cast<int>(blockIdx.x) % blocks;
+    const int first_voice = launch.first_voice + static_cast<int>(blockIdx.x) / blocks * voices;
     const int count = min(voices, run.count - first_voice);
     auto* own = reinterpret_cast<generate::Voice*>(own_words);
     if (const int voice = static_cast<int>(threadIdx.x); voice < voices) {
@@ -36,15 +47,14 @@ __global__ void __launch_bounds__(threads, 1)
         own[voice].position += run.first_step;
     }
 
-    const bool head = rank == launch.blocks - 1, alone = launch.blocks == 1;
-    const int end_segment = alone ? net.segments() : head ? 0 : rank + 1;
+    const bool head = rank == blocks - 1;
     const auto weights_from = [&](int segment) {
         return min(segment * net.segment_layers, net.layers) * net.layer_bytes();
     };
     const std::size_t first_weight = weights_from(rank);
     const std::size_t weight_bytes =
         (head ? net.weight_bytes() : weights_from(rank + 1)) - first_weight;
-    const int used = Spilled ? 0
+    const int used = spilled ? 0
                      : alone ? launch.at.end()
                      : head  ? launch.at.head_end
                              : launch.at.segment_end;
@@ -56,32 +66,60 @@ __global__ void __launch_bounds__(threads, 1)
         reinterpret_cast<uint4*>(shared + used)[i] =
             __ldg(reinterpret_cast<const uint4*>(weights.all) + i);
 
-    Block<T, Packs> block{
+    Block<T, packs, !alone, Width, Teams> block{
         net,
-        launch.at,
+        at,
         launch.job,
         own,
         first_voice,
         count,
-        rank,
-        Mail{launch.blocks},
+        Mail<!alone>{head ? 0 : rank + 1},
         weights,
         first_weight,
-        Spilled ? launch.spill + std::size_t{blockIdx.x} * launch.at.end() : shared};
+        spilled ? launch.spill + std::size_t{blockIdx.x} * launch.at.end() : shared};
     if (head) block.start_head();
-    for (; block.step < run.steps; ++block.step) {
-        for (int segment = rank; segment < end_segment; ++segment) block.run_segment(segment);
-        if (head) block.run_head();
+    for (; (alone || head) && block.step < run.steps; ++block.step) {
+        for (int segment = 0; alone && segment < net.segments(); ++segment)
+            block.run_segment(segment);
+        block.run_head();
     }
+    for (; !alone && block.step < run.steps; ++block.step) block.run_segment(rank);
     block.mail.close();
 }
 
 using Function = void (*)(Launch);
 
-// Floats leave no registers for a second pack.
-constexpr Function one_pack[] = {generate_steps<float, 1, false>, generate_steps<__half, 1, false>};
-constexpr Function spilled[] = {generate_steps<float, 1, true>, generate_steps<__half, 1, true>};
-constexpr Function two_packs = generate_steps<__half, 2, false>;
+struct Variant {
+    Way way;
+    int value_bytes, width, teams;
+    Function function;
+
+    [[nodiscard]] bool fits(Way wanted, const Layout& net) const {
+        return way == wanted && value_bytes == net.value_bytes &&
+               (width == 0 || width == net.wide_residual);
+    }
+};
+
+template <class T, Way How, int Width = 0, int Teams = 0>
+constexpr Variant variant{How, sizeof(T), Width, Teams, generate_steps<T, How, Width, Teams>};
+
+// The first that fits is taken. Floats leave no registers for a second pack.
+constexpr Variant variants[] = {
+    variant<__half, Way::cluster, 64, 4>, variant<__half, Way::cluster, 128, 2>,
+    variant<__half, Way::cluster, 256>,   variant<__half, Way::cluster>,
+    variant<float, Way::cluster, 64, 2>,  variant<float, Way::cluster>,
+    variant<__half, Way::two_packs, 64>,  variant<__half, Way::two_packs>,
+    variant<__half, Way::one_pack>,       variant<float, Way::one_pack>,
+    variant<__half, Way::spilled>,        variant<float, Way::spilled>};
+
+Function function_for(Way way, const Layout& net) {
+    return std::ranges::find_if(variants,
+                                [&](const Variant& each) {
+                                    return each.fits(way, net) &&
+                                           (each.teams == 0 || each.teams == net.segment_layers);
+                                })
+        ->function;
+}
 
 constexpr int static_bytes = 1024;
 
@@ -99,10 +137,11 @@ Kernel::Kernel(Bulk& bulk, bool as_oldest) : bulk_{bulk} {
     shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - static_bytes;
     const char* doing = "loading the generator's kernels";
     cudaFuncAttributes about{};
-    check(cudaFuncGetAttributes(&about, two_packs), doing);
+    check(cudaFuncGetAttributes(&about, variants[0].function), doing);
     const bool clusters =
         about.ptxVersion >= 90 && attribute(cudaDevAttrClusterLaunch, device) != 0;
-    for (const Function function : {one_pack[0], one_pack[1], spilled[0], spilled[1], two_packs}) {
+    for (const Variant& each : variants) {
+        const Function function = each.function;
         check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    shared_bytes_),
               doing);
@@ -119,6 +158,10 @@ int Kernel::segment_layers(Layout net) const {
     const int usual = 4, most = 8;
     const int least =
         most_blocks_ == 1 ? 1 : std::min((net.layers - 1) / (most_blocks_ - 1) + 1, most);
+    for (const Variant& each : variants) {
+        if (most_blocks_ > 1 && each.fits(Way::cluster, net) && each.teams >= least)
+            return each.teams;
+    }
     for (net.segment_layers = std::max(usual, least); net.segment_layers > least;
          --net.segment_layers) {
         const std::size_t urgent =
@@ -143,9 +186,10 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
     config.dynamicSmemBytes = shared_bytes_;
     config.stream = stream;
     config.attrs = &cluster;
-    const auto run = [&](Function function, int blocks) {
+    const auto run = [&](Way way, int blocks) {
         config.gridDim = blocks;
-        check(cudaLaunchKernelEx(&config, function, launch), "launching the generator");
+        check(cudaLaunchKernelEx(&config, function_for(way, net), launch),
+              "launching the generator");
     };
 
     if (launch.at.end() > shared_bytes_) {
@@ -156,7 +200,7 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
         launch.spill = static_cast<std::byte*>(memory.get());
         for (int pack = 0; pack < packs; pack += multiprocessors_) {
             launch.first_voice = pack * pack_voices;
-            run(spilled[half], std::min(packs - pack, multiprocessors_));
+            run(Way::spilled, std::min(packs - pack, multiprocessors_));
         }
         return;
     }
@@ -166,11 +210,12 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
         config.numAttrs = 1;
         config.gridDim = packs * blocks;
         int at_once = 0;
-        if (cudaOccupancyMaxActiveClusters(&at_once, one_pack[half], &config) != cudaSuccess)
+        if (cudaOccupancyMaxActiveClusters(&at_once, function_for(Way::cluster, net), &config) !=
+            cudaSuccess)
             cudaGetLastError();
         if (packs <= at_once) {
             launch.blocks = blocks;
-            return run(one_pack[half], packs * blocks);
+            return run(Way::cluster, packs * blocks);
         }
         config.numAttrs = 0;
     }
@@ -178,9 +223,9 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
     if (const Workspace wide{net, 2 * pack_voices};
         half && packs > multiprocessors_ && wide.end() <= shared_bytes_) {
         launch.at = wide;
-        return run(two_packs, (packs + 1) / 2);
+        return run(Way::two_packs, (packs + 1) / 2);
     }
-    run(one_pack[half], packs);
+    run(Way::one_pack, packs);
 }
 
 }  // namespace sincline::detail::cuda::wavenet

@@ -32,7 +32,7 @@ struct Layout {
     bool embed_tanh = false;
 
     /// Each segment has, most urgent first: cur and res for each layer; one skip for all; and prev
-    /// for each. The head's hidden and out follow.
+    /// for each. The head's out and hidden follow, as hidden can load while the head waits.
     const std::byte* weights = nullptr;
     const float* gate_bias = nullptr;    ///< [layer][2][wide_residual]
     const float* res_bias = nullptr;     ///< [layer][wide_residual]

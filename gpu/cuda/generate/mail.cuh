@@ -6,14 +6,30 @@
 
 namespace sincline::detail::cuda::wavenet {
 
+/// Waits at one of a block's barriers until so many warps have met or passed there.
+__device__ __forceinline__ void meet(int barrier, int count) {
+    asm volatile("bar.sync %0, %1;" : : "r"(barrier), "r"(32 * count) : "memory");
+}
+
+__device__ __forceinline__ void pass(int barrier, int count) {
+    asm volatile("bar.arrive %0, %1;" : : "r"(barrier), "r"(32 * count) : "memory");
+}
+
+enum class Box : std::uint8_t { residual, sums };
+
+template <bool Cluster>
 class Mail {
 public:
-    enum Box : std::uint8_t { residual, sums };
-
     /// For all threads of the cluster, as is close().
-    __device__ explicit Mail(int blocks) : blocks_{blocks} {
+    __device__ explicit Mail([[maybe_unused]] int next_block) {
 #if __CUDA_ARCH__ >= 900
-        if (blocks > 1 && threadIdx.x < 2) {
+        if (Cluster) {
+            asm("mapa.shared::cluster.u32 %0, %1, %2;"
+                : "=r"(next_barriers_)
+                : "r"(barrier(Box::residual)), "r"(next_block));
+            to_next_ = next_barriers_ - barrier(Box::residual);
+        }
+        if (Cluster && threadIdx.x < 2) {
             asm volatile(
                 "mbarrier.init.shared::cta.b64 [%0], 1;"
                 "fence.mbarrier_init.release.cluster;"
@@ -29,21 +45,21 @@ public:
     __device__ void close() const {
         __syncthreads();
 #if __CUDA_ARCH__ >= 900
-        if (blocks_ > 1)
-            asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
+        if (Cluster) asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
 #endif
     }
 
-    /// To the same place in that block. The values go round a ring, so it has read the last ones.
-    __device__ __forceinline__ void send([[maybe_unused]] Box box, [[maybe_unused]] int block,
-                                         float* place, float value) const {
+    /// To the same place in the next block. The values go round a ring, so it has read the last
+    /// ones.
+    __device__ __forceinline__ void send([[maybe_unused]] Box box, float* place,
+                                         float value) const {
 #if __CUDA_ARCH__ >= 900
-        if (blocks_ > 1) {
+        if (Cluster) {
             asm volatile(
                 "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];"
                 :
-                : "r"(in_block(shared(place), block)), "r"(__float_as_uint(value)),
-                  "r"(in_block(barrier(box), block))
+                : "r"(shared(place) + to_next_), "r"(__float_as_uint(value)),
+                  "r"(next_barriers_ + 8 * static_cast<int>(box))
                 : "memory");
             return;
         }
@@ -55,7 +71,7 @@ public:
     __device__ __forceinline__ void expect([[maybe_unused]] Box box,
                                            [[maybe_unused]] int floats) const {
 #if __CUDA_ARCH__ >= 900
-        if (blocks_ == 1 || threadIdx.x != 0) return;
+        if (!Cluster || threadIdx.x != 0) return;
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
                      :
                      : "r"(barrier(box)), "r"(4 * floats)
@@ -67,7 +83,7 @@ public:
     __device__ __forceinline__ void await([[maybe_unused]] Box box,
                                           [[maybe_unused]] int step) const {
 #if __CUDA_ARCH__ >= 900
-        for (std::uint32_t arrived = blocks_ == 1; arrived == 0;) {
+        for (std::uint32_t arrived = !Cluster; arrived == 0;) {
             asm volatile(
                 "{ .reg .pred done;"
                 "  mbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;"
@@ -83,7 +99,7 @@ public:
     __device__ __forceinline__ void receive(Box box, int floats, int step) const {
         expect(box, floats);
         await(box, step);
-        if (blocks_ == 1) __syncthreads();
+        if (!Cluster) __syncthreads();
     }
 
 private:
@@ -94,16 +110,11 @@ private:
 
     __device__ static std::uint32_t barrier(Box box) {
         __shared__ std::uint64_t barriers[2];
-        return shared(barriers + box);
+        return shared(barriers + static_cast<int>(box));
     }
 
-    __device__ static std::uint32_t in_block(std::uint32_t address, int block) {
-        asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));
-        return address;
-    }
+    std::uint32_t next_barriers_ = 0, to_next_ = 0;
 #endif
-
-    int blocks_;
 };
 
 }  // namespace sincline::detail::cuda::wavenet

@@ -8,12 +8,19 @@
 
 namespace sincline::detail::cuda::wavenet {
 
+/// Opaque, or every address in a step would be computed beforehand, and they would spill.
+__device__ __forceinline__ int thread() {
+    unsigned index = threadIdx.x;
+    asm volatile("" : "+r"(index));
+    return static_cast<int>(index % threads);
+}
+
 __device__ __forceinline__ int lane() {
-    return static_cast<int>(threadIdx.x % 32);
+    return thread() % 32;
 }
 
 __device__ __forceinline__ int warp() {
-    return static_cast<int>(threadIdx.x / 32);
+    return thread() / 32;
 }
 
 __device__ __forceinline__ float4 operator+(float4 a, float4 b) {
@@ -25,13 +32,19 @@ __device__ __forceinline__ void put(std::byte* row, int channel, float value, fl
 }
 
 __device__ __forceinline__ void put(std::byte* row, int channel, float value, __half) {
+#if __CUDA_ARCH__ >= 800 && CUDART_VERSION >= 12010
+    asm("cvt.rn.satfinite.f16.f32 %0, %1;"
+        : "=h"(reinterpret_cast<std::uint16_t*>(row)[channel])
+        : "f"(value));
+#else
     constexpr float largest = 65'504;
     reinterpret_cast<__half*>(row)[channel] =
         __float2half_rn(fabsf(value) > largest ? copysignf(largest, value) : value);
+#endif
 }
 
 __device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsigned b1, float) {
-    add_product(
+    add_product<Split::cut>(
         sum,
         {__uint_as_float(a.x), __uint_as_float(a.y), __uint_as_float(a.z), __uint_as_float(a.w)},
         {__uint_as_float(b0), __uint_as_float(b1)});
@@ -104,6 +117,30 @@ struct Matrix {
 struct Values {
     const std::byte* data;
     int row_bytes;
+
+    [[nodiscard]] __device__ const std::byte* of_lane(int index) const {
+        return data + (index / 4 * row_bytes + index % 4 * 16);
+    }
+};
+
+/// A whole row of tiles in registers, for a product whose size is known.
+template <class T, int Inputs>
+struct HeldRow {
+    Tile<T> tiles[Inputs / tile_inputs];
+
+    __device__ __forceinline__ void load(const Weights& weights, std::size_t offset, int row) {
+        constexpr int bytes = Inputs / tile_inputs * Tile<T>::bytes;
+        const std::byte* from = weights.at(offset + row * bytes, bytes) + lane() * 16;
+#pragma unroll
+        for (int i = 0; i < Inputs / tile_inputs; ++i) tiles[i].load(from + i * Tile<T>::bytes);
+    }
+
+    /// In the order of product(), so the bits are the same.
+    __device__ __forceinline__ void add_to(float4& sums, const std::byte* own_values) const {
+#pragma unroll
+        for (int i = 0; i < Inputs / tile_inputs; ++i)
+            sums = sums + tiles[i].times(own_values + i * tile_inputs * sizeof(T));
+    }
 };
 
 /// Each warp takes rows of tiles. For each row and pack of voices, start(row, pack) gives the
@@ -118,19 +155,21 @@ __device__ __forceinline__ void product(const Weights& weights, Matrix matrix, S
     constexpr int tile_bytes = Tile<T>::bytes, step = tile_inputs * sizeof(T);
     const int rows = matrix.outputs / static_cast<unsigned>(tile_outputs);
     const int tiles = matrix.inputs / static_cast<unsigned>(tile_inputs);
-    int row = (warp() - matrix.first_warp) & (warps - 1);
-    Tile<T> even, odd;
-    float4 sums[Packs];
+    const int self = thread(), own_lane = self % 32;
+    int row = (self / 32 - matrix.first_warp) & (warps - 1);
+    // Left unset, they would count as live from the last step on, and fill the registers.
+    Tile<T> even{}, odd{};
+    float4 sums[Packs] = {};
     const std::byte *from = nullptr, *in = nullptr;
     int pack_bytes = 0;
     const auto begin = [&] {
         const int row_bytes = tiles * tile_bytes;
         from =
-            weights.at(matrix.offset + std::size_t{1} * row * row_bytes, row_bytes) + lane() * 16;
+            weights.at(matrix.offset + std::size_t{1} * row * row_bytes, row_bytes) + own_lane * 16;
         even.load(from);
         if (tiles > 1) odd.load(from + tile_bytes);
         const Values given = values(row);
-        in = given.data + (lane() / 4 * given.row_bytes + lane() % 4 * 16);
+        in = given.of_lane(own_lane);
         pack_bytes = pack_voices * given.row_bytes;
 #pragma unroll
         for (int pack = 0; pack < Packs; ++pack) sums[pack] = start(row, pack);

@@ -13,16 +13,21 @@ __device__ __forceinline__ int logit_slot(unsigned index) {
 /// The first class whose running sum passes `selector`.
 __device__ __forceinline__ int sample(const float* logits, int classes, float selector) {
     constexpr unsigned all = ~0U;
-    const int each = (classes + 31) / 32, first = lane() * each, end = min(first + each, classes);
+    const int each = (classes + 31) / 32, first = lane() * each;
+    const int end = classes % 32 == 0 ? each : min(each, classes - first);
+    const float* run = logits + logit_slot(first);
+    const auto logit = [&](int i) {
+        return 32 % each == 0 ? run[i] : logits[logit_slot(first + i)];
+    };
     float most = -INFINITY;
 #pragma unroll 8
-    for (int i = first; i < end; ++i) most = fmaxf(most, logits[logit_slot(i)]);
+    for (int i = 0; i < end; ++i) most = fmaxf(most, logit(i));
 #pragma unroll
     for (int apart = 16; apart > 0; apart /= 2)
         most = fmaxf(most, __shfl_xor_sync(all, most, apart));
     float own = 0;
 #pragma unroll 8
-    for (int i = first; i < end; ++i) own += __expf(logits[logit_slot(i)] - most);
+    for (int i = 0; i < end; ++i) own += __expf(logit(i) - most);
     float through = own;
 #pragma unroll
     for (int apart = 1; apart < 32; apart *= 2) {
@@ -36,9 +41,9 @@ __device__ __forceinline__ int sample(const float* logits, int classes, float se
     // The last class of any weight that begins by the target. Rounding cannot make that impossible.
     int code = -1;
 #pragma unroll 8
-    for (int i = first; i < end; ++i) {
-        const float weight = __expf(logits[logit_slot(i)] - most);
-        if (running <= target && weight > 0) code = i;
+    for (int i = 0; i < end; ++i) {
+        const float weight = __expf(logit(i) - most);
+        if (running <= target && weight > 0) code = first + i;
         running += weight;
     }
     return max(__shfl_sync(all, code, 31 - __clz(static_cast<int>(__ballot_sync(all, code >= 0)))),

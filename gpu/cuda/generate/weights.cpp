@@ -99,8 +99,8 @@ DeviceModel::DeviceModel(const generate::Model& model, bool half, const Kernel& 
     for (int first = 0; first < net_.layers; first += each)
         packer.add_segment(
             std::span{model.layers}.subspan(first, std::min(each, net_.layers - first)));
-    packer.add(net_.wide_classes, net_.wide_skip, model.hidden);
     packer.add(net_.wide_classes, net_.wide_classes, model.out);
+    packer.add(net_.wide_classes, net_.wide_skip, model.hidden);
     weights_ = context.allocate(net_.weight_bytes(), packer.words.data());
     net_.weights = static_cast<const std::byte*>(weights_.get());
 
