@@ -6,6 +6,7 @@ project(Sincline VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Real-time audio engine and sample-rate converter")
 
 set(SINCLINE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(SINCLINE_OPENCL AUTO CACHE STRING "Build the OpenCL back end: AUTO, ON or OFF")
 set(SINCLINE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 option(SINCLINE_HOST "Build the command line and the demo" ${PROJECT_IS_TOP_LEVEL})
 option(SINCLINE_INSTALL "Build the shared library, and install it" ${PROJECT_IS_TOP_LEVEL})

@@ -3,10 +3,11 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-dev
     libreaderwriterqueue-dev libdlpack-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev
-    portaudio19-dev)
+    portaudio19-dev opencl-c-headers)
 plugin_packages=(juce-modules-source)
 test_packages=(libgtest-dev libgmock-dev pulseaudio pulseaudio-utils libasound2-plugins jackd2
     espeak-ng dpkg-dev file git libsamplerate0-dev sndfile-tools
+    ocl-icd-libopencl1 pocl-opencl-icd oclgrind
     "${plugin_packages[@]}" ardour xvfb xauth fonts-dejavu-core)
 bench_packages=(libbenchmark-dev libsoxr-dev libsamplerate0-dev libzita-resampler-dev
     libzita-convolver-dev)

@@ -61,6 +61,7 @@ add_library(sincline STATIC
   c_api/devices.cpp
   c_api/engine.cpp
   c_api/generate.cpp
+  c_api/opencl.cpp
   c_api/processor.cpp
   c_api/resampler.cpp
   chain/chain.cpp

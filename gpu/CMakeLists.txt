@@ -1,3 +1,5 @@
+add_subdirectory(opencl)
+
 if(NOT SINCLINE_HAS_CUDA)
   target_sources(sincline PRIVATE cuda/absent.cpp)
   return()

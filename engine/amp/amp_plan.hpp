@@ -33,6 +33,7 @@ public:
     [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
     [[nodiscard]] bool brings_state() const noexcept override { return true; }
     [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
+    [[nodiscard]] Use use() const noexcept override { return Use::network; }
     void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;
 
 private:

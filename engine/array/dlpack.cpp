@@ -1,10 +1,13 @@
 // Arrays to and from DLPack tensors.
 #include <dlpack/dlpack.h>
 #include <sincline/array.hpp>
+#include <sincline/opencl.hpp>
 
 #include <algorithm>
 #include <array>
 #include <string>
+
+#include "engine/backend/bulk.hpp"
 
 namespace sincline {
 namespace {
@@ -35,8 +38,9 @@ Location location(DLDevice device) {
     const DLDeviceType type = device.device_type;
     if (type == kDLCPU || type == kDLCUDAHost) return {};
     if (type == kDLCUDA || type == kDLCUDAManaged) return {Backend::cuda, device.device_id};
+    if (type == kDLOpenCL) return {Backend::opencl, device.device_id};
     throw ConfigError{"the tensor lies on DLPack device type " + std::to_string(type) +
-                      ", but must lie on the host or a CUDA device"};
+                      ", but must lie on the host, or a CUDA or OpenCL device"};
 }
 
 struct Export {
@@ -56,7 +60,10 @@ ArrayView ArrayView::of(const DLManagedTensor& tensor) {
                           " dimensions, but must have (frames) or (rows, frames)"};
     }
     const int last = given.ndim - 1;
-    const auto* base = static_cast<const std::byte*>(given.data);
+    // For OpenCL, DLPack holds the buffer's handle.
+    const bool handle = given.device.device_type == kDLOpenCL && given.data != nullptr;
+    const auto* base =
+        static_cast<const std::byte*>(handle ? detail::opencl_address(given.data) : given.data);
     return {.data = base ? base + given.byte_offset : nullptr,
             .type = sample_type(given.dtype),
             .rows = last == 0 ? 1 : given.shape[0],
@@ -67,17 +74,23 @@ ArrayView ArrayView::of(const DLManagedTensor& tensor) {
 }
 
 DLManagedTensor* Array::to_dlpack() const {
+    const Backend backend = view_.location.backend;
+    const OpenClMemory memory = backend == Backend::opencl && view_.data != nullptr
+                                    ? opencl_memory(view_.data)
+                                    : OpenClMemory{const_cast<void*>(view_.data)};
     auto* made =
         new Export{*this, {view_.rows, view_.frames}, {view_.row_stride, view_.frame_stride}};
-    const bool on_host = view_.location.backend == Backend::cpu;
+    const DLDeviceType type = backend == Backend::cpu    ? kDLCPU
+                              : backend == Backend::cuda ? kDLCUDA
+                                                         : kDLOpenCL;
     made->tensor = {
-        .dl_tensor = {.data = const_cast<void*>(view_.data),
-                      .device = {on_host ? kDLCPU : kDLCUDA, view_.location.device},
+        .dl_tensor = {.data = memory.buffer,
+                      .device = {type, view_.location.device},
                       .ndim = 2,
                       .dtype = data_type(view_.type),
                       .shape = made->shape.data(),
                       .strides = made->strides.data(),
-                      .byte_offset = 0},
+                      .byte_offset = memory.offset},
         .manager_ctx = made,
         .deleter = [](DLManagedTensor* self) { delete static_cast<Export*>(self->manager_ctx); }};
     return &made->tensor;

@@ -6,9 +6,9 @@ namespace sincline::detail {
 
 Location checked(Location location) {
     if (location.backend == Backend::cpu) return {};
-    if (location.backend == Backend::cuda) return location;
+    if (location.backend == Backend::cuda || location.backend == Backend::opencl) return location;
     throw ConfigError{std::string{"a location's back end is "} + name(location.backend) +
-                      ", but must be cpu or cuda"};
+                      ", but must be cpu, cuda or opencl"};
 }
 
 std::string describe(Location location) {

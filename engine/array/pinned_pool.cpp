@@ -62,7 +62,7 @@ PinnedPool::Lease PinnedPool::lease(std::size_t bytes) {
     if (!block) {
         block = std::make_unique<Block>();
         block->memory = std::make_shared<HostMemory>(size);
-        block->pin = bulk_.device()->map(*block->memory);
+        block->pin = bulk_.device()->pin(*block->memory);
     }
     if (block->last_copy) block->last_copy->wait();
     block->last_copy = nullptr;

@@ -67,7 +67,7 @@ public:
     [[nodiscard]] virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
     virtual void free(void* address, StreamHandle stream) noexcept = 0;
 
-    /// Either way. Host memory that is not mapped makes it wait.
+    /// Either way. Host memory that is not pinned makes it wait.
     virtual void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
 
     [[nodiscard]] virtual FencePointer fence(StreamHandle stream) = 0;
@@ -119,5 +119,9 @@ private:
 [[nodiscard]] std::shared_ptr<Bulk> make_cpu_bulk();
 /// With `as_oldest` it works as the oldest supported card would, so that any card can test that.
 [[nodiscard]] std::shared_ptr<Bulk> make_cuda_bulk(int index, bool as_oldest = false);
+[[nodiscard]] std::shared_ptr<Bulk> open_opencl_bulk(int index);
+
+/// [control] Of a cl_mem that is ours, or has been shared with us. Throws ConfigError for another.
+[[nodiscard]] void* opencl_address(void* buffer);
 
 }  // namespace sincline::detail

@@ -37,7 +37,7 @@ public:
         return {memory, memory->data()};
     }
     DeviceMemory map(const HostMemory& memory) override { return {DeviceMemory{}, memory.data()}; }
-    DeviceMemory constants(const HostMemory& memory) override { return map(memory); }
+    DeviceMemory constants(const HostMemory& memory, Use) override { return map(memory); }
     std::unique_ptr<Queue> make_queue(bool) override { return std::make_unique<CpuQueue>(); }
 };
 

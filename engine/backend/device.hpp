@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sincline/backend.hpp>
+#include <sincline/error.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -44,6 +45,9 @@ public:
     virtual void get_ready() {}
 };
 
+/// What constants are for. A device may have kernels to get ready, or a better way to keep them.
+enum class Use : std::uint8_t { float_filter, double_filter, response, network };
+
 /// All [control]. They throw BackendError.
 class Device {
 public:
@@ -57,11 +61,19 @@ public:
     /// Zeroed.
     [[nodiscard]] virtual DeviceMemory allocate(std::size_t bytes) = 0;
 
-    /// Lets kernels read and write host memory, which must outlive the result.
+    /// Zeroed, for a ring that only the device's jobs touch. Its layout is the device's affair.
+    [[nodiscard]] virtual DeviceMemory allocate_ring(const Ring& shape) {
+        return allocate(shape.bytes());
+    }
+
+    /// Lets jobs read and write rings in host memory, which must outlive the result.
     [[nodiscard]] virtual DeviceMemory map(const HostMemory& memory) = 0;
 
+    /// Lets copies to and from it run while the host goes on. It too must outlive the result.
+    [[nodiscard]] virtual DeviceMemory pin(const HostMemory& memory) { return map(memory); }
+
     /// A read-only copy, shared by all who ask for it. The original must outlive the result.
-    [[nodiscard]] virtual DeviceMemory constants(const HostMemory& memory) = 0;
+    [[nodiscard]] virtual DeviceMemory constants(const HostMemory& memory, Use use) = 0;
 
     /// `resident` asks for the quickest round trip, at the price of holding the device.
     [[nodiscard]] virtual std::unique_ptr<Queue> make_queue(bool resident) = 0;
@@ -70,10 +82,15 @@ public:
 /// [control] The process's one object for that device. Throws BackendError if it is absent.
 [[nodiscard]] std::shared_ptr<Device> open_device(Backend backend, int index = 0);
 
+/// The entry for a back end that has no device.
+[[nodiscard]] DeviceInfo absent(Backend backend, const Error& why);
+
 // Each back end defines its pair.
 [[nodiscard]] std::shared_ptr<Device> make_cpu_device();
 [[nodiscard]] DeviceInfo describe_cpu();
 [[nodiscard]] std::shared_ptr<Device> make_cuda_device(int index);
 [[nodiscard]] std::vector<DeviceInfo> describe_cuda();
+[[nodiscard]] std::shared_ptr<Device> open_opencl_device(int index);
+[[nodiscard]] std::vector<DeviceInfo> describe_opencl();
 
 }  // namespace sincline::detail

@@ -2,6 +2,7 @@
 #include <string>
 #include <tuple>
 
+#include "engine/backend/automatic.hpp"
 #include "engine/backend/bulk.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
@@ -16,6 +17,8 @@ const char* name(Backend backend) noexcept {
             return "cpu";
         case Backend::cuda:
             return "cuda";
+        case Backend::opencl:
+            return "opencl";
     }
     return "unknown";
 }
@@ -26,9 +29,27 @@ const char* version() noexcept {
 
 std::vector<DeviceInfo> list_devices() {
     const detail::FloatScope float_scope;
-    std::vector<DeviceInfo> devices = detail::describe_cuda();
-    devices.insert(devices.begin(), detail::describe_cpu());
+    std::vector<DeviceInfo> devices{detail::describe_cpu()};
+    for (const auto& more : {detail::describe_cuda(), detail::describe_opencl()})
+        devices.insert(devices.end(), more.begin(), more.end());
     return devices;
+}
+
+std::optional<Backend> detail::automatic_gpu(int index) {
+    // One at a time, so that where CUDA will do, no other driver is loaded.
+    for (const auto list : {describe_cuda, describe_opencl}) {
+        for (const DeviceInfo& device : list()) {
+            if (device.index == index && device.available && device.is_gpu) return device.backend;
+        }
+    }
+    return {};
+}
+
+DeviceInfo detail::absent(Backend backend, const Error& why) {
+    const std::string message = why.what(), heading = " is not available: ";
+    const std::size_t at = message.find(heading);
+    return {.backend = backend,
+            .detail = message.substr(at == std::string::npos ? 0 : at + heading.size())};
 }
 
 std::shared_ptr<detail::Device> detail::open_device(Backend backend, int index) {
@@ -38,13 +59,15 @@ std::shared_ptr<detail::Device> detail::open_device(Backend backend, int index) 
         return open.get({backend, index, fork_generation()},
                         [&] { return make_cuda_device(index); });
     }
+    if (backend == Backend::opencl) return open_opencl_device(index);
     throw ConfigError{"backend is " + std::to_string(static_cast<int>(backend)) +
-                      ", but must be automatic, cpu or cuda"};
+                      ", but must be automatic, cpu, cuda or opencl"};
 }
 
 std::shared_ptr<detail::Bulk> detail::open_bulk(Location location) {
     static SharedCache<std::tuple<Backend, int, int>, Bulk> open;
     if (location.backend == Backend::cpu) return open.get({Backend::cpu, 0, 0}, make_cpu_bulk);
+    if (location.backend == Backend::opencl) return open_opencl_bulk(location.device);
     return open.get({location.backend, location.device, fork_generation()},
                     [&] { return make_cuda_bulk(location.device); });
 }

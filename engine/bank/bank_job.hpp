@@ -67,6 +67,12 @@ struct BankJob {
     std::uint32_t width = 0;  ///< Of the result's rows. Past its outputs, a row gets silence.
     SampleType result_type = SampleType::float32;
     SampleType ring_type = SampleType::float32;
+    /// The same lists, for a back end whose kernels cannot follow an address.
+    struct {
+        const BankFilter* filters = nullptr;
+        const BankPacket* packets = nullptr;
+        const BankTile* tiles = nullptr;
+    } on_host{};
 };
 
 }  // namespace sincline::detail

@@ -36,7 +36,7 @@ std::uint32_t RateTable::find(std::int64_t in_rate, const FencePointer& last_ste
     rate.step_frames = static_cast<Frames>(std::ceil(frames));
     rate.filter = {rate.plan->filter(),
                    ring_shape(1, rate.timing.window + rate.step_frames, rate.plan->type())};
-    if (!rate.plan->is_identity()) rate.taps = device_->constants(rate.plan->constants());
+    if (!rate.plan->is_identity()) rate.taps = rate.plan->constants_on(*device_);
     rate.filter.table.rows = rate.taps.get();
 
     drop_unused(last_step);

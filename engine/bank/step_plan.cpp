@@ -198,7 +198,8 @@ BankJob StepNotes::finish(Roster& roster) {
             .packets = notes_.on_device(packets_),
             .tiles = notes_.on_device(tiles_),
             .packet_count = packet_count_,
-            .tile_count = tile_count_};
+            .tile_count = tile_count_,
+            .on_host = {filters_, packets_, tiles_}};
 }
 
 }  // namespace sincline::detail

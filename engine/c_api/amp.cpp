@@ -109,7 +109,7 @@ const char* sincline_amp_model_warning(const sincline_amp_model* model, size_t i
 const char* sincline_amp_model_unsupported_on(const sincline_amp_model* model,
                                               sincline_backend backend) {
     if (model == nullptr) return nullptr;
-    if (backend < 0 || backend > SINCLINE_BACKEND_CUDA) return "there is no such back end";
+    if (backend < 0 || backend > SINCLINE_BACKEND_OPENCL) return "there is no such back end";
     return model->self.unsupported_on(static_cast<Backend>(backend));
 }
 

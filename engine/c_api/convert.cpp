@@ -13,7 +13,8 @@ static_assert(to_c(Status::wrong_channels) == SINCLINE_WRONG_CHANNELS &&
               to_c(Status::bad_ratio) == SINCLINE_BAD_RATIO &&
               to_c(Status::input_too_small) == SINCLINE_INPUT_TOO_SMALL);
 static_assert(to_c(Backend::cpu) == SINCLINE_BACKEND_CPU &&
-              to_c(Backend::cuda) == SINCLINE_BACKEND_CUDA);
+              to_c(Backend::cuda) == SINCLINE_BACKEND_CUDA &&
+              to_c(Backend::opencl) == SINCLINE_BACKEND_OPENCL);
 static_assert(to_c(SampleType::float32) == SINCLINE_TYPE_FLOAT32 &&
               to_c(SampleType::alaw) == SINCLINE_TYPE_ALAW);
 
@@ -56,7 +57,7 @@ AudioView to_view(const sincline_output* out) noexcept {
 }
 
 Backend to_backend(sincline_backend backend) {
-    require_range("backend", backend, 0, SINCLINE_BACKEND_CUDA);
+    require_range("backend", backend, 0, SINCLINE_BACKEND_OPENCL);
     return static_cast<Backend>(backend);
 }
 

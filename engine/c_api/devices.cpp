@@ -32,7 +32,7 @@ sincline_status sincline_devices_get(const sincline_devices* devices, size_t ind
                       .backend = to_c(device.backend),
                       .index = device.index,
                       .available = device.available,
-                      .reserved = 0,
+                      .is_gpu = device.is_gpu,
                       .name = device.name.c_str(),
                       .detail = device.detail.c_str(),
                       .memory_bytes = device.memory_bytes},

@@ -8,7 +8,7 @@ namespace {
 constexpr Wide one = Wide{1} << 64;
 
 /// Up, so that a time that should be a whole frame never falls just short of it.
-Wide divide_up(Wide value, Wide by) noexcept {
+Wide wide_divide_up(Wide value, Wide by) noexcept {
     return (value + by - 1) / by;
 }
 
@@ -28,13 +28,13 @@ Course::Course(Ratio nominal, RatioRange range, TickRing ticks) noexcept
 }
 
 Wide Course::nominal_step() const noexcept {
-    return divide_up(nominal_.down * one, nominal_.up);
+    return wide_divide_up(nominal_.down * one, nominal_.up);
 }
 
 void Course::restart(Frames output) noexcept {
     const Division time = nominal_.inverse().scale(output);
     first_ = next_ = output;
-    time_ = time.quotient * one + divide_up(time.remainder * one, nominal_.up);
+    time_ = time.quotient * one + wide_divide_up(time.remainder * one, nominal_.up);
     step_ = target_ = nominal_step();
     ramp_left_ = 0;
     commit(output);
@@ -86,7 +86,7 @@ Frames Course::frame_of(Frames output) const noexcept {
 
 Frames Course::output_from(Frames frame) const noexcept {
     if (const Wide beyond = frame * one - time_after(ramp_left_); beyond > 0) {
-        return next_ + ramp_left_ + static_cast<Frames>(divide_up(beyond, target_));
+        return next_ + ramp_left_ + static_cast<Frames>(wide_divide_up(beyond, target_));
     }
     if (frame <= nominal_.inverse().floor(first_)) return nominal_.ceil(frame);
     Frames low = std::max(first_, next_ + 1 - ticks_.capacity()), high = next_ + ramp_left_;

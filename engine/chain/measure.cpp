@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/backend/automatic.hpp"
 #include "engine/chain/pipeline.hpp"
 #include "engine/chain/timeline.hpp"
 #include "engine/core/wait.hpp"
@@ -60,8 +61,10 @@ std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,
     auto cpu = open_device(Backend::cpu);
     const double cpu_seconds = step_seconds(chain, cpu, load, Start::warm);
     if (cpu_seconds < least_cpu_seconds) return cpu;
+    const std::optional<Backend> backend = automatic_gpu(index);
+    if (!backend) return cpu;
     try {
-        auto gpu = open_device(Backend::cuda, index);
+        auto gpu = open_device(*backend, index);
         return step_seconds(chain, gpu, load, Start::warm) < cpu_seconds ? gpu : cpu;
     } catch (const BackendError&) {
         return cpu;

@@ -37,12 +37,12 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     }
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
-        stage.constants = device_->constants(chain_.plan(i).constants());
+        stage.constants = chain_.plan(i).constants_on(*device_);
         if (const std::size_t bytes = chain_.plan(i).state_bytes(shapes[i].channels); bytes > 0) {
             stage.memory = device_->allocate(bytes);
         }
         if (i == 0 && feed == Feed::direct) continue;
-        stage.history = device_->allocate(shapes[i].bytes());
+        stage.history = device_->allocate_ring(shapes[i]);
         stage.io.history = shapes[i].at(stage.history.get());
         if (i > 0) stages_[i - 1].io.output = stage.io.history;
     }

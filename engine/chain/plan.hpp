@@ -99,6 +99,12 @@ public:
 
     /// Taps or weights, which each device keeps one copy of.
     [[nodiscard]] virtual const HostMemory& constants() const noexcept = 0;
+    [[nodiscard]] virtual Use use() const noexcept = 0;
+
+    /// [control] That copy.
+    [[nodiscard]] DeviceMemory constants_on(Device& device) const {
+        return device.constants(constants(), use());
+    }
 
     /// [worker] Adds the job that computes io.output_range.
     virtual void enqueue(Queue& queue, const StageIo& io, const StageState& state) const = 0;

@@ -26,6 +26,7 @@ public:
     [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
     [[nodiscard]] Frames cycle_frames() const noexcept override;
     [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
+    [[nodiscard]] Use use() const noexcept override { return Use::response; }
     void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;
 
     [[nodiscard]] const Layout& layout() const noexcept { return *layout_; }

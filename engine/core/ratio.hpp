@@ -21,8 +21,12 @@ constexpr Division divide(std::int64_t value, std::int64_t by) noexcept {
     return rest < 0 ? Division{value / by - 1, rest + by} : Division{value / by, rest};
 }
 
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t by) noexcept {
+    return (value + by - 1) / by;
+}
+
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t step) noexcept {
-    return (value + step - 1) / step * step;
+    return divide_up(value, step) * step;
 }
 
 /// `up` output frames for every `down` input frames, in lowest terms.

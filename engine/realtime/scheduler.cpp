@@ -67,8 +67,8 @@ void Scheduler::swap(std::size_t stage, std::shared_ptr<const Plan> plan) {
     const bool elsewhere = device_ != cpu && !left && unsupported == nullptr;
 
     Edition::Loaded loaded{std::move(plan), {}, {}};
-    loaded.constants[0] = cpu->constants(loaded.plan->constants());
-    if (elsewhere) loaded.constants[1] = device_->constants(loaded.plan->constants());
+    loaded.constants[0] = loaded.plan->constants_on(*cpu);
+    if (elsewhere) loaded.constants[1] = loaded.plan->constants_on(*device_);
     if (loaded.plan->brings_state()) {
         const std::size_t bytes =
             loaded.plan->state_bytes(chain_.channels_at(stage, history_.input().channels));

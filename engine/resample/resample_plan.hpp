@@ -24,6 +24,9 @@ public:
         return timing_.in_rate == timing_.out_rate && !timing_.variable;
     }
     [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
+    [[nodiscard]] Use use() const noexcept override {
+        return type_ == SampleType::float64 ? Use::double_filter : Use::float_filter;
+    }
     void enqueue(Queue& queue, const StageIo& io, const StageState& state) const override;
     [[nodiscard]] int outputs(int inputs) const override;
 

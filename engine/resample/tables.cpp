@@ -1,12 +1,11 @@
 #include "engine/resample/tables.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "engine/core/copy_samples.hpp"
+#include "engine/resample/fit.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -99,26 +98,6 @@ Table blended_table(const Response& response, SampleType type) {
         }
     });
     return table;
-}
-
-/// The powers of the polynomial that meets `function` at the Chebyshev nodes from -1/2 to 1/2.
-template <int Terms, class Function>
-std::array<double, Terms> fit(Function function) {
-    std::array<double, Terms> nodes{}, terms{};
-    for (int i = 0; i < Terms; ++i) {
-        nodes[i] = std::cos(std::numbers::pi * (i + 0.5) / Terms) / 2;
-        terms[i] = function(nodes[i]);
-    }
-    // Newton's divided differences, which are then multiplied out.
-    for (int order = 1; order < Terms; ++order) {
-        for (int i = Terms - 1; i >= order; --i) {
-            terms[i] = (terms[i] - terms[i - 1]) / (nodes[i] - nodes[i - order]);
-        }
-    }
-    for (int node = Terms - 2; node >= 0; --node) {
-        for (int i = node; i < Terms - 1; ++i) terms[i] -= nodes[node] * terms[i + 1];
-    }
-    return terms;
 }
 
 Table stretching_table(const Response& widest, SampleType type) {

@@ -18,7 +18,7 @@ public:
     DeviceMemory allocate(std::size_t bytes) override { return context_->allocate(bytes); }
     DeviceMemory map(const HostMemory& memory) override { return context_->map(memory); }
 
-    DeviceMemory constants(const HostMemory& memory) override {
+    DeviceMemory constants(const HostMemory& memory, Use) override {
         return constants_.get(&memory,
                               [&] { return context_->allocate(memory.size(), memory.data()); });
     }
@@ -52,12 +52,12 @@ std::vector<DeviceInfo> describe_cuda() {
                                .detail = "compute capability " + std::to_string(about.major) + "." +
                                          std::to_string(about.minor) +
                                          (supported ? "" : ", but 7.5 is needed"),
-                               .memory_bytes = static_cast<std::int64_t>(about.totalGlobalMem)});
+                               .memory_bytes = static_cast<std::int64_t>(about.totalGlobalMem),
+                               .is_gpu = true});
         }
         return devices;
     } catch (const BackendError& error) {
-        const std::string message = error.what();
-        return {{.backend = Backend::cuda, .detail = message.substr(message.find(": ") + 2)}};
+        return {absent(Backend::cuda, error)};
     }
 }
 

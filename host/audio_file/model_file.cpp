@@ -3,16 +3,10 @@
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 
-#include <algorithm>
+#include "engine/backend/automatic.hpp"
 
 namespace sincline::host {
 namespace {
-
-bool has_gpu() {
-    return std::ranges::any_of(list_devices(), [](const DeviceInfo& device) {
-        return device.available && device.backend != Backend::cpu;
-    });
-}
 
 /// Its errors name the file already, and must not be taken for ones about the audio.
 AmpModel load(const std::string& path) {
@@ -45,7 +39,8 @@ ModelFile read_model(const ModelOptions& options, int channels, Backend backend)
         if (const char* why = model.unsupported_on(backend)) {
             throw FileError{path, std::string{"cannot run on "} + name(backend) + ": " + why};
         }
-    } else if (const char* why = model.unsupported_on(Backend::cuda); why && has_gpu()) {
+    } else if (const char* why = model.unsupported_on(Backend::cuda);
+               why && detail::automatic_gpu(0)) {
         file.warnings.push_back(std::string{"runs on the CPU, not the GPU: "} + why);
     }
     for (std::string& warning : file.warnings) warning.insert(0, path + ": ");

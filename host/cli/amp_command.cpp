@@ -8,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/backend/automatic.hpp"
+
 namespace sincline::host {
 namespace {
 
@@ -61,10 +63,11 @@ public:
           file_{input.rate, model_.rate()},
           inner_{model_.rate(), input.rate},
           channels_{std::max({input.channels, model.outputs, response ? response->outputs() : 0})},
-          gpu_place_{Backend::cuda, options.device},
+          device_{options.device},
           may_try_gpu_{options.backend == Backend::automatic &&
                        !model_.unsupported_on(Backend::cuda)} {
-        if (options.backend == Backend::cuda) gpu_.emplace(gpu_place_);
+        if (options.backend != Backend::automatic && options.backend != Backend::cpu)
+            gpu_.emplace(Location{options.backend, device_});
         const Resampler in{{input.rate, model_.rate()}, {.channels = 1, .backend = Backend::cpu}};
         first_sound_ = in.output_frames_for(file_.start);
     }
@@ -117,7 +120,8 @@ public:
     void expect(double seconds) override {
         if (seconds < 2 || !std::exchange(may_try_gpu_, false)) return;
         try {
-            gpu_.emplace(gpu_place_);
+            if (const auto backend = detail::automatic_gpu(device_))
+                gpu_.emplace(Location{*backend, device_});
         } catch (const BackendError&) {
             return;
         }
@@ -166,7 +170,7 @@ private:
     int channels_;
     Batches cpu_{Location{}};
     std::optional<Batches> gpu_;
-    Location gpu_place_;
+    int device_;
     bool may_try_gpu_;
     std::vector<float> samples_;
 };

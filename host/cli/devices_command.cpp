@@ -51,7 +51,8 @@ std::string to_json(const std::vector<DeviceInfo>& devices) {
                         {"available", device.available},
                         {"name", device.name},
                         {"detail", device.detail},
-                        {"memory_bytes", device.memory_bytes}});
+                        {"memory_bytes", device.memory_bytes},
+                        {"is_gpu", device.is_gpu}});
     }
     const Json root{{"version", version()}, {"devices", list}, {"audio", to_json(list_audio())}};
     return root.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -62,7 +63,7 @@ std::string to_line(const DeviceInfo& device) {
     if (device.available && device.backend != Backend::cpu) {
         line += ' ' + std::to_string(device.index);
     }
-    line.resize(9, ' ');
+    line.resize(std::max<std::size_t>(line.size() + 1, 9), ' ');
     line += device.name;
     if (!device.available) {
         line += device.name.empty() ? "not available: " : ", not available: ";

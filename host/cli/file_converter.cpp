@@ -9,6 +9,8 @@
 
 #include <new>
 
+#include "engine/backend/automatic.hpp"
+
 namespace sincline::host {
 namespace {
 
@@ -108,8 +110,10 @@ private:
         const double on_files =
             samples * (reader_.has_sure_length() ? plain_sample_seconds : coded_sample_seconds);
         if (on_cpu < on_files + gpu_start_seconds) return {};
+        const std::optional<Backend> backend = detail::automatic_gpu(options_.device);
+        if (!backend) return {};
         try {
-            BatchResampler gpu = make_batch(options_, Backend::cuda);
+            BatchResampler gpu = make_batch(options_, *backend);
             PieceResampler trial{converter_.cpu_, &gpu, conversion_, input_.channels};
             const double on_gpu = frames * seconds_per_frame(trial, plan_pieces(reader_, trial, 1));
             if (on_gpu < on_cpu && trial.gpu_failure().empty()) return gpu;
@@ -184,7 +188,8 @@ private:
 
 FileConverter::FileConverter(const ResampleOptions& options)
     : options_{options}, cpu_{make_batch(options, Backend::cpu)} {
-    if (options.backend == Backend::cuda) gpu_ = make_batch(options, Backend::cuda);
+    if (options.backend != Backend::automatic && options.backend != Backend::cpu)
+        gpu_ = make_batch(options, options.backend);
 }
 
 Outcome FileConverter::convert(const FileJob& job) const {

@@ -84,7 +84,7 @@ struct Place {
 template <class Target>
 void add_backend_option(CLI::App& command, Target& backend) {
     std::vector<std::pair<std::string, Backend>> choices;
-    for (const Backend each : {Backend::automatic, Backend::cpu, Backend::cuda}) {
+    for (const Backend each : {Backend::automatic, Backend::cpu, Backend::cuda, Backend::opencl}) {
         choices.emplace_back(name(each), each);
     }
     add_choice(command, "--backend", backend, choices, "Where the work runs (default: auto)");
@@ -92,7 +92,8 @@ void add_backend_option(CLI::App& command, Target& backend) {
 
 void add_place_options(CLI::App& command, Place& place) {
     add_backend_option(command, place.backend);
-    add_value(command, "--device", "N|cuda:N|cpu", "Run on this GPU, as 'sincline devices' counts",
+    add_value(command, "--device", "N|cuda:N|opencl:N|cpu",
+              "Run on this GPU, as 'sincline devices' counts",
               [&place](const std::string& text) { place.device = parse_device(text); });
 }
 

@@ -51,7 +51,8 @@ double parse_scale(const std::string& text) {
 NamedDevice parse_device(const std::string& text) {
     NamedDevice device;
     std::string index = text;
-    for (const Backend backend : {Backend::automatic, Backend::cpu, Backend::cuda}) {
+    for (const Backend backend :
+         {Backend::automatic, Backend::cpu, Backend::cuda, Backend::opencl}) {
         const std::string prefix = name(backend) + std::string{":"};
         if (text == name(backend)) return {backend, 0};
         if (!text.starts_with(prefix)) continue;
@@ -60,7 +61,8 @@ NamedDevice parse_device(const std::string& text) {
     }
     device.index = number<int>(index).value_or(-1);
     if (device.index == 0 || (device.index > 0 && device.backend != Backend::cpu)) return device;
-    throw ConfigError{"'" + text + "' is not a device; write it like 1, cuda:1, cuda or cpu"};
+    throw ConfigError{"'" + text +
+                      "' is not a device; write it like 1, cuda:1, opencl:1, cuda or cpu"};
 }
 
 }  // namespace sincline::host

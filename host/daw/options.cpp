@@ -27,7 +27,7 @@ With no files it makes its own tracks, at 44.1, 48 and 96 kHz. Times are in seco
   --rate HZ             Of the mix (default: 48k)
   --block FRAMES        The size of each callback (default: 256)
   --constant-block      Buffer one block, not two
-  --backend cpu|cuda    Where the tracks are resampled (default: cpu)
+  --backend NAME        Where the tracks are resampled: cpu (default), cuda or opencl
   --resident            Keep a kernel waiting on the GPU
   --json                Report in JSON
 )";
@@ -140,8 +140,12 @@ private:
     }
 
     void take_backend(Text text) {
-        if (text != "cpu" && text != "cuda") throw ConfigError{"'" + text + "' is not cpu or cuda"};
-        engine_.backend = text == "cuda" ? Backend::cuda : Backend::cpu;
+        for (const Backend backend : {Backend::cpu, Backend::cuda, Backend::opencl}) {
+            if (text != name(backend)) continue;
+            engine_.backend = backend;
+            return;
+        }
+        throw ConfigError{"'" + text + "' is not cpu, cuda or opencl"};
     }
 
     void take_bounce(Text text) {

@@ -61,9 +61,9 @@ DeviceInfo choose_device() {
     const std::vector<DeviceInfo> devices = list_devices();
     DeviceInfo cpu = devices.front();
     for (const DeviceInfo& device : devices) {
-        if (device.backend != Backend::cuda) continue;
-        if (device.available) return device;
-        cpu.detail = devices.front().detail + "; no GPU: " + device.detail;
+        if (device.available && device.is_gpu) return device;
+        if (device.backend == Backend::cuda)
+            cpu.detail = devices.front().detail + "; no GPU: " + device.detail;
     }
     return cpu;
 }

@@ -102,8 +102,8 @@ void bind_amp(nb::module_& module) {
         .def(
             "__init__",
             [](BatchAmp* self, std::optional<int> gpu, Quality quality, Phase phase, int threads) {
-                const Backend backend = gpu ? Backend::cuda : Backend::automatic;
-                new (self) BatchAmp{{quality, phase, backend, gpu.value_or(0), threads}};
+                const Location named = gpu ? location_of(*gpu) : Location{Backend::automatic};
+                new (self) BatchAmp{{quality, phase, named.backend, named.device, threads}};
             },
             "gpu"_a.none(), "quality"_a, "phase"_a, "threads"_a,
             nb::call_guard<nb::gil_scoped_release>{});

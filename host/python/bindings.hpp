@@ -19,8 +19,10 @@ using Input = nb::ndarray<nb::ro>;
 using Output = nb::ndarray<nb::c_contig>;
 using Shape = std::vector<std::int64_t>;
 
-/// A GPU's number, or -1 for the host.
+/// A CUDA device's number, -1 for the host, or as in _kinds.py, an OpenCL device's from 65,536 on.
 [[nodiscard]] inline Location location_of(int place) noexcept {
+    constexpr int opencl = 1 << 16;
+    if (place >= opencl) return {Backend::opencl, place - opencl};
     return place < 0 ? Location{} : Location{Backend::cuda, place};
 }
 

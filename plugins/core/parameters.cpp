@@ -20,8 +20,8 @@ constexpr const char* phase_names[] = {"Linear", "Minimum"};
 constexpr const char* switch_names[] = {"Off", "On"};
 
 // A new back end takes the first spare name, and so moves no other.
-constexpr Backend backends[] = {Backend::automatic, Backend::cpu, Backend::cuda};
-constexpr const char* backend_names[] = {"Auto", "CPU", "CUDA", "(spare 1)", "(spare 2)"};
+constexpr Backend backends[] = {Backend::automatic, Backend::cpu, Backend::cuda, Backend::opencl};
+constexpr const char* backend_names[] = {"Auto", "CPU", "CUDA", "OpenCL", "(spare 1)", "(spare 2)"};
 constexpr int spare_backends = std::size(backend_names) - std::size(backends);
 
 constexpr ParameterSpec list(Id id, const char* key, const char* name, const char* help,

@@ -42,6 +42,7 @@ std::string status_line(const Status& status) {
     if (!status.prepared) return "Waiting for audio";
     std::string line = name(status.backend);
     std::ranges::transform(line, line.begin(), [](char c) { return c - 'a' + 'A'; });
+    if (status.backend == Backend::opencl) line = "OpenCL";
     line += dot + host::decimal(1000.0 * status.latency_frames / status.host_rate, 1) +
             " ms latency" + dot + host::decimal(100 * status.load, 0) + "% load" + dot +
             host::counted(status.rescued_blocks, "block") + " rescued";

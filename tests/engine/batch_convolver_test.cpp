@@ -129,7 +129,9 @@ protected:
     }
 };
 
-INSTANTIATE_TEST_SUITE_P(On, Convolving, testing::Values("cpu", "deferred", "cuda"),
+INSTANTIATE_TEST_SUITE_P(On, Convolving,
+                         testing::Values("cpu", "deferred", "cuda", "opencl_images",
+                                         "opencl_buffers"),
                          [](const auto& each) { return each.param; });
 
 TEST_P(Convolving, MatchesDirectConvolutionAroundEveryBoundary) {

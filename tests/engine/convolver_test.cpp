@@ -404,6 +404,7 @@ public:
     [[nodiscard]] int outputs(int inputs) const override { return inputs; }
     [[nodiscard]] Frames cycle_frames() const noexcept override { return 64; }
     [[nodiscard]] const detail::HostMemory& constants() const noexcept override { return none_; }
+    [[nodiscard]] detail::Use use() const noexcept override { return detail::Use::response; }
     void enqueue(detail::Queue& /*queue*/, const detail::StageIo& io,
                  const detail::StageState& /*state*/) const override {
         if (io.output_range.end % 64 == 48)

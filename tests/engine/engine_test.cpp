@@ -204,7 +204,7 @@ class FullDevice final : public detail::Device {
     [[nodiscard]] Backend backend() const noexcept override { return Backend::cuda; }
     detail::DeviceMemory allocate(std::size_t) override { refuse(); }
     detail::DeviceMemory map(const detail::HostMemory&) override { refuse(); }
-    detail::DeviceMemory constants(const detail::HostMemory&) override { refuse(); }
+    detail::DeviceMemory constants(const detail::HostMemory&, detail::Use) override { refuse(); }
     std::unique_ptr<detail::Queue> make_queue(bool) override { refuse(); }
 };
 

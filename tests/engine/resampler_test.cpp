@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 class Streams : public OnTarget {};
-INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values(Target{"cpu"}, Target{"cuda", Backend::cuda}),
+INSTANTIATE_TEST_SUITE_P(On, Streams, testing::ValuesIn(with_gpus({{"cpu"}})),
                          testing::PrintToStringParamName());
 
 /// The named cases, and then seeded ones of the same kind.

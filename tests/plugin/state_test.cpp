@@ -96,7 +96,7 @@ TEST(PluginState, ParametersKeepTheirMeaning) {
     }
     EXPECT_EQ(table,
               "rate Auto..192 kHz Auto 12\nquality Fast..Best High 3\n"
-              "phase Linear..Minimum Linear 2\nbackend Auto..(spare 2) Auto 5\n"
+              "phase Linear..Minimum Linear 2\nbackend Auto..(spare 2) Auto 6\n"
               "input_gain -24.0..+24.0 0.0 0\noutput_gain -36.0..+36.0 0.0 0\nmix 0..100 100 0\n"
               "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On Off 2\n"
               "normalize_response Off..On Off 2\n");

@@ -4,20 +4,38 @@
 
 #include <hwy/targets.h>
 
+#include <cstdlib>
+#include <filesystem>
+
 namespace sincline::test {
+
+std::vector<Target> with_gpus(std::vector<Target> targets) {
+    targets.insert(targets.end(), {{"cuda", Backend::cuda},
+                                   {"opencl_images", Backend::opencl},
+                                   {"opencl_buffers", Backend::opencl}});
+    return targets;
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+void set_opencl(const std::string& words) {
+    static const char* const given = std::getenv("SINCLINE_OPENCL");
+    static const std::string first = given != nullptr ? given : "";
+    setenv("SINCLINE_OPENCL", (first + "," + words).c_str(), 1);
+    const auto cache = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../cache";
+    setenv("SINCLINE_CACHE_DIR", cache.c_str(), 0);
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 std::vector<Target> kernel_targets() {
     std::vector<Target> targets;
     for (const std::int64_t set : hwy::SupportedAndGeneratedTargets()) {
         targets.push_back({std::string{"cpu_"} + hwy::TargetName(set), Backend::cpu, set});
     }
-    targets.push_back({"cuda", Backend::cuda});
-    return targets;
+    return with_gpus(targets);
 }
 
 std::vector<Target> engine_targets() {
-    return {
-        {"cpu", Backend::cpu}, {"cuda", Backend::cuda}, {"cuda_resident", Backend::cuda, 0, true}};
+    return with_gpus({{"cpu", Backend::cpu}, {"cuda_resident", Backend::cuda, 0, true}});
 }
 
 std::string absence(Backend backend) {
@@ -29,6 +47,7 @@ std::string absence(Backend backend) {
 }
 
 void OnTarget::SetUp() {
+    if (GetParam().backend == Backend::opencl) set_opencl(GetParam().name.substr(7));
     if (const std::string reason = absence(GetParam().backend); !reason.empty()) {
         GTEST_SKIP() << reason;
     }

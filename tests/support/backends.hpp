@@ -23,10 +23,17 @@ struct Target {
     }
 };
 
-/// Each instruction set that this CPU has, and CUDA.
+/// CUDA, and OpenCL by images and by buffers.
+[[nodiscard]] std::vector<Target> with_gpus(std::vector<Target> targets);
+
+/// Makes OpenCL devices that are opened from here on go by these words of SINCLINE_OPENCL, and by
+/// any that the tests were started with.
+void set_opencl(const std::string& words);
+
+/// Each instruction set that this CPU has, and the GPUs.
 [[nodiscard]] std::vector<Target> kernel_targets();
 
-/// The CPU, and CUDA with and without the resident kernel.
+/// The CPU, the GPUs, and CUDA with the resident kernel.
 [[nodiscard]] std::vector<Target> engine_targets();
 
 /// Why the back end is absent, or empty.

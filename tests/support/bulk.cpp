@@ -7,13 +7,15 @@
 namespace sincline::test {
 
 void OnBulk::SetUp() {
-    if (!GetParam().starts_with("cuda")) {
-        bulk_ = GetParam() == "cpu" ? detail::open_bulk({}) : make_deferred_bulk();
-    } else if (const std::string reason = absence(Backend::cuda); !reason.empty()) {
-        GTEST_SKIP() << reason;
-    } else {
-        bulk_ = detail::make_cuda_bulk(0, GetParam() == "cuda_as_oldest");
-    }
+    const std::string& name = GetParam();
+    const Backend backend = name.starts_with("cuda")     ? Backend::cuda
+                            : name.starts_with("opencl") ? Backend::opencl
+                                                         : Backend::cpu;
+    if (const std::string reason = absence(backend); !reason.empty()) GTEST_SKIP() << reason;
+    if (backend == Backend::opencl) set_opencl(name.substr(7));
+    bulk_ = backend == Backend::cuda ? detail::make_cuda_bulk(0, name == "cuda_as_oldest")
+            : name == "deferred"     ? make_deferred_bulk()
+                                     : detail::open_bulk({backend});
 }
 
 BatchResampler OnBulk::resampler(const BatchConfig& config) const {
@@ -39,9 +41,14 @@ std::string as_name(const testing::TestParamInfo<std::string>& info) {
 
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(On, EveryClipKernel, testing::Values("cpu", "cuda", "cuda_as_oldest"),
+INSTANTIATE_TEST_SUITE_P(On, EveryClipKernel,
+                         testing::Values("cpu", "cuda", "cuda_as_oldest", "opencl_images",
+                                         "opencl_buffers"),
                          as_name);
-INSTANTIATE_TEST_SUITE_P(On, EveryBulk, testing::Values("cpu", "deferred", "cuda"), as_name);
+INSTANTIATE_TEST_SUITE_P(On, EveryBulk,
+                         testing::Values("cpu", "deferred", "cuda", "opencl_images",
+                                         "opencl_buffers"),
+                         as_name);
 
 // Builds for the thread and real-time sanitizers leave out their tests.
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(EveryClipKernel);

@@ -40,7 +40,8 @@ template <class T>
     return audio;
 }
 
-/// The parameter is "cpu", "deferred", "cuda" or "cuda_as_oldest".
+/// The parameter is "cpu", "deferred", "cuda", "cuda_as_oldest", "opencl_images" or
+/// "opencl_buffers".
 class OnBulk : public testing::TestWithParam<std::string> {
 protected:
     void SetUp() override;
@@ -66,10 +67,10 @@ private:
     std::list<detail::Storage> uploads_;
 };
 
-/// Each set of kernels: the CPU's, the tensor cores' and those of older cards.
+/// Each set of kernels: the CPU's, the tensor cores', those of older cards, and OpenCL's.
 class EveryClipKernel : public OnBulk {};
 
-/// Each way of holding memory: the CPU, the stand-in for a GPU, and CUDA.
+/// Each way of holding memory: the CPU, the stand-in for a GPU, CUDA and OpenCL.
 class EveryBulk : public OnBulk {};
 
 }  // namespace sincline::test

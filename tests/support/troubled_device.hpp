@@ -27,11 +27,14 @@ public:
 
     [[nodiscard]] Backend backend() const noexcept override { return claimed_; }
     detail::DeviceMemory allocate(std::size_t bytes) override { return real_->allocate(bytes); }
+    detail::DeviceMemory allocate_ring(const detail::Ring& shape) override {
+        return real_->allocate_ring(shape);
+    }
     detail::DeviceMemory map(const detail::HostMemory& memory) override {
         return real_->map(memory);
     }
-    detail::DeviceMemory constants(const detail::HostMemory& memory) override {
-        return real_->constants(memory);
+    detail::DeviceMemory constants(const detail::HostMemory& memory, detail::Use use) override {
+        return real_->constants(memory, use);
     }
     std::unique_ptr<detail::Queue> make_queue(bool resident) override {
         return std::make_unique<TroubledQueue>(*this, real_->make_queue(resident));

@@ -25,8 +25,9 @@ struct Location {
     friend bool operator==(const Location&, const Location&) = default;
 };
 
-/// A cudaStream_t. Null is CUDA's legacy default stream. It must outlive the results made on it,
-/// since their memory is freed in its order.
+/// A cudaStream_t or a cl_command_queue. Null is CUDA's legacy default stream, or the OpenCL
+/// device's own queue. It must outlive the results made on it, since their memory is freed in its
+/// order.
 using StreamHandle = void*;
 
 /// Sample (r, f) is number `r * row_stride + f * frame_stride` from `data`. A row is a channel of

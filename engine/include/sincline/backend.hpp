@@ -11,9 +11,10 @@ enum class Backend : std::uint8_t {
     automatic,  ///< Whichever measures faster for the load. Never an error.
     cpu,
     cuda,
+    opencl,
 };
 
-/// [any] "auto", "cpu" or "cuda".
+/// [any] "auto", "cpu", "cuda" or "opencl".
 [[nodiscard]] const char* name(Backend backend) noexcept;
 
 struct DeviceInfo {
@@ -21,12 +22,13 @@ struct DeviceInfo {
     int index = 0;  ///< Among the devices of its back end.
     bool available = false;
     std::string name{};
-    std::string detail{};           ///< The instruction set in use, or why it is not available.
+    std::string detail{};           ///< Its instruction set or limits, or why it is not available.
     std::int64_t memory_bytes = 0;  ///< 0 if unknown.
+    bool is_gpu = false;            ///< OpenCL also offers CPUs, which `automatic` never takes.
 };
 
-/// [control] The CPU, then each GPU. A back end with no device has one entry that says why.
-/// This loads the GPU's driver, if there is one.
+/// [control] The CPU, then the devices of CUDA and OpenCL. A back end with no device has one entry
+/// that says why. This loads their drivers, if there are any.
 [[nodiscard]] std::vector<DeviceInfo> list_devices();
 
 /// [any] The library's version, such as "0.1.0".

@@ -29,6 +29,7 @@
 #include <sincline/c/devices.h>
 #include <sincline/c/engine.h>
 #include <sincline/c/generate.h>
+#include <sincline/c/opencl.h>
 #include <sincline/c/resampler.h>
 
 #endif

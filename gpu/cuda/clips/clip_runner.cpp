@@ -1,14 +1,12 @@
 #include "gpu/cuda/clips/clip_runner.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <functional>
-#include <numbers>
 #include <utility>
 #include <vector>
 
 #include "engine/batch/split.hpp"
+#include "engine/resample/fit.hpp"
 #include "gpu/cuda/clips/tasks.hpp"
 
 namespace sincline::detail::cuda {
@@ -16,26 +14,15 @@ namespace {
 
 constexpr std::int64_t wave_bytes = std::int64_t{1} << 28;
 
-Frames parts(Frames whole, Frames part) {
-    return (whole + part - 1) / part;
-}
-
 /// Through each stretch's Chebyshev nodes, which leaves an error of -140 dB.
 BridgeCubics bridge_cubics() {
     const Prototype& bridge = Prototype::bridge(Quality::high);
-    const double a = std::cos(std::numbers::pi / 8) / 2, b = std::sin(std::numbers::pi / 8) / 2;
     BridgeCubics cubics{};
     for (int i = 0; i < BridgeCubics::count; ++i) {
         const auto at = [&](double t) {
             return bridge((i + 0.5 + t) / BridgeCubics::density - bridge.lead());
         };
-        const auto even = [&](double t) { return (at(t) + at(-t)) / 2; };
-        const auto odd = [&](double t) { return (at(t) - at(-t)) / (2 * t); };
-        const double second = (even(a) - even(b)) / (a * a - b * b);
-        const double third = (odd(a) - odd(b)) / (a * a - b * b);
-        std::ranges::copy(
-            std::array{even(a) - second * a * a, odd(a) - third * a * a, second, third},
-            cubics.terms[i]);
+        std::ranges::copy(fit<4>(at), cubics.terms[i]);
     }
     return cubics;
 }
@@ -70,7 +57,8 @@ public:
 
     /// Scratch memory, and a little for each tile and task, which keeps their counts in bounds.
     [[nodiscard]] std::int64_t cost(const ClipJob& job) const {
-        return middle_bytes(job, method(job)) + job.rows * parts(job.out.frames.size(), 32) + 2048;
+        return middle_bytes(job, method(job)) + job.rows * divide_up(job.out.frames.size(), 32) +
+               2048;
     }
 
     void add(const ClipJob& job) {
@@ -147,7 +135,7 @@ void ClipRunner::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists&
     };
     const auto bridge = [&](const ClipTask& task, Tasks<BridgeTask>& list) {
         list.add({task, chosen.step, chosen.scale, chosen.reach, chosen.lanes},
-                 rows * parts(task.out.frames.size(), BridgeTask::tile_threads / chosen.lanes));
+                 rows * divide_up(task.out.frames.size(), BridgeTask::tile_threads / chosen.lanes));
     };
     const FrameRange frames = chosen.middle(job);
     const ClipSpan middle{std::exchange(scratch, scratch + middle_bytes(job, chosen)), frames,
@@ -158,7 +146,7 @@ void ClipRunner::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists&
     switch (chosen.kind) {
         case Method::Kind::convert:
             lists.converts.add({whole},
-                               rows * parts(job.out.frames.size(), ConvertTask::tile_samples));
+                               rows * divide_up(job.out.frames.size(), ConvertTask::tile_samples));
             break;
         case Method::Kind::periodic:
             periodic(whole);

@@ -32,7 +32,7 @@ class Amplifier(Blocks):
         room: The longest receptive field that `swap` may bring. By default, any stock model's.
         response_room, latency_room: As `room` and `latency_room` of `Convolver`, for
             `swap_response`, in frames at the model's rate.
-        device: Where the work is done: "cpu", "cuda" or "cuda:N".
+        device: Where the work is done: "cpu", "cuda", "opencl", or such as "cuda:1".
     """
 
     def __init__(

@@ -17,7 +17,7 @@ import numpy as np
 from . import _kinds
 from ._core import SampleType
 from ._errors import AxisWarning, ConfigError, GradientError
-from ._kinds import ANY_GPU, HOST
+from ._kinds import ANY_GPU, HOST, OPENCL
 
 QualityName: TypeAlias = Literal["fast", "high", "best"]
 PhaseName: TypeAlias = Literal["linear", "minimum"]
@@ -136,10 +136,16 @@ def place(device: Any) -> int | None:
         return HOST
     if match := re.fullmatch(r"cuda(?::(\d{1,4}))?", name):
         return ANY_GPU if match[1] is None else int(match[1])
-    raise ConfigError(f"device is {device!r}, but must be 'cpu', 'cuda' or such as 'cuda:1'")
+    if match := re.fullmatch(r"opencl(?::(\d{1,4}))?", name):
+        return OPENCL + int(match[1] or 0)
+    raise ConfigError(
+        f"device is {device!r}, but must be 'cpu', 'cuda', 'opencl' or such as 'cuda:1'"
+    )
 
 
 def place_name(where: int) -> str:
+    if where >= OPENCL:
+        return f"opencl:{where - OPENCL}"
     return "cpu" if where == HOST else f"cuda:{where}"
 
 

@@ -296,7 +296,7 @@ def _with_gradient(
     def aligned(array: Any) -> Any:
         array = array.mT if last and array.ndim > 1 else array
         array = array[(None,) * (len(shape) - array.ndim)]
-        return array.to("cpu" if way.worker == HOST else f"cuda:{way.worker}")
+        return array.to(f"cuda:{way.worker}" if HOST < way.worker < _kinds.OPENCL else "cpu")
 
     x, taps = aligned(x), aligned(response)
     is_matrix = inputs > 1 and (outputs is not None or taps.shape[-2] not in (1, inputs))

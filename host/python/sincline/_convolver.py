@@ -23,7 +23,7 @@ class Convolver(Blocks):
         block: The usual frames in a block. Any other number works too.
         room, latency_room: The longest response, and the most pre-ring, that `swap` may bring, in
             frames. By default, those of this response.
-        device: Where the work is done: "cpu", "cuda" or "cuda:N".
+        device: Where the work is done: "cpu", "cuda", "opencl", or such as "cuda:1".
     """
 
     _with_gradient = "convolve"

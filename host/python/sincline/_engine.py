@@ -76,6 +76,7 @@ def take(call: str, what: str, array: Any, instead: str | None = "resample") -> 
 
 def side_for(kind: Kind, place: int) -> Side:
     """The nearest that this kind of array comes to lying there."""
+    place = HOST if place >= _kinds.OPENCL else place
     return Side(kind, place) if (kind.on_host if place == HOST else kind.on_gpu) else NUMPY_HOST
 
 

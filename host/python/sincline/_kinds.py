@@ -12,9 +12,10 @@ from ._errors import BackendError, ConfigError
 
 Shape: TypeAlias = tuple[int, ...]
 
-# A place is a GPU's number, or one of these.
+# A place is a CUDA device's number, or one of these.
 HOST = -1
 ANY_GPU = -2
+OPENCL = 1 << 16  # plus its device's number. It only works: no framework keeps arrays there.
 
 
 def stored_name(type: SampleType) -> str:

@@ -58,7 +58,7 @@ def resample(
             is last, and otherwise all that follow time.
         dtype: Of the result. Integers span -1 to 1, and saturate.
         device: "cpu", "cuda" or "cuda:N", for the result. A NumPy array is computed there and
-            comes back.
+            comes back, as any array does from "opencl" or "opencl:N".
         out: A C-contiguous array of the result's shape, which is filled and returned.
         threads: For the CPU's work. 0 is one for each core.
     """

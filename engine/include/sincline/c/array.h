@@ -49,7 +49,7 @@ size_t sincline_array_buffer_bytes(const sincline_array* array);
 /// Blocks until it is finished.
 sincline_status sincline_array_wait(const sincline_array* array);
 
-/// Makes another cudaStream_t wait for it, and keeps the memory until that is done with it.
+/// Makes another stream or queue wait for it, and keeps the memory until that is done with it.
 sincline_status sincline_array_use_on(const sincline_array* array, void* stream);
 
 /// Waits, and makes a new handle: to a copy, if it lies on a GPU.

@@ -37,7 +37,7 @@ typedef struct sincline_bank_stream {
 
 typedef struct sincline_step_options {
     size_t size;
-    void* stream;  ///< A cudaStream_t for the GPU's work. It must outlive the results.
+    void* stream;  ///< A cudaStream_t or cl_command_queue. It must outlive the results.
     void* buffer;  ///< Memory of yours for the results.
     size_t buffer_bytes;
 } sincline_step_options;

@@ -52,7 +52,7 @@ typedef struct sincline_batch_options {
     int32_t mono;                ///< Averages each clip's channels first.
     int32_t interleaved;         ///< By default each channel's frames lie together.
     int32_t reserved;
-    void* stream;  ///< A cudaStream_t for the GPU's work. It must outlive the results.
+    void* stream;  ///< A cudaStream_t or cl_command_queue. It must outlive the results.
     void* buffer;  ///< Memory of yours, in which the results follow each other.
     size_t buffer_bytes;
 } sincline_batch_options;

@@ -46,7 +46,12 @@ const char* sincline_version(void);
 typedef int64_t sincline_frames;
 
 typedef int32_t sincline_backend;
-enum { SINCLINE_BACKEND_AUTO = 0, SINCLINE_BACKEND_CPU = 1, SINCLINE_BACKEND_CUDA = 2 };
+enum {
+    SINCLINE_BACKEND_AUTO = 0,
+    SINCLINE_BACKEND_CPU = 1,
+    SINCLINE_BACKEND_CUDA = 2,
+    SINCLINE_BACKEND_OPENCL = 3
+};
 
 /// The default is float32, unless a member says otherwise.
 typedef int32_t sincline_type;

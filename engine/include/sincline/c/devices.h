@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-/// The CPU, then each GPU. A back end with no device has one entry that says why.
+/// The CPU, then the devices of CUDA and OpenCL. A back end with no device has one entry that says
+/// why.
 typedef struct sincline_devices sincline_devices;
 
 /// The strings last as long as the list.
@@ -17,13 +18,13 @@ typedef struct sincline_device_info {
     sincline_backend backend;
     int32_t index;  ///< Among the devices of its back end.
     int32_t available;
-    int32_t reserved;
+    int32_t is_gpu;  ///< OpenCL also offers CPUs, which `auto` never takes.
     const char* name;
-    const char* detail;    ///< The instruction set in use, or why it is not available.
+    const char* detail;    ///< Its instruction set or limits, or why it is not available.
     int64_t memory_bytes;  ///< 0 if unknown.
 } sincline_device_info;
 
-/// [control] This loads the GPU's driver, if there is one.
+/// [control] This loads their drivers, if there are any.
 sincline_status sincline_devices_create(sincline_devices** devices);
 
 /// [control]

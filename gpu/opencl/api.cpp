@@ -1,0 +1,129 @@
+#include "gpu/opencl/api.hpp"
+
+#include <dlfcn.h>
+
+#include "engine/core/shared_cache.hpp"
+
+namespace sincline::detail::opencl {
+namespace {
+
+struct Loader {
+    Loader() noexcept {
+        // Android's has no number.
+        for (const char* file : {"libOpenCL.so.1", "libOpenCL.so"}) {
+            if (library == nullptr) library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+        }
+        if (library == nullptr) return;
+#define SINCLINE_FIND(call) find(calls.call, #call);
+        SINCLINE_OPENCL_CALLS(SINCLINE_FIND)
+#undef SINCLINE_FIND
+    }
+
+    template <class Function>
+    void find(Function*& call, const char* symbol) noexcept {
+        call = reinterpret_cast<Function*>(dlsym(library, symbol));
+        complete = complete && call != nullptr;
+    }
+
+    void* library = nullptr;
+    Api calls;
+    bool complete = true;
+    int generation = fork_generation();
+};
+
+Loader& loader() noexcept {
+    static Loader loaded;
+    return loaded;
+}
+
+const char* explain(cl_int code) noexcept {
+    switch (code) {
+        case CL_DEVICE_NOT_AVAILABLE:
+            return "the device is not available";
+        case CL_COMPILER_NOT_AVAILABLE:
+            return "the driver has no compiler";
+        case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+        case CL_INVALID_BUFFER_SIZE:
+            return "the device has too little memory";
+        case CL_OUT_OF_RESOURCES:
+            return "the device is out of resources, or was lost";
+        case CL_OUT_OF_HOST_MEMORY:
+            return "the driver is out of memory";
+        case CL_BUILD_PROGRAM_FAILURE:
+            return "its compiler refused a kernel";
+        default:
+            return "the driver reported an error";
+    }
+}
+
+constexpr const char* running = "running queued work";
+
+}  // namespace
+
+void unavailable(const std::string& reason) {
+    throw BackendError{"OpenCL is not available: " + reason};
+}
+
+Api& api() {
+    [[maybe_unused]] static const bool watching = (watch_for_forks(), true);
+    Loader& loaded = loader();
+    if (loaded.library == nullptr)
+        unavailable("no OpenCL loader is installed (libOpenCL.so.1 was not found)");
+    if (!loaded.complete) unavailable("the OpenCL loader is older than version 1.2");
+    if (!usable())
+        unavailable("this process was forked from one that had used it; spawn it, or use the CPU");
+    return loaded.calls;
+}
+
+bool usable() noexcept {
+    return loader().generation == fork_generation();
+}
+
+DriverError::DriverError(cl_int code, const std::string& doing)
+    : BackendError{"OpenCL failed while " + doing + ": " + explain(code) + " (code " +
+                   std::to_string(code) + ")"},
+      reason{explain(code)} {}
+
+void Release::operator()(cl_command_queue queue) const noexcept {
+    if (usable()) loader().calls.clReleaseCommandQueue(queue);
+}
+void Release::operator()(cl_context context) const noexcept {
+    if (usable()) loader().calls.clReleaseContext(context);
+}
+void Release::operator()(cl_event event) const noexcept {
+    if (usable()) loader().calls.clReleaseEvent(event);
+}
+void Release::operator()(cl_kernel kernel) const noexcept {
+    if (usable()) loader().calls.clReleaseKernel(kernel);
+}
+void Release::operator()(cl_mem memory) const noexcept {
+    if (usable()) loader().calls.clReleaseMemObject(memory);
+}
+void Release::operator()(cl_program program) const noexcept {
+    if (usable()) loader().calls.clReleaseProgram(program);
+}
+
+Owned<cl_event> mark(cl_command_queue queue) {
+    cl_event event = nullptr;
+    check(api().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event), running);
+    Owned<cl_event> owned{event};
+    check(api().clFlush(queue), running);
+    return owned;
+}
+
+bool has_passed(cl_event event) {
+    const auto state = ask<cl_int>(api().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+    check(state, running);
+    return state == CL_COMPLETE;
+}
+
+void wait_for(cl_event event) {
+    check(api().clWaitForEvents(1, &event), running);
+}
+
+void follow(cl_event event, cl_command_queue queue) {
+    if (has_passed(event)) return;
+    check(api().clEnqueueBarrierWithWaitList(queue, 1, &event, nullptr), "ordering two queues");
+}
+
+}  // namespace sincline::detail::opencl

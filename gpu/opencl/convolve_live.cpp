@@ -1,0 +1,112 @@
+// A queue keeps its order, so each task is launched as it comes.
+#include <limits>
+
+#include "gpu/opencl/convolve.hpp"
+
+namespace sincline::detail::opencl {
+namespace {
+
+static_assert(live::unit == 64 && live::piece_bins == 32 && live::most_levels == 8 &&
+                  2 * live::largest_partition == turns && sizeof(live::Term) == 12,
+              "the kernels count on these");
+
+i64 floats(const float* address) {
+    return find(address).in_units_of<float>();
+}
+
+Paths paths_of(const live::Weights& weights) {
+    return {static_cast<u64>(find(weights.terms).in_units_of<u32>()),
+            static_cast<u64>(find(weights.rows).in_units_of<u32>()),
+            static_cast<u32>(floats(weights.values) / 4), weights.indices};
+}
+
+class Launcher final : public live::Tasks {
+public:
+    Launcher(Context& context, cl_command_queue queue, const Block* state)
+        : context_{context}, queue_{queue}, state_{state} {}
+
+    void add(const live::Forward& task) override {
+        const Located in = locate(task.input.ring);
+        const i64 row_floats = i64{task.spectra.slots} * live::piece_floats;
+        context_.run(queue_,
+                     ForwardTask{.size = task.size,
+                                 .in = in.audio,
+                                 .heard = {task.input.silence, std::numeric_limits<i64>::max()},
+                                 .bins = {floats(task.spectra.values),
+                                          task.spectra.inputs * row_floats, live::piece_bins},
+                                 .first_block = task.first_block,
+                                 .row_floats = row_floats,
+                                 .slot_floats = live::piece_floats,
+                                 .first_row = task.first_input,
+                                 .rows = task.inputs,
+                                 .first_slot = task.first_slot,
+                                 .slots = task.spectra.slots},
+                     task.items(), {.a = context_.turn_table(), .w = in.block, .x = state_});
+    }
+
+    void add(const live::Multiply& task) override {
+        const Block* weights = find(task.weights.rows).block;
+        context_.run(
+            queue_,
+            MultiplyTask{0, task.first_item, paths_of(task.weights), floats(task.spectra.values),
+                         floats(task.sums), task.spectra.inputs, task.outputs, task.spectra.slots,
+                         task.newest_slot, task.ages, task.size},
+            task.items(), {.b = weights, .w = weights, .x = state_});
+    }
+
+    void add(const live::Inverse& task) override {
+        const i64 stride = 2 * i64{task.size}, first = task.first_output * stride;
+        context_.run(queue_,
+                     InverseTask{.size = task.size,
+                                 .out = {floats(task.results) + first, stride, 1, 0, -1},
+                                 .frames = {0, task.size},
+                                 .bins = {floats(task.sums) + first, live::piece_bins, task.size},
+                                 .rows = task.outputs},
+                     task.items(), {.a = context_.turn_table(), .w = state_, .x = state_});
+    }
+
+    void add(const live::Output& task) override {
+        const Ring& history = task.input.ring;
+        const Located out = locate(task.ring);
+        for (u32 v = 0; v < task.voices; ++v) {
+            const live::Voice& voice = task.voice[v];
+            OutputTask part{.frames = task.frames,
+                            .head = paths_of(voice.head),
+                            .out = out.audio,
+                            .position = task.position,
+                            .newest = task.newest,
+                            .silence = task.input.silence,
+                            .ring_stride = history.stride,
+                            .ring_mask = history.mask};
+            if (task.voices == 2)
+                part.share = {task.position - static_cast<i64>(task.fade),
+                              static_cast<i64>(task.fade_frames), 1, v};
+            for (int level = 0; level < live::most_levels; ++level) {
+                part.results[level] =
+                    voice.results[level] != nullptr ? floats(voice.results[level]) : -1;
+                part.strides[level] = voice.strides[level];
+            }
+            const Block* weights = find(voice.head.rows).block;
+            context_.run(queue_, part, task.items(),
+                         {.a = find(history.data).block,
+                          .b = weights,
+                          .w = weights,
+                          .x = state_,
+                          .y = out.block});
+        }
+    }
+
+private:
+    Context& context_;
+    cl_command_queue queue_;
+    const Block* state_;
+};
+
+}  // namespace
+
+void convolve(Context& context, cl_command_queue queue, live::Job job) {
+    Launcher launcher{context, queue, find(job.memory()).block};
+    while (job.next_round(launcher)) continue;
+}
+
+}  // namespace sincline::detail::opencl

@@ -1,0 +1,93 @@
+#include "gpu/opencl/device.hpp"
+
+#include "gpu/opencl/amps.hpp"
+#include "gpu/opencl/queue.hpp"
+
+namespace sincline::detail {
+namespace opencl {
+
+std::shared_ptr<ClDevice> ClDevice::of(const std::shared_ptr<Context>& context) {
+    static SharedCache<const Context*, ClDevice> open;
+    return open.get(context.get(), [&] { return std::make_shared<ClDevice>(context); });
+}
+
+DeviceMemory ClDevice::allocate(std::size_t bytes) {
+    return addresses_of(context_->zeros(bytes));
+}
+
+DeviceMemory ClDevice::allocate_ring(const Ring& shape) {
+    return allocate(shape.bytes() / shape.channels * round_up(shape.channels, 4));
+}
+
+DeviceMemory ClDevice::map(const HostMemory& memory) {
+    context_->prepare(Family::move, Numbers::floats);
+    const std::shared_ptr<Block> stand_in = context_->zeros(memory.size());
+    stand_in->host = memory.data();
+    return addresses_of(stand_in);
+}
+
+DeviceMemory ClDevice::pin(const HostMemory& memory) {
+    DeviceMemory pin{memory.data(), [self = shared_from_this()](void* address) {
+                         const std::scoped_lock lock{cache_mutex()};
+                         self->pinned_.erase(address);
+                     }};
+    const std::scoped_lock lock{cache_mutex()};
+    pinned_.insert(memory.data());
+    return pin;
+}
+
+bool ClDevice::is_pinned(const void* address) {
+    const std::scoped_lock lock{cache_mutex()};
+    return pinned_.contains(address);
+}
+
+DeviceMemory ClDevice::constants(const HostMemory& memory, Use use) {
+    const Numbers numbers = use == Use::double_filter ? Numbers::doubles
+                            : use == Use::network     ? context_->weights()
+                                                      : Numbers::floats;
+    context_->prepare(use == Use::response  ? Family::convolve
+                      : use == Use::network ? Family::amp
+                                            : Family::filter,
+                      numbers);
+    return constants_.get(&memory, [&] {
+        Pool& pool = context_->pool();
+        const std::shared_ptr<Block> copy =
+            pool.make(memory.size(), numbers == Numbers::floats ? Texels::floats : Texels::none,
+                      memory.data());
+        if (numbers == Numbers::halves)
+            copy->halves = pool.make(memory.size() / 2, Texels::halves, halves_of(memory).data());
+        return addresses_of(copy);
+    });
+}
+
+std::unique_ptr<Queue> ClDevice::make_queue(bool) {
+    return opencl::make_queue(context_);
+}
+
+}  // namespace opencl
+
+std::shared_ptr<Device> open_opencl_device(int index) {
+    return opencl::ClDevice::of(opencl::Context::open(index));
+}
+
+std::vector<DeviceInfo> describe_opencl() {
+    using namespace opencl;
+    try {
+        std::vector<DeviceInfo> devices;
+        for (cl_device_id device : all_devices()) {
+            const Limits limits{device, Settings::from_environment()};
+            devices.push_back({.backend = Backend::opencl,
+                               .index = static_cast<int>(devices.size()),
+                               .available = limits.unfit == nullptr,
+                               .name = limits.name,
+                               .detail = limits.describe(),
+                               .memory_bytes = limits.memory_bytes,
+                               .is_gpu = limits.is_gpu});
+        }
+        return devices;
+    } catch (const Error& error) {
+        return {absent(Backend::opencl, error)};
+    }
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,54 @@
+// The machine's OpenCL devices, what each can do, and what the user has asked of them.
+#pragma once
+
+#include <sincline/opencl.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gpu/opencl/api.hpp"
+
+namespace sincline::detail::opencl {
+
+/// All [control].
+struct Settings {
+    /// From the variable SINCLINE_OPENCL. Throws ConfigError for a word that it does not know.
+    [[nodiscard]] static Settings from_environment();
+
+    OpenClOptions options{};
+    std::int64_t group = 0;  ///< 0 is measured.
+    std::int64_t image_side = INT32_MAX;
+    std::int64_t local_bytes = INT32_MAX;
+    std::string text{};
+};
+
+struct Limits {
+    Limits(cl_device_id device, const Settings& settings);
+
+    /// For people.
+    [[nodiscard]] std::string describe() const;
+
+    std::string name;
+    std::string driver;
+    const char* unfit = nullptr;  ///< Why it cannot be used.
+    bool is_gpu = false;
+    bool doubles = false;
+    bool fused = false;
+    std::int64_t image_side = 0;
+    std::int64_t image_texels = 0;  ///< 0 if there are no images.
+    std::int64_t group = 0;
+    std::int64_t local_bytes = 0;
+    std::int64_t buffer_bytes = 0;
+    std::int64_t memory_bytes = 0;
+    std::int64_t units = 0;
+};
+
+/// [control] Of every platform, with the GPUs first. Throws a BackendError that says why there is
+/// none.
+[[nodiscard]] std::vector<cl_device_id> all_devices();
+
+/// [control] Throws BackendError if there is no such one.
+[[nodiscard]] cl_device_id device_at(int index);
+
+}  // namespace sincline::detail::opencl
