@@ -4,7 +4,7 @@ find_package(hwy CONFIG REQUIRED)
 # The thread and real-time sanitizers take only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver daw engine resampler rescue source variable)
 set(threaded bank batch batch_amp batch_convolver good_guest)
-set(plain amp amp_loader batch_kernel codec cpu_clips fft fraction generator resample_kernel
+set(plain amp amp_loader batch_kernel channels codec cpu_clips fft fraction generator resample_kernel
   snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
@@ -30,6 +30,10 @@ target_link_libraries(sincline-tests PRIVATE
 if(SINCLINE_HAS_CUDA)
   target_sources(sincline-tests PRIVATE engine/cuda_bulk_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
+endif()
+if(TARGET sincline-opencl AND NOT SINCLINE_SANITIZE STREQUAL thread)
+  target_sources(sincline-tests PRIVATE engine/opencl_test.cpp)
+  target_include_directories(sincline-tests SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
 target_compile_options(sincline-tests PRIVATE -O1)
@@ -89,7 +93,7 @@ function(sincline_link_with_rtsan name original objects)
 endfunction()
 
 if(SINCLINE_RTSAN)
-  string(JOIN | others ${threaded} ${plain} cuda cuda_bulk)
+  string(JOIN | others ${threaded} ${plain} cuda cuda_bulk opencl)
   sincline_link_with_rtsan(sincline-realtime-tests sincline-tests
     "$<FILTER:$<TARGET_OBJECTS:sincline-tests>,EXCLUDE,/(${others})_test\\.cpp>")
 endif()

@@ -77,14 +77,20 @@ Owned<cl_program> from_binary(cl_context context, cl_device_id device, const std
     return program;
 }
 
+std::string first_complaint(cl_program program, cl_device_id device) try {
+    const auto log =
+        ask<std::string>(api().clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+    return log.substr(0, std::min<std::size_t>(log.find('\n', log.find("error")), 400));
+} catch (const DriverError&) {
+    return {};
+}
+
 Owned<cl_program> from_source(cl_context context, cl_device_id device, const std::string& source) {
     const char* text = source.c_str();
     auto program =
         create("building its kernels", api().clCreateProgramWithSource, context, 1, &text, nullptr);
     if (const cl_int code = build(program.get(), device); code != CL_SUCCESS) {
-        std::string log = ask<std::string>(api().clGetProgramBuildInfo, program.get(), device,
-                                           CL_PROGRAM_BUILD_LOG);
-        log = log.substr(0, std::min<std::size_t>(log.find('\n', log.find("error")), 400));
+        const std::string log = first_complaint(program.get(), device);
         throw DriverError{code, "building its kernels" + (log.empty() ? "" : " (" + log + ")")};
     }
     return program;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tests/bench/matrix.hpp"
+#include "tests/bench/ways.hpp"
 #include "tests/support/amp_models.hpp"
 
 namespace sincline::bench {
@@ -80,7 +81,7 @@ void run_paced(benchmark::State& state, const Stream& stream, Call call, Stats g
                    (stream.guarantee() == Guarantee::exact ? ", exact" : ", fade"));
 }
 
-void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
+void paced(benchmark::State& state, const EngineConfig& config, bool idle) {
     Engine engine{{Processor::resampler(spec)}, config};
     auto input = test::noise(config.channels, block);
     test::Audio<float> output{config.channels, 2 * block};
@@ -90,8 +91,6 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) try {
             benchmark::DoNotOptimize(engine.process(planes(input), planes(output)));
     };
     run_paced(state, engine, call, [&] { return engine.stats(); });
-} catch (const BackendError& error) {
-    state.SkipWithError(error.what());
 }
 
 /// At 48 kHz. Each engine has a processor of its own, and an equal share of the channels.
@@ -134,7 +133,7 @@ void amplified(benchmark::State& state, const std::string& text, int models) {
 }
 
 /// The same blocks go out, and come in from a 48 kHz clock that is 300 ppm fast.
-void bridged(benchmark::State& state, const EngineConfig& config) try {
+void bridged(benchmark::State& state, const EngineConfig& config) {
     ClockBridge bridge{{spec.out_rate, spec.in_rate},
                        {.in_block_frames = block,
                         .out_block_frames = block,
@@ -157,23 +156,24 @@ void bridged(benchmark::State& state, const EngineConfig& config) try {
     state.counters["drift_ppm"] = stats.drift_ppm;
     state.counters["latency_ms"] = 1'000 * stats.latency_seconds;
     state.counters["gaps"] = static_cast<double>(stats.underruns + stats.overruns);
-} catch (const BackendError& error) {
-    state.SkipWithError(error.what());
 }
 
 bool register_all() {
     const auto add = [](const std::string& kind, int channels, int seconds) {
-        for (const std::string way : {"auto", "cpu", "cuda", "resident"}) {
-            const EngineConfig config{.channels = channels,
-                                      .block_frames = block,
-                                      .constant_block = true,
-                                      .backend = way == "auto"  ? Backend::automatic
-                                                 : way == "cpu" ? Backend::cpu
-                                                                : Backend::cuda,
-                                      .resident_kernel = way == "resident"};
+        for (const std::string way :
+             {"auto", "cpu", "cuda", "resident", "opencl", "images", "buffers"}) {
             const std::string name = kind + "/" + std::to_string(channels) + "ch/" + way;
             const auto run = [=](benchmark::State& state) {
-                kind == "bridged" ? bridged(state, config) : paced(state, config, kind == "idle");
+                on_way(state, way, [&](Location place) {
+                    const EngineConfig config{.channels = channels,
+                                              .block_frames = block,
+                                              .constant_block = true,
+                                              .backend = place.backend,
+                                              .device = place.device,
+                                              .resident_kernel = way == "resident"};
+                    kind == "bridged" ? bridged(state, config)
+                                      : paced(state, config, kind == "idle");
+                });
             };
             benchmark::RegisterBenchmark(name.c_str(), run)
                 ->Iterations(std::chrono::seconds{seconds} / period)

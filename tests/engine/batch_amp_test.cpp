@@ -161,8 +161,9 @@ TEST_P(EveryBulk, AModelThatAGpuCannotRunFallsToTheCpuUnlessTheGpuIsNamed) {
     const auto on_cpu = run_one<double>(BatchAmp{}, {view_of(audio), lstm(), 9000});
     EXPECT_LT(error_db(fetch<double>(results[1]), on_cpu), -110);
     if (bulk_->is_host()) return;
-    EXPECT_THAT([&] { return amps_on(bulk_, {.backend = Backend::cuda}).run(clips); },
-                ThrowsMessage<BackendError>(HasSubstr("clip 1: cuda cannot run")));
+    EXPECT_THAT([&] { return amps_on(bulk_, {.backend = place().backend}).run(clips); },
+                ThrowsMessage<BackendError>(
+                    HasSubstr(std::string{"clip 1: "} + name(place().backend) + " cannot run")));
 }
 
 TEST(BatchAmp, MistakesAreNamed) {

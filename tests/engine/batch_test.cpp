@@ -187,7 +187,8 @@ TEST_P(EveryBulk, EachSideHasOnlyItsOwnPointer) {
     if (place() == Location{}) return;
     EXPECT_EQ(result.device_data(), result.view().data);
     EXPECT_THAT([&] { (void)result.host_data(); },
-                ThrowsMessage<ConfigError>(HasSubstr("lies on cuda:0")));
+                ThrowsMessage<ConfigError>(
+                    HasSubstr(std::string{"lies on "} + name(place().backend) + ":0")));
 }
 
 TEST_P(EveryBulk, AResultCanBeReleasedWhileAnotherStreamReadsIt) {
@@ -213,7 +214,9 @@ TEST_P(EveryBulk, ATensorOutlivesItsArrayAndItsResampler) {
     const Clip clip{placed(input), Scale{1}};
     DLManagedTensor* tensor = resampler().run({&clip, 1}, {.interleaved = true})[0].to_dlpack();
     const DLTensor& about = tensor->dl_tensor;
-    EXPECT_EQ(about.device.device_type, place() == Location{} ? kDLCPU : kDLCUDA);
+    EXPECT_EQ(about.device.device_type, place() == Location{}              ? kDLCPU
+                                        : place().backend == Backend::cuda ? kDLCUDA
+                                                                           : kDLOpenCL);
     EXPECT_THAT((std::array<int, 3>{about.dtype.code, about.dtype.bits, about.ndim}),
                 testing::ElementsAre(kDLFloat, 32, 2));
     EXPECT_THAT((std::array{about.shape[0], about.shape[1], about.strides[0], about.strides[1]}),

@@ -9,6 +9,7 @@
 #include "engine/realtime/scheduler.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
+#include "tests/support/responses.hpp"
 #include "tests/support/troubled_device.hpp"
 
 namespace sincline::test {
@@ -18,43 +19,6 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 constexpr std::int64_t rate = 48'000;
-
-/// Noise, with a path of length(input, output) taps wherever that is not 0.
-template <class Length>
-Response random_matrix(int inputs, int outputs, unsigned seed, Length length) {
-    std::vector<Audio<float>> taps;
-    std::vector<ResponsePath> paths;
-    for (int i = 0; i < inputs * outputs; ++i) {
-        const Frames frames = length(i / outputs, i % outputs);
-        if (frames == 0) continue;
-        taps.push_back(noise(1, frames, seed + i));
-        paths.push_back({i / outputs, i % outputs, taps.back().samples});
-    }
-    return {inputs, outputs, paths, rate};
-}
-
-Response random_response(int inputs, int outputs, Frames frames, unsigned seed = 1) {
-    return random_matrix(inputs, outputs, seed, [&](int, int) { return frames; });
-}
-
-/// Frames `first`, `first + step` and so on, of the direct convolution.
-Audio<double> direct(const Response& response, const Audio<float>& input, Frames first = 0,
-                     Frames step = 1) {
-    Audio<double> output{response.outputs(), (input.frames() - first + step - 1) / step};
-    for (const ResponsePath& path : response.paths()) {
-        const std::vector<float> x = input.channel(path.input).samples;
-        for (Frames k = 0; k < output.frames(); ++k) {
-            const Frames newest = first + k * step + response.latency_frames();
-            const Frames end = std::min(std::ssize(path.taps), newest + 1);
-            double sum = 0;
-            for (Frames j = std::max<Frames>(newest + 1 - input.frames(), 0); j < end; ++j) {
-                sum += double{path.taps[j]} * x[newest - j];
-            }
-            output.at(k, path.output) += sum;
-        }
-    }
-    return output;
-}
 
 /// The same, quickly, for input that is silent after `frames`.
 Audio<double> direct_of_burst(const Response& response, const Audio<float>& input, Frames frames) {
@@ -155,7 +119,7 @@ TEST_P(Convolver, ThousandsOfInputsSumPreciselyAndRepeatably) {
     Engine engine = engine_for(response, 64);
     const auto first = run(engine, input, blocks_of(64));
     EXPECT_LT(error_db(every(first, 7), direct(response, input, 0, 7)), -125);
-    for (int again = GetParam().backend == Backend::cpu ? 1 : 100; again > 0; --again) {
+    for (int again = is_gpu(GetParam().backend) ? 100 : 1; again > 0; --again) {
         ASSERT_TRUE(same_bits(run(engine, input, blocks_of(64)), first));
     }
 }

@@ -46,6 +46,11 @@ std::string absence(Backend backend) {
     return "not listed";
 }
 
+bool is_gpu(Backend backend) {
+    const std::vector<DeviceInfo> devices = list_devices();
+    return std::ranges::find(devices, backend, &DeviceInfo::backend)->is_gpu;
+}
+
 void OnTarget::SetUp() {
     if (GetParam().backend == Backend::opencl) set_opencl(GetParam().name.substr(7));
     if (const std::string reason = absence(GetParam().backend); !reason.empty()) {

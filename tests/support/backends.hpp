@@ -39,6 +39,9 @@ void set_opencl(const std::string& words);
 /// Why the back end is absent, or empty.
 [[nodiscard]] std::string absence(Backend backend);
 
+/// Whether its first device is a real one.
+[[nodiscard]] bool is_gpu(Backend backend);
+
 class OnTarget : public testing::TestWithParam<Target> {
 protected:
     void SetUp() override;

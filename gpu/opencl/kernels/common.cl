@@ -72,6 +72,9 @@ typedef float8 real8;
 
 #define MEET() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+// After a kernel's last barrier, PoCL 3.1 sends every item down the first one's branch.
+#define END_TOGETHER() barrier(CLK_LOCAL_MEM_FENCE)
+
 real lane_of(real4 texel, uint lane) {
     return lane & 2 ? (lane & 1 ? texel.w : texel.z) : (lane & 1 ? texel.y : texel.x);
 }

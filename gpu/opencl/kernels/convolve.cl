@@ -39,6 +39,7 @@ KERNEL(multiply, MultiplyTask) {
         to[0] = sum.lo;
         to[task.size / 4] = sum.hi;
     }
+    END_TOGETHER();
 }
 
 // A group takes an output, and an item one frame of some of its paths.
@@ -78,6 +79,7 @@ KERNEL(output, OutputTask) {
         }
         store_share(y, task.out, task.share, group, task.position + frame, sum);
     }
+    END_TOGETHER();
 }
 
 KERNEL(sum_spectra, SumTask) {
@@ -117,4 +119,5 @@ KERNEL(flag, FlagTask) {
     }
     MEET();
     if (get_local_id(0) == 0) x[task.first_flag + group] = bad;
+    END_TOGETHER();
 }

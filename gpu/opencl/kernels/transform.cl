@@ -13,11 +13,12 @@ float2 turn(SOURCE turns, uint k, uint of, float sign) {
     return (float2)(texel.x, sign * texel.y);
 }
 
+// Four bits at a time, from a table that fits a number.
 uint reversed(uint index, uint size) {
-    index = (index & 0x5555) << 1 | (index >> 1 & 0x5555);
-    index = (index & 0x3333) << 2 | (index >> 2 & 0x3333);
-    index = (index & 0x0F0F) << 4 | (index >> 4 & 0x0F0F);
-    return ((index & 0xFF) << 8 | index >> 8) >> (clz(size) - 15);
+    uint bits = 0;
+    for (int i = 0; i < 4; ++i, index >>= 4)
+        bits = bits << 4 | (0xF7B3D591E6A2C480UL >> 4 * (index & 15) & 15);
+    return bits >> (clz(size) - 15);
 }
 
 float2 load_bin(global const float* memory, struct Bins bins, uint bin) {

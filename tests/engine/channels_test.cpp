@@ -1,0 +1,145 @@
+// Channel counts on each side of a full vector or texel, through every processor. The clips are
+// short, so that a simulator can check these too.
+#include <sincline/batch_amp.hpp>
+#include <sincline/batch_convolver.hpp>
+
+#include <map>
+
+#include "engine/access.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/bulk.hpp"
+#include "tests/support/play_amp.hpp"
+#include "tests/support/random_amp.hpp"
+#include "tests/support/reference.hpp"
+#include "tests/support/responses.hpp"
+
+namespace sincline::test {
+namespace {
+
+constexpr int channel_counts[] = {1, 2, 3, 4, 5, 7, 33};
+
+/// One WaveNet on each channel, by the format's formulas.
+struct AmpCase {
+    AmpCase(int channels, unsigned seed)
+        : input{noise(channels, 70, seed)}, expected{channels, 70} {
+        constexpr Frames silence = 1800;
+        for (int c = 0; c < channels; ++c) {
+            Signals x{std::vector<double>(silence)};
+            for (Frames t = 0; t < input.frames(); ++t) x[0].push_back(input.at(t, c));
+            const auto [json, y] = AmpMaker{seed, 9}.wavenet(x);
+            if (c == 0) {
+                model = AmpModel::parse(json);
+                expected = {channels * static_cast<int>(y.size()), input.frames()};
+            }
+            for (int o = 0; o < std::ssize(y); ++o) {
+                for (Frames t = 0; t < input.frames(); ++t)
+                    expected.at(t, c * static_cast<int>(y.size()) + o) = y[o][silence + t];
+            }
+        }
+    }
+
+    std::optional<AmpModel> model;
+    Audio<float> input;
+    Audio<double> expected;
+};
+
+const AmpCase& amp_case(int channels) {
+    static std::map<int, AmpCase> cases;
+    return cases.try_emplace(channels, channels, 100 + channels).first->second;
+}
+
+Response matrix_for(int channels) {
+    return random_matrix(channels, channels, 1, [&](int input, int output) {
+        return input == output ? 900 / channels + 70 : output == 0 ? 70 : 0;
+    });
+}
+
+TEST_P(EveryKernel, ChannelsAreResampledAlike) {
+    const ResampleSpec specs[] = {{44'100, 48'000, Quality::fast},
+                                  {16'000, 12'347, Quality::fast},
+                                  {.in_rate = 8'000,
+                                   .out_rate = 9'000,
+                                   .quality = Quality::fast,
+                                   .variable = RatioRange{0.7, 2}},
+                                  {3, 2, Quality::best}};
+    for (const int channels : channel_counts) {
+        const auto input = noise<double>(channels, 30);
+        for (const ResampleSpec& spec : specs) {
+            auto stream = resampler(spec, channels);
+            EXPECT_LT(error_db(convert(stream, input, blocks_of(19)), reference(spec, input)),
+                      tolerance_db(spec.quality))
+                << channels << " channels, " << describe(spec);
+            EXPECT_EQ(stream.backend(), GetParam().backend);
+        }
+    }
+}
+
+TEST_P(EveryKernel, ChannelsAreConvolvedAlike) {
+    for (const int channels : channel_counts) {
+        const Response response = matrix_for(channels);
+        Engine engine{
+            {Processor::convolver(response)},
+            on_target({.channels = channels, .block_frames = 50, .rescue_budget = HUGE_VAL})};
+        const auto input = noise(channels, response.frames() + 30);
+        EXPECT_LT(
+            error_db(play(engine, input, blocks_of(50), Caller::offline), direct(response, input)),
+            -120)
+            << channels;
+        EXPECT_EQ(engine.stats().rescued_chunks, 0);
+    }
+}
+
+TEST_P(EveryKernel, ChannelsAreAmplifiedAlike) {
+    for (const int channels : channel_counts) {
+        const auto& [model, input, expected] = amp_case(channels);
+        EXPECT_LT(error_db(play(model.value(), input, {37}, GetParam().backend), expected), -100)
+            << channels;
+    }
+}
+
+TEST_P(EveryClipKernel, ChannelsAreResampledAlikeInBatchesAndBanks) {
+    for (const int channels : channel_counts) {
+        SCOPED_TRACE(channels);
+        const auto input = noise<double>(channels, 600 / channels + 30);
+        for (const ResampleSpec spec :
+             {ResampleSpec{44'100, 48'000, Quality::fast}, {16'000, 12'347, Quality::fast}}) {
+            const Audio<double> expected = reference(spec, input);
+            const Clip clip{placed(input), Rates{static_cast<double>(spec.in_rate),
+                                                 static_cast<double>(spec.out_rate)}};
+            const Array result =
+                resampler({spec.quality}).run({&clip, 1}, {.type = SampleType::float32})[0];
+            EXPECT_LT(error_db(fetch<float>(result), expected), -110);
+
+            StreamBank streams = bank({.out_rate = spec.out_rate, .quality = spec.quality});
+            for (int c = 0; c < channels; ++c) {
+                const StreamId id = streams.add({spec.in_rate, SampleType::float32});
+                const std::vector<double> samples = input.channel(c).samples;
+                streams.push(id, std::vector<float>(samples.begin(), samples.end()).data(),
+                             input.frames());
+                streams.finish(id);
+            }
+            EXPECT_LT(error_db(fetch<float>(streams.step().audio), expected), -110);
+        }
+    }
+}
+
+TEST_P(EveryClipKernel, ChannelsAreConvolvedAndAmplifiedAlikeInBatches) {
+    for (const int channels : channel_counts) {
+        SCOPED_TRACE(channels);
+        const auto input = noise(channels, 100), taps = noise(channels, 600 / channels, 2);
+        const ConvolverClip wet{placed(input), Taps{placed(taps)}};
+        const auto convolved =
+            fetch<float>(detail::Access::convolver_on(bulk_, {}, {}).run({&wet, 1})[0]);
+        const Response response = Response::of_channels(taps.view(), 48'000, channels);
+        EXPECT_LT(error_db(convolved, direct(response, input.cut(0, convolved.frames()))), -120);
+
+        const AmpCase& amp = amp_case(channels);
+        const AmpClip clip{placed(amp.input), amp.model.value(), AmpMaker::rate};
+        EXPECT_LT(error_db(fetch<float>(detail::Access::amps_on(bulk_, {}, {}).run({&clip, 1})[0]),
+                           amp.expected),
+                  -100);
+    }
+}
+
+}  // namespace
+}  // namespace sincline::test

@@ -1,0 +1,417 @@
+// What only OpenCL has: devices with less to offer, failures, the cache, and a caller's own queue.
+#include <dlpack/dlpack.h>
+#include <gmock/gmock.h>
+#include <sincline/sincline.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <sincline/batch_amp.hpp>
+#include <sincline/generator.hpp>
+#include <sincline/opencl.hpp>
+
+#include <atomic>
+#include <filesystem>
+#include <fstream>
+
+#include "engine/access.hpp"
+#include "engine/backend/automatic.hpp"
+#include "engine/chain/measure.hpp"
+#include "gpu/opencl/context.hpp"
+#include "tests/support/amp_models.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/bulk.hpp"
+#include "tests/support/play_amp.hpp"
+#include "tests/support/reference.hpp"
+#include "tests/support/responses.hpp"
+
+namespace sincline::test {
+namespace {
+
+namespace cl = detail::opencl;
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr ResampleSpec spec{44'100, 48'000};
+constexpr Rates rates{44'100, 48'000};
+
+/// How the driver is made to behave, and what it has been asked for.
+struct Driver {
+    cl::Api real;
+    bool no_doubles = false, no_images = false;
+    std::optional<cl_device_type> type;
+    std::atomic<bool> no_compiler{false}, no_memory{false}, lost{false};
+    std::atomic<int> images{0}, compilations{0}, launches{0};
+    std::atomic<std::size_t> largest_image{0};
+};
+
+std::optional<Driver> driver;
+
+cl_int device_info(cl_device_id device, cl_device_info what, std::size_t size, void* value,
+                   std::size_t* needed) {
+    const cl_int code = driver->real.clGetDeviceInfo(device, what, size, value, needed);
+    if (value == nullptr) return code;
+    if ((what == CL_DEVICE_EXTENSIONS && driver->no_doubles) ||
+        (what == CL_DEVICE_IMAGE_SUPPORT && driver->no_images))
+        std::memset(value, 0, size);
+    if (what == CL_DEVICE_TYPE && driver->type)
+        *static_cast<cl_device_type*>(value) = *driver->type;
+    return code;
+}
+
+class OpenCl : public testing::Test {
+protected:
+    void SetUp() override {
+        if (const std::string reason = absence(Backend::opencl); !reason.empty())
+            GTEST_SKIP() << reason;
+        set_opencl("images");
+        cl::Api& api = cl::api();
+        driver.emplace().real = api;
+        api.clGetDeviceInfo = device_info;
+        api.clCreateProgramWithSource = [](cl_context context, cl_uint count, const char** texts,
+                                           const std::size_t* sizes, cl_int* code) {
+            ++driver->compilations;
+            return driver->real.clCreateProgramWithSource(context, count, texts, sizes, code);
+        };
+        api.clBuildProgram = [](auto... arguments) {
+            return driver->no_compiler ? CL_BUILD_PROGRAM_FAILURE
+                                       : driver->real.clBuildProgram(arguments...);
+        };
+        api.clCreateBuffer = [](cl_context context, cl_mem_flags flags, std::size_t size,
+                                void* host, cl_int* code) -> cl_mem {
+            if (!driver->no_memory)
+                return driver->real.clCreateBuffer(context, flags, size, host, code);
+            *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+            return nullptr;
+        };
+        api.clCreateImage = [](cl_context context, cl_mem_flags flags,
+                               const cl_image_format* format, const cl_image_desc* shape,
+                               void* host, cl_int* code) {
+            ++driver->images;
+            driver->largest_image =
+                std::max<std::size_t>(driver->largest_image, shape->image_width);
+            return driver->real.clCreateImage(context, flags, format, shape, host, code);
+        };
+        api.clEnqueueNDRangeKernel = [](auto... arguments) {
+            ++driver->launches;
+            return driver->lost ? CL_OUT_OF_RESOURCES
+                                : driver->real.clEnqueueNDRangeKernel(arguments...);
+        };
+    }
+
+    void TearDown() override {
+        if (driver) cl::api() = driver->real;
+        driver.reset();
+        set_opencl("");
+    }
+
+    [[nodiscard]] static Resampler stream_on(const OpenClDevice& device,
+                                             const ResampleSpec& of = spec) {
+        return Resampler{
+            of, {.channels = 2, .backend = Backend::opencl, .device = device.location().device}};
+    }
+
+    template <class T>
+    [[nodiscard]] static Audio<T> batch_on(const OpenClDevice& device, const Audio<T>& input,
+                                           Rates pair = rates, Quality quality = Quality::high) {
+        const Clip clip{view_of(input), pair};
+        return fetch<T>(
+            BatchResampler{{quality}}.run({&clip, 1}, {.location = device.location()})[0]);
+    }
+
+    static void expect_a_stream_to_work(const OpenClDevice& device) {
+        const auto input = noise<double>(2, 300);
+        Resampler stream = stream_on(device);
+        EXPECT_LT(error_db(convert(stream, input), reference(spec, input)), -120);
+        EXPECT_EQ(stream.backend(), Backend::opencl);
+    }
+
+    [[nodiscard]] static std::vector<Processor> whole_chain() {
+        return {Processor::resampler(spec), Processor::amp(AmpModel::parse(nam::standard())),
+                Processor::convolver(random_response(2, 2, 5'000))};
+    }
+};
+
+TEST_F(OpenCl, ALongClipIsTiledToFitSmallLimits) {
+    set_opencl("images,image_side=2048,local_bytes=16384");
+    const OpenClDevice device{0};
+    const Frames frames = 600 * spec.in_rate;
+    // A whole number of periods of every tone, and of the ratio, lets one second stand for all.
+    const auto second = tones<float>({997.0 / 44'100}, spec.in_rate);
+    Audio<float> input{1, frames};
+    for (Frames f = 0; f < frames; ++f) input.at(f) = second.at(f % spec.in_rate);
+    const Clip clip{view_of(input), rates};
+    const BatchResampler batch;
+    const Clip copy{clip.input, Scale{1}};
+    const Array placed = batch.run({&copy, 1}, {.location = device.location()})[0];
+    const Clip whole{placed.view(), rates};
+    const auto output = fetch<float>(batch.run({&whole, 1})[0]);
+    ASSERT_EQ(output.frames(), 600 * spec.out_rate);
+    const auto expected = tones({997.0 / 48'000}, spec.out_rate);
+    for (int at = 1; at < 599; ++at)
+        ASSERT_LT(error_db(output.cut(at * spec.out_rate, spec.out_rate), expected), -120) << at;
+    EXPECT_GT(driver->largest_image, 1024 * 1024);
+    EXPECT_LE(driver->largest_image, 2048 * 2048);
+
+    // Its transforms no longer fit local memory.
+    const Response response = random_response(1, 1, 70'000);
+    Engine engine{{Processor::convolver(response)},
+                  {.channels = 1,
+                   .block_frames = 4096,
+                   .backend = Backend::opencl,
+                   .device = device.location().device}};
+    const auto dry = noise(1, 40'000);
+    EXPECT_LT(error_db(play(engine, dry, blocks_of(4096), Caller::offline).cut(39'900, 100),
+                       direct(response, dry, 39'900)),
+              -120);
+    EXPECT_EQ(engine.stats().rescued_chunks, 0);
+}
+
+TEST_F(OpenCl, WithoutImagesItUsesBuffers) {
+    driver->no_images = true;
+    expect_a_stream_to_work(OpenClDevice{0});
+    EXPECT_EQ(driver->images, 0);
+    EXPECT_THAT(list_devices().back().detail, HasSubstr("no images"));
+}
+
+TEST_F(OpenCl, WithoutDoublesOnlyBestIsRefused) {
+    driver->no_doubles = true;
+    const OpenClDevice device{0};
+    const auto input = noise<double>(2, 300);
+    const auto by_name = ThrowsMessage<BackendError>(HasSubstr("`best` needs doubles"));
+    EXPECT_THAT([&] { return stream_on(device, {3, 2, Quality::best}); }, by_name);
+    EXPECT_THAT([&] { return batch_on(device, input, rates, Quality::best); }, by_name);
+    StreamBank bank{{.quality = Quality::best, .location = device.location()}};
+    EXPECT_THAT([&] { return bank.add({8'000}); }, by_name);
+    EXPECT_LT(error_db(batch_on(device, input), reference(spec, input)), -120);
+    EXPECT_TRUE(same_bits(batch_on(device, input, {5, 5}), input));
+}
+
+TEST_F(OpenCl, AFailedBuildOrAllocationIsAnErrorOrUnderAutoAMoveToTheCpu) {
+    for (const auto& [fault, why] : {std::pair{&driver->no_compiler, "building its kernels"},
+                                     {&driver->no_memory, "too little memory"}}) {
+        const OpenClDevice device{0};
+        *fault = true;
+        const auto clear = ThrowsMessage<BackendError>(HasSubstr(why));
+        EXPECT_THAT([&] { return stream_on(device); }, clear);
+        EXPECT_THAT([&] { return batch_on(device, noise(1, 100)); }, clear);
+        const auto opened = detail::open_device(Backend::opencl, device.location().device);
+        EXPECT_EQ(detail::Access::engine_on(opened, {Processor::resampler(spec)},
+                                            {.backend = Backend::automatic})
+                      .backend(),
+                  Backend::cpu);
+        *fault = false;
+        expect_a_stream_to_work(device);
+    }
+    EXPECT_THAT([] { return OpenClDevice{99}; },
+                ThrowsMessage<BackendError>(HasSubstr("no device 99")));
+}
+
+TEST_F(OpenCl, ADeviceThatIsLostLosesNoAudio) {
+    const OpenClDevice device{0};
+    const auto input = noise(2, 3'000);
+    Engine engine{{Processor::resampler(spec)},
+                  {.channels = 2,
+                   .block_frames = 64,
+                   .backend = Backend::opencl,
+                   .device = device.location().device}};
+    const Blocks blocks = [count = 0]() mutable {
+        driver->lost = ++count > 20;
+        return 64;
+    };
+    Resampler cpu{spec, {.channels = 2, .backend = Backend::cpu}};
+    const auto output = play(engine, input, blocks, Caller::offline);
+    EXPECT_LT(error_db(output, convert(cpu, input).cut(0, output.frames())), -120);
+    EXPECT_EQ(engine.backend(), Backend::cpu);
+    EXPECT_THAT(engine.stats().device_failure, HasSubstr("was lost"));
+    EXPECT_THAT([&] { return batch_on(device, input); },
+                ThrowsMessage<BackendError>(HasSubstr("was lost")));
+}
+
+TEST_F(OpenCl, AutoTakesOnlyItsGpus) {
+    if (absence(Backend::cuda).empty()) GTEST_SKIP() << "CUDA comes first";
+    driver->type = CL_DEVICE_TYPE_GPU;
+    EXPECT_EQ(detail::automatic_gpu(0), Backend::opencl);
+    driver->type = CL_DEVICE_TYPE_CPU;
+    EXPECT_EQ(detail::automatic_gpu(0), std::nullopt);
+    const Engine heavy{{Processor::resampler(spec)},
+                       {.channels = 1024, .block_frames = 256, .backend = Backend::automatic}};
+    EXPECT_EQ(heavy.backend(), Backend::cpu);
+    EXPECT_EQ(driver->launches, 0);
+}
+
+TEST_F(OpenCl, NoImageIsCreatedWhileAudioRuns) {
+    const OpenClDevice device{0};
+    const EngineConfig config{.channels = 2,
+                              .block_frames = 256,
+                              .backend = Backend::opencl,
+                              .device = device.location().device};
+    const std::vector<Processor> chain = whole_chain();
+    std::optional<Engine> engine{{chain, config}};
+    StreamBank bank{{.location = device.location()}};
+    const StreamId id = bank.add({8'000});
+    const auto step = [&] {
+        bank.mark_lost(id, 160);
+        bank.step().audio.wait();
+    };
+    for (int i = 0; i < 3; ++i) step();
+    const int images = driver->images, compilations = driver->compilations;
+    ASSERT_GT(images, 0);
+    EXPECT_TRUE(all_finite(play(*engine, noise(2, 3'000), blocks_of(256), Caller::offline)));
+    EXPECT_EQ(engine->stats().rescued_chunks, 0);
+    for (int i = 0; i < 20; ++i) step();
+    EXPECT_EQ(driver->images, images);
+    EXPECT_EQ(driver->compilations, compilations);
+    // Another engine takes over the first one's rings and state, and makes only its constants.
+    engine.reset();
+    engine.emplace(chain, config);
+    EXPECT_EQ(driver->images, images + std::ssize(chain));
+}
+
+TEST_F(OpenCl, HalfWeightsSoundNearlyTheSame) {
+    const AmpModel model = AmpModel::parse(nam::standard());
+    const auto input = noise(1, 5'000);
+    const auto exact = play(model, input).cut(4'500, 500);
+    for (const char* words : {"images,half", "buffers,half"}) {
+        set_opencl(words);
+        const auto live = play(model, input, {512}, Backend::opencl);
+        EXPECT_LT(error_db(live.cut(4'500, 500), exact), -50) << words;
+        EXPECT_GT(error_db(live.cut(4'500, 500), exact), -100) << words;
+        const AmpClip clip{view_of(input), model, model.rate()};
+        const auto batch = fetch<float>(BatchAmp{{.backend = Backend::opencl}}.run({&clip, 1})[0]);
+        EXPECT_TRUE(same_bits(batch.cut(4'500, 500), live.cut(4'500, 500))) << words;
+    }
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+TEST_F(OpenCl, TheCacheSavesWorkAndItsDamageIsHarmless) {
+    const std::string usual = std::getenv("SINCLINE_CACHE_DIR");
+    const fs::path folder =
+        fs::path{testing::TempDir()} / ("sincline-cache-" + std::to_string(getpid()));
+    setenv("SINCLINE_CACHE_DIR", folder.c_str(), 1);
+    const auto open = [] {
+        driver->compilations = driver->launches = 0;
+        expect_a_stream_to_work(OpenClDevice{0});
+        return std::pair<int, int>{driver->compilations, driver->launches};
+    };
+    const auto cold = open(), warm = open();
+    EXPECT_GT(cold.first, 0);
+    EXPECT_EQ(warm.first, 0);
+    EXPECT_LT(warm.second, cold.second) << "it measured again";
+
+    for (const fs::directory_entry& entry : fs::directory_iterator{folder / "opencl"})
+        std::fstream{entry.path()}
+            .seekp(static_cast<std::streamoff>(entry.file_size() - 2))
+            .put('?');
+    EXPECT_EQ(open().first, cold.first);
+    EXPECT_EQ(open(), warm);
+
+    // Even root cannot write below a file.
+    fs::remove_all(folder);
+    std::ofstream{folder} << "in the way";
+    EXPECT_EQ(open().first, cold.first);
+    fs::remove(folder);
+    setenv("SINCLINE_CACHE_DIR", usual.c_str(), 1);
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+TEST_F(OpenCl, ResultsStayOnTheCallersOwnContextAndQueue) {
+    const cl::Api& api = cl::api();
+    cl_device_id id = cl::device_at(0);
+    const auto context = cl::create("", api.clCreateContext, nullptr, 1, &id, nullptr, nullptr);
+    const auto queue = cl::create("", api.clCreateCommandQueue, context.get(), id, 0);
+    auto input = noise(1, 2'000);
+    const auto buffer = [&](std::size_t floats) {
+        return cl::create("", api.clCreateBuffer, context.get(), CL_MEM_READ_WRITE, 4 * floats,
+                          nullptr);
+    };
+    const auto in = buffer(2'000), out = buffer(3'000);
+    const auto read = [&](const Array& result) {
+        const auto [memory, offset] = opencl_memory(result.device_data());
+        Audio<float> audio{1, result.view().frames};
+        cl::check(api.clEnqueueReadBuffer(queue.get(), static_cast<cl_mem>(memory), CL_TRUE, offset,
+                                          4 * audio.samples.size(), audio.samples.data(), 0,
+                                          nullptr, nullptr),
+                  "");
+        return audio;
+    };
+
+    const auto device = OpenClDevice::on_queue(queue.get());
+    EXPECT_EQ(device.queue(), queue.get());
+    const auto from = device.share(in.get()), to = device.share(out.get());
+    // Nobody waits: the queue's order is enough.
+    cl::check(api.clEnqueueWriteBuffer(queue.get(), in.get(), CL_FALSE, 0, 8'000,
+                                       input.samples.data(), 0, nullptr, nullptr),
+              "");
+    const BatchResampler batch;
+    Clip clip{{.data = from.get(), .frames = 2'000, .location = device.location()}, rates};
+    const Array ours = batch.run({&clip, 1})[0];
+    const Array theirs =
+        batch.run({&clip, 1}, {.buffer = Buffer{static_cast<float*>(to.get()) + 5, 11'000}})[0];
+    EXPECT_LT(error_db(read(ours), reference(spec, noise<double>(1, 2'000))), -120);
+    EXPECT_TRUE(same_bits(read(theirs), read(ours)));
+
+    DLManagedTensor* tensor = theirs.to_dlpack();
+    EXPECT_EQ(tensor->dl_tensor.device.device_type, kDLOpenCL);
+    EXPECT_EQ(tensor->dl_tensor.data, out.get());
+    EXPECT_EQ(tensor->dl_tensor.byte_offset, 20);
+    EXPECT_EQ(ArrayView::of(*tensor).data, theirs.device_data());
+    tensor->deleter(tensor);
+
+    const auto refused = [](const char* why) { return ThrowsMessage<ConfigError>(HasSubstr(why)); };
+    const OpenClDevice other{0};
+    EXPECT_THAT([&] { return other.share(in.get()); }, refused("context"));
+    EXPECT_THAT([&] { return batch.run({&clip, 1}, {.stream = other.queue()}); },
+                refused("another OpenCL context"));
+    clip.input.frames = 2'001;
+    EXPECT_THAT([&] { return batch.run({&clip, 1}); }, refused("within one OpenCL buffer"));
+    clip.input.data = input.samples.data();
+    EXPECT_THAT([&] { return batch.run({&clip, 1}); }, refused("lies on the host"));
+
+    const sincline_opencl_config config{.size = sizeof config,
+                                        .queue = queue.get(),
+                                        .index = 0,
+                                        .path = 0,
+                                        .half_weights = 0,
+                                        .reserved = 0};
+    sincline_opencl* handle = nullptr;
+    sincline_opencl_shared* shared = nullptr;
+    sincline_location location{};
+    void* memory = nullptr;
+    std::size_t offset = 0;
+    ASSERT_EQ(sincline_opencl_create(&config, &handle), SINCLINE_OK);
+    EXPECT_EQ(sincline_opencl_queue(handle), queue.get());
+    EXPECT_EQ(sincline_opencl_get_location(handle, &location), SINCLINE_OK);
+    EXPECT_EQ(location.device, other.location().device + 1);
+    EXPECT_EQ(sincline_opencl_shared_create(handle, in.get(), &shared), SINCLINE_OK);
+    EXPECT_EQ(sincline_opencl_memory(static_cast<char*>(sincline_opencl_shared_address(shared)) + 8,
+                                     &memory, &offset),
+              SINCLINE_OK);
+    EXPECT_EQ(std::pair(memory, offset), std::pair(static_cast<void*>(in.get()), std::size_t{8}));
+    sincline_opencl_shared_destroy(shared);
+    sincline_opencl_destroy(handle);
+}
+
+TEST_F(OpenCl, WhatItCannotDoIsSaidPlainly) {
+    EXPECT_THAT([] { return Generator(GeneratorModel::shipped(), {.backend = Backend::opencl}); },
+                ThrowsMessage<BackendError>(HasSubstr("unsupported")));
+    for (const char* words : {"imges", "group=0", "local_bytes=16k"}) {
+        set_opencl(words);
+        EXPECT_THAT([] { return OpenClDevice{0}; },
+                    ThrowsMessage<ConfigError>(HasSubstr("SINCLINE_OPENCL")));
+    }
+}
+
+TEST_F(OpenCl, AForkedChildIsToldToSpawnAndCanLetGo) {
+    std::optional<Resampler> stream{stream_on(OpenClDevice{0})};
+    const pid_t child = fork();
+    if (child == 0) {
+        stream.reset();
+        _exit(absence(Backend::opencl).find("forked") == std::string::npos);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+}
+
+}  // namespace
+}  // namespace sincline::test
