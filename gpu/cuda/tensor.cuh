@@ -5,22 +5,18 @@
 
 namespace sincline::detail::cuda {
 
-/// How a float is split in two. Cutting gives a bit less than rounding, for two thirds of the work.
-enum class Split : std::uint8_t { rounded, cut };
-
 /// sum += left * right. With g = lane / 4 and t = lane % 4, a lane holds
 ///     left:  (g, t), (g + 8, t), (g, t + 4), (g + 8, t + 4)
 ///     right: (t, g), (t + 4, g)
 ///     sum:   (g, 2t), (g, 2t + 1), (g + 8, 2t), (g + 8, 2t + 1)
 /// Tensor cores round toward zero, which shrinks a long sum. So keep it short, and add its parts.
-template <Split How = Split::rounded>
 __device__ __forceinline__ void add_product(float4& sum, float4 left, float2 right) {
 #if __CUDA_ARCH__ >= 800
     // They take 11 bits of a float. Three of the four products of halves give about 22.
     struct Halves {
         __device__ explicit Halves(float value)
-            : high{__float_as_uint(value) + (How == Split::rounded ? 0x1000U : 0)},
-              low{__float_as_uint(value - __uint_as_float(high & 0xFFFFE000U))} {}
+            : high{(__float_as_uint(value) + 0x1000U) & 0xFFFFE000U},
+              low{__float_as_uint(value - __uint_as_float(high))} {}
         std::uint32_t high, low;
     };
     const Halves a[] = {Halves{left.x}, Halves{left.y}, Halves{left.z}, Halves{left.w}};

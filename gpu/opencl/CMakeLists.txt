@@ -42,6 +42,7 @@ add_library(sincline-opencl OBJECT
   queue.cpp
   resample.cpp
   tasks.cpp
+  transfers.cpp
   tuning.cpp)
 target_include_directories(sincline-opencl PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)

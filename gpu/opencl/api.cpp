@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
 
 namespace sincline::detail::opencl {
@@ -56,6 +57,14 @@ const char* explain(cl_int code) noexcept {
     }
 }
 
+// The calls from here on also come from destructors and waits, where no caller has guarded the
+// floating-point state. The driver does arithmetic too.
+template <class Call, class Handle>
+void release(Call call, Handle handle) noexcept {
+    const FloatScope float_scope;
+    if (usable()) call(handle);
+}
+
 constexpr const char* running = "running queued work";
 
 }  // namespace
@@ -85,25 +94,26 @@ DriverError::DriverError(cl_int code, const std::string& doing)
       reason{explain(code)} {}
 
 void Release::operator()(cl_command_queue queue) const noexcept {
-    if (usable()) loader().calls.clReleaseCommandQueue(queue);
+    release(loader().calls.clReleaseCommandQueue, queue);
 }
 void Release::operator()(cl_context context) const noexcept {
-    if (usable()) loader().calls.clReleaseContext(context);
+    release(loader().calls.clReleaseContext, context);
 }
 void Release::operator()(cl_event event) const noexcept {
-    if (usable()) loader().calls.clReleaseEvent(event);
+    release(loader().calls.clReleaseEvent, event);
 }
 void Release::operator()(cl_kernel kernel) const noexcept {
-    if (usable()) loader().calls.clReleaseKernel(kernel);
+    release(loader().calls.clReleaseKernel, kernel);
 }
 void Release::operator()(cl_mem memory) const noexcept {
-    if (usable()) loader().calls.clReleaseMemObject(memory);
+    release(loader().calls.clReleaseMemObject, memory);
 }
 void Release::operator()(cl_program program) const noexcept {
-    if (usable()) loader().calls.clReleaseProgram(program);
+    release(loader().calls.clReleaseProgram, program);
 }
 
 Owned<cl_event> mark(cl_command_queue queue) {
+    const FloatScope float_scope;
     cl_event event = nullptr;
     check(api().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event), running);
     Owned<cl_event> owned{event};
@@ -112,16 +122,19 @@ Owned<cl_event> mark(cl_command_queue queue) {
 }
 
 bool has_passed(cl_event event) {
+    const FloatScope float_scope;
     const auto state = ask<cl_int>(api().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
     check(state, running);
     return state == CL_COMPLETE;
 }
 
 void wait_for(cl_event event) {
+    const FloatScope float_scope;
     check(api().clWaitForEvents(1, &event), running);
 }
 
 void follow(cl_event event, cl_command_queue queue) {
+    const FloatScope float_scope;
     if (has_passed(event)) return;
     check(api().clEnqueueBarrierWithWaitList(queue, 1, &event, nullptr), "ordering two queues");
 }

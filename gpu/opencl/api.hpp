@@ -9,25 +9,49 @@
 #include <string>
 #include <type_traits>
 
-#define SINCLINE_OPENCL_CALLS(CALL)                                                                \
-    CALL(clBuildProgram)                                                                           \
-    CALL(clCreateBuffer)                                                                           \
-    CALL(clCreateCommandQueue) CALL(clCreateContext) CALL(clCreateImage) CALL(clCreateKernel)      \
-        CALL(clCreateProgramWithBinary) CALL(clCreateProgramWithSource)                            \
-            CALL(clEnqueueBarrierWithWaitList) CALL(clEnqueueCopyBuffer) CALL(clEnqueueFillBuffer) \
-                CALL(clEnqueueMarkerWithWaitList) CALL(clEnqueueNDRangeKernel) CALL(               \
-                    clEnqueueReadBuffer) CALL(clEnqueueReadBufferRect) CALL(clEnqueueWriteBuffer)  \
-                    CALL(clEnqueueWriteBufferRect) CALL(clFinish) CALL(clFlush)                    \
-                        CALL(clGetCommandQueueInfo) CALL(clGetDeviceIDs) CALL(clGetDeviceInfo)     \
-                            CALL(clGetEventInfo) CALL(clGetKernelWorkGroupInfo)                    \
-                                CALL(clGetMemObjectInfo) CALL(clGetPlatformIDs)                    \
-                                    CALL(clGetProgramBuildInfo) CALL(clGetProgramInfo) CALL(       \
-                                        clGetSupportedImageFormats) CALL(clReleaseCommandQueue)    \
-                                        CALL(clReleaseContext) CALL(clReleaseEvent)                \
-                                            CALL(clReleaseKernel) CALL(clReleaseMemObject)         \
-                                                CALL(clReleaseProgram) CALL(clRetainCommandQueue)  \
-                                                    CALL(clRetainContext) CALL(clRetainMemObject)  \
-                                                        CALL(clSetKernelArg) CALL(clWaitForEvents)
+#define SINCLINE_OPENCL_CALLS(CALL)    \
+    CALL(clBuildProgram)               \
+    CALL(clCreateBuffer)               \
+    CALL(clCreateCommandQueue)         \
+    CALL(clCreateContext)              \
+    CALL(clCreateImage)                \
+    CALL(clCreateKernel)               \
+    CALL(clCreateProgramWithBinary)    \
+    CALL(clCreateProgramWithSource)    \
+    CALL(clEnqueueBarrierWithWaitList) \
+    CALL(clEnqueueCopyBuffer)          \
+    CALL(clEnqueueFillBuffer)          \
+    CALL(clEnqueueMapBuffer)           \
+    CALL(clEnqueueMarkerWithWaitList)  \
+    CALL(clEnqueueNDRangeKernel)       \
+    CALL(clEnqueueReadBuffer)          \
+    CALL(clEnqueueReadBufferRect)      \
+    CALL(clEnqueueUnmapMemObject)      \
+    CALL(clEnqueueWriteBuffer)         \
+    CALL(clEnqueueWriteBufferRect)     \
+    CALL(clFinish)                     \
+    CALL(clFlush)                      \
+    CALL(clGetCommandQueueInfo)        \
+    CALL(clGetDeviceIDs)               \
+    CALL(clGetDeviceInfo)              \
+    CALL(clGetEventInfo)               \
+    CALL(clGetKernelWorkGroupInfo)     \
+    CALL(clGetMemObjectInfo)           \
+    CALL(clGetPlatformIDs)             \
+    CALL(clGetProgramBuildInfo)        \
+    CALL(clGetProgramInfo)             \
+    CALL(clGetSupportedImageFormats)   \
+    CALL(clReleaseCommandQueue)        \
+    CALL(clReleaseContext)             \
+    CALL(clReleaseEvent)               \
+    CALL(clReleaseKernel)              \
+    CALL(clReleaseMemObject)           \
+    CALL(clReleaseProgram)             \
+    CALL(clRetainCommandQueue)         \
+    CALL(clRetainContext)              \
+    CALL(clRetainMemObject)            \
+    CALL(clSetKernelArg)               \
+    CALL(clWaitForEvents)
 
 namespace sincline::detail::opencl {
 

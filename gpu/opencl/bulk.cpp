@@ -1,5 +1,6 @@
 // Batches and banks on an OpenCL device.
 #include "engine/array/location.hpp"
+#include "engine/core/float_scope.hpp"
 #include "engine/generate/network.hpp"
 #include "gpu/opencl/amps.hpp"
 #include "gpu/opencl/clips.hpp"
@@ -47,6 +48,7 @@ public:
     }
 
     void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+        const FloatScope float_scope;
         const Api& cl = api();
         if (bytes == 0) return;
         const Place target = find(to), source = find(from);

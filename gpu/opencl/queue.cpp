@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "engine/core/float_scope.hpp"
 #include "gpu/opencl/amps.hpp"
 #include "gpu/opencl/convolve.hpp"
 #include "gpu/opencl/resample.hpp"
+#include "gpu/opencl/transfers.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
@@ -38,14 +40,20 @@ public:
 
     void barrier() override {}
 
+    void get_ready() override {
+        if (failure_ != nullptr) return;
+        // A launch with no task takes the same path through the driver.
+        guarded([&] {
+            const MoveTask nothing{};
+            context_->launch(queue_.get(), {.kernel = kernel_of<MoveTask>, .first_task = &nothing},
+                             Numbers::floats);
+            check(api().clFlush(queue_.get()), "launching a kernel");
+        });
+    }
+
     const char* finish() override {
         // Also after a failure: earlier copies must be over before their memory is used again.
-        guarded([&] {
-            const char* doing = "running queued work";
-            const Owned<cl_event> last = std::move(last_copy_);
-            check(api().clFinish(queue_.get()), doing);
-            if (last) static_cast<void>(has_passed(last.get()));
-        });
+        guarded([&] { transfers_.finish(); });
         return failure_;
     }
 
@@ -54,6 +62,7 @@ private:
 
     template <class Work>
     void guarded(Work work) noexcept {
+        const FloatScope float_scope;
         const char* reason = nullptr;
         try {
             work();
@@ -89,31 +98,18 @@ private:
     void copy(Way way, const Ring& ring, std::size_t size, FrameRange range) {
         const auto [block, offset] = find(ring.data);
         if (block->host == nullptr) return;
-        const std::size_t pitch = ring.stride * size;
         for (Frames at = range.begin; at < range.end;) {
             const Frames count = std::min(range.end - at, ring.capacity() - ring.slot(at));
-            const std::size_t first = offset + ring.slot(at) * size;
-            const std::size_t origin[] = {first, 0, 0}, none[] = {0, 0, 0};
-            const std::size_t region[] = {count * size, static_cast<std::size_t>(ring.channels), 1};
-            const auto enqueue = [&](auto call, cl_event* event) {
-                check(call(queue_.get(), block->buffer.get(), CL_FALSE, origin, none, region, pitch,
-                           0, pitch, 0, block->host + first, 0, nullptr, event),
-                      "copying");
-            };
-            if (way == Way::to_device) {
-                enqueue(api().clEnqueueWriteBufferRect, nullptr);
-            } else {
-                cl_event event = nullptr;
-                enqueue(api().clEnqueueReadBufferRect, &event);
-                last_copy_.reset(event);
-            }
+            const Rectangle part{block, offset + ring.slot(at) * size, count * size,
+                                 static_cast<std::size_t>(ring.channels), ring.stride * size};
+            way == Way::to_device ? transfers_.upload(part) : transfers_.download(part);
             at += count;
         }
     }
 
     std::shared_ptr<Context> context_;
     std::shared_ptr<_cl_command_queue> queue_;
-    Owned<cl_event> last_copy_;  // only an event tells of a kernel that failed as it ran
+    Transfers transfers_{*context_, queue_.get()};
     const char* failure_ = nullptr;
 };
 

@@ -34,6 +34,8 @@ __device__ __forceinline__ float relu(float x) {
 template <class T, int Packs, bool Cluster, int Width, int Teams>
 struct Block {
     static constexpr int voices = Packs * pack_voices;
+    /// In a cluster, the skips and the head wait with a whole row of usual size in registers.
+    static constexpr int ahead = Teams != 0 && sizeof(T) == 2 ? 4 : 2;
 
     const Layout& net;
     const Workspace& at;
@@ -50,18 +52,23 @@ struct Block {
     __device__ __forceinline__ void run_segment(int segment) {
         const int first = segment * net.segment_layers;
         const int layers = min(net.segment_layers, net.layers - first);
-        const std::size_t serial = first * net.layer_bytes() - first_weight;
-        const std::size_t skip = serial + layers * 3 * net.square_bytes();
+        const std::size_t square = net.square_bytes(),
+                          skips = net.bytes(net.wide_skip, net.wide_residual);
+        const std::size_t res = first * net.layer_bytes() - first_weight;
+        const std::size_t cur = res + layers * (square + (net.teams ? skips : 0));
+        const std::size_t skip = res + layers * (net.teams ? square : 3 * square);
         if (segment > 0) mail.expect(Box::sums, count * net.wide_skip);
         __syncthreads();
         move_history<true>(first, layers);
-        add_the_past(first, layers, skip + layers * net.bytes(net.wide_skip, net.wide_residual));
+        add_the_past(first, layers, res + layers * (3 * square + skips));
         __syncthreads();
         const auto layer = [&](int i) {
-            return Layer{first + i, i, i + 1 == layers, serial + i * 3 * net.square_bytes()};
+            return Layer{first + i, i, i + 1 == layers, cur + i * 2 * square, res + i * square};
         };
         if constexpr (Teams != 0) {
             if (const int team = warp() / (warps / Teams); team < layers) run_as_team(layer(team));
+            // Loading the skips would get in the way of the later layers.
+            if (first + layers < net.layers) __syncthreads();
         } else {
             for (int i = 0; i < layers; ++i) run_layer(layer(i));
         }
@@ -117,7 +124,7 @@ private:
     struct Layer {
         int number, index;  ///< In the network, and in the segment.
         bool last;          ///< Of the segment.
-        std::size_t weights;
+        std::size_t cur, res;
     };
 
     [[nodiscard]] __device__ float* floats(int offset) const {
@@ -207,7 +214,7 @@ private:
             weights, {offset, layers * 2 * net.wide_residual, net.wide_residual}, start,
             [] { __syncthreads(); },
             [&](unsigned row) {
-                return Values{inputs(static_cast<int>(row / rows)), at.input_row};
+                return Values{inputs(static_cast<int>(row / rows)), at.input_row, count};
             },
             [&](int row, int pack, float4 sums) { early(row, pack) = sums; });
     }
@@ -257,7 +264,7 @@ private:
     __device__ __forceinline__ void run_layer(Layer layer) const {
         const int width = net.wide_residual, index = layer.index;
         product<T, Packs>(
-            weights, {layer.weights, 2 * width, width},
+            weights, {layer.cur, 2 * width, width},
             [&](int row, int pack) { return early(index * (width / 8) + row, pack); },
             [&] {
                 if (index == 0) {
@@ -267,13 +274,13 @@ private:
                 }
                 __syncthreads();
             },
-            [&](int) { return Values{inputs(index), at.input_row}; },
+            [&](int) { return Values{inputs(index), at.input_row, count}; },
             [&](int row, int pack, float4 sums) { put_gates(index, row, pack, sums); });
         if (layer.number + 1 == net.layers) return;
         product<T, Packs>(
-            weights, {layer.weights + 2 * net.square_bytes(), width, width, warps / 2},
+            weights, {layer.res, width, width, warps / 2},
             [&](int row, int) { return bias_of(net.res_bias + layer.number * width, row); },
-            [] { __syncthreads(); }, [&](int) { return Values{gated(index), at.gated_row}; },
+            [] { __syncthreads(); }, [&](int) { return Values{gated(index), at.gated_row, count}; },
             [&](int row, int pack, float4 sums) { put_residual(layer, row, pack, sums, [] {}); });
     }
 
@@ -288,16 +295,14 @@ private:
         float4 sums[gate_rows];
 #pragma unroll
         for (int i = 0; i < gate_rows; ++i) {
-            cur[i].load(weights, layer.weights, member * gate_rows + i);
+            cur[i].load(weights, layer.cur, member * gate_rows + i);
             sums[i] = early(index * (Width / 8) + member * gate_rows + i, 0);
         }
-        const auto load_res = [&] {
-            res.load(weights, layer.weights + 2 * net.square_bytes(), member % res_rows);
-        };
+        const auto load_res = [&] { res.load(weights, layer.res, member % res_rows); };
         if (room_for_both) load_res();
         float4 x = bias_of(net.res_bias + layer.number * Width, member % res_rows);
-        const std::byte* input = Values{inputs(index), at.input_row}.of_lane(lane());
-        const std::byte* hidden = Values{gated(index), at.gated_row}.of_lane(lane());
+        const Values input = Values{inputs(index), at.input_row, count}.of_lane<T>(lane());
+        const Values hidden = Values{gated(index), at.gated_row, count}.of_lane<T>(lane());
 
         if (index == 0) {
             mail.receive(Box::residual, count * Width, step);
@@ -324,10 +329,11 @@ private:
 
     /// Only the last segment's are waited for.
     __device__ __forceinline__ void add_skips(int segment, int layers, std::size_t offset) const {
-        product<T, Packs>(
+        product<T, Packs, ahead>(
             weights, {offset, net.wide_skip, layers * net.wide_residual},
             [&](int row, int) { return bias_of(net.skip_bias + segment * net.wide_skip, row); },
-            [] { __syncthreads(); }, [&](int) { return Values{memory + at.gated, at.gated_row}; },
+            [] { __syncthreads(); },
+            [&](int) { return Values{memory + at.gated, at.gated_row, count}; },
             [&](int row, int pack, float4 sums) {
                 if (segment > 0) mail.await(Box::sums, step);
                 const auto place = [&](int voice, int channel) {
@@ -345,7 +351,7 @@ private:
     __device__ __forceinline__ void find_logits() const {
         const std::size_t out = net.layers * net.layer_bytes() - first_weight;
         const std::size_t hidden = out + net.bytes(net.wide_classes, net.wide_classes);
-        product<T, Packs>(
+        product<T, Packs, ahead>(
             weights, {hidden, net.wide_classes, net.wide_skip},
             [&](int row, int) { return bias_of(net.hidden_bias, row); },
             [&] {
@@ -354,16 +360,16 @@ private:
                         net.wide_skip, [](float sum) { return relu(sum); });
                 __syncthreads();
             },
-            [&](int) { return Values{memory + at.early, at.skip_row}; },
+            [&](int) { return Values{memory + at.early, at.skip_row, count}; },
             [&](int row, int pack, float4 sums) {
                 each(row, pack, sums, [&](int voice, int channel, float sum) {
                     put(memory + at.hidden + voice * at.hidden_row, channel, relu(sum), T{});
                 });
             });
-        product<T, Packs>(
+        product<T, Packs, ahead>(
             weights, {out, net.wide_classes, net.wide_classes},
             [&](int row, int) { return bias_of(net.out_bias, row); }, [] { __syncthreads(); },
-            [&](int) { return Values{memory + at.hidden, at.hidden_row}; },
+            [&](int) { return Values{memory + at.hidden, at.hidden_row, count}; },
             [&](int row, int pack, float4 sums) {
                 each(row, pack, sums, [&](int voice, int index, float logit) {
                     floats(at.logits)[voice * at.logit_floats + logit_slot(index)] = logit;
@@ -372,24 +378,25 @@ private:
     }
 
     /// Sends the first layer its input for this step or the next. A warp takes a voice.
-    __device__ __forceinline__ void embed(int ahead) const {
+    __device__ __forceinline__ void embed(int steps_on) const {
         if (warp() >= count) return;
         const float* earlier = net.embed_prev + code_before * net.residual;
         const float* later = net.embed_cur + last_code * net.residual;
-        for (int first = 0; first < net.wide_residual; first += tile_inputs) {
-            // Both loads are on their way before either value is sent.
-            float pair[2];
+        // All loads are on their way before any value is sent.
+        constexpr int run = std::max(Width, tile_inputs) / 32;
+        for (int first = 0; first < net.wide_residual; first += 32 * run) {
+            float sums[run];
 #pragma unroll
-            for (int i = 0; i < 2; ++i) {
-                const int c = first + 32 * i + lane();
-                pair[i] = c < net.residual ? __ldg(earlier + c) + __ldg(later + c) : 0;
+            for (int i = 0; i < run; ++i) {
+                const int c = min(first + 32 * i + lane(), net.residual - 1);
+                sums[i] = __ldg(earlier + c) + __ldg(later + c);
             }
 #pragma unroll
-            for (int i = 0; i < 2; ++i) {
+            for (int i = 0; i < run; ++i) {
                 const int c = first + 32 * i + lane();
-                const float x = net.embed_tanh ? close_tanh(pair[i]) : pair[i];
+                const float x = net.embed_tanh ? close_tanh(sums[i]) : sums[i];
                 mail.send(Box::residual, floats(0) + warp() * at.x_floats + c, x);
-                if (job.activations.data != nullptr) report(ahead * net.layers, warp(), c, x);
+                if (job.activations.data != nullptr) report(steps_on * net.layers, warp(), c, x);
             }
         }
     }

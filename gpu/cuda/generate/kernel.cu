@@ -115,8 +115,7 @@ constexpr Variant variants[] = {
 Function function_for(Way way, const Layout& net) {
     return std::ranges::find_if(variants,
                                 [&](const Variant& each) {
-                                    return each.fits(way, net) &&
-                                           (each.teams == 0 || each.teams == net.segment_layers);
+                                    return each.fits(way, net) && (each.teams == 0 || net.teams);
                                 })
         ->function;
 }
@@ -153,14 +152,15 @@ Kernel::Kernel(Bulk& bulk, bool as_oldest) : bulk_{bulk} {
     if (clusters && !as_oldest) most_blocks_ = 16;
 }
 
-int Kernel::segment_layers(Layout net) const {
+void Kernel::choose_segments(Layout& net) const {
     // More would save hops, but the last segment's skips are on the serial path.
     const int usual = 4, most = 8;
     const int least =
         most_blocks_ == 1 ? 1 : std::min((net.layers - 1) / (most_blocks_ - 1) + 1, most);
     for (const Variant& each : variants) {
-        if (most_blocks_ > 1 && each.fits(Way::cluster, net) && each.teams >= least)
-            return each.teams;
+        net.teams = most_blocks_ > 1 && each.fits(Way::cluster, net) && each.teams >= least;
+        net.segment_layers = each.teams;
+        if (net.teams) return;
     }
     for (net.segment_layers = std::max(usual, least); net.segment_layers > least;
          --net.segment_layers) {
@@ -171,7 +171,6 @@ int Kernel::segment_layers(Layout net) const {
             break;
         }
     }
-    return net.segment_layers;
 }
 
 void Kernel::launch(const Layout& net, const generate::GenerateJob& job,

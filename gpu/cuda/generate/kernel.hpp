@@ -15,8 +15,8 @@ public:
     /// With `as_oldest` it has no clusters, and the least shared memory.
     Kernel(Bulk& bulk, bool as_oldest);
 
-    /// The layers that suit a block of a cluster. The rest of the layout must have its sizes.
-    [[nodiscard]] int segment_layers(Layout net) const;
+    /// Sets the layers that suit a block of a cluster. The layout must have its sizes.
+    void choose_segments(Layout& net) const;
 
     void launch(const Layout& net, const generate::GenerateJob& job, cudaStream_t stream) const;
 

@@ -28,11 +28,13 @@ struct Layout {
     int value_bytes = 0;  ///< Of a weight, and of what it multiplies.
     int dilations = 0;    ///< Before they begin again.
     int segment_layers = 0;
+    bool teams = false;  ///< In a cluster, the layers wait with their cur in registers.
     int first_code = 0;
     bool embed_tanh = false;
 
-    /// Each segment has, most urgent first: cur and res for each layer; one skip for all; and prev
-    /// for each. The head's out and hidden follow, as hidden can load while the head waits.
+    /// Each segment has, most urgent first: res for each layer; cur for each, and one skip for all,
+    /// which with `teams` change places; and prev for each. The head's out and hidden follow, in
+    /// that order because hidden can load while the head waits.
     const std::byte* weights = nullptr;
     const float* gate_bias = nullptr;    ///< [layer][2][wide_residual]
     const float* res_bias = nullptr;     ///< [layer][wide_residual]

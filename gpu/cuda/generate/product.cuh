@@ -4,7 +4,6 @@
 #include <cuda_fp16.h>
 
 #include "gpu/cuda/generate/layout.hpp"
-#include "gpu/cuda/tensor.cuh"
 
 namespace sincline::detail::cuda::wavenet {
 
@@ -43,14 +42,7 @@ __device__ __forceinline__ void put(std::byte* row, int channel, float value, __
 #endif
 }
 
-__device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsigned b1, float) {
-    add_product<Split::cut>(
-        sum,
-        {__uint_as_float(a.x), __uint_as_float(a.y), __uint_as_float(a.z), __uint_as_float(a.w)},
-        {__uint_as_float(b0), __uint_as_float(b1)});
-}
-
-__device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsigned b1, __half) {
+__device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsigned b1) {
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
         " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
@@ -66,6 +58,24 @@ __device__ __forceinline__ void multiply(float4& sum, uint4 a, unsigned b0, unsi
 #endif
 }
 
+/// A row for each voice.
+struct Values {
+    const std::byte* data;
+    int row_bytes;
+    int voices;
+
+    /// Where a lane begins. Tensor cores give it one voice; for floats it goes through them all.
+    /// Lanes with no voice read the last one's row, which costs no further access.
+    template <class T>
+    [[nodiscard]] __device__ Values of_lane(int index) const {
+        const int voice = sizeof(T) == sizeof(float) ? 0 : min(index / 4, voices - 1);
+        return {data + (voice * row_bytes + index % 4 * 16), row_bytes, voices};
+    }
+    [[nodiscard]] __device__ Values after(int bytes) const {
+        return {data + bytes, row_bytes, voices};
+    }
+};
+
 /// A lane's share of one tile of weights.
 template <class T>
 struct Tile {
@@ -80,18 +90,52 @@ struct Tile {
     }
 
     /// Each 16 bytes of a voice's values meet two fragments, in a short chain of their own.
-    __device__ __forceinline__ float4 times(const std::byte* values) const {
-        float4 parts[fragments / 2] = {};
+    __device__ __forceinline__ float4 times(Values values) const {
+        if constexpr (sizeof(T) == sizeof(float)) {
+            return times_floats(values);
+        } else {
+            float4 parts[2] = {};
 #pragma unroll
-        for (int i = 0; i < fragments / 2; ++i) {
-            const uint4 b = *reinterpret_cast<const uint4*>(values + 64 * i);
-            multiply(parts[i], words[2 * i], b.x, b.y, T{});
-            multiply(parts[i], words[2 * i + 1], b.z, b.w, T{});
-        }
-        if constexpr (fragments == 4)
+            for (int i = 0; i < 2; ++i) {
+                const uint4 b = *reinterpret_cast<const uint4*>(values.data + 64 * i);
+                multiply(parts[i], words[2 * i], b.x, b.y);
+                multiply(parts[i], words[2 * i + 1], b.z, b.w);
+            }
             return parts[0] + parts[1];
-        else
-            return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        }
+    }
+
+private:
+    /// Splitting floats for the tensor cores takes longer than a few voices do this way.
+    __device__ __forceinline__ float4 times_floats(Values values) const {
+        const int first_own = lane() % 4 * 2;
+        float4 sums{};
+        int voice = 0;
+#pragma unroll 1
+        do {
+            float upper[2] = {}, lower[2] = {};
+#pragma unroll
+            for (int i = 0; i < fragments / 2; ++i) {
+                const float4 b = *reinterpret_cast<const float4*>(values.data + 64 * i);
+                const auto add = [&](int chain, uint4 a, float first, float second) {
+                    upper[chain] = fmaf(__uint_as_float(a.z), second,
+                                        fmaf(__uint_as_float(a.x), first, upper[chain]));
+                    lower[chain] = fmaf(__uint_as_float(a.w), second,
+                                        fmaf(__uint_as_float(a.y), first, lower[chain]));
+                };
+                add(0, words[2 * i], b.x, b.y);
+                add(1, words[2 * i + 1], b.z, b.w);
+            }
+            float2 sum{upper[0] + upper[1], lower[0] + lower[1]};
+#pragma unroll
+            for (int apart = 1; apart < 4; apart *= 2)
+                sum = {sum.x + __shfl_xor_sync(~0U, sum.x, apart),
+                       sum.y + __shfl_xor_sync(~0U, sum.y, apart)};
+            if (voice == first_own) sums = {sum.x, sums.y, sum.y, sums.w};
+            if (voice == first_own + 1) sums = {sums.x, sum.x, sums.z, sum.y};
+            values.data += values.row_bytes;
+        } while (++voice < values.voices);
+        return sums;
     }
 };
 
@@ -113,16 +157,6 @@ struct Matrix {
     int first_warp = 0;
 };
 
-/// A row for each voice.
-struct Values {
-    const std::byte* data;
-    int row_bytes;
-
-    [[nodiscard]] __device__ const std::byte* of_lane(int index) const {
-        return data + (index / 4 * row_bytes + index % 4 * 16);
-    }
-};
-
 /// A whole row of tiles in registers, for a product whose size is known.
 template <class T, int Inputs>
 struct HeldRow {
@@ -136,10 +170,10 @@ struct HeldRow {
     }
 
     /// In the order of product(), so the bits are the same.
-    __device__ __forceinline__ void add_to(float4& sums, const std::byte* own_values) const {
+    __device__ __forceinline__ void add_to(float4& sums, Values own) const {
 #pragma unroll
         for (int i = 0; i < Inputs / tile_inputs; ++i)
-            sums = sums + tiles[i].times(own_values + i * tile_inputs * sizeof(T));
+            sums = sums + tiles[i].times(own.after(i * tile_inputs * sizeof(T)));
     }
 };
 
@@ -147,9 +181,9 @@ struct HeldRow {
 /// lane's first sums, and finish(row, pack, sums) gets them back. They are of outputs lane / 4 and
 /// 8 later, and each of voices 2 * (lane % 4) and the next.
 ///
-/// Every thread calls ready() before values(row) is read. The first weights are on their way by
-/// then.
-template <class T, int Packs, class Start, class Ready, class ValuesOf, class Finish>
+/// Every thread calls ready() before values(row) is read. The first `Ahead` tiles are on their
+/// way by then.
+template <class T, int Packs, int Ahead = 2, class Start, class Ready, class ValuesOf, class Finish>
 __device__ __forceinline__ void product(const Weights& weights, Matrix matrix, Start start,
                                         Ready ready, ValuesOf values, Finish finish) {
     constexpr int tile_bytes = Tile<T>::bytes, step = tile_inputs * sizeof(T);
@@ -158,27 +192,28 @@ __device__ __forceinline__ void product(const Weights& weights, Matrix matrix, S
     const int self = thread(), own_lane = self % 32;
     int row = (self / 32 - matrix.first_warp) & (warps - 1);
     // Left unset, they would count as live from the last step on, and fill the registers.
-    Tile<T> even{}, odd{};
+    Tile<T> held[Ahead] = {};
     float4 sums[Packs] = {};
-    const std::byte *from = nullptr, *in = nullptr;
-    int pack_bytes = 0;
+    const std::byte* from = nullptr;
+    Values in{};
     const auto begin = [&] {
         const int row_bytes = tiles * tile_bytes;
         from =
             weights.at(matrix.offset + std::size_t{1} * row * row_bytes, row_bytes) + own_lane * 16;
-        even.load(from);
-        if (tiles > 1) odd.load(from + tile_bytes);
-        const Values given = values(row);
-        in = given.of_lane(own_lane);
-        pack_bytes = pack_voices * given.row_bytes;
+#pragma unroll
+        for (int i = 0; i < Ahead; ++i) {
+            if (i == 0 || i < tiles) held[i].load(from + i * tile_bytes);
+        }
+        in = values(row).template of_lane<T>(own_lane);
 #pragma unroll
         for (int pack = 0; pack < Packs; ++pack) sums[pack] = start(row, pack);
     };
     const auto use = [&](Tile<T>& tile, int index) {
 #pragma unroll
         for (int pack = 0; pack < Packs; ++pack)
-            sums[pack] = sums[pack] + tile.times(in + pack * pack_bytes + index * step);
-        if (index + 2 < tiles) tile.load(from + (index + 2) * tile_bytes);
+            sums[pack] =
+                sums[pack] + tile.times(in.after(pack * pack_voices * in.row_bytes + index * step));
+        if (index + Ahead < tiles) tile.load(from + (index + Ahead) * tile_bytes);
     };
     if (row < rows) begin();
     ready();
@@ -186,9 +221,11 @@ __device__ __forceinline__ void product(const Weights& weights, Matrix matrix, S
         int index = 0;
 #pragma unroll 1
         do {
-            use(even, index);
-            if (index + 1 < tiles) use(odd, index + 1);
-        } while ((index += 2) < tiles);
+#pragma unroll
+            for (int i = 0; i < Ahead; ++i) {
+                if (i == 0 || index + i < tiles) use(held[i], index + i);
+            }
+        } while ((index += Ahead) < tiles);
 #pragma unroll
         for (int pack = 0; pack < Packs; ++pack) finish(row, pack, sums[pack]);
         if ((row += warps) < rows) begin();

@@ -56,13 +56,15 @@ public:
 
     void add_segment(std::span<const generate::Layer> layers) {
         const int width = net_.wide_residual;
-        for (const generate::Layer& layer : layers) {
-            add_gates(layer.cur);
-            add(width, width, layer.res);
-        }
+        const auto add_curs = [&] {
+            for (const generate::Layer& layer : layers) add_gates(layer.cur);
+        };
+        for (const generate::Layer& layer : layers) add(width, width, layer.res);
+        if (!net_.teams) add_curs();
         add(net_.wide_skip, static_cast<int>(layers.size()) * width, [&](int output, int input) {
             return weight_of(layers[input / width].skip, output, input % width);
         });
+        if (net_.teams) add_curs();
         for (const generate::Layer& layer : layers) add_gates(layer.prev);
     }
 
@@ -92,7 +94,7 @@ Layout sizes_of(const generate::Model& model, bool half) {
 DeviceModel::DeviceModel(const generate::Model& model, bool half, const Kernel& kernel,
                          Context& context)
     : net_{sizes_of(model, half)} {
-    net_.segment_layers = kernel.segment_layers(net_);
+    kernel.choose_segments(net_);
     require_memory(net_.weight_bytes(), "use a smaller model");
     Packer packer{net_};
     const int each = net_.segment_layers;
