@@ -25,16 +25,16 @@ def _private_audio(monkeypatch):
         yield
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture(params=["cpu", "cuda", "opencl"])
 def backend(request):
-    if request.param == "cuda":
-        request.getfixturevalue("gpu")
+    if not support.has(request.param):
+        pytest.skip(f"no {request.param} device is available")
     return request.param
 
 
 @pytest.fixture
 def gpu():
-    if not support.has_gpu():
+    if not support.has("cuda"):
         pytest.skip("no CUDA device is available")
 
 

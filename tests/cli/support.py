@@ -89,9 +89,18 @@ def assert_one_line(text, part):
 
 
 @functools.cache
-def has_gpu():
-    devices = json.loads(run("devices", "--json").stdout)["devices"]
-    return any(device["backend"] == "cuda" and device["available"] for device in devices)
+def devices():
+    listed = json.loads(run("devices", "--json").stdout)["devices"]
+    return [device for device in listed if device["available"]]
+
+
+def has(backend):
+    return any(device["backend"] == backend for device in devices())
+
+
+def first_gpu():
+    """The back end that `auto` weighs against the CPU, if any."""
+    return next((device["backend"] for device in devices() if device["is_gpu"]), None)
 
 
 def converted_frames(frames, in_rate, out_rate):

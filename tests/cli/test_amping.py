@@ -12,7 +12,7 @@ from support import (
     SHARED,
     SINCLINE,
     assert_one_line,
-    has_gpu,
+    first_gpu,
     needs_shared,
     noise,
     pcm16,
@@ -79,7 +79,7 @@ def error_db(actual, expected):
 @pytest.mark.parametrize("reference", REFERENCES, ids=lambda path: path.name)
 def test_it_matches_the_reference_player(backend, reference):
     name, _, size = reference.name.removesuffix(".ref.wav").partition(".size")
-    if backend == "cuda" and name.startswith("lstm"):
+    if backend != "cpu" and name.startswith("lstm"):
         pytest.skip("a GPU runs no recurrent model")
     flags = ["--backend", backend, "--format", "float32", *(["--size", size] if size else [])]
     expected = soundfile.read(reference, always_2d=True)[0]
@@ -154,7 +154,7 @@ def test_warnings_are_shown(contents, flags, warning):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_recurrent_model_goes_to_the_cpu(way):
     put("in.wav", noise(20_000))
-    note = "amp.nam: runs on the CPU, not the GPU" if has_gpu() else None
+    note = "amp.nam: runs on the CPU, not the GPU" if first_gpu() else None
     assert error_db(amp(LSTM, *way, warns=note), amp(LSTM, "--block", 7, "--backend", "cpu")) < -120
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import soundfile
-from support import BIN, assert_one_line, has_gpu, noise, run
+from support import BIN, assert_one_line, first_gpu, noise, run
 
 
 def demo(*arguments):
@@ -16,7 +16,7 @@ def test_it_reports_back_end_latency_and_every_block():
     assert (result.returncode, result.stderr) == (0, "")
     text = result.stdout.decode()
     assert "44100 to 48000 Hz" in text
-    assert re.search(r"Back end +(\w+)", text)[1] == ("cuda" if has_gpu() else "cpu")
+    assert re.search(r"Back end +(\w+)", text)[1] == (first_gpu() or "cpu")
     assert re.search(r"Latency +\d+ frames \([\d.]+ ms\)", text)
     assert re.search(r"Guarantee +(exact|fade)", text)
     assert re.search(r"Round trip +median \d+ us", text)

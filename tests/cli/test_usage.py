@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
-from support import REPO, assert_one_line, has_gpu, refusal, resample, run, wav_bytes
+from support import REPO, assert_one_line, has, refusal, resample, run, wav_bytes
 
 
 @pytest.mark.parametrize(
@@ -108,10 +108,25 @@ def test_devices_lists_the_cpu_first_and_explains_what_is_absent():
 
 @pytest.mark.parametrize("flags", [[], ["--block", 64]])
 def test_an_absent_back_end_is_an_error(source, flags):
-    if has_gpu():
+    if has("cuda"):
         pytest.skip("a CUDA device is available")
     assert "cuda" in refusal(source, "out.wav", "16k", "--backend", "cuda", *flags).lower()
     assert os.listdir() == ["in.wav"]
+
+
+def test_a_machine_without_opencl_runs_as_before(source, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path_factory.mktemp("no_drivers")))
+    assert re.search(r"^opencl +not available: ", run("devices").stdout.decode(), re.MULTILINE)
+    assert "OpenCL is not available" in refusal(source, "out.wav", "16k", "--backend", "opencl")
+    resample(source, "out.wav", "16k")
+
+
+def test_an_opencl_device_is_listed_with_its_limits_and_can_be_named(source):
+    if not has("opencl"):
+        pytest.skip("no OpenCL device is available")
+    listed = run("devices").stdout.decode()
+    assert re.search(r"^opencl 0 .*images.*work groups to \d+; \d+ KB of local", listed, re.M)
+    resample(source, "out.wav", "16k", "--device=opencl:0", "--block=64", warns="back end opencl")
 
 
 @pytest.mark.parametrize("device", ["99", "cuda:99"])

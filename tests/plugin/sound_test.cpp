@@ -9,9 +9,9 @@ namespace {
 
 using testing::HasSubstr;
 
-bool has_cuda() {
-    return std::ranges::any_of(list_devices(), [](const DeviceInfo& device) {
-        return device.backend == Backend::cuda && device.available;
+bool has(const std::string& backend) {
+    return std::ranges::any_of(list_devices(), [&](const DeviceInfo& device) {
+        return name(device.backend) == backend && device.available;
     });
 }
 
@@ -41,14 +41,14 @@ void append(Audio<float>& audio, const Audio<float>& more) {
 class PluginOn : public testing::TestWithParam<std::string> {
 protected:
     void SetUp() override {
-        if (GetParam() == "cuda" && !has_cuda()) GTEST_SKIP() << "no CUDA device is available";
+        if (!has(GetParam())) GTEST_SKIP() << "no " << GetParam() << " device is available";
         host.set(Id::backend, GetParam());
     }
 
     Host host;
 };
 
-INSTANTIATE_TEST_SUITE_P(, PluginOn, testing::Values("cpu", "cuda"),
+INSTANTIATE_TEST_SUITE_P(, PluginOn, testing::Values("cpu", "cuda", "opencl"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(PluginOn, AnImpulseLandsWhereTheLatencySays) {
@@ -319,8 +319,8 @@ TEST(Plugin, AResetForgetsAllInput) {
 TEST(Plugin, AProjectForAnAbsentBackEndPlaysOnTheCpuAndSaysSo) {
     Host cpu;
     load_gear(cpu.instance);
-    for (const char* backend : {"CUDA", "(spare 1)"}) {
-        if (backend == std::string{"CUDA"} && has_cuda()) continue;
+    for (const char* backend : {"cuda", "opencl", "(spare 1)"}) {
+        if (has(backend)) continue;
         plugin::State state = plugin::decode(cpu.instance.save());
         state.values[plugin::Parameters::index(Id::backend)] = choice(Id::backend, backend);
         Host host;
