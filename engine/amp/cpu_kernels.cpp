@@ -69,7 +69,7 @@ HWY_NOINLINE HWY_FLATTEN int run_tiles(const Step& step, const Chunk& chunk, con
     const Cursor cursor = chunk.cursors[step.in.cursor];
     const int dilation = step.dilation, oldest = (step.taps - 1) * dilation;
     for (const int end = chunk.frames - (Vectors - 1) * lanes; t < end; t += Vectors * lanes) {
-        Tile<Outputs, Vectors> tile;
+        Tile<Outputs, Vectors> tile{};  // on Arm, an implicit constructor would lack our target
         for (int o = 0; o < Outputs; ++o) {
             for (int v = 0; v < Vectors; ++v) tile.sums[o][v] = all(strip[o]);
         }

@@ -2,7 +2,6 @@
 #include <string>
 #include <tuple>
 
-#include "engine/backend/automatic.hpp"
 #include "engine/backend/bulk.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
@@ -35,7 +34,7 @@ std::vector<DeviceInfo> list_devices() {
     return devices;
 }
 
-std::optional<Backend> detail::automatic_gpu(int index) {
+std::optional<Backend> automatic_gpu(int index) {
     // One at a time, so that where CUDA will do, no other driver is loaded.
     for (const auto list : {describe_cuda, describe_opencl}) {
         for (const DeviceInfo& device : list()) {

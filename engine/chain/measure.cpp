@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/backend/automatic.hpp"
 #include "engine/chain/pipeline.hpp"
 #include "engine/chain/timeline.hpp"
 #include "engine/core/wait.hpp"

@@ -76,7 +76,7 @@ Layout::Layout(const Response& response, Frames room_frames)
     : inputs{response.inputs()}, outputs{response.outputs()}, frames{room_frames} {
     const std::vector<Cut> cuts = cheapest_cut(response, frames);
     const std::size_t largest = cuts.empty() ? 0 : cuts.back().size;
-    state_floats = scratch_floats = std::max(4 * largest, std::size_t{2} * unit * inputs);
+    state_floats = std::max(4 * largest, std::size_t{2} * unit * inputs);
     const auto take = [&](std::size_t floats) {
         return std::exchange(state_floats, state_floats + floats);
     };

@@ -44,8 +44,7 @@ struct Layout {
     Frames frames;
     Frames window = unit;  ///< The input that a cold start reads.
     std::vector<Level> levels;
-    std::size_t scratch_floats = 0;  ///< For the CPU, at the start of the state.
-    std::size_t state_floats = 0;
+    std::size_t state_floats = 0;  ///< It begins with scratch memory for the CPU.
 };
 
 }  // namespace sincline::detail::live

@@ -3,8 +3,6 @@
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 
-#include "engine/backend/automatic.hpp"
-
 namespace sincline::host {
 namespace {
 
@@ -39,8 +37,7 @@ ModelFile read_model(const ModelOptions& options, int channels, Backend backend)
         if (const char* why = model.unsupported_on(backend)) {
             throw FileError{path, std::string{"cannot run on "} + name(backend) + ": " + why};
         }
-    } else if (const char* why = model.unsupported_on(Backend::cuda);
-               why && detail::automatic_gpu(0)) {
+    } else if (const char* why = model.unsupported_on(Backend::cuda); why && automatic_gpu(0)) {
         file.warnings.push_back(std::string{"runs on the CPU, not the GPU: "} + why);
     }
     for (std::string& warning : file.warnings) warning.insert(0, path + ": ");

@@ -8,8 +8,6 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/backend/automatic.hpp"
-
 namespace sincline::host {
 namespace {
 
@@ -120,7 +118,7 @@ public:
     void expect(double seconds) override {
         if (seconds < 2 || !std::exchange(may_try_gpu_, false)) return;
         try {
-            if (const auto backend = detail::automatic_gpu(device_))
+            if (const auto backend = automatic_gpu(device_))
                 gpu_.emplace(Location{*backend, device_});
         } catch (const BackendError&) {
             return;

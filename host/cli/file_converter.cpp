@@ -9,8 +9,6 @@
 
 #include <new>
 
-#include "engine/backend/automatic.hpp"
-
 namespace sincline::host {
 namespace {
 
@@ -110,7 +108,7 @@ private:
         const double on_files =
             samples * (reader_.has_sure_length() ? plain_sample_seconds : coded_sample_seconds);
         if (on_cpu < on_files + gpu_start_seconds) return {};
-        const std::optional<Backend> backend = detail::automatic_gpu(options_.device);
+        const std::optional<Backend> backend = automatic_gpu(options_.device);
         if (!backend) return {};
         try {
             BatchResampler gpu = make_batch(options_, *backend);

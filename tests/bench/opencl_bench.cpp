@@ -53,6 +53,7 @@ bool register_all() {
             benchmark::RegisterBenchmark(
                 (name + "/" + way).c_str(),
                 [=](benchmark::State& state) {
+                    if (!automatic_gpu()) return state.SkipWithError("there is no GPU");
                     on_way(state, way, [&](Location place) { work(state, place, rates); });
                 })
                 ->UseRealTime()

@@ -2,9 +2,10 @@
 
     run.py BIN OUT [PART...]
 
-BIN holds the built programs. The parts are bank, clips, convolver, cpu, live, matrices, response,
-samplerate and soak. With none named, all but matrices and soak run. Each writes OUT/PART.md,
-in the form that docs/benchmarks.md shows, and its plots under the names that docs/img has.
+BIN holds the built programs. The parts are amp, amps, bank, clips, convolver, cpu, generator, live,
+matrices, opencl, response, samplerate and soak. With none named, all but amps, matrices and soak
+run. Each writes OUT/PART.md, in the form that docs/benchmarks.md shows, and its plots under the
+names that docs/img has.
 """
 
 import io
@@ -51,6 +52,9 @@ def rounded(value: float) -> str:
 def machine(programs: Path) -> str:
     listing = subprocess.check_output([programs / "sincline", "devices", "--json"])
     devices = [device for device in json.loads(listing)["devices"] if device["available"]]
+    for device in devices:
+        if device["backend"] == "opencl":
+            device["detail"] = device["detail"].rsplit("; ", 1)[-1]
     return f"Measured on {' and '.join('{name} ({detail})'.format(**d) for d in devices)}.\n"
 
 
@@ -143,6 +147,43 @@ def convolver(programs: Path, _: Path) -> str:
 
 def matrices(programs: Path, _: Path) -> str:
     return paced(programs, "convolved")
+
+
+def medians(program: Path, columns: dict[str, tuple[str, float]]) -> str:
+    """A row for each benchmark, and a column for each of these counters, in that unit."""
+
+    def cell(rows: list[Row], key: str, unit: float) -> str:
+        return f"{statistics.median(row[key] for row in rows) / unit:.4g}" if key in rows[0] else ""
+
+    runs: dict[str, list[Row]] = defaultdict(list)
+    for row in measure(program, "--benchmark_min_time=0.1", "--benchmark_repetitions=5"):
+        runs[row["name"].removesuffix("/real_time")].append(row)
+    body = [
+        [name, *(cell(rows, *each) for each in columns.values())] for name, rows in runs.items()
+    ]
+    return table(["Run", *columns], body)
+
+
+def amp(programs: Path, _: Path) -> str:
+    columns = {
+        "Times real time": ("times_real_time", 1.0),
+        "Share of peak, %": ("percent_of_peak", 1.0),
+    }
+    return medians(programs / "sincline-bench-amp", columns)
+
+
+def amps(programs: Path, _: Path) -> str:
+    return paced(programs, "amps/")
+
+
+def generator(programs: Path, _: Path) -> str:
+    return medians(programs / "sincline-bench-generator", {"kHz": ("steps_per_s", 1e3)})
+
+
+def opencl(programs: Path, _: Path) -> str:
+    return medians(
+        programs / "sincline-bench-opencl", {"Billions a second": ("samples_per_s", 1e9)}
+    )
 
 
 def samplerate(programs: Path, _: Path) -> str:
@@ -245,6 +286,10 @@ def response(programs: Path, out: Path) -> str:
 
 def main() -> None:
     parts = {
+        "amp": amp,
+        "amps": amps,
+        "generator": generator,
+        "opencl": opencl,
         "bank": bank,
         "convolver": convolver,
         "matrices": matrices,
@@ -259,7 +304,9 @@ def main() -> None:
         sys.exit(__doc__)
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])
     out.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[3:] or [name for name in parts if name not in ("matrices", "soak")]:
+    for name in sys.argv[3:] or [
+        name for name in parts if name not in ("amps", "matrices", "soak")
+    ]:
         text = f"{machine(programs)}\n{parts[name](programs, out)}"
         (out / f"{name}.md").write_text(text, encoding="utf-8")
         print(f"\n{name}\n\n{text}")

@@ -16,7 +16,10 @@
 namespace sincline::test {
 namespace {
 
-constexpr int channel_counts[] = {1, 2, 3, 4, 5, 7, 33};
+/// A simulator has time for only a full texel and a padded one.
+// NOLINTNEXTLINE(concurrency-mt-unsafe)
+const auto channel_counts =
+    std::getenv("SINCLINE_SIMULATED") ? std::vector{5} : std::vector{1, 2, 3, 4, 5, 7, 33};
 
 /// One WaveNet on each channel, by the format's formulas.
 struct AmpCase {

@@ -13,7 +13,6 @@
 #include <fstream>
 
 #include "engine/access.hpp"
-#include "engine/backend/automatic.hpp"
 #include "engine/chain/measure.hpp"
 #include "gpu/opencl/context.hpp"
 #include "tests/support/amp_models.hpp"
@@ -230,9 +229,9 @@ TEST_F(OpenCl, ADeviceThatIsLostLosesNoAudio) {
 TEST_F(OpenCl, AutoTakesOnlyItsGpus) {
     if (absence(Backend::cuda).empty()) GTEST_SKIP() << "CUDA comes first";
     driver->type = CL_DEVICE_TYPE_GPU;
-    EXPECT_EQ(detail::automatic_gpu(0), Backend::opencl);
+    EXPECT_EQ(automatic_gpu(0), Backend::opencl);
     driver->type = CL_DEVICE_TYPE_CPU;
-    EXPECT_EQ(detail::automatic_gpu(0), std::nullopt);
+    EXPECT_EQ(automatic_gpu(0), std::nullopt);
     const Engine heavy{{Processor::resampler(spec)},
                        {.channels = 1024, .block_frames = 256, .backend = Backend::automatic}};
     EXPECT_EQ(heavy.backend(), Backend::cpu);

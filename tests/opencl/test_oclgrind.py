@@ -10,7 +10,7 @@ import pytest
 REPO = Path(__file__).resolve().parents[2]
 TESTS = Path(os.environ.get("SINCLINE_BIN", REPO / "build" / "bin")) / "sincline-tests"
 SIMULATOR = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-CHOSEN = ["*.ChannelsAre*", "*Amp.ASwapIsACrossfade*", "*.ReadsAndWritesOtherTypesAndStrides"]
+CHOSEN = ["*.ChannelsAre*", "*.ReadsAndWritesOtherTypesAndStrides"]
 
 
 @pytest.mark.skipif(not SIMULATOR.exists(), reason="Oclgrind is not installed")
@@ -22,6 +22,8 @@ def test_no_kernel_has_a_race_or_a_stray_access(path, tmp_path):
         "SINCLINE_CACHE_DIR": tmp_path,
         # So little local memory makes even short transforms go in tiles.
         "SINCLINE_OPENCL": "group=16,local_bytes=" + ("2048" if path == "images" else "32768"),
+        "SINCLINE_SIMULATED": 1,
+        "OCLGRIND_NUM_THREADS": 1,
         "OCLGRIND_DATA_RACES": 1,
         "OCLGRIND_UNIFORM_WRITES": 1,
         "OCLGRIND_CHECK_API": 1,

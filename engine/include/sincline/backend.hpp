@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct DeviceInfo {
 /// [control] The CPU, then the devices of CUDA and OpenCL. A back end with no device has one entry
 /// that says why. This loads their drivers, if there are any.
 [[nodiscard]] std::vector<DeviceInfo> list_devices();
+
+/// [control] The back end of GPU `index` as `automatic` sees it: CUDA, or failing that OpenCL.
+[[nodiscard]] std::optional<Backend> automatic_gpu(int index = 0);
 
 /// [any] The library's version, such as "0.1.0".
 [[nodiscard]] const char* version() noexcept;

@@ -25,7 +25,6 @@ real4 sum_rows(SOURCE ring, SOURCE table, struct Window window, uint first, uint
     real4 total = 0, lost = 0;
     for (uint run = 0; run < taps; run += RUN_TAPS) {
         real4 sum = 0;
-#pragma unroll 4
         for (uint tap = run; tap < min(run + RUN_TAPS, taps); tap += 4) {
             real4 h = TEXEL(table, first + tap / 4);
             if (rows > 1) h *= weights.x;
