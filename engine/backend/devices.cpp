@@ -36,7 +36,7 @@ std::vector<DeviceInfo> list_devices() {
 
 std::optional<Backend> automatic_gpu(int index) {
     // One at a time, so that where CUDA will do, no other driver is loaded.
-    for (const auto list : {describe_cuda, describe_opencl}) {
+    for (const auto list : {detail::describe_cuda, detail::describe_opencl}) {
         for (const DeviceInfo& device : list()) {
             if (device.index == index && device.available && device.is_gpu) return device.backend;
         }
