@@ -63,6 +63,12 @@ public:
     /// A stream that waits for no other. Its work goes on after its last owner has gone.
     [[nodiscard]] virtual std::shared_ptr<void> make_stream() = 0;
 
+    /// The most that a wave of work should ask for at once.
+    [[nodiscard]] virtual std::int64_t most_scratch() const noexcept { return INT64_MAX; }
+
+    /// Whether several streams may write to parts of one allocation at the same time.
+    [[nodiscard]] virtual bool streams_share_memory() const noexcept { return true; }
+
     /// At least one byte, aligned to 64, and not cleared.
     [[nodiscard]] virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
     virtual void free(void* address, StreamHandle stream) noexcept = 0;

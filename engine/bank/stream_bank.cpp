@@ -62,6 +62,13 @@ struct StreamBank::Impl {
         if (torn) throw BackendError{"an earlier step failed, so this bank is of no more use"};
     }
 
+    /// Part of it may have been queued, and the destructor must wait for that too.
+    void cover_torn_step(StreamHandle stream) noexcept try {
+        if (torn) last_step = bulk->fence(stream);
+    } catch (const std::exception&) {
+        return;
+    }
+
     [[nodiscard]] std::size_t result_bytes(const StepSizes& sizes) const {
         return sizes.rows * sizes.width * sample_bytes(config.type);
     }
@@ -224,6 +231,7 @@ BankStep StreamBank::step(const StepOptions& options) {
         return impl_->step(options);
     } catch (...) {
         impl_->roster.staging.unplace();
+        impl_->cover_torn_step(options.stream);
         throw;
     }
 }

@@ -88,11 +88,11 @@ std::vector<Piece> cut(std::span<const ClipJob> jobs, const Bulk& bulk,
 
 }  // namespace
 
-/// One piece in flight, on a stream of its own.
+/// One piece in flight, on a stream of its own unless all must share one.
 class HostPipe::Slot {
 public:
-    Slot(HostPipe& pipe, const Route& route, FencePointer start)
-        : pipe_{pipe}, route_{route}, start_{std::move(start)} {}
+    Slot(HostPipe& pipe, const Route& route, FencePointer start, std::shared_ptr<void> shared)
+        : pipe_{pipe}, route_{route}, start_{std::move(start)}, shared_{std::move(shared)} {}
     Slot(const Slot&) = delete;
     Slot& operator=(const Slot&) = delete;
 
@@ -109,7 +109,7 @@ public:
         Bulk& bulk = *pipe_.bulk_;
         finish();
         if (!stream_) {
-            stream_ = bulk.make_stream();
+            stream_ = shared_ ? shared_ : bulk.make_stream();
             if (start_) bulk.follow(*start_, stream_.get());
         }
         const std::size_t bytes = piece.in_bytes + piece.out_bytes;
@@ -158,7 +158,7 @@ private:
     HostPipe& pipe_;
     const Route& route_;
     FencePointer start_;  // null if nothing lies on the device
-    std::shared_ptr<void> stream_;
+    std::shared_ptr<void> shared_, stream_;
     PinnedPool::Lease staging_;
     const Piece* coming_back_ = nullptr;
 };
@@ -169,10 +169,12 @@ void HostPipe::run(std::span<const ClipJob> jobs, const Route& route) {
         static_cast<int>(std::min<std::int64_t>({route.threads, most_threads, std::ssize(pieces)}));
     const FencePointer start =
         route.from_host && route.to_host ? nullptr : bulk_->fence(route.stream);
+    const auto shared =
+        route.to_host || bulk_->streams_share_memory() ? nullptr : bulk_->make_stream();
 
     // Two for each thread, which fills one while the device works on the other.
     std::deque<Slot> slots;
-    for (int slot = 0; slot < 2 * threads; ++slot) slots.emplace_back(*this, route, start);
+    for (int slot = 0; slot < 2 * threads; ++slot) slots.emplace_back(*this, route, start, shared);
     std::vector<int> turns(threads);
     parallel_for(std::ssize(pieces), threads, [&](std::int64_t index, int thread) {
         slots[2 * thread + (turns[thread] ^= 1)].start(pieces[index]);

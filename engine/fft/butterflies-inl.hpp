@@ -18,9 +18,12 @@ HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE::fourier {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Make it with braces: on Arm, its implicit constructor would lack our target.
 template <class D>
 struct Complex {
+    // NOLINTNEXTLINE(modernize-use-equals-default): on Arm, a default one would lack our target
+    HWY_INLINE Complex() {}
+    HWY_INLINE Complex(hn::Vec<D> real, hn::Vec<D> imaginary) : re{real}, im{imaginary} {}
+
     hn::Vec<D> re, im;
 };
 
@@ -88,7 +91,7 @@ template <int Size, class D>
 HWY_INLINE void odd_butterfly(Complex<D>* x) {
     constexpr int half = Size / 2;
     const Complex<D> first = x[0];
-    Complex<D> sums[half + 1]{}, differences[half + 1]{};
+    Complex<D> sums[half + 1], differences[half + 1];
     SINCLINE_UNROLL
     for (int j = 1; j <= half; ++j) {
         sums[j] = add(x[j], x[Size - j]);
@@ -116,7 +119,7 @@ HWY_INLINE void even_butterfly(Complex<D>* x) {
     constexpr int half = Size / 2;
     // If the halves are odd in size, starting the second in the middle leaves it no twiddles.
     constexpr bool coprime = half % 2 == 1;
-    Complex<D> a[half]{}, b[half]{};
+    Complex<D> a[half], b[half];
     SINCLINE_UNROLL
     for (int j = 0; j < half; ++j) {
         a[j] = x[2 * j];

@@ -65,6 +65,11 @@ void release(Call call, Handle handle) noexcept {
     if (usable()) call(handle);
 }
 
+cl_int state_of(cl_event event) {
+    const FloatScope float_scope;
+    return ask<cl_int>(api().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
 constexpr const char* running = "running queued work";
 
 }  // namespace
@@ -121,9 +126,12 @@ Owned<cl_event> mark(cl_command_queue queue) {
     return owned;
 }
 
+bool has_ended(cl_event event) {
+    return state_of(event) <= CL_COMPLETE;
+}
+
 bool has_passed(cl_event event) {
-    const FloatScope float_scope;
-    const auto state = ask<cl_int>(api().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+    const cl_int state = state_of(event);
     check(state, running);
     return state == CL_COMPLETE;
 }

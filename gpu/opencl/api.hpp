@@ -124,6 +124,9 @@ template <class T, class Call, class... Arguments>
 /// A point after all that has been queued so far. The work is then on its way to the device.
 [[nodiscard]] Owned<cl_event> mark(cl_command_queue queue);
 
+/// Whether the work before it is over, for better or worse.
+[[nodiscard]] bool has_ended(cl_event event);
+
 /// These throw if the work before the event has failed.
 [[nodiscard]] bool has_passed(cl_event event);
 void wait_for(cl_event event);

@@ -38,6 +38,12 @@ public:
 
     std::shared_ptr<void> make_stream() override { return context_.lend_queue(); }
 
+    /// Half, since a wave ends only after it has passed its aim.
+    [[nodiscard]] std::int64_t most_scratch() const noexcept override {
+        return context_.pool().tile_bytes() / 2;
+    }
+    [[nodiscard]] bool streams_share_memory() const noexcept override { return false; }
+
     void* allocate(std::size_t bytes, StreamHandle stream) override {
         return context_.pool().take(bytes, Texels::floats, native(stream)).release()->address;
     }

@@ -108,7 +108,7 @@ std::shared_ptr<_cl_command_queue> Context::lend_queue() {
         // One that is still busy would hold up its next user.
         const std::scoped_lock lock{mutex_};
         const auto idle = std::ranges::find_if(
-            spare_queues_, [](const auto& spare) { return has_passed(spare.second.get()); });
+            spare_queues_, [](const auto& spare) { return has_ended(spare.second.get()); });
         if (idle != spare_queues_.end()) {
             queue = std::move(idle->first);
             spare_queues_.erase(idle);
@@ -127,16 +127,20 @@ std::shared_ptr<_cl_command_queue> Context::lend_queue() {
             }};
 }
 
-std::shared_ptr<Block> Context::zeros(std::size_t bytes) {
-    std::unique_ptr<Block> block = pool_.take(bytes, Texels::floats, setup_.get());
+std::shared_ptr<Block> Context::filled(std::size_t bytes, Texels texels, const void* contents) {
+    std::unique_ptr<Block> block = pool_.take(bytes, texels, setup_.get());
+    cl_mem buffer = block->buffer.get();
     const cl_uint zero = 0;
-    const char* doing = "clearing memory";
-    check(api().clEnqueueFillBuffer(setup_.get(), block->buffer.get(), &zero, sizeof zero, 0,
-                                    block->size, 0, nullptr, nullptr),
-          doing);
-    check(api().clFinish(setup_.get()), doing);
+    const std::string doing = "filling " + std::to_string(bytes) + " bytes";
+    check(contents != nullptr ? api().clEnqueueWriteBuffer(setup_.get(), buffer, CL_TRUE, 0, bytes,
+                                                           contents, 0, nullptr, nullptr)
+                              : api().clEnqueueFillBuffer(setup_.get(), buffer, &zero, sizeof zero,
+                                                          0, block->size, 0, nullptr, nullptr),
+          doing.c_str());
+    check(api().clFinish(setup_.get()), doing.c_str());
     return {block.release(), [self = shared_from_this()](Block* used) {
                 used->host = nullptr;
+                used->halves = nullptr;
                 self->pool_.give(std::unique_ptr<Block>{used}, self->setup_.get());
             }};
 }
@@ -152,8 +156,12 @@ Tuning Context::tuning(Family family, Numbers numbers) {
         // Some drivers compile at the first launch, which must not be one with audio.
         const std::array<std::byte, 512> nothing{};
         for (int kernel = 0; kernel < std::ssize(kernel_list); ++kernel) {
-            if (kernel_list[kernel].family == family)
-                launch(setup_.get(), {.kernel = kernel, .first_task = &nothing}, numbers, best);
+            if (kernel_list[kernel].family != family) continue;
+            const Launch empty{.kernel = kernel, .first_task = &nothing};
+            launch(setup_.get(), empty, numbers, best);
+            // A swap may bring weights that are too large for an image.
+            if (best.images && family != Family::clips)
+                launch(setup_.get(), empty, numbers, Tuning{false, best.group});
         }
         check(api().clFinish(setup_.get()), "loading its kernels");
         return std::make_unique<Tuning>(best);

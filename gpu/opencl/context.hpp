@@ -45,8 +45,10 @@ public:
     /// It waits for no other.
     [[nodiscard]] std::shared_ptr<_cl_command_queue> lend_queue();
 
-    /// Zeroed, and back in the pool with its last owner, when no work may be using it.
-    [[nodiscard]] std::shared_ptr<Block> zeros(std::size_t bytes);
+    /// A copy of `contents`, or zeros. It is back in the pool with its last owner, when no work may
+    /// be using it.
+    [[nodiscard]] std::shared_ptr<Block> filled(std::size_t bytes, Texels texels = Texels::floats,
+                                                const void* contents = nullptr);
 
     /// Compiles and measures a family's kernels, unless that has been done.
     void prepare(Family family, Numbers numbers);

@@ -12,7 +12,7 @@ std::shared_ptr<ClDevice> ClDevice::of(const std::shared_ptr<Context>& context) 
 }
 
 DeviceMemory ClDevice::allocate(std::size_t bytes) {
-    return addresses_of(context_->zeros(bytes));
+    return addresses_of(context_->filled(bytes));
 }
 
 DeviceMemory ClDevice::allocate_ring(const Ring& shape) {
@@ -21,7 +21,7 @@ DeviceMemory ClDevice::allocate_ring(const Ring& shape) {
 
 DeviceMemory ClDevice::map(const HostMemory& memory) {
     context_->prepare(Family::move, Numbers::floats);
-    const std::shared_ptr<Block> stand_in = context_->zeros(memory.size());
+    const std::shared_ptr<Block> stand_in = context_->filled(memory.size());
     stand_in->host = memory.data();
     return addresses_of(stand_in);
 }
@@ -50,12 +50,12 @@ DeviceMemory ClDevice::constants(const HostMemory& memory, Use use) {
                                             : Family::filter,
                       numbers);
     return constants_.get(&memory, [&] {
-        Pool& pool = context_->pool();
-        const std::shared_ptr<Block> copy =
-            pool.make(memory.size(), numbers == Numbers::floats ? Texels::floats : Texels::none,
-                      memory.data());
+        const std::shared_ptr<Block> copy = context_->filled(
+            memory.size(), numbers == Numbers::floats ? Texels::floats : Texels::none,
+            memory.data());
         if (numbers == Numbers::halves)
-            copy->halves = pool.make(memory.size() / 2, Texels::halves, halves_of(memory).data());
+            copy->halves =
+                context_->filled(memory.size() / 2, Texels::halves, halves_of(memory).data());
         return addresses_of(copy);
     });
 }

@@ -145,7 +145,7 @@ std::unique_ptr<Block> Pool::take(std::size_t bytes, Texels texels, cl_command_q
     std::unique_lock lock{mutex_};
     const auto found = std::ranges::find_if(idle_, [&](const Idle& idle) {
         return idle.block->size == size && idle.block->texels == texels &&
-               (idle.queue == queue || has_passed(idle.last_use.get()));
+               (idle.queue == queue || has_ended(idle.last_use.get()));
     });
     if (found == idle_.end()) {
         lock.unlock();
@@ -156,7 +156,7 @@ std::unique_ptr<Block> Pool::take(std::size_t bytes, Texels texels, cl_command_q
     idle_bytes_ -= size;
     lock.unlock();
     // A handle that is equal may still be of another queue, made after the first was released.
-    follow(idle.last_use.get(), queue);
+    if (!has_ended(idle.last_use.get())) follow(idle.last_use.get(), queue);
     return std::move(idle.block);
 }
 

@@ -70,12 +70,16 @@ void Transfers::download(const Rectangle& part) {
 
 void Transfers::finish() {
     const Owned<cl_event> last = std::move(last_);
+    // Whatever happens, no parcel may outlive this step: its engine may be gone by the next.
+    const auto forget = [](Transfers* self) {
+        self->coming_back_.clear();
+        self->used_ = 0;
+    };
+    const std::unique_ptr<Transfers, decltype(forget)> guard{this, forget};
     check(api().clFinish(queue_), "running queued work");
     if (last) static_cast<void>(has_passed(last.get()));
     for (const auto& [part, data, pitch] : coming_back_)
         copy_rows(part, on_host(part), part.pitch, data, pitch);
-    coming_back_.clear();
-    used_ = 0;
 }
 
 }  // namespace sincline::detail::opencl

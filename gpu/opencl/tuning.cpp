@@ -118,7 +118,7 @@ private:
 
     const Block* reals(std::size_t count) {
         const std::size_t bytes = count * (numbers_ == Numbers::doubles ? 8 : 4);
-        return blocks_.emplace_back(context_.zeros(bytes)).get();
+        return blocks_.emplace_back(context_.filled(bytes)).get();
     }
 
     template <class T>

@@ -239,8 +239,8 @@ TEST(Tensors, AreReadOrRefusedByName) {
     EXPECT_THAT((std::array{view.rows, view.frames, view.row_stride, view.frame_stride}),
                 testing::ElementsAre(2, 3, 3, 1));
     const auto read = [&] { (void)ArrayView::of(tensor); };
-    tensor.dl_tensor.device.device_type = kDLOpenCL;
-    EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("device type 4")));
+    tensor.dl_tensor.device.device_type = kDLVulkan;
+    EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("device type 7")));
     tensor.dl_tensor.dtype.bits = 64;
     EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("64 bits")));
     tensor.dl_tensor.ndim = 3;

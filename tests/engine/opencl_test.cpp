@@ -13,7 +13,8 @@
 #include <fstream>
 
 #include "engine/access.hpp"
-#include "engine/chain/measure.hpp"
+#include "engine/chain/pipeline.hpp"
+#include "engine/resample/resample_plan.hpp"
 #include "gpu/opencl/context.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
@@ -38,7 +39,7 @@ struct Driver {
     cl::Api real;
     bool no_doubles = false, no_images = false;
     std::optional<cl_device_type> type;
-    std::atomic<bool> no_compiler{false}, no_memory{false}, lost{false};
+    std::atomic<bool> no_compiler{false}, no_memory{false}, lost{false}, fails_late{false};
     std::atomic<int> images{0}, compilations{0}, launches{0};
     std::atomic<std::size_t> largest_image{0};
 };
@@ -89,6 +90,10 @@ protected:
             driver->largest_image =
                 std::max<std::size_t>(driver->largest_image, shape->image_width);
             return driver->real.clCreateImage(context, flags, format, shape, host, code);
+        };
+        api.clFinish = [](cl_command_queue queue) {
+            const cl_int code = driver->real.clFinish(queue);
+            return driver->fails_late ? CL_OUT_OF_RESOURCES : code;
         };
         api.clEnqueueNDRangeKernel = [](auto... arguments) {
             ++driver->launches;
@@ -226,6 +231,22 @@ TEST_F(OpenCl, ADeviceThatIsLostLosesNoAudio) {
                 ThrowsMessage<BackendError>(HasSubstr("was lost")));
 }
 
+TEST_F(OpenCl, AQueueThatFailedAsItRanTouchesNoMemoryAfterwards) {
+    const OpenClDevice own{0};
+    const auto device = detail::open_device(Backend::opencl, own.location().device);
+    const detail::Chain chain{{detail::ResamplePlan::of(spec)}};
+    const detail::HostRings rings{chain, 1, 300};
+    detail::Pipeline pipeline{chain, device, rings, detail::Pipeline::Feed::staged};
+    const auto queue = device->make_queue(false);
+    write(rings.input(), 0, noise(1, 300).view());
+    pipeline.restart(0);
+    driver->fails_late = true;
+    EXPECT_NE(pipeline.run(100, *queue), nullptr);
+    driver->fails_late = false;
+    EXPECT_NE(queue->finish(), nullptr);
+    EXPECT_EQ(rings.output().channel<float>(0)[50], 0);
+}
+
 TEST_F(OpenCl, AutoTakesOnlyItsGpus) {
     if (absence(Backend::cuda).empty()) GTEST_SKIP() << "CUDA comes first";
     driver->type = CL_DEVICE_TYPE_GPU;
@@ -260,10 +281,10 @@ TEST_F(OpenCl, NoImageIsCreatedWhileAudioRuns) {
     for (int i = 0; i < 20; ++i) step();
     EXPECT_EQ(driver->images, images);
     EXPECT_EQ(driver->compilations, compilations);
-    // Another engine takes over the first one's rings and state, and makes only its constants.
+    // Another engine takes over the first one's memory.
     engine.reset();
     engine.emplace(chain, config);
-    EXPECT_EQ(driver->images, images + std::ssize(chain));
+    EXPECT_EQ(driver->images, images);
 }
 
 TEST_F(OpenCl, HalfWeightsSoundNearlyTheSame) {

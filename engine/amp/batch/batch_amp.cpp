@@ -129,12 +129,13 @@ std::vector<Array> BatchAmp::run(std::span<const AmpClip> clips,
                                   options.stream, options.buffer, layout.alignment);
     check_clips(clips, layout, config.backend, *bulk, options.buffer);
 
-    const amp::ClipRunner::Route route{.input = layout.input,
-                                       .result = layout.result,
-                                       .filter = {config.quality, config.phase},
-                                       .threads = thread_count(config.threads),
-                                       .stream = options.stream,
-                                       .wave_bytes = impl_->wave_bytes};
+    const amp::ClipRunner::Route route{
+        .input = layout.input,
+        .result = layout.result,
+        .filter = {config.quality, config.phase},
+        .threads = thread_count(config.threads),
+        .stream = options.stream,
+        .wave_bytes = std::min(impl_->wave_bytes, bulk->most_scratch())};
     amp::ClipRunner on_worker{bulk, pipe, bulk, route}, on_cpu{bulk, pipe, host, route};
     std::vector<Array> results;
     results.reserve(clips.size());

@@ -32,7 +32,7 @@ struct Worker {
 std::int64_t wave_bytes(const Bulk& bulk, const WaveRunner::Route& route) {
     constexpr std::int64_t megabyte = 1 << 20;
     if (bulk.is_host()) return std::min(route.threads, 32) * (8 * megabyte);
-    return (route.from_host || route.to_host ? 64 : 256) * megabyte;
+    return std::min((route.from_host || route.to_host ? 64 : 256) * megabyte, bulk.most_scratch());
 }
 
 void check_jobs(const ConvolveLayout& layout, Bulk& bulk, std::optional<Buffer> results) {

@@ -31,11 +31,11 @@ KERNEL(multiply, MultiplyTask) {
         parts[item] = total;
     }
     MEET();
-    FOR_ITEMS(quad, 0, 8) {
-        float8 sum = parts[quad];
-        for (uint way = 1; way < ways; ++way) sum += parts[8 * way + quad];
+    FOR_ITEMS(four, 0, 8) {
+        float8 sum = parts[four];
+        for (uint way = 1; way < ways; ++way) sum += parts[8 * way + four];
         global float4* to =
-            (global float4*)x + (task.sums + 2L * output * task.size) / 4 + piece * 8 + quad;
+            (global float4*)x + (task.sums + 2L * output * task.size) / 4 + piece * 8 + four;
         to[0] = sum.lo;
         to[task.size / 4] = sum.hi;
     }
@@ -84,27 +84,27 @@ KERNEL(output, OutputTask) {
 
 KERNEL(sum_spectra, SumTask) {
     TAKE(SumTask);
-    const uint quads = task.size / 4;
+    const uint fours = task.size / 4;
     global const struct SumTerm* terms = (global const struct SumTerm*)w + task.first_term;
-    FOR_TILE(item, group, (task.blocks.end - task.blocks.begin) * quads) {
-        const long block = task.blocks.begin + item / quads;
-        const uint quad = item % quads;
+    FOR_TILE(item, group, (task.blocks.end - task.blocks.begin) * fours) {
+        const long block = task.blocks.begin + item / fours;
+        const uint four = item % fours;
         float8 total = 0, lost = 0;
         for (uint i = 0; i < task.terms; ++i) {
             const struct SumTerm term = terms[i];
             const int end = clamp(block + 1 - term.blocks.begin, 0L, term.partitions);
             for (int p = clamp(block + 1 - term.blocks.end, 0L, term.partitions); p < end; ++p) {
-                const uint taps = term.taps + 2 * p * quads + quad;
+                const uint taps = term.taps + 2 * p * fours + four;
                 const uint input =
-                    term.input + 2 * (uint)(block - p - term.blocks.begin) * quads + quad;
+                    term.input + 2 * (uint)(block - p - term.blocks.begin) * fours + four;
                 ADD_EXACTLY(float8, total, lost,
-                            product_of(TEXEL(a, taps), TEXEL(a, taps + quads), TEXEL(a, input),
-                                       TEXEL(a, input + quads)));
+                            product_of(TEXEL(a, taps), TEXEL(a, taps + fours), TEXEL(a, input),
+                                       TEXEL(a, input + fours)));
             }
         }
-        global float4* to = (global float4*)x + task.first_texel + 2 * item - quad;
+        global float4* to = (global float4*)x + task.first_texel + 2 * item - four;
         to[0] = total.lo;
-        to[quads] = total.hi;
+        to[fours] = total.hi;
     }
 }
 

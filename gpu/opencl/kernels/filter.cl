@@ -68,8 +68,8 @@ real4 sum_pieces(SOURCE ring, SOURCE table, struct Window window, struct FilterT
 }
 
 real4 output_of(SOURCE ring, SOURCE table, global const struct Tick* ticks, struct FilterTask task,
-                uint quad, uint output) {
-    struct Window window = {task.ring + quad * task.ring_stride, task.ring_mask, task.window};
+                uint four, uint output) {
+    struct Window window = {task.ring + four * task.ring_stride, task.ring_mask, task.window};
     const uint row_texels = task.row_stride / 4;
     uint row;
     real t;
@@ -104,14 +104,14 @@ real4 output_of(SOURCE ring, SOURCE table, global const struct Tick* ticks, stru
 KERNEL(filter, FilterTask) {
     TAKE(FilterTask);
     FOR_TILE(item, group, (task.channels + 3) / 4 * task.width) {
-        const uint quad = item / task.width, output = item % task.width;
+        const uint four = item / task.width, output = item % task.width;
         real4 values = 0;
         if (output < task.outputs)
-            values = output_of(a, b, (global const struct Tick*)x, task, quad, output);
-        for (uint lane = 0; lane < min(4U, task.channels - 4 * quad); ++lane) {
+            values = output_of(a, b, (global const struct Tick*)x, task, four, output);
+        for (uint lane = 0; lane < min(4U, task.channels - 4 * four); ++lane) {
             const uint row = lane & 2 ? (lane & 1 ? task.rows[3] : task.rows[2])
                                       : (lane & 1 ? task.rows[1] : task.rows[0]);
-            store_sample(w, task.out, 4 * quad + row, task.first_output + output,
+            store_sample(w, task.out, 4 * four + row, task.first_output + output,
                          lane_of(values, lane));
         }
     }

@@ -82,7 +82,7 @@ struct InterpolateTask {
 
 /// The real part of bin n is float base + n / 32 * piece_stride + n % 32.
 struct Bins {
-    i64 base, piece_stride, imaginary;
+    i64 base, piece_stride, to_imaginary;
 };
 
 /// From `w` to spectra in `x`, with the turns in `a`. A group takes a block of a row.

@@ -23,13 +23,13 @@ uint reversed(uint index, uint size) {
 
 float2 load_bin(global const float* memory, struct Bins bins, uint bin) {
     memory += bins.base + bin / 32 * bins.piece_stride + bin % 32;
-    return (float2)(memory[0], memory[bins.imaginary]);
+    return (float2)(memory[0], memory[bins.to_imaginary]);
 }
 
 void store_bin(global float* memory, struct Bins bins, uint bin, float2 value) {
     memory += bins.base + bin / 32 * bins.piece_stride + bin % 32;
     memory[0] = value.x;
-    memory[bins.imaginary] = value.y;
+    memory[bins.to_imaginary] = value.y;
 }
 
 // Forward it splits time, and back it splits frequency, so neither needs a pass to reorder.
