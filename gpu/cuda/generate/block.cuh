@@ -329,8 +329,10 @@ private:
 
     /// Only the last segment's are waited for.
     __device__ __forceinline__ void add_skips(int segment, int layers, std::size_t offset) const {
+        // The last rows may not be resident, so they go to the first warps, which are free early.
+        const int first_warp = net.wide_skip > tile_outputs * warps / 2 ? warps / 2 : 0;
         product<T, Packs, ahead>(
-            weights, {offset, net.wide_skip, layers * net.wide_residual},
+            weights, {offset, net.wide_skip, layers * net.wide_residual, first_warp},
             [&](int row, int) { return bias_of(net.skip_bias + segment * net.wide_skip, row); },
             [] { __syncthreads(); },
             [&](int) { return Values{memory + at.gated, at.gated_row, count}; },
@@ -391,13 +393,16 @@ private:
                 const int c = min(first + 32 * i + lane(), net.residual - 1);
                 sums[i] = __ldg(earlier + c) + __ldg(later + c);
             }
+            const auto for_each = [&](auto visit) {
 #pragma unroll
-            for (int i = 0; i < run; ++i) {
-                const int c = first + 32 * i + lane();
-                const float x = net.embed_tanh ? close_tanh(sums[i]) : sums[i];
+                for (int i = 0; i < run; ++i) visit(first + 32 * i + lane(), sums[i]);
+            };
+            if (net.embed_tanh) for_each([](int, float& x) { x = close_tanh(x); });
+            for_each([&](int c, float x) {
                 mail.send(Box::residual, floats(0) + warp() * at.x_floats + c, x);
-                if (job.activations.data != nullptr) report(steps_on * net.layers, warp(), c, x);
-            }
+            });
+            if (job.activations.data != nullptr)
+                for_each([&](int c, float x) { report(steps_on * net.layers, warp(), c, x); });
         }
     }
 };

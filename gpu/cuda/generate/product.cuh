@@ -65,10 +65,9 @@ struct Values {
     int voices;
 
     /// Where a lane begins. Tensor cores give it one voice; for floats it goes through them all.
-    /// Lanes with no voice read the last one's row, which costs no further access.
     template <class T>
     [[nodiscard]] __device__ Values of_lane(int index) const {
-        const int voice = sizeof(T) == sizeof(float) ? 0 : min(index / 4, voices - 1);
+        const int voice = sizeof(T) == sizeof(float) ? 0 : index / 4;
         return {data + (voice * row_bytes + index % 4 * 16), row_bytes, voices};
     }
     [[nodiscard]] __device__ Values after(int bytes) const {

@@ -10,6 +10,19 @@ __device__ __forceinline__ int logit_slot(unsigned index) {
     return static_cast<int>(index + index / 32);
 }
 
+/// None of the values is NaN.
+__device__ __forceinline__ float warp_max(float value) {
+#if __CUDA_ARCH__ >= 800
+    // With the bits of negative floats turned over, they sort as integers do.
+    const auto turn = [](int bits) { return bits ^ (bits >> 31 & 0x7FFFFFFF); };
+    return __int_as_float(turn(__reduce_max_sync(~0U, turn(__float_as_int(value)))));
+#else
+    for (int apart = 16; apart > 0; apart /= 2)
+        value = fmaxf(value, __shfl_xor_sync(~0U, value, apart));
+    return value;
+#endif
+}
+
 /// The first class whose running sum passes `selector`.
 __device__ __forceinline__ int sample(const float* logits, int classes, float selector) {
     constexpr unsigned all = ~0U;
@@ -22,9 +35,7 @@ __device__ __forceinline__ int sample(const float* logits, int classes, float se
     float most = -INFINITY;
 #pragma unroll 8
     for (int i = 0; i < end; ++i) most = fmaxf(most, logit(i));
-#pragma unroll
-    for (int apart = 16; apart > 0; apart /= 2)
-        most = fmaxf(most, __shfl_xor_sync(all, most, apart));
+    most = warp_max(most);
     float own = 0;
 #pragma unroll 8
     for (int i = 0; i < end; ++i) own += __expf(logit(i) - most);
