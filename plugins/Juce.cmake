@@ -33,6 +33,9 @@ target_compile_definitions(sincline::juce INTERFACE
   $<TARGET_PROPERTY:sincline-juce,COMPILE_DEFINITIONS>)
 target_include_directories(sincline::juce INTERFACE
   $<TARGET_PROPERTY:sincline-juce,INCLUDE_DIRECTORIES>)
+# JUCE 7.0.5 has a template that nothing uses and that could not compile. Clang 20 looks inside it.
+target_compile_options(sincline::juce INTERFACE
+  "$<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20>")
 if(SINCLINE_PLUGIN_BORROW)
   list(TRANSFORM juce_libraries REPLACE "(.+)" "$<LINK_ONLY:\\1>")
   target_link_libraries(sincline::juce INTERFACE

@@ -17,7 +17,7 @@ struct sincline_batch_amp {
 
 namespace {
 
-AmpClip to_clip(const sincline_amp_clip* clip) {
+AmpClip to_amp_clip(const sincline_amp_clip* clip) {
     const sincline_amp_clip given = read_struct(clip, "clip");
     if (given.model == nullptr) throw ConfigError{"it has no model"};
     AmpClip result{to_view(given.input), given.model->self, given.rate};
@@ -144,7 +144,7 @@ sincline_status sincline_batch_amp_run(const sincline_batch_amp* amps,
                                        sincline_array** results) {
     return hand_over(results, count, [&] {
         const BatchAmp& self = required(amps, "amps").self;
-        return self.run(to_clips(clips, count, to_clip), to_options(options));
+        return self.run(to_clips(clips, count, to_amp_clip), to_options(options));
     });
 }
 
@@ -153,6 +153,6 @@ sincline_status sincline_batch_amp_output_bytes(const sincline_amp_clip* clips, 
                                                 size_t* bytes) {
     return guarded([&] {
         required(bytes, "bytes") =
-            BatchAmp::output_bytes(to_clips(clips, count, to_clip), to_options(options));
+            BatchAmp::output_bytes(to_clips(clips, count, to_amp_clip), to_options(options));
     });
 }

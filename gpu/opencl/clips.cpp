@@ -103,6 +103,7 @@ private:
         spreads_.launch(stream_, numbers);
         products_.launch(stream_, numbers);
         interpolations_.launch(stream_, numbers);
+        stream_.context.pool().hold({tables.begin(), tables.end()}, stream_.queue);
     }
 
     void add_tasks(const ClipJob& job, const Spread& spread, i64 first_texel, const Block& scratch,

@@ -29,6 +29,9 @@ public:
                                                       const Settings& settings);
 
     Context(int number, cl_device_id device, cl_command_queue queue, const Settings& settings);
+    ~Context() { pool_.trim(true); }
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
 
     [[nodiscard]] int number() const noexcept { return number_; }
     [[nodiscard]] const Settings& settings() const noexcept { return settings_; }

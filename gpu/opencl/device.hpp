@@ -15,7 +15,7 @@ public:
     [[nodiscard]] static std::shared_ptr<ClDevice> of(const std::shared_ptr<Context>& context);
 
     explicit ClDevice(std::shared_ptr<Context> context) : context_{std::move(context)} {}
-    ~ClDevice() override { context_->pool().trim(); }
+    ~ClDevice() override { context_->pool().trim(false); }
     ClDevice(const ClDevice&) = delete;
     ClDevice& operator=(const ClDevice&) = delete;
 

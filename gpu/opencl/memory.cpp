@@ -9,6 +9,7 @@
 #include <shared_mutex>
 
 #include "engine/core/ratio.hpp"
+#include "engine/core/wait.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
@@ -118,7 +119,7 @@ std::unique_ptr<Block> Pool::make(std::size_t bytes, Texels texels, const void* 
     try {
         block = std::make_unique<Block>(context_, buffer(), bytes);
     } catch (const DriverError&) {
-        trim();
+        trim(true);
         block = std::make_unique<Block>(context_, buffer(), bytes);
     }
     block->texels = texels;
@@ -167,21 +168,38 @@ void Pool::give(std::unique_ptr<Block> block, cl_command_queue queue) noexcept {
         const std::scoped_lock lock{mutex_};
         idle_.push_back({std::move(block), queue, std::move(last_use)});
         idle_bytes_ += idle_.back().block->size;
-        while (idle_.size() > most_idle ||
-               idle_bytes_ > static_cast<std::size_t>(limits_.memory_bytes / 16)) {
-            idle_bytes_ -= idle_.front().block->size;
-            idle_.erase(idle_.begin());
-        }
+        free_down_to(most_idle, limits_.memory_bytes / 16);
     } catch (const std::exception&) {
         return;  // The driver frees it instead.
     }
 }
 
-void Pool::trim() noexcept {
-    if (!usable()) return;
+void Pool::hold(std::vector<std::shared_ptr<Block>> blocks, cl_command_queue queue) {
+    Owned<cl_event> last_use = mark(queue);
     const std::scoped_lock lock{mutex_};
-    idle_.clear();
-    idle_bytes_ = 0;
+    held_.emplace_back(std::move(blocks), std::move(last_use));
+}
+
+void Pool::free_down_to(std::size_t count, std::size_t bytes) {
+    std::erase_if(held_, [](const auto& held) { return has_ended(held.second.get()); });
+    for (auto idle = idle_.begin();
+         idle != idle_.end() && (idle_.size() > count || idle_bytes_ > bytes);) {
+        const bool over = has_ended(idle->last_use.get());
+        idle_bytes_ -= over ? idle->block->size : 0;
+        idle = over ? idle_.erase(idle) : idle + 1;
+    }
+}
+
+void Pool::trim(bool wait) noexcept try {
+    if (!usable()) return;
+    const auto try_to_empty = [&] {
+        const std::scoped_lock lock{mutex_};
+        free_down_to(0, 0);
+        return idle_.empty() && held_.empty();
+    };
+    wait_until(try_to_empty, std::chrono::seconds{wait ? 10 : 0});
+} catch (const std::exception&) {
+    return;
 }
 
 }  // namespace sincline::detail::opencl

@@ -45,12 +45,13 @@ struct Place {
 [[nodiscard]] Place find(const void* address);
 [[nodiscard]] Block* find_buffer(cl_mem buffer);
 
-/// Making a buffer or an image is slow, so they are kept. All [control], from any thread.
+/// Making a buffer or an image is slow, so they are kept. None is freed before its work is over,
+/// since PoCL would free an image at once. All [control], from any thread.
 class Pool {
 public:
     Pool(cl_context context, const Limits& limits);
 
-    /// One that the driver frees when its work is done. It holds a copy of `contents`, if any.
+    /// One for its caller to keep. It holds a copy of `contents`, if any.
     [[nodiscard]] std::unique_ptr<Block> make(std::size_t bytes, Texels texels,
                                               const void* contents = nullptr);
 
@@ -61,8 +62,11 @@ public:
     /// For use after all that the queue holds so far.
     void give(std::unique_ptr<Block> block, cl_command_queue queue) noexcept;
 
-    /// Frees all that is not in use.
-    void trim() noexcept;
+    /// Keeps these alive until all that the queue holds so far is over.
+    void hold(std::vector<std::shared_ptr<Block>> blocks, cl_command_queue queue);
+
+    /// Frees all that is idle. With `wait`, also what will be once its work is over.
+    void trim(bool wait) noexcept;
 
     /// The most that one image of floats can hold, or without images, one buffer.
     [[nodiscard]] std::int64_t tile_bytes() const noexcept;
@@ -74,6 +78,7 @@ private:
         Owned<cl_event> last_use;
     };
 
+    void free_down_to(std::size_t count, std::size_t bytes);
     [[nodiscard]] std::size_t image_bytes(Texels texels) const noexcept;
 
     cl_context context_;
@@ -81,6 +86,7 @@ private:
     bool float_images_ = false, half_images_ = false;
     std::mutex mutex_;
     std::vector<Idle> idle_;  // oldest first
+    std::vector<std::pair<std::vector<std::shared_ptr<Block>>, Owned<cl_event>>> held_;
     std::size_t idle_bytes_ = 0;
 };
 

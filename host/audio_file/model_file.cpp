@@ -7,7 +7,7 @@ namespace sincline::host {
 namespace {
 
 /// Its errors name the file already, and must not be taken for ones about the audio.
-AmpModel load(const std::string& path) {
+AmpModel load_model(const std::string& path) {
     try {
         return AmpModel::load(path);
     } catch (const ConfigError& error) {
@@ -19,7 +19,7 @@ AmpModel load(const std::string& path) {
 
 ModelFile read_model(const ModelOptions& options, int channels, Backend backend) {
     const std::string path = options.path.value_or("");
-    AmpModel model = load(path);
+    AmpModel model = load_model(path);
     if (options.size < 1) model = model.at_size(options.size);
     if (options.normalize) model = model.normalized();
     if (channels % model.inputs() != 0) {

@@ -25,10 +25,6 @@ struct Batches {
     BatchConvolver convolver;
 };
 
-Frames end_of(Range range) {
-    return range.first + range.frames;
-}
-
 Range between(Frames first, Frames end) {
     return {first, end - first};
 }

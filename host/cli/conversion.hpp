@@ -4,12 +4,17 @@
 #include "host/audio_file/audio_reader.hpp"
 #include "host/audio_file/audio_writer.hpp"
 
+#include <sincline/batch.hpp>
 #include <sincline/engine.hpp>
 #include <sincline/resampler.hpp>
 
 #include <functional>
 
 namespace sincline::host {
+
+[[nodiscard]] inline Frames end_of(Range range) noexcept {
+    return range.first + range.frames;
+}
 
 inline constexpr const char* gpu_warning = "the GPU failed, and the CPU finished the work";
 

@@ -28,10 +28,6 @@ constexpr std::int64_t most_threads = 16;
 /// More than any filter looks ahead, so that an end this far off touches no output.
 constexpr Frames frames_to_come = 1 << 28;
 
-Frames end_of(Range range) {
-    return range.first + range.frames;
-}
-
 /// Samples that are not cleared, so that memory which a short file never reaches costs nothing.
 class Samples {
 public:
