@@ -30,6 +30,10 @@ commands = {
     Path(entry["file"]).resolve(): tuple(shlex.split(entry["command"])[:-4])
     for entry in json.loads(Path(build, "compile_commands.json").read_text())
 }
+for source, flags in commands.items():
+    # As plugins/Juce.cmake does when clang is the compiler.
+    if any(flag.startswith("-DJUCE_") for flag in flags):
+        commands[source] += ("-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20")
 
 
 @functools.cache

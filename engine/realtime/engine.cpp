@@ -89,7 +89,7 @@ struct Engine::Impl {
         if (!stage || plan == nullptr) {
             throw ConfigError{"processor " + std::to_string(processor) + " is not " + kind};
         }
-        scheduler->swap(*stage, plan->with(source));
+        scheduler->replace(*stage, plan->with(source));
     }
 
     Progress pass_through(Frames frames, ConstAudioView in, AudioView out) noexcept {

@@ -58,7 +58,7 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
     seek(0);
 }
 
-void Scheduler::swap(std::size_t stage, std::shared_ptr<const Plan> plan) {
+void Scheduler::replace(std::size_t stage, std::shared_ptr<const Plan> plan) {
     const auto cpu = open_device(Backend::cpu);
     const bool left =
         report_.device_failure.load() != nullptr || report_.cpu_only.load() != nullptr;

@@ -33,7 +33,7 @@ public:
 
     /// [control] Replaces a stage's plan with one that has the same timing. Throws BackendError
     /// if the device that was asked for cannot run it.
-    void swap(std::size_t stage, std::shared_ptr<const Plan> plan);
+    void replace(std::size_t stage, std::shared_ptr<const Plan> plan);
 
     /// [any]
     [[nodiscard]] bool swapping() const noexcept { return swaps_->busy(); }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <optional>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -42,7 +42,7 @@ public:
                   "creating a stream");
         }
         ConvolveLauncher::load_kernels();
-        amps_.emplace(*context_);
+        amps_ = std::make_unique<AmpLauncher>(*context_);
         convolvers_.reserve(most_jobs);
     }
 
@@ -213,7 +213,7 @@ private:
     bool resident_;
     std::vector<live::Job> convolvers_;
     ConvolveLauncher launcher_;  // beside a resident kernel, on a stream of its own
-    std::optional<AmpLauncher> amps_;
+    std::unique_ptr<AmpLauncher> amps_;
     Command command_{};
     std::uint32_t first_job_ = 0;  // jobs before it belong to launches in flight
     std::uint32_t jobs_ = 0;

@@ -114,9 +114,8 @@ template <class T, class Call, class... Arguments>
         check(call(arguments..., size, answer.data(), nullptr), doing);
         answer.erase(answer.find_last_not_of(std::string{" \n\0", 3}) + 1);
     } else {
-        // NOLINTNEXTLINE(bugprone-sizeof-expression,bugprone-multi-level-implicit-pointer-conversion):
-        // it may be a handle
-        check(call(arguments..., sizeof(T), &answer, nullptr), doing);
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): it may be a handle
+        check(call(arguments..., sizeof(T), static_cast<void*>(&answer), nullptr), doing);
     }
     return answer;
 }

@@ -123,8 +123,11 @@ std::vector<cl_device_id> all_devices() {
               "listing devices");
     }
     if (devices.empty()) unavailable("no OpenCL driver has a device");
-    std::ranges::stable_partition(devices, is_a_gpu);
-    return devices;
+    std::vector<cl_device_id> gpus, others;
+    std::ranges::partition_copy(devices, std::back_inserter(gpus), std::back_inserter(others),
+                                is_a_gpu);
+    gpus.insert(gpus.end(), others.begin(), others.end());
+    return gpus;
 }
 
 cl_device_id device_at(int index) {

@@ -14,16 +14,16 @@ namespace {
 
 /// The input; its model and rate; whether channels follow time; and the start and stop of the
 /// output.
-using Request = std::tuple<Input, AmpModel, std::int64_t, bool, Frames, std::optional<Frames>>;
+using AmpRequest = std::tuple<Input, AmpModel, std::int64_t, bool, Frames, std::optional<Frames>>;
 
 class AmpJob : public BatchJob<BatchAmp, AmpClip> {
 public:
-    AmpJob(const BatchAmp& amps, const std::vector<Request>& requests, int source, int target,
+    AmpJob(const BatchAmp& amps, const std::vector<AmpRequest>& requests, int source, int target,
            SampleType type, bool name_clips)
         : BatchJob{amps, source, {.type = type, .location = location_of(target)}} {
         options_.interleaved =
-            std::ranges::any_of(requests, [](const Request& each) { return std::get<3>(each); });
-        add_each(requests, name_clips, [this](const Request& request) { add(request); });
+            std::ranges::any_of(requests, [](const AmpRequest& each) { return std::get<3>(each); });
+        add_each(requests, name_clips, [this](const AmpRequest& request) { add(request); });
     }
 
 private:
@@ -34,7 +34,7 @@ private:
         return {input, wire, wire.rate()};
     }
 
-    void add(const Request& request) {
+    void add(const AmpRequest& request) {
         const auto& [array, model, rate, channels_last, start, stop] = request;
         const Operand input{array, channels_last, source_};
         const Range range = range_of(start, stop, input.view.frames);
@@ -108,9 +108,10 @@ void bind_amp(nb::module_& module) {
             "gpu"_a.none(), "quality"_a, "phase"_a, "threads"_a,
             nb::call_guard<nb::gil_scoped_release>{});
     bind_job<AmpJob>(module, "AmpJob")
-        .def(nb::init<const BatchAmp&, const std::vector<Request>&, int, int, SampleType, bool>(),
-             "amps"_a, "requests"_a.noconvert(), "source"_a, "target"_a, "type"_a, "name_clips"_a,
-             nb::keep_alive<1, 2>());
+        .def(
+            nb::init<const BatchAmp&, const std::vector<AmpRequest>&, int, int, SampleType, bool>(),
+            "amps"_a, "requests"_a.noconvert(), "source"_a, "target"_a, "type"_a, "name_clips"_a,
+            nb::keep_alive<1, 2>());
 }
 
 }  // namespace sincline::python

@@ -99,7 +99,10 @@ void Player::play(float* const* planes, Frames first, Frames frames, bool offlin
     playing_->render(plain_, driven, offline);
     if (coming_ != nullptr) coming_->render(plain_, driven, offline);
     mix(planes, first, frames);
-    if (coming_ != nullptr && (fade_position_ += frames) >= fade_frames_) finish_fade();
+    if (coming_ != nullptr) {
+        fade_position_ += frames;
+        if (fade_position_ >= fade_frames_) finish_fade();
+    }
 
     scope_.input.write(driven);
     scope_.output.write(AudioView::planar(planes, format_.outputs, first + frames).from(first));

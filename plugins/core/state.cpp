@@ -45,7 +45,7 @@ template <class T>
 T number(std::string_view bytes) {
     if (bytes.size() != sizeof(T)) throw damaged();
     T value{};
-    std::memcpy(&value, bytes.data(), sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
 }
 

@@ -186,7 +186,7 @@ bool register_all() {
     add("bridged", 2, 10);
     add("idle", 2, 5);
     add("soak", 2, 120);
-    const auto add_heavy = [](const std::vector<int>& sizes, const char* name, auto... run) {
+    const auto add_heavy = [](const std::vector<int>& sizes, const char* name, const auto&... run) {
         for (const int channels : sizes) {
             benchmark::RegisterBenchmark(name, run...)
                 ->Arg(channels)

@@ -17,9 +17,8 @@ namespace sincline::test {
 namespace {
 
 /// A simulator has time for only a full texel and a padded one.
-// NOLINTNEXTLINE(concurrency-mt-unsafe)
-const auto channel_counts =
-    std::getenv("SINCLINE_SIMULATED") ? std::vector{5} : std::vector{1, 2, 3, 4, 5, 7, 33};
+const bool simulated = std::getenv("SINCLINE_SIMULATED");  // NOLINT(concurrency-mt-unsafe)
+const auto channel_counts = simulated ? std::vector{5} : std::vector{1, 2, 3, 4, 5, 7, 33};
 
 /// One WaveNet on each channel, by the format's formulas.
 struct AmpCase {
@@ -31,7 +30,7 @@ struct AmpCase {
             for (Frames t = 0; t < input.frames(); ++t) x[0].push_back(input.at(t, c));
             const auto [json, y] = AmpMaker{seed, 9}.wavenet(x);
             if (c == 0) {
-                model = AmpModel::parse(json);
+                text = json;
                 expected = {channels * static_cast<int>(y.size()), input.frames()};
             }
             for (int o = 0; o < std::ssize(y); ++o) {
@@ -41,7 +40,7 @@ struct AmpCase {
         }
     }
 
-    std::optional<AmpModel> model;
+    std::string text;
     Audio<float> input;
     Audio<double> expected;
 };
@@ -94,8 +93,9 @@ TEST_P(EveryKernel, ChannelsAreConvolvedAlike) {
 
 TEST_P(EveryKernel, ChannelsAreAmplifiedAlike) {
     for (const int channels : channel_counts) {
-        const auto& [model, input, expected] = amp_case(channels);
-        EXPECT_LT(error_db(play(model.value(), input, {37}, GetParam().backend), expected), -100)
+        const auto& [text, input, expected] = amp_case(channels);
+        EXPECT_LT(error_db(play(AmpModel::parse(text), input, {37}, GetParam().backend), expected),
+                  -100)
             << channels;
     }
 }
@@ -137,7 +137,7 @@ TEST_P(EveryClipKernel, ChannelsAreConvolvedAndAmplifiedAlikeInBatches) {
         EXPECT_LT(error_db(convolved, direct(response, input.cut(0, convolved.frames()))), -120);
 
         const AmpCase& amp = amp_case(channels);
-        const AmpClip clip{placed(amp.input), amp.model.value(), AmpMaker::rate};
+        const AmpClip clip{placed(amp.input), AmpModel::parse(amp.text), AmpMaker::rate};
         EXPECT_LT(error_db(fetch<float>(detail::Access::amps_on(bulk_, {}, {}).run({&clip, 1})[0]),
                            amp.expected),
                   -100);

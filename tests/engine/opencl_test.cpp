@@ -38,13 +38,13 @@ constexpr Rates rates{44'100, 48'000};
 struct Driver {
     cl::Api real;
     bool no_doubles = false, no_images = false;
-    std::optional<cl_device_type> type;
+    cl_device_type type = 0;
     std::atomic<bool> no_compiler{false}, no_memory{false}, lost{false}, fails_late{false};
     std::atomic<int> images{0}, compilations{0}, launches{0};
     std::atomic<std::size_t> largest_image{0};
 };
 
-std::optional<Driver> driver;
+std::unique_ptr<Driver> driver;
 
 cl_int device_info(cl_device_id device, cl_device_info what, std::size_t size, void* value,
                    std::size_t* needed) {
@@ -53,8 +53,8 @@ cl_int device_info(cl_device_id device, cl_device_info what, std::size_t size, v
     if ((what == CL_DEVICE_EXTENSIONS && driver->no_doubles) ||
         (what == CL_DEVICE_IMAGE_SUPPORT && driver->no_images))
         std::memset(value, 0, size);
-    if (what == CL_DEVICE_TYPE && driver->type)
-        *static_cast<cl_device_type*>(value) = *driver->type;
+    if (what == CL_DEVICE_TYPE && driver->type != 0)
+        *static_cast<cl_device_type*>(value) = driver->type;
     return code;
 }
 
@@ -65,7 +65,8 @@ protected:
             GTEST_SKIP() << reason;
         set_opencl("images");
         cl::Api& api = cl::api();
-        driver.emplace().real = api;
+        driver = std::make_unique<Driver>();
+        driver->real = api;
         api.clGetDeviceInfo = device_info;
         api.clCreateProgramWithSource = [](cl_context context, cl_uint count, const char** texts,
                                            const std::size_t* sizes, cl_int* code) {
@@ -266,7 +267,7 @@ TEST_F(OpenCl, NoImageIsCreatedWhileAudioRuns) {
                               .backend = Backend::opencl,
                               .device = device.location().device};
     const std::vector<Processor> chain = whole_chain();
-    std::optional<Engine> engine{{chain, config}};
+    auto engine = std::make_unique<Engine>(chain, config);
     StreamBank bank{{.location = device.location()}};
     const StreamId id = bank.add({8'000});
     const auto step = [&] {
@@ -283,7 +284,7 @@ TEST_F(OpenCl, NoImageIsCreatedWhileAudioRuns) {
     EXPECT_EQ(driver->compilations, compilations);
     // Another engine takes over the first one's memory.
     engine.reset();
-    engine.emplace(chain, config);
+    engine = std::make_unique<Engine>(chain, config);
     EXPECT_EQ(driver->images, images);
 }
 

@@ -101,6 +101,7 @@ struct Variant {
 };
 
 template <class T, Way How, int Width = 0, int Teams = 0>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): there is none but in the instances
 constexpr Variant variant{How, sizeof(T), Width, Teams, generate_steps<T, How, Width, Teams>};
 
 // The first that fits is taken. Floats leave no registers for a second pack.

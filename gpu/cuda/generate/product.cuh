@@ -227,7 +227,8 @@ __device__ __forceinline__ void product(const Weights& weights, Matrix matrix, S
         } while ((index += Ahead) < tiles);
 #pragma unroll
         for (int pack = 0; pack < Packs; ++pack) finish(row, pack, sums[pack]);
-        if ((row += warps) < rows) begin();
+        row += warps;
+        if (row < rows) begin();
     }
 }
 
