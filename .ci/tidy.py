@@ -33,7 +33,7 @@ commands = {
 for source, flags in commands.items():
     # As plugins/Juce.cmake does when clang is the compiler.
     if any(flag.startswith("-DJUCE_") for flag in flags):
-        commands[source] += ("-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20")
+        commands[source] += (f"-ivfsoverlay{work.parent}/plugins/mended.yaml",)
 
 
 @functools.cache

@@ -28,10 +28,11 @@ if ((${#device[@]})); then
     # clang cannot use nvcc's flags, lacks __stcg, and includes a header that CUDA 13 has dropped.
     cuda=$(dirname "$(dirname "$(realpath "$nvcc")")")
     mkdir -p $folder/stub
-    echo 'template <class T> __device__ void __stcg(T*, T);' >$folder/stub/texture_fetch_functions.h
+    echo 'template <class T> __device__ void __stcg(T*, T);' >$folder/stub/stores.h
+    touch $folder/stub/texture_fetch_functions.h
     printf '%s\n' "${device[@]}" | xargs -P "$(nproc)" -I{} "${tidy[@]}" {} -- -std=c++20 -xcuda \
         --cuda-path="$cuda" --cuda-host-only --cuda-gpu-arch=sm_80 -nocudalib \
         -Wno-unknown-cuda-version -isystem "$cuda/include/cccl" -idirafter $folder/stub \
-        -I. -Iengine/include || status=1
+        -include $folder/stub/stores.h -I. -Iengine/include || status=1
 fi
 exit $status

@@ -33,9 +33,17 @@ target_compile_definitions(sincline::juce INTERFACE
   $<TARGET_PROPERTY:sincline-juce,COMPILE_DEFINITIONS>)
 target_include_directories(sincline::juce INTERFACE
   $<TARGET_PROPERTY:sincline-juce,INCLUDE_DIRECTORIES>)
-# JUCE 7.0.5 has a template that nothing uses and that could not compile. Clang 20 looks inside it.
-target_compile_options(sincline::juce INTERFACE
-  "$<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20>")
+# JUCE 7.0.5 has a template that nothing uses and that could never compile. Newer releases of Clang
+# look inside it, so they are shown a mended copy of its header.
+get_target_property(modules juce::juce_audio_processors INTERFACE_JUCE_MODULE_PATH)
+cmake_path(SET header NORMALIZE ${modules}/juce_audio_processors/processors/juce_AudioPluginInstance.h)
+set(mended ${CMAKE_CURRENT_BINARY_DIR}/mended)
+file(READ ${header} text)
+string(REPLACE "short channelLayoutList[" "short (&channelLayoutList)[" text "${text}")
+file(CONFIGURE OUTPUT ${mended}.h CONTENT "@text@" @ONLY)
+file(CONFIGURE OUTPUT ${mended}.yaml CONTENT "{version: 0, use-external-names: false,
+  roots: [{type: file, name: '${header}', external-contents: '${mended}.h'}]}")
+target_compile_options(sincline::juce INTERFACE $<$<CXX_COMPILER_ID:Clang>:-ivfsoverlay${mended}.yaml>)
 if(SINCLINE_PLUGIN_BORROW)
   list(TRANSFORM juce_libraries REPLACE "(.+)" "$<LINK_ONLY:\\1>")
   target_link_libraries(sincline::juce INTERFACE

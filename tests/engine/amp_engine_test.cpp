@@ -208,7 +208,7 @@ TEST_P(LiveAmp, ALateBlockMakesNoClickAndNoShift) {
                 device->trouble = troubled ? trouble : Trouble::none;
             if (block == 20 || block == 70 || block == 120) {
                 const auto& amp = dynamic_cast<const detail::amp::AmpPlan&>(chain.plan(1));
-                scheduler.swap(1, amp.with(block == 70 ? small : other));
+                scheduler.replace(1, amp.with(block == 70 ? small : other));
             }
             const auto work = [&] {
                 return scheduler.process(64, input.view().from(64 * block),

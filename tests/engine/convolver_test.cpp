@@ -303,7 +303,7 @@ TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
             if (device->trouble != Trouble::failure)
                 device->trouble = troubled ? trouble : Trouble::none;
             if (block == 200) {
-                scheduler.swap(
+                scheduler.replace(
                     0, dynamic_cast<const detail::live::ConvolvePlan&>(chain.plan(0)).with(other));
             }
             const auto work = [&] {
