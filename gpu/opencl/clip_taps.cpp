@@ -61,7 +61,7 @@ ClipMethod::ClipMethod(const Fraction& ratio, ClipFilter of)
     period = repeats * up;
     period_inputs = repeats * static_cast<i64>(ratio.down);
     octets = divide_up(period, 8);
-    window = taps + divide_up(7 * period_inputs, period);
+    window = round_up(taps + divide_up(7 * period_inputs, period), 2);
 }
 
 FrameRange ClipMethod::input_needed(FrameRange output) const noexcept {

@@ -19,6 +19,8 @@ def generate(*flags, **options):
 
 @pytest.mark.skipif(SANITIZED, reason="it only repeats the small model's code paths, slowly")
 def test_the_shipped_voice_follows_timing_level_and_pitch(backend):
+    if backend == "opencl":
+        pytest.skip("OpenCL has no generator")
     time = np.arange(11_025) / 22_050
     buzz = sum(np.sin(2 * np.pi * 200 * k * time) / k**1.5 for k in range(1, 30))
     soundfile.write("in.flac", 0.1 * buzz * ((time > 0.15) & (time < 0.4)), 22_050)

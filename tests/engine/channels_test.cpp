@@ -6,9 +6,10 @@
 #include <map>
 
 #include "engine/access.hpp"
+#include "engine/chain/pipeline.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/bulk.hpp"
-#include "tests/support/play_amp.hpp"
+#include "tests/support/play.hpp"
 #include "tests/support/random_amp.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/responses.hpp"
@@ -56,6 +57,25 @@ Response matrix_for(int channels) {
     });
 }
 
+/// With no engine, since that would give up on a device as slow as a simulator.
+Audio<float> run(const Processor& processor, Backend backend, const Audio<float>& input,
+                 Frames block) {
+    const detail::Chain chain{{detail::Access::plan(processor)}};
+    const detail::HostRings rings{chain, input.channels, block};
+    const auto device = detail::open_device(backend);
+    detail::Pipeline pipeline{chain, device, rings, detail::Pipeline::Feed::staged};
+    const auto queue = device->make_queue(false);
+    pipeline.restart(0, 0);
+    Audio<float> output{rings.output().channels, input.frames()};
+    for (Frames at = 0; at < input.frames(); at += block) {
+        const Frames frames = std::min(block, input.frames() - at);
+        write(rings.input(), at, input.view().slice(at, frames));
+        EXPECT_EQ(pipeline.run(at + frames, *queue), nullptr);
+        read(rings.output(), at, output.view().slice(at, frames));
+    }
+    return output;
+}
+
 TEST_P(EveryKernel, ChannelsAreResampledAlike) {
     const ResampleSpec specs[] = {{44'100, 48'000, Quality::fast},
                                   {16'000, 12'347, Quality::fast},
@@ -79,23 +99,19 @@ TEST_P(EveryKernel, ChannelsAreResampledAlike) {
 TEST_P(EveryKernel, ChannelsAreConvolvedAlike) {
     for (const int channels : channel_counts) {
         const Response response = matrix_for(channels);
-        Engine engine{
-            {Processor::convolver(response)},
-            on_target({.channels = channels, .block_frames = 50, .rescue_budget = HUGE_VAL})};
         const auto input = noise(channels, response.frames() + 30);
-        EXPECT_LT(
-            error_db(play(engine, input, blocks_of(50), Caller::offline), direct(response, input)),
-            -120)
-            << channels;
-        EXPECT_EQ(engine.stats().rescued_chunks, 0);
+        const auto output = run(Processor::convolver(response), GetParam().backend, input, 50);
+        EXPECT_LT(error_db(output, direct(response, input)), -120) << channels;
     }
 }
 
 TEST_P(EveryKernel, ChannelsAreAmplifiedAlike) {
     for (const int channels : channel_counts) {
         const auto& [text, input, expected] = amp_case(channels);
-        EXPECT_LT(error_db(play(AmpModel::parse(text), input, {37}, GetParam().backend), expected),
-                  -100)
+        EXPECT_LT(
+            error_db(run(Processor::amp(AmpModel::parse(text), {0}), GetParam().backend, input, 37),
+                     expected),
+            -100)
             << channels;
     }
 }

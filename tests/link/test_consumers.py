@@ -73,7 +73,7 @@ def test_it_can_be_fetched_from_git(project, tmp_path):
     """FetchContent ends in add_subdirectory(), so this covers both."""
     # The files as they are now, since the checkout may have changes, or no history.
     repository = tmp_path / "sincline"
-    for folder in ("cmake", "compat", "engine", "gpu"):
+    for folder in ("cmake", "compat", "engine", "gpu", "models"):
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, repository / folder)
     shutil.copy(ROOT / "CMakeLists.txt", repository)

@@ -45,13 +45,16 @@ def test_batches_match_the_cpu(name, model):
 def test_streams_and_banks_match_the_cpu(model):
     x = noise(2, 2000)
 
+    def whole(blocks):
+        return np.concatenate([blocks.push(x), blocks.flush()], axis=-1)
+
     def play(device):
         bank = sincline.StreamBank(16000, device=device)
         bank.push(bank.add(8000, dtype="float32"), x[0, :400])
         return [
-            sincline.Stream(44100, 48000, device=device).push(x),
-            sincline.Convolver(noise(300), 48000, channels=2, device=device).push(x),
-            sincline.Amplifier(model, 48000, channels=2, device=device).push(x),
+            whole(sincline.Stream(44100, 48000, device=device)),
+            whole(sincline.Convolver(noise(300), 48000, channels=2, device=device)),
+            whole(sincline.Amplifier(model, 48000, channels=2, device=device)),
             bank.step().audio,
         ]
 

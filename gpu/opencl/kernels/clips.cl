@@ -12,7 +12,7 @@ KERNEL(spread, SpreadTask) {
     FOR_ITEMS(item, first, min(first + TILE_ITEMS, end)) {
         const uint first_column = 4 * (bundle * columns.texels + item % columns.texels);
         // Padding repeats the last column.
-        const uint4 column = min(first_column + (uint4)(0, 1, 2, 3), columns.count - 1);
+        const uint4 column = min(first_column + (uint4)(0, 1, 2, 3), (uint4)(columns.count - 1));
         const long4 row = convert_long4(column % columns.rows);
         long4 frame = convert_long4(column / columns.rows) * task.segment_frames +
                       (task.first_frame + item / columns.texels);
@@ -44,16 +44,20 @@ KERNEL(product, ProductTask) {
         const uint input = columns.first_texel + 2 * (bundle * columns.frames +
                                                       period * task.period_inputs + begin - wrap);
         real8 sums[8] = {0, 0, 0, 0, 0, 0, 0, 0};
-#pragma unroll 2
-        for (uint tap = 0; tap < task.window; ++tap) {
-            const uint at = input + 2 * (tap < wrap ? tap + task.window : tap);
-            const uint taps = 2 * tap * task.octets + octet;
-            const real4 low = TEXEL(a, at), high = TEXEL(a, at + 1);
-            const real8 h = (real8)(TEXEL(b, taps), TEXEL(b, taps + task.octets));
+        // Two at a time. Some compilers would print a warning if a pragma asked them for that.
+        for (uint pair = 0; pair < task.window; pair += 2) {
 #pragma unroll
-            for (int lane = 0; lane < 4; ++lane) {
-                sums[lane] = MAD((real8)lane_of(low, lane), h, sums[lane]);
-                sums[4 + lane] = MAD((real8)lane_of(high, lane), h, sums[4 + lane]);
+            for (uint i = 0; i < 2; ++i) {
+                const uint tap = pair + i;
+                const uint at = input + 2 * (tap < wrap ? tap + task.window : tap);
+                const uint taps = 2 * tap * task.octets + octet;
+                const real4 low = TEXEL(a, at), high = TEXEL(a, at + 1);
+                const real8 h = (real8)(TEXEL(b, taps), TEXEL(b, taps + task.octets));
+#pragma unroll
+                for (int lane = 0; lane < 4; ++lane) {
+                    sums[lane] = MAD((real8)lane_of(low, lane), h, sums[lane]);
+                    sums[4 + lane] = MAD((real8)lane_of(high, lane), h, sums[4 + lane]);
+                }
             }
         }
         const uint outputs = min(8U, task.period - 8 * octet);
