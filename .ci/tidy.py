@@ -30,10 +30,6 @@ commands = {
     Path(entry["file"]).resolve(): tuple(shlex.split(entry["command"])[:-4])
     for entry in json.loads(Path(build, "compile_commands.json").read_text())
 }
-for source, flags in commands.items():
-    # As plugins/Juce.cmake does when clang is the compiler.
-    if any(flag.startswith("-DJUCE_") for flag in flags):
-        commands[source] += (f"-ivfsoverlay{work.parent}/plugins/mended.yaml",)
 
 
 @functools.cache
@@ -62,6 +58,7 @@ def join(files: list[Path]) -> Path:
 
 def tidy(file: Path) -> subprocess.CompletedProcess[str]:
     command = [f"clang-tidy-{llvm}", "--quiet", "-p", str(work), str(file)]
+    command.append(f"--vfsoverlay={work.parent}/plugins/mended.yaml")  # see plugins/Juce.cmake
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 

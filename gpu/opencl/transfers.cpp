@@ -33,6 +33,7 @@ Transfers::Transfers(Context& context, cl_command_queue queue) : queue_{queue} {
     check(code, doing);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): api() throws only where it is not usable
 Transfers::~Transfers() {
     const FloatScope float_scope;
     if (usable()) api().clEnqueueUnmapMemObject(queue_, pinned_.get(), room_, 0, nullptr, nullptr);

@@ -2,6 +2,8 @@ add_executable(sincline-plugin-tests processor_test.cpp)
 # The other files have nothing for the thread sanitizer that this one lacks.
 if(NOT SINCLINE_SANITIZE STREQUAL thread)
   target_sources(sincline-plugin-tests PRIVATE sound_test.cpp state_test.cpp)
+else()
+  target_compile_definitions(sincline-plugin-tests PRIVATE SINCLINE_THREAD_SANITIZER)
 endif()
 target_compile_definitions(sincline-plugin-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(sincline-plugin-tests PRIVATE -O0 -fno-sanitize=undefined)

@@ -44,6 +44,10 @@ protected:
     }
 
 private:
+#ifdef SINCLINE_THREAD_SANITIZER
+    // JUCE is not instrumented, so how it waits for its timer's thread to end looks like a race.
+    const juce::ScopedJuceInitialiser_GUI* never_shut_down_ = new juce::ScopedJuceInitialiser_GUI;
+#endif
     juce::ScopedJuceInitialiser_GUI juce_;
     juce::MemoryBlock state_;
 };
