@@ -5,6 +5,11 @@
 
 #include <set>
 
+#ifdef SINCLINE_THREAD_SANITIZER
+extern "C" void AnnotateIgnoreWritesBegin(const char* file, int line);
+extern "C" void AnnotateIgnoreWritesEnd(const char* file, int line);
+#endif
+
 // NOLINTBEGIN(readability-identifier-naming)
 namespace juce {
 bool dispatchNextMessageOnSystemQueue(bool);  // JUCE's own wrappers turn its loop with this.
@@ -20,6 +25,20 @@ namespace {
 
 using plugin::PluginProcessor;
 using Editor = std::unique_ptr<juce::AudioProcessorEditor>;
+
+#ifdef SINCLINE_THREAD_SANITIZER
+/// JUCE is not instrumented, so how it waits for its timer's thread to end would look like a race.
+struct Juce {
+    Juce() { juce::initialiseJuce_GUI(); }
+    ~Juce() {
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+        juce::shutdownJuce_GUI();
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    }
+};
+#else
+using Juce = juce::ScopedJuceInitialiser_GUI;
+#endif
 
 class PluginInJuce : public testing::Test {
 protected:
@@ -44,11 +63,7 @@ protected:
     }
 
 private:
-#ifdef SINCLINE_THREAD_SANITIZER
-    // JUCE is not instrumented, so how it waits for its timer's thread to end looks like a race.
-    const juce::ScopedJuceInitialiser_GUI* never_shut_down_ = new juce::ScopedJuceInitialiser_GUI;
-#endif
-    juce::ScopedJuceInitialiser_GUI juce_;
+    Juce juce_;
     juce::MemoryBlock state_;
 };
 
