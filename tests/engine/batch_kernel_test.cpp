@@ -291,6 +291,8 @@ TEST_P(EveryClipKernel, TheEndOfAVeryLongClipIsAsCleanAsItsStart) {
 }
 
 TEST_P(EveryClipKernel, HugeCallsPassTwoToThe31Samples) {
+    if (place().backend == Backend::opencl && !is_gpu(Backend::opencl))
+        GTEST_SKIP() << "it takes minutes without a real GPU";
     // Rows that overlap by all but one frame give much output from little input.
     constexpr Frames rows = 1'100, frames = 1'000'000;
     Audio<std::int8_t> input{1, frames + rows};
