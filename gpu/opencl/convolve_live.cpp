@@ -10,14 +10,16 @@ static_assert(live::unit == 64 && live::piece_bins == 32 && live::most_levels ==
                   2 * live::largest_partition == turns && sizeof(live::Term) == 12,
               "the kernels count on these");
 
-i64 floats(const float* address) {
-    return find(address).in_units_of<float>();
+/// For an address that is known to lie in the block, which saves a search.
+template <class T>
+i64 offset_in(const Block* block, const void* address) {
+    return (static_cast<const std::byte*>(address) - block->address) / i64{sizeof(T)};
 }
 
-Paths paths_of(const live::Weights& weights) {
-    return {static_cast<u64>(find(weights.terms).in_units_of<u32>()),
-            static_cast<u64>(find(weights.rows).in_units_of<u32>()),
-            static_cast<u32>(floats(weights.values) / 4), weights.indices};
+Paths paths_of(const live::Weights& weights, const Block* block) {
+    return {static_cast<u64>(offset_in<u32>(block, weights.terms)),
+            static_cast<u64>(offset_in<u32>(block, weights.rows)),
+            static_cast<u32>(offset_in<float>(block, weights.values) / 4), weights.indices};
 }
 
 class Launcher final : public live::Tasks {
@@ -48,9 +50,9 @@ public:
         const Block* weights = find(task.weights.rows).block;
         context_.run(
             queue_,
-            MultiplyTask{0, task.first_item, paths_of(task.weights), floats(task.spectra.values),
-                         floats(task.sums), task.spectra.inputs, task.outputs, task.spectra.slots,
-                         task.newest_slot, task.ages, task.size},
+            MultiplyTask{0, task.first_item, paths_of(task.weights, weights),
+                         floats(task.spectra.values), floats(task.sums), task.spectra.inputs,
+                         task.outputs, task.spectra.slots, task.newest_slot, task.ages, task.size},
             task.items(), {.b = weights, .w = weights, .x = state_});
     }
 
@@ -70,8 +72,9 @@ public:
         const Located out = locate(task.ring);
         for (u32 v = 0; v < task.voices; ++v) {
             const live::Voice& voice = task.voice[v];
+            const Block* weights = find(voice.head.rows).block;
             OutputTask part{.frames = task.frames,
-                            .head = paths_of(voice.head),
+                            .head = paths_of(voice.head, weights),
                             .out = out.audio,
                             .position = task.position,
                             .newest = task.newest,
@@ -86,7 +89,6 @@ public:
                     voice.results[level] != nullptr ? floats(voice.results[level]) : -1;
                 part.strides[level] = voice.strides[level];
             }
-            const Block* weights = find(voice.head.rows).block;
             context_.run(queue_, part, task.items(),
                          {.a = find(history.data).block,
                           .b = weights,
@@ -97,6 +99,11 @@ public:
     }
 
 private:
+    /// Into the state.
+    [[nodiscard]] i64 floats(const float* address) const {
+        return offset_in<float>(state_, address);
+    }
+
     Context& context_;
     cl_command_queue queue_;
     const Block* state_;
