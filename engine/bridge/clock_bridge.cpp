@@ -81,7 +81,7 @@ struct ClockBridge::Impl {
           scratch_shape{detail::ring_shape(
               config.channels, engine.max_input_frames(config.out_block_frames), first.type())},
           scratch{scratch_shape.bytes()},
-          fader{config.channels, std::max<Frames>(in_rate / 500, 8)} {
+          fader{config.channels, in_rate} {
         target = loop.target() + delay;
     }
 

@@ -6,12 +6,13 @@
 
 namespace sincline::detail {
 
-Fader::Fader(int channels, Frames fade_frames)
+// 2 ms: long enough not to click, and short enough to pass for a dropped packet.
+Fader::Fader(int channels, std::int64_t rate)
     : last_(channels),
       held_(channels),
-      length_{fade_frames},
-      since_loss_{fade_frames},
-      since_return_{fade_frames} {}
+      length_{std::max<Frames>(rate / 500, 8)},
+      since_loss_{length_},
+      since_return_{length_} {}
 
 void Fader::reset() noexcept {
     std::ranges::fill(last_, 0.0);

@@ -3,6 +3,7 @@
 
 #include <sincline/audio_view.hpp>
 
+#include <cstdint>
 #include <vector>
 
 namespace sincline::detail {
@@ -11,7 +12,7 @@ namespace sincline::detail {
 class Fader {
 public:
     /// [control]
-    Fader(int channels, Frames fade_frames);
+    Fader(int channels, std::int64_t rate);
 
     /// [audio] `out` holds real output. It is changed only just after a loss.
     void play(AudioView out) noexcept;

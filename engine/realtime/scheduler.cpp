@@ -9,11 +9,6 @@
 namespace sincline::detail {
 namespace {
 
-/// 2 ms: long enough not to click, and short enough to pass for a dropped packet.
-Frames fade_frames(const Chain& chain) {
-    return std::max<Frames>(chain.out_rate() / 500, 8);
-}
-
 bool is_direct(const Device& device, const EngineConfig& config) {
     return config.direct_on_cpu && device.backend() == Backend::cpu;
 }
@@ -38,7 +33,7 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
       pacer_{chain, history_.ticks(), config.pace, buffered_frames(*device, config)},
       rescue_{chain, open_device(Backend::cpu), history_, Pipeline::Feed::direct},
       rescue_queue_{open_device(Backend::cpu)->make_queue(false)},
-      fader_{history_.output().channels, fade_frames(chain)} {
+      fader_{history_.output().channels, chain.out_rate()} {
     const bool on_gpu = device->backend() != Backend::cpu;
     const auto link_to = [&](const std::shared_ptr<Device>& worker, bool resident) {
         return std::make_unique<Link>(chain, worker,

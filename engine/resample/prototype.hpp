@@ -1,6 +1,7 @@
 // The low-pass filter behind each preset, as a function of continuous time.
 #pragma once
 
+#include <sincline/audio_view.hpp>
 #include <sincline/resample_spec.hpp>
 
 #include <vector>
@@ -9,6 +10,11 @@
 #include "engine/resample/curve.hpp"
 
 namespace sincline::detail {
+
+/// What a preset's samples and taps are held in.
+[[nodiscard]] constexpr SampleType working_type(Quality quality) noexcept {
+    return quality == Quality::best ? SampleType::float64 : SampleType::float32;
+}
 
 /// Time is in frames of the lower rate, and the peak lies at 0. The stopband begins at the
 /// lower Nyquist frequency, so nothing aliases. Its area is 1.

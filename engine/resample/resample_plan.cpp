@@ -51,8 +51,7 @@ std::shared_ptr<const ResamplePlan> ResamplePlan::of(const ResampleSpec& spec) {
     return plans.get(
         {spec.in_rate, spec.out_rate, spec.quality, spec.phase, range.least, range.most}, [&] {
             return std::make_shared<const ResamplePlan>(
-                spec, Prototype::of(spec.quality, spec.phase),
-                spec.quality == Quality::best ? SampleType::float64 : SampleType::float32);
+                spec, Prototype::of(spec.quality, spec.phase), working_type(spec.quality));
         });
 }
 

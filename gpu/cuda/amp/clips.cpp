@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "engine/backend/temporary.hpp"
 #include "engine/chain/measure.hpp"
 #include "engine/core/ratio.hpp"
 #include "gpu/cuda/context.hpp"
@@ -35,10 +36,8 @@ void AmpClips::run(std::span<const amp::ClipJob> clips, cudaStream_t stream) {
     const std::int64_t warps = std::min(most_warps, amp::items_in(jobs));
 
     const PinnedPool::Lease staged = pinned_.lease(listed);
-    const auto release = [&](void* address) { bulk_.free(address, stream); };
-    const std::unique_ptr<void, decltype(release)> memory{
-        bulk_.allocate(listed + warps * stride, stream), release};
-    auto* const data = static_cast<std::byte*>(memory.get());
+    const Temporary memory{bulk_, listed + warps * stride, stream};
+    std::byte* const data = memory.data();
     for (const auto& [network, offset] : offsets) {
         const HostMemory& tiles = network->tiled.memory;
         std::memcpy(staged.data() + offset, tiles.data(), tiles.size());

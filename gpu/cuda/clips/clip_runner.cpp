@@ -1,10 +1,10 @@
 #include "gpu/cuda/clips/clip_runner.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 #include <vector>
 
+#include "engine/backend/temporary.hpp"
 #include "engine/batch/split.hpp"
 #include "engine/resample/fit.hpp"
 #include "gpu/cuda/clips/tasks.hpp"
@@ -41,9 +41,6 @@ struct Tasks {
     std::size_t offset = 0;
 };
 
-/// Freed in the stream's order.
-using Scratch = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
-
 }  // namespace
 
 class ClipRunner::Wave {
@@ -53,7 +50,7 @@ public:
           filter_{filter},
           stream_{stream},
           arithmetic_{runner.card_.arithmetic(filter.quality)},
-          type_{filter.quality == Quality::best ? SampleType::float64 : SampleType::float32} {}
+          type_{working_type(filter.quality)} {}
 
     /// Scratch memory, and a little for each tile and task, which keeps their counts in bounds.
     [[nodiscard]] std::int64_t cost(const ClipJob& job) const {
@@ -102,12 +99,6 @@ private:
 
     [[nodiscard]] std::int64_t middle_bytes(const ClipJob& job, const Method& chosen) const {
         return round_up(job.rows * chosen.middle(job).size() * sample_bytes(type_), 256);
-    }
-
-    [[nodiscard]] Scratch allocate(std::size_t bytes) const {
-        Bulk& bulk = runner_.bulk_;
-        return {static_cast<std::byte*>(bulk.allocate(std::max<std::size_t>(bytes, 1), stream_)),
-                [&bulk, stream = stream_](std::byte* address) { bulk.free(address, stream); }};
     }
 
     void add_tasks(const ClipJob& job, std::byte*& scratch, Lists& lists) const;
@@ -163,8 +154,8 @@ void ClipRunner::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists&
 }
 
 void ClipRunner::Wave::launch_all() {
-    const Scratch scratch = allocate(scratch_bytes_);
-    std::byte* next = scratch.get();
+    const Temporary scratch{runner_.bulk_, static_cast<std::size_t>(scratch_bytes_), stream_};
+    std::byte* next = scratch.data();
     Lists lists;
     for (auto& [ratio, table] : tables_) {
         const Tiling& tiling = table.tiling;
@@ -179,8 +170,8 @@ void ClipRunner::Wave::launch_all() {
     lists.for_each([&]<class Task>(Tasks<Task>& list) {
         std::ranges::copy(list.tasks, reinterpret_cast<Task*>(staged.data() + list.offset));
     });
-    const Scratch tasks = allocate(bytes);
-    staged.upload(tasks.get(), bytes, stream_);
+    const Temporary tasks{runner_.bulk_, bytes, stream_};
+    staged.upload(tasks.data(), bytes, stream_);
 
     const Curve filter = runner_.curve(Prototype::of(filter_.quality, filter_.phase));
     const bool wide = type_ == SampleType::float64;
@@ -189,7 +180,7 @@ void ClipRunner::Wave::launch_all() {
     const int blocks = BridgeTask::resident_blocks * runner_.context_.multiprocessors();
     const auto start = [&]<class Task>(const Tasks<Task>& list, auto... arguments) {
         if (list.tiles == 0) return;
-        launch(TaskList<Task>{reinterpret_cast<const Task*>(tasks.get() + list.offset),
+        launch(TaskList<Task>{reinterpret_cast<const Task*>(tasks.data() + list.offset),
                               static_cast<std::uint32_t>(list.tasks.size()), list.tiles},
                arguments..., stream_);
         check(cudaGetLastError(), "launching a batch");

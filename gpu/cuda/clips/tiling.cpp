@@ -14,13 +14,9 @@ constexpr int most_table_taps = 1 << 20;
 constexpr int most_phases = 1280;
 constexpr int most_advance = 2048;
 
-int parts(int whole, int part) {
-    return (whole + part - 1) / part;
-}
-
 void pad(Tiling& tiling, Arithmetic arithmetic) {
     const int lanes = arithmetic == Arithmetic::plain_double ? 2 : 4;  // in 16 bytes
-    int vectors = parts(tiling.advance, lanes);
+    int vectors = divide_up(tiling.advance, lanes);
     // Two periods that load together must lie 64 bytes apart, modulo 128. Plain code loads four.
     if (vectors % (arithmetic == Arithmetic::tensor ? 8 : 2) == 0) ++vectors;
     tiling.padded = vectors * lanes;
@@ -45,7 +41,7 @@ std::optional<Tiling> find_tiling(const Fraction& ratio, ClipFilter filter, Arit
     const double stretch = std::max(1.0, static_cast<double>(tiling.down) / tiling.up);
     tiling.behind = static_cast<int>(std::ceil(prototype.trail() * stretch)) - 1;
     const int window = tiling.behind + 1 + static_cast<int>(std::ceil(prototype.lead() * stretch));
-    const int band = window + parts((Tiling::group_phases - 1) * tiling.down, tiling.up);
+    const int band = window + divide_up((Tiling::group_phases - 1) * tiling.down, tiling.up);
     const int room = shared_bytes / (arithmetic == Arithmetic::plain_double ? 8 : 4);
     const auto depths =
         arithmetic == Arithmetic::tensor ? std::array{8, 7, 4, 2} : std::array{4, 2, 1, 0};
@@ -57,11 +53,11 @@ std::optional<Tiling> find_tiling(const Fraction& ratio, ClipFilter filter, Arit
         if (repeats * tiling.up == tiling.phases) continue;
         tiling.phases = repeats * tiling.up;
         tiling.advance = repeats * tiling.down;
-        tiling.groups = parts(tiling.phases, Tiling::group_phases);
+        tiling.groups = divide_up(tiling.phases, Tiling::group_phases);
         pad(tiling, arithmetic);
-        const int padding = parts(band, tiling.advance) * (tiling.padded - tiling.advance);
-        tiling.steps = parts(band + padding + 3, Tiling::chunk_taps / 2);
-        tiling.chunks = parts(tiling.steps, 2);
+        const int padding = divide_up(band, tiling.advance) * (tiling.padded - tiling.advance);
+        tiling.steps = divide_up(band + padding + 3, Tiling::chunk_taps / 2);
+        tiling.chunks = divide_up(tiling.steps, 2);
         if (std::int64_t{tiling.groups} * tiling.chunks > most_table_taps / 512) continue;
         const int tail = tiling.first_slot(tiling.groups - 1) + tiling.chunks * Tiling::chunk_taps;
         for (const int depth : depths) {

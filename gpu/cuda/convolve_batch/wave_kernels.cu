@@ -3,6 +3,7 @@
 #include <cstring>
 #include <memory>
 
+#include "engine/backend/temporary.hpp"
 #include "engine/core/ratio.hpp"
 #include "gpu/cuda/clips/find_task.cuh"
 #include "gpu/cuda/convolve_batch/tiles.hpp"
@@ -70,39 +71,34 @@ std::size_t bytes_of(const std::vector<Item>& items) {
 
 }  // namespace
 
-/// Device memory for some lists and some room after them, which is freed in the stream's order.
+/// Device memory for some lists and some room after them.
 class WaveKernels::Lists {
 public:
     Lists(WaveKernels& owner, std::size_t list_bytes, std::size_t room_bytes, cudaStream_t stream)
-        : bulk_{owner.bulk_},
-          stream_{stream},
+        : stream_{stream},
           staged_{owner.pinned_.lease(list_bytes)},
-          data_{static_cast<std::byte*>(bulk_.allocate(list_bytes + room_bytes, stream))} {}
-    ~Lists() { bulk_.free(data_, stream_); }
-    Lists(const Lists&) = delete;
-    Lists& operator=(const Lists&) = delete;
+          memory_{owner.bulk_, list_bytes + room_bytes, stream} {}
 
     template <class Item>
     TaskList<Item> add(const std::vector<Item>& items, std::uint32_t tiles) {
         if (!items.empty()) {
             std::memcpy(staged_.data() + used_, items.data(), items.size() * sizeof(Item));
         }
-        const auto* first = reinterpret_cast<const Item*>(data_ + used_);
+        const auto* first = reinterpret_cast<const Item*>(memory_.data() + used_);
         used_ += bytes_of(items);
         return {first, static_cast<std::uint32_t>(items.size()), tiles};
     }
 
     /// Returns the room.
     void* upload() {
-        staged_.upload(data_, used_, stream_);
-        return data_ + used_;
+        staged_.upload(memory_.data(), used_, stream_);
+        return memory_.data() + used_;
     }
 
 private:
-    Bulk& bulk_;
     cudaStream_t stream_;
     PinnedPool::Lease staged_;
-    std::byte* data_;
+    Temporary memory_;
     std::size_t used_ = 0;
 };
 

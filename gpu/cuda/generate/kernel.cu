@@ -1,5 +1,6 @@
 #include "gpu/cuda/generate/kernel.hpp"
 
+#include "engine/backend/temporary.hpp"
 #include "gpu/cuda/context.hpp"
 #include "gpu/cuda/generate/block.cuh"
 
@@ -194,10 +195,8 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
 
     if (launch.at.end() > shared_bytes_) {
         const std::size_t blocks = std::min(packs, multiprocessors_);
-        const auto release = [&](void* address) { bulk_.free(address, stream); };
-        const std::unique_ptr<void, decltype(release)> memory{
-            bulk_.allocate(blocks * launch.at.end(), stream), release};
-        launch.spill = static_cast<std::byte*>(memory.get());
+        const Temporary memory{bulk_, blocks * launch.at.end(), stream};
+        launch.spill = memory.data();
         for (int pack = 0; pack < packs; pack += multiprocessors_) {
             launch.first_voice = pack * pack_voices;
             run(Way::spilled, std::min(packs - pack, multiprocessors_));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/core/ratio.hpp"
+
 namespace sincline::detail::cuda::wavenet {
 namespace {
 
@@ -150,7 +152,7 @@ __global__ void __launch_bounds__(threads)
 }
 
 unsigned parts(std::int64_t count, int each) {
-    return static_cast<unsigned>((count + each - 1) / each);
+    return static_cast<unsigned>(divide_up(count, each));
 }
 
 }  // namespace
