@@ -21,6 +21,7 @@ add_library(sincline STATIC
   array/array.cpp
   array/dlpack.cpp
   array/location.cpp
+  array/parking.cpp
   array/pinned_pool.cpp
   array/storage.cpp
   backend/cpu_bulk.cpp

@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "engine/array/parking.hpp"
+
 namespace sincline::detail {
 
 Storage::Storage(std::shared_ptr<Bulk> bulk, std::size_t bytes, StreamHandle stream)
@@ -32,15 +34,19 @@ Storage::Storage(std::shared_ptr<Bulk> bulk, std::size_t bytes, StreamHandle str
 }
 
 Storage::~Storage() {
-    if (!owned_) return;
     try {
-        // A per-thread stream's handle means another stream on another thread.
-        if (ready_) bulk_->follow(*ready_, stream_);
-        for (StreamHandle other : other_streams_) bulk_->follow(*bulk_->fence(other), stream_);
+        if (owned_) {
+            // A per-thread stream's handle means another stream on another thread.
+            if (ready_) bulk_->follow(*ready_, stream_);
+            for (StreamHandle other : other_streams_) bulk_->follow(*bulk_->fence(other), stream_);
+            bulk_->free(data_, stream_);
+        }
+        if (bulk_->is_host() || bulk_.use_count() > 1) return;
+        if (owned_) seal();
+        if (ready_) park(std::move(bulk_), std::move(ready_));
     } catch (const std::exception&) {
         return;  // Better lost than freed while in use.
     }
-    bulk_->free(data_, stream_);
 }
 
 void Storage::use_on(StreamHandle stream) {

@@ -105,6 +105,9 @@ public:
     /// back end supports.
     virtual void amplify(std::span<const amp::ClipJob> jobs, int threads, StreamHandle stream) = 0;
 
+    /// Does now whatever would hold up the first advance() of rings of this type. It may wait.
+    virtual void prepare_to_advance(SampleType /*ring_type*/) {}
+
     /// All that the job points to lies on the device.
     virtual void advance(const BankJob& job, int threads, StreamHandle stream) = 0;
 

@@ -2,6 +2,7 @@
 #include <string>
 #include <tuple>
 
+#include "engine/array/parking.hpp"
 #include "engine/backend/bulk.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
@@ -66,9 +67,12 @@ std::shared_ptr<detail::Device> detail::open_device(Backend backend, int index) 
 std::shared_ptr<detail::Bulk> detail::open_bulk(Location location) {
     static SharedCache<std::tuple<Backend, int, int>, Bulk> open;
     if (location.backend == Backend::cpu) return open.get({Backend::cpu, 0, 0}, make_cpu_bulk);
-    if (location.backend == Backend::opencl) return open_opencl_bulk(location.device);
-    return open.get({location.backend, location.device, fork_generation()},
-                    [&] { return make_cuda_bulk(location.device); });
+    auto bulk = location.backend == Backend::opencl
+                    ? open_opencl_bulk(location.device)
+                    : open.get({location.backend, location.device, fork_generation()},
+                               [&] { return make_cuda_bulk(location.device); });
+    clear_parked();  // afterwards, since this may be one of them
+    return bulk;
 }
 
 }  // namespace sincline

@@ -14,6 +14,7 @@
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/resample/prototype.hpp"
 
 namespace sincline {
 
@@ -45,7 +46,9 @@ std::string describe(const ResampleSpec& spec) {
 
 struct StreamBank::Impl {
     Impl(std::shared_ptr<Bulk> opened, const BankConfig& given)
-        : config{given}, bulk{std::move(opened)}, pinned{*bulk}, roster{bulk, pinned, config} {}
+        : config{given}, bulk{std::move(opened)}, pinned{*bulk}, roster{bulk, pinned, config} {
+        bulk->prepare_to_advance(working_type(config.quality));
+    }
     Impl(const Impl&) = delete;
     Impl& operator=(const Impl&) = delete;
 
@@ -108,8 +111,7 @@ struct StreamBank::Impl {
             job.result = (to_host ? on_device : *result).data();
             job.width = sizes.width;
             job.result_type = config.type;
-            job.ring_type =
-                config.quality == Quality::best ? SampleType::float64 : SampleType::float32;
+            job.ring_type = working_type(config.quality);
             bulk->advance(job, threads, stream);
         }
         last_step = bulk->fence(stream);

@@ -111,6 +111,11 @@ public:
         opencl::amplify(on(stream), jobs);
     }
 
+    void prepare_to_advance(SampleType ring_type) override {
+        for (const Family family : {Family::move, Family::filter})
+            context_.prepare(family, numbers_of(ring_type));
+    }
+
     void advance(const BankJob& job, int, StreamHandle stream) override {
         opencl::advance(on(stream), job);
     }

@@ -48,14 +48,12 @@ std::vector<double> cubics(const ClipMethod& method) {
 ClipMethod::ClipMethod(const Fraction& ratio, ClipFilter of)
     : filter{of},
       prototype{Prototype::of(of.quality, of.phase)},
-      type{of.quality == Quality::best ? SampleType::float64 : SampleType::float32},
+      type{working_type(of.quality)},
       step{ratio.step()},
       scale{1 / std::max(step.to_double(), 1.0)},
       behind{static_cast<i64>(std::ceil(prototype.trail() / scale))},
       taps{behind + static_cast<i64>(std::ceil(prototype.lead() / scale))} {
-    // The product sums plainly, and more floats than this would miss `high`.
-    const i64 most_taps = type == SampleType::float64 ? 4096 : 1280;
-    if (ratio.up > 1024 || taps > most_taps) return;
+    if (ratio.up > 1024 || taps > 4096) return;
     // A period is repeated until it gives neighbouring items the same input to read.
     const auto up = static_cast<i64>(ratio.up), repeats = divide_up(128, up);
     period = repeats * up;

@@ -17,6 +17,11 @@ struct ClipMethod {
 
     [[nodiscard]] FrameRange input_needed(FrameRange output) const noexcept;
 
+    /// One plain sum of more floats would miss `high`.
+    [[nodiscard]] bool in_runs() const noexcept {
+        return type == SampleType::float32 && window > 608;
+    }
+
     /// The filter's cubics, for each frame of the lower rate and in all.
     [[nodiscard]] int density() const noexcept { return type == SampleType::float64 ? 256 : 32; }
     [[nodiscard]] i64 cubics() const noexcept;

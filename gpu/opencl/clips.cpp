@@ -102,6 +102,7 @@ private:
         const Numbers numbers = numbers_of(jobs_[0].second.method.type);
         spreads_.launch(stream_, numbers);
         products_.launch(stream_, numbers);
+        long_products_.launch(stream_, numbers);
         interpolations_.launch(stream_, numbers);
         stream_.context.pool().hold({tables.begin(), tables.end()}, stream_.queue);
     }
@@ -125,11 +126,18 @@ private:
         const Span frames = span_of(job.out.frames);
         if (method.period != 0) {
             tiles = divide_up(spread.periods * method.octets, tile_items);
-            products_.add({0, narrow(spread.periods), columns(tiles), out.audio, frames,
-                           spread.first_output, narrow(method.period), narrow(method.period_inputs),
-                           narrow(method.octets), narrow(method.window)},
-                          spread.bundles * tiles, bindings);
-            return;
+            const ProductTask task{.periods = narrow(spread.periods),
+                                   .columns = columns(tiles),
+                                   .out = out.audio,
+                                   .frames = frames,
+                                   .first_output = spread.first_output,
+                                   .period = narrow(method.period),
+                                   .period_inputs = narrow(method.period_inputs),
+                                   .octets = narrow(method.octets),
+                                   .window = narrow(method.window)};
+            if (method.in_runs())
+                return long_products_.add({task}, spread.bundles * tiles, bindings);
+            return products_.add(task, spread.bundles * tiles, bindings);
         }
         const auto in_cubics = [&](double time) {
             return std::llround(std::ldexp(time * method.density(), cubic_bits));
@@ -160,6 +168,7 @@ private:
     TaskList<MoveTask> moves_;
     TaskList<SpreadTask> spreads_;
     TaskList<ProductTask> products_;
+    TaskList<LongProductTask> long_products_;
     TaskList<InterpolateTask> interpolations_;
 };
 

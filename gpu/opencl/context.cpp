@@ -70,7 +70,11 @@ std::shared_ptr<Context> Context::open(int number) {
 std::shared_ptr<Context> Context::add(cl_device_id device, cl_command_queue queue,
                                       const Settings& settings) {
     static std::atomic<int> next{first_own_number};
-    auto made = std::make_shared<Context>(next++, device, queue, settings);
+    // One whose work does not end is better lost than freed while in use.
+    const auto close = [](Context* context) {
+        if (context->pool().trim(true)) delete context;
+    };
+    std::shared_ptr<Context> made{new Context{next++, device, queue, settings}, close};
     const std::scoped_lock lock{cache_mutex()};
     std::erase_if(contexts().added, [](const auto& entry) { return entry.second.expired(); });
     contexts().added[made->number()] = made;

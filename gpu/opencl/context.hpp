@@ -29,7 +29,7 @@ public:
                                                       const Settings& settings);
 
     Context(int number, cl_device_id device, cl_command_queue queue, const Settings& settings);
-    ~Context() { pool_.trim(true); }
+    ~Context() = default;
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
 

@@ -123,11 +123,15 @@ std::vector<cl_device_id> all_devices() {
               "listing devices");
     }
     if (devices.empty()) unavailable("no OpenCL driver has a device");
-    std::vector<cl_device_id> gpus, others;
-    std::ranges::partition_copy(devices, std::back_inserter(gpus), std::back_inserter(others),
-                                is_a_gpu);
-    gpus.insert(gpus.end(), others.begin(), others.end());
-    return gpus;
+    // Device 0 is everyone's default, and an old driver often lists the same card as a new one.
+    std::vector<cl_device_id> ranked[3];
+    for (cl_device_id device : devices) {
+        const Limits limits{device, {}};
+        ranked[limits.unfit != nullptr ? 2 : limits.is_gpu ? 0 : 1].push_back(device);
+    }
+    devices.clear();
+    for (const auto& rank : ranked) devices.insert(devices.end(), rank.begin(), rank.end());
+    return devices;
 }
 
 cl_device_id device_at(int index) {

@@ -44,8 +44,8 @@ struct Limits {
     std::int64_t units = 0;
 };
 
-/// [control] Of every platform, with the GPUs first. Throws a BackendError that says why there is
-/// none.
+/// [control] Of every platform, with the GPUs first and the unfit last. Throws a BackendError that
+/// says why there is none.
 [[nodiscard]] std::vector<cl_device_id> all_devices();
 
 /// [control] Throws BackendError if there is no such one.

@@ -190,16 +190,16 @@ void Pool::free_down_to(std::size_t count, std::size_t bytes) {
     }
 }
 
-void Pool::trim(bool wait) noexcept try {
-    if (!usable()) return;
+bool Pool::trim(bool wait) noexcept try {
+    if (!usable()) return true;
     const auto try_to_empty = [&] {
         const std::scoped_lock lock{mutex_};
         free_down_to(0, 0);
         return idle_.empty() && held_.empty();
     };
-    wait_until(try_to_empty, std::chrono::seconds{wait ? 10 : 0});
+    return wait_until(try_to_empty, std::chrono::seconds{wait ? 10 : 0});
 } catch (const std::exception&) {
-    return;
+    return false;
 }
 
 }  // namespace sincline::detail::opencl

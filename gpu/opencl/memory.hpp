@@ -65,8 +65,9 @@ public:
     /// Keeps these alive until all that the queue holds so far is over.
     void hold(std::vector<std::shared_ptr<Block>> blocks, cl_command_queue queue);
 
-    /// Frees all that is idle. With `wait`, also what will be once its work is over.
-    void trim(bool wait) noexcept;
+    /// Frees all that is idle. With `wait`, also what will be once its work is over, for up to
+    /// 10 s. Returns whether nothing is left.
+    bool trim(bool wait) noexcept;
 
     /// The most that one image of floats can hold, or without images, one buffer.
     [[nodiscard]] std::int64_t tile_bytes() const noexcept;

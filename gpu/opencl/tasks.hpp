@@ -18,6 +18,9 @@ using u64 = std::uint64_t;
 
 #include "gpu/opencl/kernels/tasks.h"
 
+/// The same task, summed in runs.
+struct LongProductTask : ProductTask {};
+
 /// What one work group takes, whatever its size.
 inline constexpr int tile_items = 256, moved_frames = 1024, spread_texels = 2048;
 inline constexpr int piece_bits = 40, cubic_bits = 44;
@@ -49,7 +52,8 @@ inline constexpr int kernel_of = -1;
     KERNEL(8, output, convolve, OutputTask)    \
     KERNEL(9, sum_spectra, convolve, SumTask)  \
     KERNEL(10, flag, convolve, FlagTask)       \
-    KERNEL(11, amp, amp, AmpTask)
+    KERNEL(11, amp, amp, AmpTask)              \
+    KERNEL(12, long_product, clips, LongProductTask)
 #define SINCLINE_NUMBER(number, name, family, Task) template <> inline constexpr int kernel_of<Task> = number;
 #define SINCLINE_DESCRIBE(number, name, family, Task) {#name, Family::family, sizeof(Task)},
 SINCLINE_OPENCL_KERNELS(SINCLINE_NUMBER)

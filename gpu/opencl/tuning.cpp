@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 
 #include "engine/amp/program.hpp"
 #include "engine/core/wait.hpp"
@@ -165,10 +166,17 @@ Tuning tune(Context& context, Family family, Numbers numbers, bool has_images) {
     const Probe probe{context, family, numbers};
     Tuning best = choices[0];
     double least = HUGE_VAL;
+    std::exception_ptr failure;
     for (const Tuning choice : choices) {
-        if (const double seconds = probe.seconds(choice); seconds < least)
-            least = seconds, best = choice;
+        // A driver that refuses one choice may well take another.
+        try {
+            if (const double seconds = probe.seconds(choice); seconds < least)
+                least = seconds, best = choice;
+        } catch (const DriverError&) {
+            failure = std::current_exception();
+        }
     }
+    if (least == HUGE_VAL) std::rethrow_exception(failure);
     write_cached(key, name_of(best));
     return best;
 }

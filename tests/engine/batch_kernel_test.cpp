@@ -102,6 +102,17 @@ TEST_P(EveryClipKernel, PresetsKeepTheirLimitsAtEveryLevel) {
     }
 }
 
+TEST_P(EveryClipKernel, PresetsKeepTheirLimitsWithLongFilters) {
+    for (const Frames in_rate : {26'000, 32'000, 44'100, 48'000, 96'000, 160'000, 384'000}) {
+        const ResampleSpec spec{in_rate, 8'000};
+        const Grade got = grade(spec, 4'000, [&](const Audio<double>& input) {
+            const Clip clip{view_of(input), rates(spec)};
+            return fetch<double>(resampler().run({&clip, 1})[0]);
+        });
+        EXPECT_LT(got.junk_db, junk_limit_db(spec.quality)) << describe(spec);
+    }
+}
+
 TEST_P(EveryClipKernel, AnyRangeEqualsThatSliceOfTheWhole) {
     std::mt19937 random{5};
     // A level that keeps changing, so that a scale taken from the wrong stretch would show.

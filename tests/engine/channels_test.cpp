@@ -142,6 +142,13 @@ TEST_P(EveryClipKernel, ChannelsAreResampledAlikeInBatchesAndBanks) {
     }
 }
 
+TEST_P(EveryClipKernel, ChannelsAreResampledAlikeByALongFilter) {
+    const auto input = noise<double>(channel_counts.back(), 100);
+    const Clip clip{placed(input), Rates{4, 1}};
+    const Array result = resampler().run({&clip, 1}, {.type = SampleType::float32})[0];
+    EXPECT_LT(error_db(fetch<float>(result), reference({4, 1}, input)), -120);
+}
+
 TEST_P(EveryClipKernel, ChannelsAreConvolvedAndAmplifiedAlikeInBatches) {
     for (const int channels : channel_counts) {
         SCOPED_TRACE(channels);

@@ -1,4 +1,5 @@
 // What only OpenCL has: devices with less to offer, failures, the cache, and a caller's own queue.
+#include <dlfcn.h>
 #include <dlpack/dlpack.h>
 #include <gmock/gmock.h>
 #include <sincline/sincline.h>
@@ -14,6 +15,7 @@
 
 #include "engine/access.hpp"
 #include "engine/chain/pipeline.hpp"
+#include "engine/core/wait.hpp"
 #include "engine/resample/resample_plan.hpp"
 #include "gpu/opencl/context.hpp"
 #include "tests/support/amp_models.hpp"
@@ -37,10 +39,11 @@ constexpr Rates rates{44'100, 48'000};
 /// How the driver is made to behave, and what it has been asked for.
 struct Driver {
     cl::Api real;
-    bool no_doubles = false, no_images = false;
+    bool no_doubles = false, no_images = false, no_fma = false;
     cl_device_type type = 0;
+    std::size_t largest_group = SIZE_MAX;  ///< That it will launch, whatever it claims.
     std::atomic<bool> no_compiler{false}, no_memory{false}, lost{false}, fails_late{false};
-    std::atomic<int> images{0}, compilations{0}, launches{0};
+    std::atomic<int> images{0}, compilations{0}, builds{0}, launches{0};
     std::atomic<std::size_t> largest_image{0};
 };
 
@@ -51,12 +54,29 @@ cl_int device_info(cl_device_id device, cl_device_info what, std::size_t size, v
     const cl_int code = driver->real.clGetDeviceInfo(device, what, size, value, needed);
     if (value == nullptr) return code;
     if ((what == CL_DEVICE_EXTENSIONS && driver->no_doubles) ||
+        (what == CL_DEVICE_SINGLE_FP_CONFIG && driver->no_fma) ||
         (what == CL_DEVICE_IMAGE_SUPPORT && driver->no_images))
         std::memset(value, 0, size);
     if (what == CL_DEVICE_TYPE && driver->type != 0)
         *static_cast<cl_device_type*>(value) = driver->type;
     return code;
 }
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+/// Takes the place of the usual one while it lives.
+struct EmptyCache {
+    EmptyCache() { setenv("SINCLINE_CACHE_DIR", folder.c_str(), 1); }
+    ~EmptyCache() {
+        setenv("SINCLINE_CACHE_DIR", usual.c_str(), 1);
+        std::error_code ignored;
+        fs::remove_all(folder, ignored);
+    }
+
+    const std::string usual = std::getenv("SINCLINE_CACHE_DIR");
+    const fs::path folder =
+        fs::path{testing::TempDir()} / ("sincline-cache-" + std::to_string(getpid()));
+};
+// NOLINTEND(concurrency-mt-unsafe)
 
 class OpenCl : public testing::Test {
 protected:
@@ -74,6 +94,7 @@ protected:
             return driver->real.clCreateProgramWithSource(context, count, texts, sizes, code);
         };
         api.clBuildProgram = [](auto... arguments) {
+            ++driver->builds;
             return driver->no_compiler ? CL_BUILD_PROGRAM_FAILURE
                                        : driver->real.clBuildProgram(arguments...);
         };
@@ -98,8 +119,10 @@ protected:
         };
         api.clEnqueueNDRangeKernel = [](auto... arguments) {
             ++driver->launches;
-            return driver->lost ? CL_OUT_OF_RESOURCES
-                                : driver->real.clEnqueueNDRangeKernel(arguments...);
+            const std::size_t group = *std::get<5>(std::tie(arguments...));
+            return driver->lost || group > driver->largest_group
+                       ? CL_OUT_OF_RESOURCES
+                       : driver->real.clEnqueueNDRangeKernel(arguments...);
         };
     }
 
@@ -178,6 +201,88 @@ TEST_F(OpenCl, WithoutImagesItUsesBuffers) {
     EXPECT_THAT(list_devices().back().detail, HasSubstr("no images"));
 }
 
+TEST_F(OpenCl, WithoutFusedMultiplyAddsItKeepsItsLimits) {
+    driver->no_fma = true;
+    const OpenClDevice device{0};
+    for (const Frames in_rate : {48'000, 96'000}) {
+        const Grade got = grade({in_rate, 16'000}, 4'000, [&](const Audio<double>& input) {
+            return batch_on(device, input, {static_cast<double>(in_rate), 16'000});
+        });
+        EXPECT_LT(got.junk_db, junk_limit_db(Quality::high)) << in_rate;
+    }
+}
+
+TEST_F(OpenCl, AnOldDriversDeviceComesLast) {
+    static cl_device_id real = cl::device_at(0);
+    static auto* const old = reinterpret_cast<cl_device_id>(&driver);
+    cl::api().clGetDeviceIDs = [](cl_platform_id, cl_device_type, cl_uint, cl_device_id* ids,
+                                  cl_uint* count) {
+        if (count != nullptr) *count = 2;
+        if (ids != nullptr) ids[0] = old, ids[1] = real;
+        return CL_SUCCESS;
+    };
+    cl::api().clGetDeviceInfo = [](cl_device_id id, cl_device_info what, std::size_t size,
+                                   void* value, std::size_t* needed) {
+        const cl_int code = device_info(real, what, size, value, needed);
+        if (id == old && what == CL_DEVICE_VERSION && value != nullptr)
+            std::ranges::copy_n("OpenCL 1.1", 10, static_cast<char*>(value));
+        return code;
+    };
+    EXPECT_EQ(cl::all_devices().front(), real);
+    EXPECT_THAT(list_devices().back().detail, HasSubstr("older than OpenCL 1.2"));
+}
+
+TEST_F(OpenCl, AChoiceThatTheDriverRefusesIsPassedOver) {
+    const EmptyCache cache;
+    driver->largest_group = 64;
+    expect_a_stream_to_work(OpenClDevice{0});
+}
+
+TEST_F(OpenCl, ABankLoadsItsKernelsBeforeItsFirstStep) {
+    const OpenClDevice device{0};
+    StreamBank bank{{.location = device.location()}};
+    const StreamId id = bank.add({8'000});
+    const int builds = driver->builds;
+    ASSERT_GT(builds, 0);
+    bank.mark_lost(id, 160);
+    bank.step().audio.wait();
+    EXPECT_EQ(driver->builds, builds);
+}
+
+TEST_F(OpenCl, TheLastResultGoesWithoutWaitingForAQueueThatIsHeldUp) {
+    void* loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+    const auto make_gate =
+        reinterpret_cast<decltype(&clCreateUserEvent)>(dlsym(loader, "clCreateUserEvent"));
+    const auto open_gate =
+        reinterpret_cast<decltype(&clSetUserEventStatus)>(dlsym(loader, "clSetUserEventStatus"));
+    std::optional<OpenClDevice> device{std::in_place, 0};
+    auto* queue = static_cast<cl_command_queue>(device->queue());
+    const std::weak_ptr context = cl::Context::open(device->location().device);
+    const auto gate = cl::create("", make_gate, context.lock()->handle());
+    const auto input = noise(1, 2'000);
+    const Clip copy{view_of(input), Scale{1}};
+    Array placed = BatchResampler{}.run({&copy, 1}, {.location = device->location()})[0];
+    // Two, so that their list is still to be copied too.
+    const Clip clips[] = {{placed.view(), rates}, {placed.view(), rates}};
+    BatchResampler{}.run(clips)[0].wait();
+
+    cl::follow(gate.get(), queue);
+    Array result = BatchResampler{}.run(clips)[0];
+    placed.release();
+    const auto end = cl::mark(queue);
+    device.reset();
+    result.release();
+    EXPECT_FALSE(context.expired());
+    open_gate(gate.get(), CL_COMPLETE);
+    cl::wait_for(end.get());
+    EXPECT_TRUE(detail::wait_until(
+        [&] {
+            static_cast<void>(detail::open_bulk({Backend::opencl}));
+            return context.expired();
+        },
+        std::chrono::seconds{30}));
+}
+
 TEST_F(OpenCl, WithoutDoublesOnlyBestIsRefused) {
     driver->no_doubles = true;
     const OpenClDevice device{0};
@@ -185,8 +290,8 @@ TEST_F(OpenCl, WithoutDoublesOnlyBestIsRefused) {
     const auto by_name = ThrowsMessage<BackendError>(HasSubstr("`best` needs doubles"));
     EXPECT_THAT([&] { return stream_on(device, {3, 2, Quality::best}); }, by_name);
     EXPECT_THAT([&] { return batch_on(device, input, rates, Quality::best); }, by_name);
-    StreamBank bank{{.quality = Quality::best, .location = device.location()}};
-    EXPECT_THAT([&] { return bank.add({8'000}); }, by_name);
+    const BankConfig best{.quality = Quality::best, .location = device.location()};
+    EXPECT_THAT([&] { return StreamBank{best}; }, by_name);
     EXPECT_LT(error_db(batch_on(device, input), reference(spec, input)), -120);
     EXPECT_TRUE(same_bits(batch_on(device, input, {5, 5}), input));
 }
@@ -303,12 +408,9 @@ TEST_F(OpenCl, HalfWeightsSoundNearlyTheSame) {
     }
 }
 
-// NOLINTBEGIN(concurrency-mt-unsafe)
 TEST_F(OpenCl, TheCacheSavesWorkAndItsDamageIsHarmless) {
-    const std::string usual = std::getenv("SINCLINE_CACHE_DIR");
-    const fs::path folder =
-        fs::path{testing::TempDir()} / ("sincline-cache-" + std::to_string(getpid()));
-    setenv("SINCLINE_CACHE_DIR", folder.c_str(), 1);
+    const EmptyCache cache;
+    const fs::path& folder = cache.folder;
     const auto open = [] {
         driver->compilations = driver->launches = 0;
         expect_a_stream_to_work(OpenClDevice{0});
@@ -330,10 +432,7 @@ TEST_F(OpenCl, TheCacheSavesWorkAndItsDamageIsHarmless) {
     fs::remove_all(folder);
     std::ofstream{folder} << "in the way";
     EXPECT_EQ(open().first, cold.first);
-    fs::remove(folder);
-    setenv("SINCLINE_CACHE_DIR", usual.c_str(), 1);
 }
-// NOLINTEND(concurrency-mt-unsafe)
 
 TEST_F(OpenCl, ResultsStayOnTheCallersOwnContextAndQueue) {
     const cl::Api& api = cl::api();

@@ -109,7 +109,8 @@ Grade grade(const ResampleSpec& spec, Frames length,
     const auto lower = static_cast<double>(std::min(spec.in_rate, spec.out_rate));
     const double edge = preset(spec.quality).passband;
     std::vector<double> frequencies;
-    for (const double share : {0.02, 0.31, 0.77, edge, 1.001, 1.004, 1.011, 1.93}) {
+    // At a round share, rounding repeats with the tone, and does not average out.
+    for (const double share : {0.02, 0.31, 0.5, 0.77, edge, 1.001, 1.004, 1.011, 1.93}) {
         if (share * lower < in_rate) frequencies.push_back(share * lower / 2 / in_rate);
     }
     const auto frames = static_cast<Frames>(static_cast<double>(length) * in_rate / lower);

@@ -34,8 +34,9 @@ KERNEL(spread, SpreadTask) {
 
 // Each item goes through its window in rotation, from a multiple of the window's length. Then
 // neighbours read the same input at the same time, and their taps lie side by side.
-KERNEL(product, ProductTask) {
-    TAKE(ProductTask);
+// With `in_runs` it keeps a second set of sums, which takes twice the registers.
+void multiply_tile(struct ProductTask task, uint group, SOURCE a, SOURCE b, global uchar* w,
+                   bool in_runs) {
     const struct Columns columns = task.columns;
     const uint bundle = group / columns.tiles;
     FOR_TILE(item, group % columns.tiles, task.periods * task.octets) {
@@ -43,7 +44,7 @@ KERNEL(product, ProductTask) {
         const uint begin = 8 * octet * task.period_inputs / task.period, wrap = begin % task.window;
         const uint input = columns.first_texel + 2 * (bundle * columns.frames +
                                                       period * task.period_inputs + begin - wrap);
-        real8 sums[8] = {0, 0, 0, 0, 0, 0, 0, 0};
+        real8 sums[8] = {0, 0, 0, 0, 0, 0, 0, 0}, earlier[8] = {0, 0, 0, 0, 0, 0, 0, 0};
         // Two at a time. Some compilers would print a warning if a pragma asked them for that.
         for (uint pair = 0; pair < task.window; pair += 2) {
 #pragma unroll
@@ -59,6 +60,14 @@ KERNEL(product, ProductTask) {
                     sums[4 + lane] = MAD((real8)lane_of(high, lane), h, sums[4 + lane]);
                 }
             }
+            if (in_runs && pair % 64 == 62) {
+#pragma unroll
+                for (int i = 0; i < 8; ++i) earlier[i] += sums[i], sums[i] = 0;
+            }
+        }
+        if (in_runs) {
+#pragma unroll
+            for (int i = 0; i < 8; ++i) sums[i] += earlier[i];
         }
         const uint outputs = min(8U, task.period - 8 * octet);
         for (uint column = 8 * bundle; column < min(8 * bundle + 8, columns.count); ++column) {
@@ -88,6 +97,16 @@ KERNEL(product, ProductTask) {
             }
         }
     }
+}
+
+KERNEL(product, ProductTask) {
+    TAKE(ProductTask);
+    multiply_tile(task, group, a, b, w, false);
+}
+
+KERNEL(long_product, ProductTask) {
+    TAKE(ProductTask);
+    multiply_tile(task, group, a, b, w, true);
 }
 
 KERNEL(interpolate, InterpolateTask) {
