@@ -13,6 +13,12 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// The quote that closes the one at `at`, or a place past the text.
+std::size_t string_end(std::string_view text, std::size_t at) {
+    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    return at;
+}
+
 /// A document takes many times the memory of its text, so this counts first. It also turns line
 /// ends and tabs into spaces, since the parser's errors would quote each as eight bytes.
 std::string screened(std::string_view source) {
@@ -33,10 +39,29 @@ std::string screened(std::string_view source) {
                 require_within(++depth, limits::json_depth, "levels of JSON nesting");
                 continue;
             }
-            for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+            i = string_end(text, i);
         }
     }
     return text;
+}
+
+/// Python writes these words, which JSON lacks. They become a number that no float holds, so they
+/// are refused by name where one is needed, and are harmless in what is ignored.
+std::string without_words(std::string text) {
+    if (text.find("NaN") == text.npos && text.find("Infinity") == text.npos) return text;
+    std::string mended;
+    mended.reserve(text.size());
+    for (std::string_view rest = text; !rest.empty();) {
+        std::size_t length = rest.starts_with("NaN") ? 3 : rest.starts_with("Infinity") ? 8 : 0;
+        if (length > 0) {
+            mended += "1e99";
+        } else {
+            length = rest[0] == '"' ? string_end(rest, 0) + 1 : 1;
+            mended += rest.substr(0, length);
+        }
+        rest.remove_prefix(std::min(length, rest.size()));
+    }
+    return mended;
 }
 
 bool fits_float(const Json& value) {
@@ -52,17 +77,12 @@ void require_within(std::int64_t count, std::int64_t limit, const char* what) {
 
 std::shared_ptr<const Json> parse_json(std::string_view text) {
     if (text.empty()) throw FormatError{"the model file is empty"};
+    const std::string json = without_words(screened(text));
     try {
-        return std::make_shared<const Json>(Json::parse(screened(text)));
+        return std::make_shared<const Json>(Json::parse(json));
     } catch (const Json::parse_error& error) {
-        if (error.byte > text.size()) throw FormatError{"the model's JSON is cut short"};
-        const std::string place = " at byte " + std::to_string(error.byte);
-        // Python writes these, although JSON has no such words.
-        const std::string_view rest = text.substr(error.byte > 0 ? error.byte - 1 : 0);
-        if (rest.starts_with("NaN") || rest.starts_with("Infinity")) {
-            throw FormatError{"the model has a number that is not finite" + place};
-        }
-        throw FormatError{"the model is not valid JSON" + place};
+        if (error.byte > json.size()) throw FormatError{"the model's JSON is cut short"};
+        throw FormatError{"the model is not valid JSON at byte " + std::to_string(error.byte)};
     } catch (const Json::out_of_range&) {
         throw FormatError{"the model has a number that is not finite"};
     }
@@ -82,6 +102,9 @@ bool Field::is_flag() const noexcept {
 }
 bool Field::is_integer() const noexcept {
     return *this && value_->is_number_integer();
+}
+bool Field::is_finite() const noexcept {
+    return *this && fits_float(*value_);
 }
 bool Field::is_object() const noexcept {
     return *this && value_->is_object();

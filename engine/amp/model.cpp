@@ -46,7 +46,7 @@ AmpInfo read_metadata(const Field& field) {
     metadata.loudness_db = level("loudness");
     metadata.input_level_dbu = level("input_level_dbu");
     metadata.output_level_dbu = level("output_level_dbu");
-    metadata.compression = level("gain");
+    if (field["gain"].is_finite()) metadata.compression = level("gain");
     for (const char* key :
          {"name", "modeled_by", "gear_make", "gear_model", "gear_type", "tone_type"}) {
         if (field[key].is_text()) metadata.text[key] = field[key].text();

@@ -1,6 +1,7 @@
 #include "engine/amp/wavenet.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "engine/amp/model.hpp"
@@ -40,7 +41,11 @@ int slimmed(const Field& slimmable, int channels, double size, std::vector<doubl
         for (int c = 1; c <= channels; ++c) allowed.push_back(c);
     }
     const auto count = static_cast<int>(allowed.size());
-    for (int i = 1; i < count; ++i) steps.push_back(static_cast<double>(i) / count);
+    for (int i = 1; i < count; ++i) {
+        // The quotient may round to a size that still selects the entry before.
+        const double step = static_cast<double>(i) / count;
+        steps.push_back(step * count < i ? std::nextafter(step, 1.0) : step);
+    }
     return allowed[std::min(static_cast<int>(size * count), count - 1)];
 }
 

@@ -65,6 +65,18 @@ TEST(AmpLoader, TheSizeControlPicksANetwork) {
     }
 }
 
+TEST(AmpLoader, EachSizeStepSelectsAnotherWidth) {
+    // In doubles, 15 / 22 * 22 is less than 15.
+    const string text = stock(R"({"input_size":1,"condition_size":1,"head_size":1,"channels":22,
+        "kernel_size":1,"dilations":[1],"activation":"Tanh","head_bias":false,
+        "slimmable":{"method":"slice_channels_uniform"}})",
+                              2 * 22 * 22 + 5 * 22 + 1);
+    const std::vector<double> steps = amp::parse_model(text).info.size_steps;
+    ASSERT_EQ(steps.size(), 21);
+    for (int i = 0; i < 21; ++i)
+        EXPECT_EQ(amp::parse_model(text, steps[i]).program.ops[0].out.channels, i + 2);
+}
+
 TEST(AmpLoader, ReadsMetadataAndLevels) {
     const AmpModel bare = AmpModel::parse(with(gain("1"), "{", R"({"metadata":null,"new":1,)"));
     EXPECT_EQ(bare.rate(), 48'000);
@@ -90,6 +102,16 @@ TEST(AmpLoader, ReadsMetadataAndLevels) {
     EXPECT_THAT([&] { return full.with_gains(0, 121); },
                 ThrowsMessage<ConfigError>(HasSubstr("output gain")));
     EXPECT_THROW(static_cast<void>(full.with_gains(std::nan(""), 0)), ConfigError);
+}
+
+TEST(AmpLoader, AFaultInWhatIsOnlyShownOrIgnoredIsHarmless) {
+    for (const string shown : {"\"5\"", "NaN", "-Infinity"}) {
+        const AmpModel model = AmpModel::parse(
+            with(gain("2"), "{",
+                 R"({"metadata":{"name":"\"NaN\"","training":{"esr":NaN},"gain":)" + shown + "},"));
+        EXPECT_EQ(model.info().compression, std::nullopt);
+        EXPECT_EQ(model.info().text.at("name"), "\"NaN\"");
+    }
 }
 
 TEST(AmpLoader, SaysWhatAGpuCannotRun) {
@@ -152,8 +174,8 @@ TEST(AmpLoader, RefusesWhatIsWrongByName) {
     expect_refused(lstm(71), "weights are too many");
     expect_refused(gain("1e39"), "weights[0] must be finite as float32");
     expect_refused(gain("1e999"), "not finite");
-    expect_refused(gain("NaN"), "not finite");
-    expect_refused(gain("-Infinity"), "not finite");
+    expect_refused(gain("NaN"), "weights[0] must be finite");
+    expect_refused(gain("-Infinity"), "weights[0] must be finite");
     expect_refused(gain("null"), "weights[0] must be a number");
     expect_refused(with(net, R"(s":2)", R"(s":"2")"), "layers[0].channels must be a whole number");
     expect_refused(with(net, R"(s":2)", R"(s":0)"), "channels must be positive");
