@@ -20,8 +20,12 @@ AmpModel load_model(const std::string& path) {
 ModelFile read_model(const ModelOptions& options, int channels, Backend backend) {
     const std::string path = options.path.value_or("");
     AmpModel model = load_model(path);
-    if (options.size < 1) model = model.at_size(options.size);
-    if (options.normalize) model = model.normalized();
+    try {
+        if (options.size < 1) model = model.at_size(options.size);
+        if (options.normalize) model = model.normalized();
+    } catch (const ConfigError& error) {
+        throw FileError{path, error.what()};
+    }
     if (channels % model.inputs() != 0) {
         throw FileError{path, "takes " + counted(model.inputs(), "channel") +
                                   " at a time, but the audio has " + std::to_string(channels)};

@@ -1,11 +1,13 @@
 #include "host/audio_file/response_file.hpp"
 
 #include "host/audio_file/audio_reader.hpp"
+#include "host/audio_file/musical_gain.hpp"
 #include "host/io/file_error.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <new>
 
 namespace sincline::host {
@@ -41,14 +43,23 @@ std::vector<float> read_taps(AudioReader& reader) {
     return taps;
 }
 
+void take_off_gain(std::vector<float>& taps, const AudioInfo& info, int inputs) {
+    const int outputs = info.channels == 4 && inputs == 2 ? 2 : info.channels;
+    const double gain_db = musical_gain_db(taps, info.channels, outputs, info.rate);
+    const auto factor = static_cast<float>(std::pow(10, -gain_db / 20));
+    for (float& tap : taps) tap *= factor;
+}
+
 }  // namespace
 
-ResponseFile read_response(const std::string& path, std::int64_t rate, int inputs, int outputs) {
+ResponseFile read_response(const std::string& path, std::int64_t rate, int inputs, int outputs,
+                           bool normalize) {
     const std::unique_ptr<AudioReader> reader = AudioReader::open(path);
     const AudioInfo& info = reader->info();
     try {
         const Response original = [&] {
-            const std::vector<float> taps = read_taps(*reader);
+            std::vector<float> taps = read_taps(*reader);
+            if (normalize) take_off_gain(taps, info, inputs);
             return Response::of_channels(
                 ConstAudioView::interleaved(taps.data(), info.channels, reader->position()),
                 info.rate, inputs, outputs);

@@ -16,8 +16,9 @@ struct ResponseFile {
     std::vector<std::string> warnings;
 };
 
-/// At `rate`, with its channels read as Response::of_channels() does. Throws FileError.
+/// At `rate`, with its channels read as Response::of_channels() does. `normalize` takes off the
+/// gain that it gives to music. Throws FileError.
 [[nodiscard]] ResponseFile read_response(const std::string& path, std::int64_t rate, int inputs,
-                                         int outputs = 0);
+                                         int outputs, bool normalize);
 
 }  // namespace sincline::host

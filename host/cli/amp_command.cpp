@@ -110,9 +110,12 @@ public:
 
     void leave_gpu() override { gpu_.reset(); }
 
-    /// A GPU takes a second or two to start.
-    void expect(double seconds) override {
-        if (seconds < 2 || !std::exchange(may_try_gpu_, false)) return;
+    /// A GPU takes a second or two to start, so it is judged by its second piece.
+    void timed(double seconds, double pieces_left) override {
+        if (trial_pieces_ > 0 && --trial_pieces_ == 0 && seconds > cpu_seconds_) leave_gpu();
+        if (seconds * pieces_left < 2 || !std::exchange(may_try_gpu_, false)) return;
+        cpu_seconds_ = seconds;
+        trial_pieces_ = 2;
         try {
             if (const auto backend = automatic_gpu(device_))
                 gpu_.emplace(Location{*backend, device_});
@@ -166,6 +169,8 @@ private:
     std::optional<Batches> gpu_;
     int device_;
     bool may_try_gpu_;
+    int trial_pieces_ = 0;
+    double cpu_seconds_ = 0;
     std::vector<float> samples_;
 };
 

@@ -62,6 +62,8 @@ std::string apply(ClipEffect& effect, AudioReader& reader, AudioWriter& writer, 
         try {
             result = effect.run(input, base, output);
         } catch (const BackendError& error) {
+            // The first piece is on a GPU only if that was asked for by name.
+            if (done == 0) throw;
             gpu_failure = error.what();
             effect.leave_gpu();
             result = effect.run(input, base, output);
@@ -73,7 +75,7 @@ std::string apply(ClipEffect& effect, AudioReader& reader, AudioWriter& writer, 
         // Input of no known length is taken to be half over.
         const Frames left =
             output.frames < piece ? 0 : reader.info().frames.value_or(2 * done) - done;
-        effect.expect(taken.count() * static_cast<double>(left) / static_cast<double>(piece));
+        effect.timed(taken.count(), static_cast<double>(left) / static_cast<double>(piece));
     }
 }
 

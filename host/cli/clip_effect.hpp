@@ -26,8 +26,8 @@ public:
 
     virtual void leave_gpu() = 0;
 
-    /// Told after each piece how long the rest should take at that speed.
-    virtual void expect(double /*seconds*/) {}
+    /// Told after each piece how long it took.
+    virtual void timed(double /*seconds*/, double /*pieces_left*/) {}
 };
 
 /// The output is `tail_frames` longer than the input, unless that is empty. Returns why the GPU

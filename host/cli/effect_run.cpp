@@ -43,7 +43,8 @@ void EffectRun::set_channels(int channels) {
 }
 
 Response EffectRun::read_response(const std::string& path, std::int64_t rate, int outputs) {
-    const ResponseFile file = host::read_response(path, rate, output_.channels, outputs);
+    const ResponseFile file =
+        host::read_response(path, rate, output_.channels, outputs, options_.normalize_response);
     add_warnings(file.warnings);
     const bool spreads = output_.channels == 1 && file.response.outputs() > 1;
     set_channels(file.response.outputs());

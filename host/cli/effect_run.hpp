@@ -13,6 +13,7 @@ struct EffectOptions {
     std::string input{};
     std::string output{};
     std::optional<std::string> response{};
+    bool normalize_response = false;
     WriteOptions write{};
     std::string extension{};  ///< The one that named `write.type`.
     Backend backend = Backend::automatic;

@@ -73,7 +73,7 @@ public:
             return outcome_;
         }
         const BatchResampler* gpu = converter_.gpu_ ? &*converter_.gpu_ : nullptr;
-        PieceResampler resampler{converter_.cpu_, gpu, conversion_, input_.channels};
+        PieceResampler resampler{converter_.cpu_, gpu, conversion_, input_.channels, true};
         const PiecePlan plan = plan_pieces(reader_, resampler, job_.threads);
         if (spec && suits_a_stream(plan, gpu != nullptr)) {
             run_as_stream(*spec);

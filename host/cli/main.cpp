@@ -257,19 +257,26 @@ CLI::Option* add_model_options(CLI::App& command, ModelOptions& options) {
     return model;
 }
 
+void add_normalize_ir(CLI::App& command, bool& normalize) {
+    command.add_flag("--normalize-ir", normalize, "Keep the response from changing the loudness")
+        ->needs("--ir")
+        ->option_text(" ");
+}
+
 void add_amp(CLI::App& app) {
     const auto options = std::make_shared<EffectOptions>();
     const auto model = std::make_shared<ModelOptions>();
     CLI::App& command = add_effect(app, "amp", "Play a file through an amp model", *options);
     add_model_options(command, *model)->required();
     add_path(command, "--ir", options->response, "A cabinet's response, after the amp");
+    add_normalize_ir(command, options->normalize_response);
     finish_effect(command, options, [options, model] { run_amp(*options, *model); });
     command.footer(
         "Each channel plays through an amp of its own. The output has the input's rate, timing "
         "and\n"
         "length, and --ir adds its tail. Examples:\n"
         "  sincline amp guitar.wav crunch.wav --model plexi.nam\n"
-        "  sincline amp guitar.wav lead.flac --model head.nam --ir cabinet.wav --normalize");
+        "  sincline amp guitar.wav lead.flac --model head.nam --ir cabinet.wav --normalize-ir");
 }
 
 void add_generate(CLI::App& app) {
@@ -325,6 +332,7 @@ void add_live_audio_options(CLI::App& command, LiveOptions& options) {
     add_model_options(command, options.model);
     command.add_option("--ir", options.response, "Play through this impulse response")
         ->option_text("FILE");
+    add_normalize_ir(command, options.normalize_response);
     add_count(command, "--block", "FRAMES", options.block_frames, max_block_frames, "frames",
               "Frames in each callback (default: the devices' periods)");
     add_value(command, "--latency", "MS",
@@ -350,7 +358,7 @@ void add_live(CLI::App& app, int& status) {
     command.footer(
         "Wear headphones, or the microphone hears the speaker. Examples:\n"
         "  sincline live --via 8k\n"
-        "  sincline live --model plexi.nam --ir cabinet.wav --normalize\n"
+        "  sincline live --model plexi.nam --ir cabinet.wav --normalize-ir\n"
         "  sincline live --input usb --output 2 --seconds 60 --record take.wav");
     command.callback([options, json, &status] {
         if (json->count() > 0 && (options->record == "-" || options->record == "/dev/stdout")) {

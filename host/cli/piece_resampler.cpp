@@ -7,8 +7,12 @@
 namespace sincline::host {
 
 PieceResampler::PieceResampler(const BatchResampler& cpu, const BatchResampler* gpu,
-                               Conversion conversion, int channels)
-    : cpu_{cpu}, gpu_{gpu}, conversion_{conversion}, channels_{channels} {}
+                               Conversion conversion, int channels, bool by_name)
+    : cpu_{cpu},
+      gpu_{gpu},
+      conversion_{conversion},
+      channels_{channels},
+      may_leave_gpu_{!by_name} {}
 
 double PieceResampler::ratio(Frames clip_frames) const {
     return static_cast<double>(output_frames(conversion_, clip_frames)) /
@@ -50,8 +54,10 @@ void PieceResampler::compute(const Piece& piece, std::span<double> output) {
     if (gpu_ && !gpu_failed_) {
         try {
             std::ignore = gpu_->run(clips, options);
+            may_leave_gpu_ = true;
             return;
         } catch (const BackendError& error) {
+            if (!may_leave_gpu_) throw;
             if (!gpu_failed_.exchange(true)) gpu_failure_ = error.what();
         }
     }

@@ -19,9 +19,10 @@ struct Piece {
 /// Any number of threads may use it at once.
 class PieceResampler {
 public:
-    /// `gpu` may be null. Both must outlive this.
+    /// `gpu` may be null. Both must outlive this. If the GPU was asked for `by_name`, the CPU takes
+    /// over only once it has worked: until then a failure is an error.
     PieceResampler(const BatchResampler& cpu, const BatchResampler* gpu, Conversion conversion,
-                   int channels);
+                   int channels, bool by_name = false);
 
     [[nodiscard]] const Conversion& conversion() const noexcept { return conversion_; }
     [[nodiscard]] int channels() const noexcept { return channels_; }
@@ -49,6 +50,7 @@ private:
     int channels_;
     std::mutex first_piece_;
     bool has_begun_ = false;
+    std::atomic<bool> may_leave_gpu_;
     std::atomic<bool> gpu_failed_ = false;
     std::string gpu_failure_;  // Written only by the thread that sets the flag.
 };

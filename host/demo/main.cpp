@@ -11,7 +11,7 @@
 namespace sincline::host {
 namespace {
 
-constexpr Frames block_frames = 64;
+constexpr Frames demo_block_frames = 64;
 constexpr double max_seconds = 600;
 
 constexpr std::string_view usage =
@@ -56,29 +56,35 @@ Options parse_options(std::span<char*> arguments) {
     return options;
 }
 
-/// The first GPU that works, or else the CPU, with the reason in its detail.
-DeviceInfo choose_device() {
-    const std::vector<DeviceInfo> devices = list_devices();
-    DeviceInfo cpu = devices.front();
-    for (const DeviceInfo& device : devices) {
-        if (device.available && device.is_gpu) return device;
-        if (device.backend == Backend::cuda)
-            cpu.detail = devices.front().detail + "; no GPU: " + device.detail;
-    }
-    return cpu;
-}
-
 Engine make_engine(const Clip& clip, std::int64_t out_rate, const DeviceInfo& device) {
     try {
         return {{Processor::resampler({.in_rate = clip.rate, .out_rate = out_rate})},
                 {.channels = clip.channels,
-                 .block_frames = block_frames,
+                 .block_frames = demo_block_frames,
                  .constant_block = true,
                  .backend = device.backend,
                  .device = device.index}};
     } catch (const ConfigError& error) {
         throw FileError{clip.title, error.what()};
     }
+}
+
+/// On the first GPU that works, or else on the CPU, with the reason in its detail.
+std::pair<Engine, DeviceInfo> start_engine(const Clip& clip, std::int64_t out_rate) {
+    const std::vector<DeviceInfo> devices = list_devices();
+    std::string why;
+    for (const DeviceInfo& device : devices) {
+        if (device.backend == Backend::cuda) why = device.detail;
+        if (!device.available || !device.is_gpu) continue;
+        try {
+            return {make_engine(clip, out_rate, device), device};
+        } catch (const BackendError& error) {
+            why = error.what();
+        }
+    }
+    DeviceInfo cpu = devices.front();
+    cpu.detail += "; no GPU: " + why;
+    return {make_engine(clip, out_rate, cpu), cpu};
 }
 
 void print_row(std::string label, const std::string& text) {
@@ -109,15 +115,15 @@ void run_demo(const Options& options) {
     const Clip clip = options.file ? load_clip(*options.file, options.seconds.value_or(10))
                                    : synthesise_clip(options.seconds.value_or(3));
     const std::int64_t out_rate = clip.rate == 48'000 ? 44'100 : 48'000;
-    const DeviceInfo device = choose_device();
-    Engine engine = make_engine(clip, out_rate, device);
+    auto [engine, device] = start_engine(clip, out_rate);
 
     print_row("Playing", decimal(seconds_of(clip.frames(), clip.rate), 1) + " s of " + clip.title +
                              ", in real time (no sound is made)");
     print_row("Conversion", std::to_string(clip.rate) + " to " + std::to_string(out_rate) +
                                 " Hz, " + counted(clip.channels, "channel") + ", blocks of " +
-                                counted(block_frames, "frame") + " (" +
-                                decimal(1e3 * seconds_of(block_frames, clip.rate), 2) + " ms)");
+                                counted(demo_block_frames, "frame") + " (" +
+                                decimal(1e3 * seconds_of(demo_block_frames, clip.rate), 2) +
+                                " ms)");
     print_row("Back end", name(engine.backend()) + (": " + device.name) +
                               (device.detail.empty() ? "" : " (" + device.detail + ")"));
     print_row("Latency", counted(engine.latency_frames(), "frame") + " (" +
@@ -126,7 +132,7 @@ void run_demo(const Options& options) {
     print_row("Guarantee", engine.guarantee() == Guarantee::exact
                                ? "exact: a late block is rescued on the CPU, and cannot be heard"
                                : "fade: the CPU cannot cover this load, so a late block is lost");
-    play_paced(engine, clip, block_frames);
+    play_paced(engine, clip, demo_block_frames);
     print_results(engine.stats());
 }
 

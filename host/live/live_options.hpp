@@ -21,6 +21,7 @@ struct LiveOptions {
     std::int64_t via_rate = 0;
     ModelOptions model{};
     std::string response{};
+    bool normalize_response = false;
     Frames block_frames = 0;
     /// For each device's buffer, and for the bridge's margin. By default the least that holds.
     std::optional<double> slack_seconds{};

@@ -1,6 +1,7 @@
 #include "plugins/core/gear.hpp"
 
 #include "host/audio_file/audio_reader.hpp"
+#include "host/audio_file/musical_gain.hpp"
 #include "host/io/console.hpp"
 
 #include <sincline/resample_spec.hpp>
@@ -8,7 +9,6 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <numbers>
 #include <utility>
 
 namespace sincline::plugin {
@@ -54,21 +54,6 @@ void require_shape(std::int64_t rate, int channels, Frames frames) {
     }
 }
 
-/// Of one channel, in the band from 80 to 500 Hz and less and less outside it, as music has it.
-double musical_energy(std::span<const float> taps, int channel, int channels, std::int64_t rate) {
-    const auto share = [&](double hz) { return 1 - std::exp(-2 * std::numbers::pi * hz / rate); };
-    const double upper = share(500), lower = share(80);
-    const Frames frames = std::ssize(taps) / channels;
-    double low = 0, lowest = 0, energy = 0;
-    for (Frames f = 0; f < frames + rate / 50; ++f) {
-        low += upper *
-               ((f < frames ? taps[f * channels + channel] : 0) + 1e-20 - low);  // never denormal
-        lowest += lower * (low - lowest);
-        energy += (low - lowest) * (low - lowest);
-    }
-    return energy;
-}
-
 }  // namespace
 
 ModelFile::ModelFile(std::string from, AmpModel model)
@@ -84,11 +69,7 @@ ResponseFile::ResponseFile(std::string from, std::int64_t file_rate, int file_ch
     : path{std::move(from)}, rate{file_rate}, channels{file_channels}, taps{std::move(samples)} {
     require_shape(rate, channels, std::ssize(taps) / std::max(channels, 1));
     static_cast<void>(wired(2, 2));  // It checks the taps.
-    double energy = 0;
-    for (int c = 0; c < channels; ++c) energy += musical_energy(taps, c, channels, rate);
-    const float unit[] = {1};
-    const double ratio = energy / std::min(channels, 2) / musical_energy(unit, 0, 1, rate);
-    if (ratio > 0) gain_db = std::clamp(10 * std::log10(ratio), -60.0, 60.0);
+    gain_db = host::musical_gain_db(taps, channels, std::min(channels, 2), rate);
 }
 
 Response ResponseFile::wired(int inputs, int outputs) const {

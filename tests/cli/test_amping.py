@@ -138,6 +138,22 @@ def test_size_and_loudness(way):
     assert amp(sizes, *way, "--size", 0.4, "--normalize") == pytest.approx(0.2 * x)
 
 
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("taps", [[20], [20, 20], [20, 0, 0, 20]])
+def test_a_loud_cabinet_can_be_normalized(way, taps):
+    x = put("in.wav", noise(100))
+    put("cab.wav", np.array([taps], float))
+    assert amp(gain(1), *way, "--ir", "cab.wav", "--normalize-ir") == pytest.approx(x, abs=1e-6)
+
+
+def test_a_loudness_out_of_reach_is_the_models_fault():
+    put("in.wav", noise(100))
+    Path("amp.nam").write_text(json.dumps(gain(1) | {"metadata": {"loudness": -200}}))
+    result = run("amp", "in.wav", "out.wav", "--model", "amp.nam", "--normalize")
+    assert result.returncode == 1
+    assert_one_line(result.stderr, "sincline: amp.nam: ")
+
+
 @pytest.mark.parametrize(
     ("contents", "flags", "warning"),
     [
