@@ -18,6 +18,7 @@ add_library(sincline-plugin-core STATIC
   core/scope.cpp
   core/state.cpp
   core/status.cpp
+  core/strip.cpp
   core/voice.cpp)
 target_include_directories(sincline-plugin-core PUBLIC ${PROJECT_SOURCE_DIR})
 if(TARGET sincline-host)

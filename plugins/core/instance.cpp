@@ -85,39 +85,52 @@ void Instance::update() noexcept {
 bool Instance::build_if_changed() {
     if (!format_) return false;
     const Format format = *format_;
-    const Recipe recipe = [&] {
-        const std::scoped_lock lock{shown_};
-        return Recipe::of(format, parameters_, gear_);
-    }();
-    if (recipe == tried_) return false;
+    std::unique_lock lock{shown_};
+    const Recipe recipe = Recipe::of(format, parameters_, gear_);
+    const Values values = parameters_.all();
+    const std::uint32_t scene = parameters_.scene();
+    lock.unlock();
+    if (recipe == tried_) {
+        latest_->scene = scene;
+        return false;
+    }
 
     std::string trouble;
     Voice* voice = latest_;
     try {
         // After a setting that failed, the one before it may still be playing.
-        if (voice == nullptr || voice->recipe() != recipe) voice = &voices_.emplace_back(recipe);
+        if (voice == nullptr || voice->recipe() != recipe)
+            voice = &voices_.emplace_back(recipe, values);
     } catch (const std::exception& error) {
         trouble = "These settings cannot be played: " + cause_of(error);
         if (voice == nullptr || voice->recipe().format != format) {
-            voice = &voices_.emplace_back(Recipe{.format = format});
+            voice = &voices_.emplace_back(Recipe{.format = format}, values);
         }
     }
     tried_ = recipe;
+    voice->scene = scene;
     latency_frames_ = voice->engine().latency_frames();
     tail_seconds_ = voice->tail_seconds();
-    const std::scoped_lock lock{shown_};
+    lock.lock();
     build_trouble_ = std::move(trouble);
     return std::exchange(latest_, voice) != voice;
 }
 
-void Instance::process(float* const* planes, Frames frames, bool offline) noexcept {
-    if (offline) update();
-    player_.process(planes, frames, offline);
+void Instance::process(float* const* planes, Frames frames, Call call) noexcept {
+    if (call.offline) update();
+    player_.process(planes, frames, call);
 }
 
 void Instance::set_trouble(std::string trouble) {
-    const std::scoped_lock lock{shown_};
     trouble_ = std::move(trouble);
+    covered_trouble_ = lasting_trouble();
+}
+
+std::string Instance::lasting_trouble() const {
+    if (!build_trouble_.empty() || latest_ == nullptr) return build_trouble_;
+    const char* failure = latest_->engine().stats().device_failure;
+    if (!latest_->notice().empty() || failure == nullptr) return latest_->notice();
+    return std::string{"The CPU is playing instead. The GPU failed: "} + failure;
 }
 
 bool Instance::load(Slot slot, const std::string& path) {
@@ -140,7 +153,8 @@ bool Instance::load(Slot slot, const std::string& path) {
         trouble = file_name(path) + " was not loaded: " + without_path(cause_of(error), path);
     }
     const std::scoped_lock lock{shown_};
-    trouble_ = std::move(trouble);
+    set_trouble(std::move(trouble));
+    if (read != Gear{}) later_state_.clear();
     if (read.model) gear_.model = read.model;
     if (read.response) gear_.response = read.response;
     tried_paths_[static_cast<int>(slot)].clear();
@@ -157,6 +171,7 @@ bool Instance::step(Slot slot, bool forward) {
     try {
         path = neighbour(slot, path, forward);
     } catch (const std::exception& error) {
+        lock.lock();
         set_trouble("There is no file beside " + file_name(path) + ": " + cause_of(error));
         return false;
     }
@@ -178,6 +193,7 @@ bool Instance::clear(Slot slot) {
 
 std::string Instance::save() const {
     std::unique_lock lock{shown_};
+    if (!later_state_.empty()) return later_state_;
     const State state{parameters_.all(), gear_, editor_width};
     lock.unlock();
     return encode(state);
@@ -192,8 +208,15 @@ bool Instance::restore(std::string_view state) {
         editor_width = stored.editor_width;
         tried_paths_ = {};
         trouble_.clear();
+        later_state_.clear();
     } catch (const std::exception& error) {
-        set_trouble("The saved state was not loaded: " + cause_of(error));
+        const std::scoped_lock lock{shown_};
+        // A project that is being opened has nothing else worth saving.
+        const bool keeps = is_from_a_later_release(state) && gear_ == Gear{} &&
+                           parameters_.all() == initial_values();
+        if (keeps) later_state_ = state;
+        set_trouble("The saved state was not loaded: " + cause_of(error) +
+                    (keeps ? ". The project keeps it until you load a file." : ""));
         return false;
     }
     update();  // A host asks for the latency next.
@@ -202,24 +225,21 @@ bool Instance::restore(std::string_view state) {
 
 Status Instance::status() const {
     const std::scoped_lock lock{shown_};
-    Status status{.gear = gear_, .trouble = trouble_.empty() ? build_trouble_ : trouble_};
+    Status status{.gear = gear_, .trouble = lasting_trouble()};
+    const bool is_older = status.trouble.empty() || status.trouble == covered_trouble_;
+    if (is_older && !trouble_.empty()) status.trouble = trouble_;
     if (latest_ != nullptr) {
         const Engine& engine = latest_->engine();
         const EngineStats stats = engine.stats();
         status.prepared = true;
         status.backend = engine.backend();
         status.host_rate = latest_->recipe().format.rate;
-        status.rate = latest_->recipe().rate;
-        status.cut_off_hz = latest_->cut_off_hz();
+        status.rate = latest_->route().rate;
+        status.cut_off_hz = latest_->route().cut_off_hz;
         status.latency_frames = engine.latency_frames();
         status.load = player_.load();
         status.rescued_blocks = stats.rescued_chunks;
         status.lost_blocks = stats.lost_chunks;
-        if (status.trouble.empty()) status.trouble = latest_->notice();
-        if (status.trouble.empty() && stats.device_failure != nullptr) {
-            status.trouble =
-                std::string{"The CPU is playing instead. The GPU failed: "} + stats.device_failure;
-        }
     }
     status.trouble = host::printable(status.trouble);
     return status;

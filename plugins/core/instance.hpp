@@ -33,7 +33,7 @@ public:
     void release();
 
     /// [audio] As Player::process(). Offline, it first prepares what has changed, and so may wait.
-    void process(float* const* planes, Frames frames, bool offline) noexcept;
+    void process(float* const* planes, Frames frames, Call call) noexcept;
 
     /// [any]
     void reset() noexcept { player_.reset(); }
@@ -60,7 +60,10 @@ private:
     void watch();
     void update() noexcept;
     bool build_if_changed();
+
+    // These need shown_.
     void set_trouble(std::string trouble);
+    [[nodiscard]] std::string lasting_trouble() const;
 
     std::function<void()> announce_;
     Parameters parameters_;
@@ -78,7 +81,9 @@ private:
     Gear gear_;
     std::array<std::string, 2> tried_paths_;  // for each slot, so that stepping passes a bad file
     std::string trouble_, build_trouble_;
-    Voice* latest_ = nullptr;  // written under both locks
+    std::string covered_trouble_;  // the lasting one that trouble_ came after, and so may hide
+    std::string later_state_;      // saved in place of our own, so that a project does not lose it
+    Voice* latest_ = nullptr;      // written under both locks
     bool stopping_ = false;
 
     std::condition_variable wake_;

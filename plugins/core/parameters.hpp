@@ -80,7 +80,10 @@ public:
     void set(Id id, float value) noexcept { values_[index(id)].store(spec_of(id).legal(value)); }
 
     [[nodiscard]] Values all() const noexcept;
+
+    /// Begins a new scene: values that belong together, and with one set of gear.
     void set_all(const Values& values) noexcept;
+    [[nodiscard]] std::uint32_t scene() const noexcept { return scene_; }
 
     [[nodiscard]] static constexpr std::size_t index(Id id) noexcept {
         return static_cast<std::size_t>(id);
@@ -88,6 +91,7 @@ public:
 
 private:
     std::array<std::atomic<float>, parameter_count> values_;
+    std::atomic<std::uint32_t> scene_{0};
 };
 
 }  // namespace sincline::plugin

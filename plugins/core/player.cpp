@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 namespace sincline::plugin {
@@ -11,31 +12,19 @@ namespace {
 constexpr double fade_seconds = 0.03;  // of gains too
 constexpr double load_seconds = 0.5;   // that the load is averaged over
 
-/// Exact at both ends.
-float blend(float from, float to, float share) noexcept {
-    return from * (1 - share) + to * share;
-}
-
 }  // namespace
-
-void Player::Ramp::aim(float target, Frames frames) noexcept {
-    if (target == target_ && frames > 0) return;
-    step_ = frames > 0 ? (target - now()) / frames : 0;
-    target_ = target;
-    left_ = frames;
-}
 
 void Player::start(Voice& voice) {
     const Format& format = voice.recipe().format;
-    Planes plain{format.block_frames}, driven{format.block_frames};
-    plain_ = std::move(plain);
-    driven_ = std::move(driven);
+    const Planes room{format.block_frames};
+    std::tie(plain_, driven_, playing_out_, coming_out_) = std::tuple{room, room, room, room};
     format_ = format;
     fade_frames_ = std::max<Frames>(1, std::llround(fade_seconds * format.rate));
-    for (Voice* old : {offered_.exchange(nullptr), std::exchange(coming_, nullptr),
-                       std::exchange(playing_, &voice)}) {
+    for (Voice* old : {offered_.exchange(nullptr), coming_.voice(), playing_.voice()}) {
         if (old != nullptr && old != &voice) old->retire();
     }
+    playing_.take(&voice);
+    coming_ = {};
     reset();
 }
 
@@ -44,37 +33,33 @@ void Player::offer(Voice& voice) noexcept {
 }
 
 void Player::take_offer() noexcept {
-    if (coming_ != nullptr) return;
-    coming_ = offered_.exchange(nullptr);
-    if (coming_ != nullptr) fade_position_ = -coming_->warm_up_frames();
+    if (coming_.voice() != nullptr) return;
+    coming_.take(offered_.exchange(nullptr));
+    coming_.follow(parameters_, 0);
+    if (coming_.voice() != nullptr) fade_position_ = -coming_.voice()->warm_up_frames();
 }
 
 void Player::finish_fade() noexcept {
-    if (coming_ != nullptr) std::exchange(playing_, std::exchange(coming_, nullptr))->retire();
+    if (coming_.voice() == nullptr) return;
+    std::exchange(playing_, std::exchange(coming_, {})).voice()->retire();
 }
 
-void Player::aim(Frames ramp_frames) noexcept {
-    input_gain_.aim(gain_of(parameters_.get(Id::input_gain)), ramp_frames);
-    output_gain_.aim(gain_of(parameters_.get(Id::output_gain)), ramp_frames);
-    mix_.aim(parameters_.get(Id::mix) / 100, ramp_frames);
-    bypass_.aim(parameters_.get(Id::bypass), ramp_frames);
-    normalize_.aim(parameters_.get(Id::normalize), ramp_frames);
-    normalize_response_.aim(parameters_.get(Id::normalize_response), ramp_frames);
-}
-
-void Player::process(float* const* planes, Frames frames, bool offline) noexcept {
-    if (playing_ == nullptr || frames <= 0) return;
+void Player::process(float* const* planes, Frames frames, Call call) noexcept {
+    if (playing_.voice() == nullptr || frames <= 0) return;
     const auto began = std::chrono::steady_clock::now();
     const bool fresh = fresh_.exchange(false);
     if (fresh) {
         finish_fade();
         take_offer();
         finish_fade();
-        playing_->reset();
+        playing_.voice()->reset();
     }
-    aim(fresh ? 0 : fade_frames_);
+    const Frames ramp_frames = fresh ? 0 : fade_frames_;
+    playing_.follow(parameters_, ramp_frames);
+    coming_.follow(parameters_, ramp_frames);
+    bypass_.aim(call.bypassed ? 1 : parameters_.get(Id::bypass), ramp_frames);
     for (Frames first = 0; first < frames; first += format_.block_frames) {
-        play(planes, first, std::min(format_.block_frames, frames - first), offline);
+        play(planes, first, std::min(format_.block_frames, frames - first), call.offline);
     }
 
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
@@ -85,52 +70,36 @@ void Player::process(float* const* planes, Frames frames, bool offline) noexcept
 }
 
 void Player::play(float* const* planes, Frames first, Frames frames, bool offline) noexcept {
-    for (Frames f = 0; f < frames; ++f) {
-        const float gain = input_gain_.next();
-        for (int c = 0; c < format_.inputs; ++c) {
-            // The engine would drop a bad sample, but the dry path would not.
-            const float sample = planes[c][first + f];
-            plain_[c][f] = std::abs(sample) <= 1e30F ? sample : 0;
-            driven_[c][f] = plain_[c][f] * gain;
-        }
+    for (int c = 0; c < format_.inputs; ++c) {
+        // The engine would drop a bad sample, but the dry path would not.
+        std::transform(planes[c] + first, planes[c] + first + frames, plain_[c],
+                       [](float sample) { return std::abs(sample) <= 1e30F ? sample : 0; });
     }
     take_offer();
-    const AudioView driven = driven_.view(format_.inputs, frames);
-    playing_->render(plain_, driven, offline);
-    if (coming_ != nullptr) coming_->render(plain_, driven, offline);
+    playing_.render(plain_, frames, offline, driven_, playing_out_);
+    scope_.input.write(driven_.view(format_.inputs, frames));
+    if (coming_.voice() != nullptr) coming_.render(plain_, frames, offline, driven_, coming_out_);
     mix(planes, first, frames);
-    if (coming_ != nullptr) {
+    if (coming_.voice() != nullptr) {
         fade_position_ += frames;
         if (fade_position_ >= fade_frames_) finish_fade();
     }
-
-    scope_.input.write(driven);
     scope_.output.write(AudioView::planar(planes, format_.outputs, first + frames).from(first));
 }
 
 void Player::mix(float* const* planes, Frames first, Frames frames) noexcept {
-    struct Paths {
-        const float* dry;
-        const float* wet;
-    };
-    const Voice& next = coming_ != nullptr ? *coming_ : *playing_;
-    std::array<Paths, most_channels> from{}, to{};
-    for (int c = 0; c < format_.outputs; ++c) {
-        from[c] = {playing_->dry(c), playing_->wet(c)};
-        to[c] = {next.dry(c), next.wet(c)};
-    }
+    const bool fades = coming_.voice() != nullptr;
+    const Voice &from = *playing_.voice(), &to = fades ? *coming_.voice() : from;
+    const float* const from_dry[most_channels] = {from.dry(0), from.dry(1)};
+    const float* const to_dry[most_channels] = {to.dry(0), to.dry(1)};
+    const Planes& to_out = fades ? coming_out_ : playing_out_;
     for (Frames f = 0; f < frames; ++f) {
-        const Frames position = coming_ != nullptr ? fade_position_ + f : 0;
+        const Frames position = fades ? fade_position_ + f : 0;
         const float along = std::clamp(static_cast<float>(position) / fade_frames_, 0.0F, 1.0F);
-        const float fade = along * along * (3 - 2 * along);
-        const float model = normalize_.next(), response = normalize_response_.next();
-        const float share = mix_.next(), gain = output_gain_.next(), bypass = bypass_.next();
-        const float from_gain = playing_->normal_gain(model, response);
-        const float to_gain = next.normal_gain(model, response);
+        const float fade = along * along * (3 - 2 * along), bypass = bypass_.next();
         for (int c = 0; c < format_.outputs; ++c) {
-            const float dry = blend(from[c].dry[f], to[c].dry[f], fade);
-            const float wet = blend(from[c].wet[f] * from_gain, to[c].wet[f] * to_gain, fade);
-            planes[c][first + f] = blend(blend(dry, wet, share) * gain, dry, bypass);
+            planes[c][first + f] = blend(blend(playing_out_[c][f], to_out[c][f], fade),
+                                         blend(from_dry[c][f], to_dry[c][f], fade), bypass);
         }
     }
 }

@@ -42,6 +42,7 @@ Recipe Recipe::of(const Format& format, const Parameters& parameters, Gear gear)
 Route route_of(const Recipe& recipe) {
     const Format& format = recipe.format;
     Route route;
+    route.rate = recipe.rate;
     std::int64_t rate = format.rate, lowest = rate;
     const auto go_to = [&](std::int64_t next) {
         if (next == rate) return;
@@ -63,6 +64,7 @@ Route route_of(const Recipe& recipe) {
         const double field = static_cast<double>(amp.receptive_frames()) / rate;
         route.memory_seconds += field > 0 ? field : recurrent_seconds;
         if (narrows) go_to(recipe.rate);
+        if (!recipe.gear.response) route.rate = rate;
     } else {
         go_to(recipe.rate);
     }

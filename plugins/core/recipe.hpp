@@ -41,8 +41,9 @@ struct Recipe {
 
 struct Route {
     std::vector<Processor> chain;  ///< It takes and gives the host's rate.
-    double cut_off_hz = 0;         ///< 0 if nothing is resampled.
-    double memory_seconds = 0;     ///< How long an input goes on sounding, past the latency.
+    std::int64_t rate = 0;      ///< The processing rate, or the model's where nothing runs at that.
+    double cut_off_hz = 0;      ///< 0 if nothing is resampled.
+    double memory_seconds = 0;  ///< How long an input goes on sounding, past the latency.
 };
 
 /// [control] Throws ConfigError.

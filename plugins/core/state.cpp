@@ -59,8 +59,9 @@ using Records = std::map<std::string, std::string_view>;
 Records read_records(const std::string_view bytes) {
     if (!bytes.starts_with(magic)) throw FormatError{"it is damaged, or not Sincline's"};
     std::string_view rest = bytes.substr(magic.size());
-    const auto version = take<std::uint32_t>(rest);
-    if (version > state_version) throw FormatError{"it comes from a later release of Sincline"};
+    take<std::uint32_t>(rest);
+    if (is_from_a_later_release(bytes))
+        throw FormatError{"it comes from a later release of Sincline"};
     std::string_view body = take(rest, take<std::uint64_t>(rest));
     const std::uint32_t crc = crc32(bytes.substr(0, bytes.size() - rest.size()));
     if (take<std::uint32_t>(rest) != crc) throw damaged();
@@ -84,6 +85,12 @@ std::shared_ptr<const ResponseFile> read_response(Records& records) {
 }
 
 }  // namespace
+
+bool is_from_a_later_release(std::string_view bytes) {
+    constexpr std::size_t size = sizeof state_version;
+    return bytes.starts_with(magic) && bytes.size() >= magic.size() + size &&
+           number<std::uint32_t>(bytes.substr(magic.size(), size)) > state_version;
+}
 
 std::string encode(const State& state) {
     std::string body;

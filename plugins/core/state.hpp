@@ -28,4 +28,7 @@ struct State {
 /// [control] Bytes after the end, which some hosts add, are ignored. Throws Error.
 [[nodiscard]] State decode(std::string_view bytes);
 
+/// Whether decode() refuses it for its version.
+[[nodiscard]] bool is_from_a_later_release(std::string_view bytes);
+
 }  // namespace sincline::plugin

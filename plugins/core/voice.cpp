@@ -66,8 +66,9 @@ Engine start_engine(const Recipe& recipe, const Route& route, std::string& notic
 
 }  // namespace
 
-Voice::Voice(Recipe recipe)
+Voice::Voice(Recipe recipe, const Values& values)
     : recipe_{std::move(recipe)},
+      first_values_{values},
       route_{route_of(recipe_)},
       engine_{start_engine(recipe_, route_, notice_)},
       dry_{recipe_.format.block_frames},

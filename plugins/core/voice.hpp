@@ -39,7 +39,7 @@ class Voice {
 public:
     /// [control] A back end that cannot be had gives way to the CPU, and notice() says why.
     /// Throws ConfigError.
-    explicit Voice(Recipe recipe);
+    Voice(Recipe recipe, const Values& values);
 
     /// [control] Appends the engine's counts to the file that SINCLINE_PLUGIN_LOG names, if any.
     ~Voice();
@@ -59,9 +59,10 @@ public:
     // The rest is [any].
 
     [[nodiscard]] const Recipe& recipe() const noexcept { return recipe_; }
+    [[nodiscard]] const Values& first_values() const noexcept { return first_values_; }
     [[nodiscard]] const Engine& engine() const noexcept { return engine_; }
     [[nodiscard]] const std::string& notice() const noexcept { return notice_; }
-    [[nodiscard]] double cut_off_hz() const noexcept { return route_.cut_off_hz; }
+    [[nodiscard]] const Route& route() const noexcept { return route_; }
     [[nodiscard]] double tail_seconds() const noexcept;
 
     /// How long it must play unheard to sound as if it had always been playing.
@@ -76,6 +77,9 @@ public:
     void retire() noexcept { retired_.store(true, std::memory_order_release); }
     [[nodiscard]] bool retired() const noexcept { return retired_.load(std::memory_order_acquire); }
 
+    /// The latest scene of the parameters that it is meant for.
+    std::atomic<std::uint32_t> scene{0};
+
 private:
     struct DcState {
         double in = 0;
@@ -86,6 +90,7 @@ private:
     void block_dc(Frames frames) noexcept;
 
     Recipe recipe_;
+    Values first_values_;
     Route route_;
     std::string notice_;
     Engine engine_;

@@ -99,14 +99,16 @@ void PluginProcessor::prepareToPlay(double rate, int block_frames) {
                        getTotalNumOutputChannels()});
 }
 
-void PluginProcessor::processBlock(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) {
+void PluginProcessor::play(juce::AudioBuffer<float>& audio, bool bypassed) {
     if (audio.getNumChannels() < std::max(1, getTotalNumOutputChannels())) return;
     const juce::ScopedNoDenormals no_denormals;
-    instance_.process(audio.getArrayOfWritePointers(), audio.getNumSamples(), isNonRealtime());
+    instance_.process(audio.getArrayOfWritePointers(), audio.getNumSamples(),
+                      {isNonRealtime(), bypassed});
 }
 
 juce::AudioProcessorParameter* PluginProcessor::getBypassParameter() const {
-    return &parameter(Id::bypass);
+    // JUCE's LV2 would overwrite it with the host's own switch in every block.
+    return wrapperType == wrapperType_LV2 ? nullptr : &parameter(Id::bypass);
 }
 
 void PluginProcessor::getStateInformation(juce::MemoryBlock& state) {

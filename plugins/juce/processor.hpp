@@ -25,8 +25,14 @@ public:
     void prepareToPlay(double rate, int block_frames) override;
     void releaseResources() override { instance_.release(); }
     void reset() override { instance_.reset(); }
-    void processBlock(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) override;
+    void processBlock(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) override {
+        play(audio, false);
+    }
+    void processBlockBypassed(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) override {
+        play(audio, true);
+    }
     using AudioProcessor::processBlock;
+    using AudioProcessor::processBlockBypassed;
     double getTailLengthSeconds() const override { return instance_.tail_seconds(); }
     juce::AudioProcessorParameter* getBypassParameter() const override;
 
@@ -48,6 +54,7 @@ public:
     void setIComponentHandler(Steinberg::FUnknown* host) override;
 
 private:
+    void play(juce::AudioBuffer<float>& audio, bool bypassed);
     void announce_latency();
 
     std::atomic<Steinberg::FUnknown*> vst3_host_{nullptr};

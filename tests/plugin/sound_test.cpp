@@ -275,6 +275,64 @@ TEST(Plugin, NoChangeClicks) {
     }
 }
 
+TEST(Plugin, ARestoredStatesGainsNeverMeetTheGearBefore) {
+    const Folder folder;
+    const auto state_with = [&](float tap, Id id, float value) {
+        Host host;
+        host.instance.load(Slot::response,
+                           folder.write("a.wav", wav_bytes(Audio<float>{1, 1, tap})));
+        host.set(id, value);
+        return host.instance.save();
+    };
+    // Each leaves the level as it is.
+    const std::string states[] = {state_with(10, Id::output_gain, -20),
+                                  state_with(0.1F, Id::input_gain, 20),
+                                  state_with(10, Id::normalize_response, 1),
+                                  state_with(10, Id::mix, 0), Host{}.instance.save()};
+    const Audio<float> level{2, 2'000, 0.5F};
+    for (const std::string& from : states) {
+        for (const std::string& to : states) {
+            Host host;
+            ASSERT_TRUE(host.instance.restore(from));
+            host.render(level.cut(0, 10));
+            for (const std::string& next : {to, states[0], to}) {
+                ASSERT_TRUE(host.instance.restore(next));
+                EXPECT_LT(error_db(host.play(level.cut(0, 500)), level.cut(0, 500)), -100);
+            }
+            EXPECT_LT(error_db(host.play(level), level), -100);
+            host.set(Id::mix, 0);
+            host.set(Id::output_gain, 20);
+            EXPECT_NEAR(host.play(level).at(1'999), 5, 1e-5) << "it follows the knobs again";
+        }
+    }
+}
+
+TEST(Plugin, TheNewestTroubleIsShown) {
+    Host host;
+    const auto trouble = [&] { return host.render(noise(2, 1)), host.instance.status().trouble; };
+    host.instance.load(Slot::model, "absent.nam");
+    EXPECT_THAT(trouble(), HasSubstr("absent.nam"));
+    host.set(Id::backend, "(spare 1)");
+    EXPECT_THAT(trouble(), HasSubstr("The CPU is playing instead"));
+    host.instance.load(Slot::model, "gone.nam");
+    EXPECT_THAT(trouble(), HasSubstr("gone.nam"));
+}
+
+TEST(Plugin, TheRateThatIsShownIsOneThatRuns) {
+    const Folder folder;
+    Host host;
+    const auto shown = [&](const char* rate) {
+        host.set(Id::rate, rate);
+        host.prepare({});
+        return host.instance.status().rate;
+    };
+    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    EXPECT_EQ(shown("192 kHz"), 48'000);
+    EXPECT_EQ(shown("16 kHz"), 16'000);
+    load_gear(host.instance);
+    EXPECT_EQ(shown("192 kHz"), 192'000);
+}
+
 TEST(Plugin, ANewModelComesInWarm) {
     const Folder folder;
     Host host, first, second;

@@ -83,6 +83,18 @@ TEST(PluginState, DamageIsRefusedAndLeavesTheSound) {
     EXPECT_EQ(host.render(noise(2, 1000)).samples, sound.samples);
 }
 
+TEST(PluginState, AProjectFromALaterReleaseIsKeptUntilAFileIsLoaded) {
+    std::string later = fixture();
+    later[8] = plugin::state_version + 1;
+    Host host;
+    EXPECT_FALSE(host.instance.restore(later));
+    EXPECT_THAT(host.instance.status().trouble, HasSubstr("The project keeps it"));
+    host.set(Id::mix, 50);
+    EXPECT_EQ(host.instance.save(), later);
+    load_gear(host.instance);
+    EXPECT_NE(plugin::decode(host.instance.save()).gear.model, nullptr);
+}
+
 /// Hosts keep automation by key, and as a share of the range.
 TEST(PluginState, ParametersKeepTheirMeaning) {
     std::string table;

@@ -114,7 +114,7 @@ public:
         for (Frames at = 0; at < length;) {
             const Frames frames = std::min(blocks(), length - at);
             float* planes[] = {&samples[at], format_.outputs > 1 ? &samples[length + at] : nullptr};
-            const auto call = [&] { instance.process(planes, frames, offline); };
+            const auto call = [&] { instance.process(planes, frames, {offline}); };
             offline ? call() : on_audio_thread(call);
             at += frames;
         }
