@@ -13,8 +13,8 @@ namespace {
 
 /// The input; its taps, or else a Response; whether channels follow time; the number of outputs or
 /// 0; and the start and stop of the output.
-using Request = std::tuple<Input, std::optional<Input>, std::optional<Response>, bool, int, Frames,
-                           std::optional<Frames>>;
+using ConvolveRequest = std::tuple<Input, std::optional<Input>, std::optional<Response>, bool, int,
+                                   Frames, std::optional<Frames>>;
 
 Shape broadcast(std::span<const std::int64_t> a, std::span<const std::int64_t> b) {
     if (a.size() < b.size()) std::swap(a, b);
@@ -33,12 +33,12 @@ Shape broadcast(std::span<const std::int64_t> a, std::span<const std::int64_t> b
 
 class ConvolveJob : public BatchJob<BatchConvolver, ConvolverClip> {
 public:
-    ConvolveJob(const BatchConvolver& convolver, const std::vector<Request>& requests, int source,
-                int target, SampleType type, bool name_clips)
+    ConvolveJob(const BatchConvolver& convolver, const std::vector<ConvolveRequest>& requests,
+                int source, int target, SampleType type, bool name_clips)
         : BatchJob{convolver, source, {.type = type, .location = location_of(target)}} {
-        options_.interleaved =
-            std::ranges::any_of(requests, [](const Request& each) { return std::get<3>(each); });
-        add_each(requests, name_clips, [this](const Request& request) { add(request); });
+        options_.interleaved = std::ranges::any_of(
+            requests, [](const ConvolveRequest& each) { return std::get<3>(each); });
+        add_each(requests, name_clips, [this](const ConvolveRequest& request) { add(request); });
     }
 
 private:
@@ -47,7 +47,7 @@ private:
         return {input, Taps{{.data = &tap, .frames = 1}}};
     }
 
-    void add(const Request& request) {
+    void add(const ConvolveRequest& request) {
         const auto& [array, array_taps, response, channels_last, outputs, start, stop] = request;
         const Operand input{array, channels_last, source_};
         std::optional<Operand> taps;
@@ -116,8 +116,8 @@ void bind_convolve(nb::module_& module) {
             },
             released);
     bind_job<ConvolveJob>(module, "ConvolveJob")
-        .def(nb::init<const BatchConvolver&, const std::vector<Request>&, int, int, SampleType,
-                      bool>(),
+        .def(nb::init<const BatchConvolver&, const std::vector<ConvolveRequest>&, int, int,
+                      SampleType, bool>(),
              "convolver"_a, "requests"_a.noconvert(), "source"_a, "target"_a, "type"_a,
              "name_clips"_a, nb::keep_alive<1, 2>());
 }

@@ -142,6 +142,12 @@ def test_a_stream_gives_what_one_call_does(side, rate):
         assert_close(joined, sincline.amplify(x, ECHO, rate))
 
 
+def test_a_swap_before_any_audio_takes_over_at_once():
+    stream, x = sincline.Amplifier(load(gain(1)), 8000), noise(100)
+    stream.swap(ECHO)
+    assert stream.push(x) == pytest.approx(echo(x), abs=1e-6)
+
+
 def test_a_stream_swaps_its_model_and_its_cabinet():
     stream = sincline.Amplifier(load(gain(1)), 8000, response=[0, 2.0], response_room=3, room=10)
     ones = np.ones(4000, np.float32)

@@ -187,11 +187,23 @@ def test_a_stream_gives_what_one_call_does(framework, own_rate):
     assert stream.flush().shape == (2, 0)
 
 
+def test_a_swap_before_any_audio_takes_over_at_once():
+    stream, x = sincline.Convolver([0, 0, 0, 1.0], 8000), noise(100)
+    stream.swap([0, 3.0])
+    assert np.hstack([stream.push(x), stream.flush()]) == pytest.approx(np.hstack([0, 3 * x]))
+
+
+def test_a_response_with_its_channels_last_gets_a_warning():
+    for call in (sincline.convolve, lambda _, taps: sincline.Convolver(taps, 8000)):
+        with pytest.warns(sincline.AxisWarning, match="the response has shape"):
+            call(noise(100), noise(300, 2))
+
+
 def test_a_stream_swaps_its_response_within_its_room():
     stream = sincline.Convolver([1.0], 8000, room=3)
     ones = np.ones(8000, np.float32)
     assert stream.push(ones) == pytest.approx(ones)
-    with pytest.raises(sincline.ConfigError):
+    with pytest.raises(sincline.ConfigError, match="see room and latency_room"):
         stream.swap(np.ones(100_000))
     stream.swap([0.0, 0.0, 3.0])
     faded = stream.push(ones)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import pickle
 import runpy
 from pathlib import Path
 
@@ -195,6 +196,28 @@ def test_results_lie_in_the_framework_and_chunks_do_not_change_them(framework):
     made = generator.run(ids, given, selectors=framework.put(np.zeros((3, 20))))
     assert made.logits is None
     assert not framework.get(made.codes).any()
+
+
+def test_the_converter_asks_for_a_recipe_that_is_not_the_stock_one():
+    state = upsampler() | {
+        "upsample.weight": wiggle(80, 80, 16),
+        "upsample.bias": wiggle(80),
+        "cond_layers.conv.weight": wiggle(L * 2 * R, 80, 1),
+    }
+    with pytest.raises(sincline.FormatError, match="not the stock 800"):
+        sincline.convert_nv_wavenet(export(), state)
+
+
+def test_a_model_is_pickled_whole_and_takes_what_autocast_gives(torch, tmp_path):
+    (path := tmp_path / "model").write_bytes(FIXTURE.read_bytes())
+    model = sincline.GeneratorModel(path)
+    path.unlink()
+    first, second = sincline.Generator(model), sincline.Generator(pickle.loads(pickle.dumps(model)))
+    mel = torch.tensor(wiggle(5, BANDS)).bfloat16()
+    wanted = first.run(first.add(), mel.float().numpy(), logits=True).logits
+    assert np.array_equal(second.run(second.add(), mel, logits=True).logits, wanted)
+    with pytest.raises(sincline.GradientError, match="detach"):
+        first.run(first.add(), mel.requires_grad_())
 
 
 def test_bad_arguments_are_named(voice):

@@ -14,8 +14,10 @@
 namespace sincline {
 
 struct SourceConfig {
-    std::int64_t out_rate = 0;   ///< 0 is the model's. Any other is converted at `high` quality.
-    double ahead_seconds = 0.2;  ///< The longest stall that goes unheard. From 1 ms to 60 s.
+    std::int64_t out_rate = 0;  ///< 0 is the model's. Any other is converted at `high` quality.
+    /// From 1 ms to 60 s. It must cover the largest pull(), and the rest is the longest stall that
+    /// goes unheard.
+    double ahead_seconds = 0.2;
     Precision precision = Precision::fp32;
     std::uint64_t seed = 0;  ///< It gives what a Generator's first stream would.
     Backend backend = Backend::automatic;

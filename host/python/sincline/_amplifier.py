@@ -18,8 +18,9 @@ _AMP, _CABINET = 1, 2
 class Amplifier(Blocks):
     """Plays audio that arrives in blocks through an amp model, with the real-time engine.
 
-    The results of `push` and then `flush`, joined, are what `amplify` gives for all of it. Blocks
-    have shape (channels, time) or (time,). A block on a GPU is copied to the host and back.
+    The results of `push` and then `flush`, joined, are what `amplify` gives for all of it, but
+    that at another rate than the model's its offset rises over the first few frames. Blocks have
+    shape (channels, time) or (time,). A block on a GPU is copied to the host and back.
 
     Args:
         rate: Of the audio, in Hz.
@@ -73,15 +74,17 @@ class Amplifier(Blocks):
 
     def swap(self, model: AmpModel) -> None:
         """Warms up another model of the same rate, and crossfades to it. Any thread may call it."""
-        self._engine.swap(_AMP, compiled(model))
+        self._swap(_AMP, compiled(model), "room")
 
     @eager
     def swap_response(self, response: Any, response_rate: int | None = None) -> None:
         """Crossfades to another cabinet, with the same outputs. Any thread may call it."""
         if not self._has_cabinet:
-            raise ConfigError("there is no response to swap; begin with one, such as [1.0]")
+            raise ConfigError(
+                "there is no response to swap; begin with one, such as [1.0], and a response_room"
+            )
         cabinet, _ = self._cabinet(response, response_rate)
-        self._engine.swap(_CABINET, cabinet)
+        self._swap(_CABINET, cabinet, "response_room and latency_room")
         self._allow_for(cabinet, self._model_rate)
 
     def _cabinet(self, response: Any, rate: int | None) -> tuple[_core.Response, bool]:

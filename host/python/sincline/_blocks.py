@@ -29,7 +29,7 @@ class Blocks:
         self._channels = arguments.integer("channels", channels, bits=32)
         self._channels_last = channels_come_last(axis, (1, 1))
         self._flat_response = True
-        self._tail = self._own_tail = 0
+        self._frames = self._tail = self._own_tail = 0
         self._lock = threading.Lock()
         self._form = (NUMPY_HOST, SampleType.float32, self._channels == 1)
 
@@ -90,6 +90,8 @@ class Blocks:
     ) -> tuple[_core.Response, bool]:
         """At `rate`, and whether it has one axis."""
         rows, taps, _ = self._rows("the response", response)
+        if taps.ndim > 1:
+            arguments.warn_of_axis("the response", taps.shape, 1 - self._channels_last)
         own = self._rate if own_rate is None else arguments.integer("response_rate", own_rate)
         return _core.Response(rows, own, rate, inputs, outputs), taps.ndim == 1
 
@@ -98,7 +100,20 @@ class Blocks:
         frames = response.frames() - response.latency_frames() - 1
         with self._lock:
             self._own_tail = -(-frames * self._rate // rate)
-            self._tail = max(self._tail, self._own_tail)
+            self._tail = max(self._tail if self._frames else 0, self._own_tail)
+
+    def _swap(self, number: int, prepared: _core.Response | _core.AmpModel, rooms: str) -> None:
+        """`rooms` names the arguments that make room for it."""
+        try:
+            self._engine.swap(number, prepared)
+        except ConfigError as error:
+            if "Room" not in str(error):
+                raise
+            raise ConfigError(f"{error}; see {rooms}") from None
+        with self._lock:
+            # With nothing to fade from, it takes over at once.
+            if self._frames == 0:
+                self._engine.reset()
 
     def _begin(self) -> None:
         self._engine.reset()

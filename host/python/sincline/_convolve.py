@@ -224,8 +224,9 @@ def _clip(
     taps, taps_side = engine.take("convolve_batch", "the response", response, "convolve")
     count = output_count(outputs)
     last = channels_come_last(axis, array.shape, taps.shape)
-    if array.ndim > 1:
-        arguments.warn_of_axis("x", array.shape, array.ndim - 1 - last)
+    for what, each in (("x", array), ("the response", taps)):
+        if each.ndim > 1 and arguments.warn_of_axis(what, each.shape, each.ndim - 1 - last):
+            break
     if rates is None:
         if taps_side.place != HOST and taps_side != side:
             raise ConfigError(f"the response is {taps_side}, but the input is {side}")

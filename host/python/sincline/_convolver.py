@@ -53,7 +53,7 @@ class Convolver(Blocks):
     def swap(self, response: Any, response_rate: int | None = None) -> None:
         """Crossfades to another response, with the same outputs. Any thread may call it."""
         prepared, _ = self._prepared(response, response_rate)
-        self._engine.swap(0, prepared)
+        self._swap(0, prepared, "room and latency_room")
         self._allow_for(prepared, self._rate)
 
     def _prepared(self, response: Any, rate: int | None) -> tuple[_core.Response, bool]:

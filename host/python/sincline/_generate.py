@@ -4,6 +4,7 @@ import math
 import os
 import threading
 from dataclasses import astuple, dataclass, fields
+from pathlib import Path
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
@@ -15,7 +16,7 @@ from . import _engine as engine
 from ._bank import Integers, _integers
 from ._core import Precision, SampleType
 from ._eager import eager
-from ._errors import ConfigError
+from ._errors import ConfigError, GradientError
 from ._kinds import HOST, Shape
 
 
@@ -71,10 +72,15 @@ class GeneratorModel:
             self._model = _core.GeneratorModel.parse(file)
         else:
             self._model = _core.GeneratorModel.load(os.fspath(file))
+            file = Path(file).read_bytes()
+        self._file = file
         facts = self._model.describe()
         self.layers, self.residual_channels, self.skip_channels, self.classes = facts[:4]
         self.max_dilation, self.sample_rate, recipe, self.credit = facts[4:]
         self.mel = None if recipe is None else MelRecipe(*recipe)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._file,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +150,11 @@ class Generator:
         """Contiguous, and where it lies. In the shape, None is any length."""
         kind = _kinds.of(given)
         wanted = "int32" if name == "forced_codes" else "float32"
-        if kind.has_gradient(given) or kind.place(given) == HOST:
+        if kind.has_gradient(given):
+            raise GradientError(f"{name} requires a gradient, which generation lacks; detach it")
+        if kind.place(given) == HOST:
+            if str(getattr(given, "dtype", "")).endswith("bfloat16"):
+                given = kind.widen(given)  # NumPy lacks it
             array = np.asarray(arguments.host_values(name, given))
             if array.dtype.kind not in ("iu" if wanted == "int32" else "iuf"):
                 raise TypeError(f"{name} holds {array.dtype}, which cannot stand for {wanted}")

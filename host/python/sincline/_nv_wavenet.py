@@ -96,7 +96,7 @@ def convert_nv_wavenet(
             conditioning in full.
         mel: The trainer's features and sample rate, if they are not the stock ones.
     """
-    mel = mel or MelRecipe()
+    is_stock, mel = mel is None, mel or MelRecipe()
     tensors = _network(export)
     facts = {
         "format": "sincline-wavenet",
@@ -107,6 +107,11 @@ def convert_nv_wavenet(
     }
     if state_dict is not None:
         tensors |= _upsampler(state_dict, mel.bands, tensors["gate.bias"].size)
+        if is_stock and (window := tensors["upsample.weight"].shape[2]) != mel.window:
+            raise FormatError(
+                f"upsample.weight spans {window} samples, not the stock {mel.window}; "
+                "give the trainer's recipe as mel"
+            )
         named = ("bands", "hop", "offset", "window", "low_hz", "high_hz", "floor")
         facts |= {f"mel_{name}": getattr(mel, name) for name in named} | {"mel_fft": mel.fft_size}
 
