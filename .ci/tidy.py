@@ -78,7 +78,11 @@ def main() -> bool:
         if file in commands and file.name.endswith("_test.cpp"):
             commands[file] = with_gmock(commands[file])
             groups[file].append(file)
-        elif file not in commands or ALONE.search(file.read_text()):
+        elif (
+            file not in commands
+            or file.name.endswith("_bench.cpp")  # They share the names of their parts.
+            or ALONE.search(file.read_text())
+        ):
             groups[file].append(file)
         else:
             groups[file.parent, commands[file]].append(file)
