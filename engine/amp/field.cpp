@@ -170,7 +170,8 @@ const std::string& Field::text() const {
 
 double Field::number() const {
     expect(*this && value_->is_number(), "a number");
-    expect(fits_float(*value_), "finite as float32");
+    // Its value is not shown, as it may only stand in for a NaN.
+    if (!fits_float(*value_)) refuse("must be finite as float32");
     return value_->get<double>();
 }
 
