@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/core/shared_cache.hpp"
+#include "engine/core/wait.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -27,12 +28,13 @@ std::list<Parked>& parked() {
 }
 
 /// Devices are asked and closed outside the lock, which closing takes.
-void keep_the_busy(std::list<Parked> all) {
+void keep_the_busy(std::list<Parked> all, const Bulk* in_use) {
     {
         const std::scoped_lock lock{cache_mutex()};
         all.splice(all.end(), parked());
     }
-    all.remove_if([](const Parked& entry) { return entry.is_over(); });
+    all.remove_if(
+        [&](const Parked& entry) { return entry.bulk.get() == in_use || entry.is_over(); });
     const std::scoped_lock lock{cache_mutex()};
     parked().splice(parked().end(), all);
 }
@@ -42,11 +44,13 @@ void keep_the_busy(std::list<Parked> all) {
 void park(std::shared_ptr<Bulk> bulk, FencePointer last_work) {
     std::list<Parked> one;
     one.push_back({std::move(bulk), std::move(last_work)});
-    keep_the_busy(std::move(one));
+    // Even on an idle stream, a new fence takes a moment to pass.
+    wait_until([&] { return one.front().is_over(); }, std::chrono::milliseconds{2});
+    keep_the_busy(std::move(one), nullptr);
 }
 
-void clear_parked() {
-    keep_the_busy({});
+void clear_parked(const Bulk& in_use) {
+    keep_the_busy({}, &in_use);
 }
 
 }  // namespace sincline::detail

@@ -11,7 +11,7 @@ namespace sincline::detail {
 /// [control] Keeps it open until the fence has passed.
 void park(std::shared_ptr<Bulk> bulk, FencePointer last_work);
 
-/// [control] Lets go of those whose work is over.
-void clear_parked();
+/// [control] Lets go of those whose work is over, and of one that has a user again.
+void clear_parked(const Bulk& in_use);
 
 }  // namespace sincline::detail

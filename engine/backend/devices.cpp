@@ -71,7 +71,7 @@ std::shared_ptr<detail::Bulk> detail::open_bulk(Location location) {
                     ? open_opencl_bulk(location.device)
                     : open.get({location.backend, location.device, fork_generation()},
                                [&] { return make_cuda_bulk(location.device); });
-    clear_parked();  // afterwards, since this may be one of them
+    clear_parked(*bulk);
     return bulk;
 }
 

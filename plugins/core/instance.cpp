@@ -90,8 +90,13 @@ bool Instance::build_if_changed() {
     const Values values = parameters_.all();
     const std::uint32_t scene = parameters_.scene();
     lock.unlock();
+    // Gear that plays on after a failure must not get the gains that were meant for other gear.
+    const auto follow_scene = [&](Voice& voice) {
+        const Gear& gear = voice.recipe().gear;
+        if (gear == recipe.gear || gear == Gear{}) voice.scene = scene;
+    };
     if (recipe == tried_) {
-        latest_->scene = scene;
+        follow_scene(*latest_);
         return false;
     }
 
@@ -108,7 +113,7 @@ bool Instance::build_if_changed() {
         }
     }
     tried_ = recipe;
-    voice->scene = scene;
+    follow_scene(*voice);
     latency_frames_ = voice->engine().latency_frames();
     tail_seconds_ = voice->tail_seconds();
     lock.lock();

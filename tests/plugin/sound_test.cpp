@@ -307,6 +307,21 @@ TEST(Plugin, ARestoredStatesGainsNeverMeetTheGearBefore) {
     }
 }
 
+TEST(Plugin, AStateThatCannotBePlayedLeavesTheGainsOfTheGearBefore) {
+    const Folder folder;
+    Host host, other;
+    other.set(Id::rate, "192 kHz");  // a ratio past the limit
+    host.instance.load(Slot::response,
+                       folder.write("a.wav", wav_bytes(Audio<float>{1, 1, 10}, 100)));
+    host.set(Id::output_gain, -20);
+    host.prepare({100, 64});
+    const Audio<float> level{2, 100, 0.5F};
+    host.play(level);
+    ASSERT_TRUE(host.instance.restore(other.instance.save()));
+    EXPECT_THAT(host.instance.status().trouble, HasSubstr("cannot be played"));
+    EXPECT_LT(error_db(host.play(level, blocks_of(64), true), level), -100);
+}
+
 TEST(Plugin, TheNewestTroubleIsShown) {
     Host host;
     const auto trouble = [&] { return host.render(noise(2, 1)), host.instance.status().trouble; };

@@ -199,6 +199,15 @@ def test_a_response_with_its_channels_last_gets_a_warning():
             call(noise(100), noise(300, 2))
 
 
+@pytest.mark.filterwarnings("error::sincline.AxisWarning")
+@pytest.mark.parametrize("shape", [(300, 1, 3), (40, 3), (300, 100)])
+def test_many_filters_get_no_warning(shape):
+    torch = pytest.importorskip("torch")
+    for learned in (False, True):
+        taps = torch.ones(shape, requires_grad=learned)
+        assert sincline.convolve(torch.ones(200), taps).shape == (*shape[:-1], 199 + shape[-1])
+
+
 def test_a_stream_swaps_its_response_within_its_room():
     stream = sincline.Convolver([1.0], 8000, room=3)
     ones = np.ones(8000, np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from . import _arguments as arguments
 from . import _core
 from . import _engine as engine
-from ._convolve import channels_come_last, host_rows, result_type
+from ._convolve import channels_come_last, host_rows, result_type, warn_of_response
 from ._core import SampleType
 from ._eager import eager
 from ._engine import NUMPY_HOST
@@ -90,8 +90,7 @@ class Blocks:
     ) -> tuple[_core.Response, bool]:
         """At `rate`, and whether it has one axis."""
         rows, taps, _ = self._rows("the response", response)
-        if taps.ndim > 1:
-            arguments.warn_of_axis("the response", taps.shape, 1 - self._channels_last)
+        warn_of_response(taps.shape, self._channels_last)
         own = self._rate if own_rate is None else arguments.integer("response_rate", own_rate)
         return _core.Response(rows, own, rate, inputs, outputs), taps.ndim == 1
 

@@ -196,6 +196,12 @@ def channels_come_last(axis: Any, *shapes: tuple[int, ...]) -> bool:
     return time == len(widest) - 2
 
 
+def warn_of_response(shape: tuple[int, ...], channels_last: bool) -> None:
+    """Short filters are common, so this is only for what looks like a file's frames."""
+    if len(shape) == 2 and min(shape) <= 4 and max(shape) >= 256:
+        arguments.warn_of_axis("the response", shape, 1 - channels_last)
+
+
 def channels_of(shape: tuple[int, ...], channels_last: bool) -> int:
     return 1 if len(shape) == 1 else shape[-1 if channels_last else -2]
 
@@ -224,9 +230,10 @@ def _clip(
     taps, taps_side = engine.take("convolve_batch", "the response", response, "convolve")
     count = output_count(outputs)
     last = channels_come_last(axis, array.shape, taps.shape)
-    for what, each in (("x", array), ("the response", taps)):
-        if each.ndim > 1 and arguments.warn_of_axis(what, each.shape, each.ndim - 1 - last):
-            break
+    warned = array.ndim > 1 and arguments.warn_of_axis("x", array.shape, array.ndim - 1 - last)
+    # An empty input may come with a stand-in for the response.
+    if not warned and 0 not in array.shape:
+        warn_of_response(taps.shape, last)
     if rates is None:
         if taps_side.place != HOST and taps_side != side:
             raise ConfigError(f"the response is {taps_side}, but the input is {side}")

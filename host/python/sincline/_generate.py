@@ -72,7 +72,7 @@ class GeneratorModel:
             self._model = _core.GeneratorModel.parse(file)
         else:
             self._model = _core.GeneratorModel.load(os.fspath(file))
-            file = Path(file).read_bytes()
+            file = Path(file).read_bytes() if Path(file).is_file() else b""
         self._file = file
         facts = self._model.describe()
         self.layers, self.residual_channels, self.skip_channels, self.classes = facts[:4]
@@ -80,6 +80,8 @@ class GeneratorModel:
         self.mel = None if recipe is None else MelRecipe(*recipe)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._file == b"":
+            raise TypeError("a model that was read from a pipe cannot be pickled; give its bytes")
         return type(self), (self._file,)
 
 
