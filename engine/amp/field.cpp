@@ -103,7 +103,7 @@ bool Field::is_flag() const noexcept {
 bool Field::is_integer() const noexcept {
     return *this && value_->is_number_integer();
 }
-bool Field::is_finite() const noexcept {
+bool Field::is_finite() const {
     return *this && fits_float(*value_);
 }
 bool Field::is_object() const noexcept {

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] bool is_text() const noexcept;
     [[nodiscard]] bool is_flag() const noexcept;
     [[nodiscard]] bool is_integer() const noexcept;
-    [[nodiscard]] bool is_finite() const noexcept;
+    [[nodiscard]] bool is_finite() const;
     [[nodiscard]] bool is_object() const noexcept;
 
     [[nodiscard]] Field operator[](const char* key) const;

@@ -112,7 +112,8 @@ public:
 
     /// A GPU takes a second or two to start, so it is judged by its second piece.
     void timed(double seconds, double pieces_left) override {
-        if (trial_pieces_ > 0 && --trial_pieces_ == 0 && seconds > cpu_seconds_) leave_gpu();
+        if (trial_pieces_ == 1 && seconds > cpu_seconds_) leave_gpu();
+        if (trial_pieces_ > 0) --trial_pieces_;
         if (seconds * pieces_left < 2 || !std::exchange(may_try_gpu_, false)) return;
         cpu_seconds_ = seconds;
         trial_pieces_ = 2;
