@@ -48,8 +48,8 @@ GeneratorModel parse(const nb::bytes& file) {
     return GeneratorModel::parse(bytes);
 }
 
-void open(Generator* self, const GeneratorModel& model, Precision precision, std::uint64_t seed,
-          int target, int place, int threads) {
+void open_generator(Generator* self, const GeneratorModel& model, Precision precision,
+                    std::uint64_t seed, int target, int place, int threads) {
     const Location worker = location_of(place);
     new (self) Generator{
         model, {precision, seed, location_of(target), worker.backend, worker.device, threads}};
@@ -96,7 +96,7 @@ void bind_generate(nb::module_& module) {
         .def("describe", &describe);
     module.def("mel_features", &features);
     nb::class_<Generator>(module, "Generator")
-        .def("__init__", &open, released)
+        .def("__init__", &open_generator, released)
         .def("add", &Generator::add, "key"_a.none(), released)
         .def("remove", &Generator::remove, released)
         .def("run", &run, "ids"_a, "inputs"_a.noconvert(), "places"_a, "logits"_a, "activations"_a,
