@@ -121,7 +121,7 @@ std::string source_of(Form form, const Limits& limits) {
 }
 
 Program::Program(cl_context context, cl_device_id device, const Limits& limits, Form form)
-    : images_{form.images} {
+    : images_{form.images}, takes_turns_{limits.takes_turns} {
     const std::string source = source_of(form, limits);
     if (const auto binary = read_cached(source)) program_ = from_binary(context, device, *binary);
     if (!program_) {
@@ -143,7 +143,7 @@ void Program::launch(cl_command_queue queue, const Launch& launch, int group_siz
                      const Block& blank) {
     const Api& cl = api();
     const char* doing = "launching a kernel";
-    const Kernel& kernel = kernels_[launch.kernel];
+    Kernel& kernel = kernels_[launch.kernel];
     const Bindings& memory = launch.bindings;
     cl_uint index = 0;
     const auto give = [&](std::size_t size, const void* value) {
@@ -162,9 +162,14 @@ void Program::launch(cl_command_queue queue, const Launch& launch, int group_siz
     for (const Block* buffer : {memory.w, memory.x, memory.y, memory.z}) give_memory(buffer, false);
     const std::size_t size = std::min<std::size_t>(group_size, kernel.largest_group),
                       items = size * launch.groups;
-    check(cl.clEnqueueNDRangeKernel(queue, kernel.handle.get(), 1, nullptr, &items, &size, 0,
-                                    nullptr, nullptr),
+    cl_event last = kernel.last_launch.get(), event = nullptr;
+    const cl_uint waits = last != nullptr && !has_ended(last) ? 1 : 0;
+    check(cl.clEnqueueNDRangeKernel(queue, kernel.handle.get(), 1, nullptr, &items, &size, waits,
+                                    waits > 0 ? &last : nullptr, takes_turns_ ? &event : nullptr),
           doing);
+    if (!takes_turns_) return;
+    kernel.last_launch.reset(event);
+    check(cl.clFlush(queue), doing);  // another queue may come to wait for it
 }
 
 }  // namespace sincline::detail::opencl

@@ -42,9 +42,11 @@ private:
     struct Kernel {
         Owned<cl_kernel> handle;
         std::size_t largest_group = 1;
+        Owned<cl_event> last_launch;  // only where launches take turns
     };
 
     bool images_;
+    bool takes_turns_;
     Owned<cl_program> program_;
     std::array<Kernel, std::size(kernel_list)> kernels_;
     std::mutex mutex_;  // a kernel's arguments are its state

@@ -78,6 +78,24 @@ struct EmptyCache {
 };
 // NOLINTEND(concurrency-mt-unsafe)
 
+/// Holds back the queues that follow its event.
+struct Gate {
+    explicit Gate(const cl::Context& context)
+        : event{cl::create("", call<decltype(&clCreateUserEvent)>("clCreateUserEvent"),
+                           context.handle())} {}
+
+    void open() const {
+        call<decltype(&clSetUserEventStatus)>("clSetUserEventStatus")(event.get(), CL_COMPLETE);
+    }
+
+    template <class Call>
+    static Call call(const char* name) {
+        return reinterpret_cast<Call>(dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), name));
+    }
+
+    cl::Owned<cl_event> event;
+};
+
 class OpenCl : public testing::Test {
 protected:
     void SetUp() override {
@@ -250,15 +268,10 @@ TEST_F(OpenCl, ABankLoadsItsKernelsBeforeItsFirstStep) {
 }
 
 TEST_F(OpenCl, TheLastResultGoesWithoutWaitingForAQueueThatIsHeldUp) {
-    void* loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-    const auto make_gate =
-        reinterpret_cast<decltype(&clCreateUserEvent)>(dlsym(loader, "clCreateUserEvent"));
-    const auto open_gate =
-        reinterpret_cast<decltype(&clSetUserEventStatus)>(dlsym(loader, "clSetUserEventStatus"));
     std::optional<OpenClDevice> device{std::in_place, 0};
     auto* queue = static_cast<cl_command_queue>(device->queue());
     const std::weak_ptr context = cl::Context::open(device->location().device);
-    const auto gate = cl::create("", make_gate, context.lock()->handle());
+    const Gate gate{*context.lock()};
     const auto input = noise(1, 2'000);
     const Clip copy{view_of(input), Scale{1}};
     Array placed = BatchResampler{}.run({&copy, 1}, {.location = device->location()})[0];
@@ -266,14 +279,14 @@ TEST_F(OpenCl, TheLastResultGoesWithoutWaitingForAQueueThatIsHeldUp) {
     const Clip clips[] = {{placed.view(), rates}, {placed.view(), rates}};
     BatchResampler{}.run(clips)[0].wait();
 
-    cl::follow(gate.get(), queue);
+    cl::follow(gate.event.get(), queue);
     Array result = BatchResampler{}.run(clips)[0];
     placed.release();
     const auto end = cl::mark(queue);
     device.reset();
     result.release();
     EXPECT_FALSE(context.expired());
-    open_gate(gate.get(), CL_COMPLETE);
+    gate.open();
     cl::wait_for(end.get());
     EXPECT_TRUE(detail::wait_until(
         [&] {
@@ -281,6 +294,33 @@ TEST_F(OpenCl, TheLastResultGoesWithoutWaitingForAQueueThatIsHeldUp) {
             return context.expired();
         },
         std::chrono::seconds{30}));
+}
+
+TEST_F(OpenCl, ManyQueuesCanStartEverWiderLaunchesAtOnce) {
+    // A size of its own, since PoCL remembers the widest launch at each.
+    set_opencl("buffers,group=40");
+    const OpenClDevice device{0};
+    const auto context = cl::Context::open(device.location().device);
+    const auto input = noise(1, 200'000);
+    const BatchResampler batch;
+    const Clip copy{view_of(input), Scale{1}};
+    const Array placed = batch.run({&copy, 1}, {.location = device.location()})[0];
+    Clip clip{placed.view(), Rates{16'000, 12'347}};
+    std::vector<Array> outputs;
+    for (int round = 1; round <= 20; ++round) {
+        const Gate gate{*context};
+        for (int n = 0; n < 6; ++n) {
+            const auto queue = context->lend_queue();
+            cl::follow(gate.event.get(), queue.get());
+            clip.input.frames = n < 5 ? Frames{round} * 10'000 - 9'000 : Frames{round} * 10'000;
+            outputs.push_back(batch.run({&clip, 1}, {.stream = queue.get()})[0]);
+        }
+        gate.open();
+        for (const Array& output : outputs) output.wait();
+    }
+    const auto expected = fetch<float>(outputs.back()).cut(0, 500);
+    for (const Array& output : outputs)
+        ASSERT_TRUE(same_bits(fetch<float>(output).cut(0, 500), expected));
 }
 
 TEST_F(OpenCl, WithoutDoublesOnlyBestIsRefused) {
