@@ -62,13 +62,24 @@ BENCHMARK_CAPTURE(usual, r64_s128_fp16, 64, 128, fp16)
     ->Arg(1)
     ->Arg(64)
     ->Arg(264)
+    ->Arg(512)
     ->Arg(2048)
     ->Arg(4096)
     ->UseRealTime();
-BENCHMARK_CAPTURE(usual, r64_s128_fp32, 64, 128, fp32)->Arg(1)->Arg(1024)->UseRealTime();
-BENCHMARK_CAPTURE(usual, r128_s256_fp16, 128, 256, fp16)->Arg(1)->UseRealTime();
+BENCHMARK_CAPTURE(usual, r64_s128_fp32, 64, 128, fp32)
+    ->Arg(1)
+    ->Arg(16)
+    ->Arg(64)
+    ->Arg(264)
+    ->Arg(1024)
+    ->UseRealTime();
+BENCHMARK_CAPTURE(usual, r128_s256_fp16, 128, 256, fp16)->Arg(1)->Arg(264)->UseRealTime();
 BENCHMARK_CAPTURE(usual, r256_s256_fp16, 256, 256, fp16)->Arg(1)->UseRealTime();
-BENCHMARK_CAPTURE(shipped, cuda_fp16, Backend::cuda, fp16)->Arg(1)->Arg(2048)->UseRealTime();
+BENCHMARK_CAPTURE(shipped, cuda_fp16, Backend::cuda, fp16)
+    ->Arg(1)
+    ->Arg(264)
+    ->Arg(2048)
+    ->UseRealTime();
 BENCHMARK_CAPTURE(shipped, cpu_fp32, Backend::cpu, fp32)->Arg(1)->Arg(8)->UseRealTime();
 BENCHMARK_CAPTURE(shipped, cpu_fp16, Backend::cpu, fp16)->Arg(1)->UseRealTime();
 

@@ -240,6 +240,34 @@ TEST_P(Generating, MatchesTheReferenceAtTheUsualSizes) {
     expect_reference({3, 600, 1100, 2050, 2}, 3, 9, {9, 1});
 }
 
+// Streams have a cluster to themselves, take turns in one, or share a block by 8 or by 16.
+TEST_P(Generating, ACrowdOfAnySizeGivesTheSameBits) {
+    if (!on_gpu()) GTEST_SKIP() << "only a GPU has a method for each size of crowd";
+    const int steps = 9;
+    for (const WavenetSize& size :
+         {WavenetSize{20, 64, 128, 256, 4}, {6, 128, 256, 256, 4}, {9, 17, 65, 129, 4}}) {
+        const Wavenet net{size};
+        std::vector<Script> few;
+        for (int i = 0; i < 3; ++i) {
+            few.push_back(random_script(net, steps, i));
+            few.back().forced.clear();
+        }
+        for (const Precision precision : {fp32, fp16}) {
+            Generator made = generator(net.model(), {.precision = precision});
+            const std::vector<Take> wanted = play(made, few, steps, steps);
+            std::vector<Script> crowd;
+            for (const int streams : {13, 37, 133, 301, 555, 1031, 1203}) {
+                while (std::ssize(crowd) < streams) crowd.push_back(few[crowd.size() % 3]);
+                const std::vector<Take> takes = play(made, crowd, steps, 5);
+                for (int i = 0; i < streams; ++i) {
+                    ASSERT_TRUE(takes[i] == wanted[i % 3])
+                        << i << " of " << streams << ", R " << size.residual;
+                }
+            }
+        }
+    }
+}
+
 TEST_P(Generating, UpsamplesMelFrames) {
     // 37 frames wrap the ring of rows.
     WavenetSize size{.bands = 6, .hop = 5};

@@ -2,7 +2,8 @@
 
 #include "engine/backend/temporary.hpp"
 #include "gpu/cuda/context.hpp"
-#include "gpu/cuda/generate/block.cuh"
+#include "gpu/cuda/generate/head.cuh"
+#include "gpu/cuda/generate/segment.cuh"
 
 namespace sincline::detail::cuda::wavenet {
 namespace {
@@ -12,7 +13,9 @@ struct Launch {
     Workspace at;
     generate::GenerateJob job;
     int first_voice = 0;
-    int blocks = 1;  ///< In a cluster.
+    int blocks = 1;                 ///< In a cluster.
+    int turns = 1;                  ///< Likewise.
+    int turn_voices = pack_voices;  ///< Likewise, for floats.
     int shared_bytes = 0;
     std::byte* spill =
         nullptr;  ///< Each block's workspace, if that is too large for shared memory.
@@ -28,7 +31,6 @@ __global__ void __launch_bounds__(threads, 1)
     extern __shared__ uint4 dynamic[];
     constexpr bool alone = How != Way::cluster, spilled = How == Way::spilled;
     constexpr int packs = How == Way::two_packs ? 2 : 1, voices = packs * pack_voices;
-    __shared__ uint4 own_words[voices * sizeof(generate::Voice) / sizeof(uint4)];
     Layout net = launch.net;
     net.value_bytes = sizeof(T);
     if (Width != 0) net.wide_residual = Width;
@@ -40,12 +42,17 @@ __global__ void __launch_bounds__(threads, 1)
     const generate::Run& run = launch.job.run;
 
     const int blocks = alone ? 1 : launch.blocks, rank = static_cast<int>(blockIdx.x) % blocks;
-    const int first_voice = launch.first_voice + static_cast<int>(blockIdx.x) / blocks * voices;
-    const int count = min(voices, run.count - first_voice);
-    auto* own = reinterpret_cast<generate::Voice*>(own_words);
-    if (const int voice = static_cast<int>(threadIdx.x); voice < voices) {
-        own[voice] = run.voices[first_voice + min(voice, count - 1)];
-        own[voice].position += run.first_step;
+    const int each = !alone && sizeof(T) == sizeof(float) ? launch.turn_voices : voices;
+    const int room = alone ? each : launch.turns * each;
+    const int first_voice = launch.first_voice + static_cast<int>(blockIdx.x) / blocks * room;
+    const int count = min(room, run.count - first_voice);
+    const int turns = alone ? 1 : (count - 1) / each + 1;
+    auto* shared = reinterpret_cast<std::byte*>(dynamic);
+    std::byte* memory = spilled ? launch.spill + std::size_t{blockIdx.x} * at.end() : shared;
+    if (const int turn = thread() / voices, voice = thread() % voices; turn < turns) {
+        generate::Voice own = run.voices[first_voice + min(turn * each + voice, count - 1)];
+        own.position += run.first_step;
+        reinterpret_cast<generate::Voice*>(memory + turn * at.seat_bytes + at.own)[voice] = own;
     }
 
     const bool head = rank == blocks - 1;
@@ -59,7 +66,6 @@ __global__ void __launch_bounds__(threads, 1)
                      : alone ? launch.at.end()
                      : head  ? launch.at.head_end
                              : launch.at.segment_end;
-    auto* shared = reinterpret_cast<std::byte*>(dynamic);
     const Weights weights{net.weights + first_weight, shared + used,
                           min(weight_bytes, static_cast<std::size_t>(launch.shared_bytes - used))};
 #pragma unroll 4
@@ -67,25 +73,32 @@ __global__ void __launch_bounds__(threads, 1)
         reinterpret_cast<uint4*>(shared + used)[i] =
             __ldg(reinterpret_cast<const uint4*>(weights.all) + i);
 
-    Block<T, packs, !alone, Width, Teams> block{
-        net,
-        at,
-        launch.job,
-        own,
-        first_voice,
-        count,
-        Mail<!alone>{head ? 0 : rank + 1},
-        weights,
-        first_weight,
-        spilled ? launch.spill + std::size_t{blockIdx.x} * launch.at.end() : shared};
-    if (head) block.start_head();
-    for (; (alone || head) && block.step < run.steps; ++block.step) {
-        for (int segment = 0; alone && segment < net.segments(); ++segment)
-            block.run_segment(segment);
-        block.run_head();
+    using Layers = Segment<T, packs, !alone, Width, Teams>;
+    using End = Head<T, packs, !alone, Width, Teams>;
+    const Mail<!alone> mail{head ? 0 : rank + 1};
+    const auto take_turns = [&](int steps, auto work) {
+        for (int step = 0; step < steps; ++step) {
+#pragma unroll 1
+            for (int turn = 0; turn < turns; ++turn) {
+                work(Turn{net, at, launch.job, weights, first_weight, memory,
+                          memory + turn * at.seat_bytes, first_voice + turn * each,
+                          min(each, count - turn * each), step},
+                     mail.of_turn(turn));
+            }
+        }
+    };
+    if (alone || head) {
+        take_turns(1, [](const Turn& turn, auto boxes) { End{turn, boxes}.start(); });
+        take_turns(run.steps, [&](const Turn& turn, auto boxes) {
+            for (int segment = 0; alone && segment < net.segments(); ++segment)
+                Layers{turn, boxes}.run(segment);
+            End{turn, boxes}.run();
+        });
+    } else {
+        take_turns(run.steps,
+                   [&](const Turn& turn, auto boxes) { Layers{turn, boxes}.run(opaque(rank)); });
     }
-    for (; !alone && block.step < run.steps; ++block.step) block.run_segment(rank);
-    block.mail.close();
+    mail.close();
 }
 
 using Function = void (*)(Launch);
@@ -120,6 +133,27 @@ Function function_for(Way way, const Layout& net) {
                                     return each.fits(way, net) && (each.teams == 0 || net.teams);
                                 })
         ->function;
+}
+
+/// Shares the voices among so many clusters, unless a block for each pack would be quicker.
+bool seat(Launch& launch, int blocks, int clusters) {
+    const auto share = [](int whole, int parts) { return (whole - 1) / parts + 1; };
+    const int voices = share(launch.job.run.count, clusters);
+    // Floats are multiplied voice by voice, so they take as many turns as hardly delay each other.
+    const int free_turns = std::min(blocks, 4);
+    const int fewest = launch.net.value_bytes == 2 ? pack_voices : share(voices, free_turns);
+    for (int each = std::min(fewest, pack_voices); each <= pack_voices; ++each) {
+        const int turns = share(voices, each);
+        if (turns > std::min(blocks, most_turns)) continue;
+        const Workspace seated{launch.net, pack_voices, turns};
+        if (seated.end() > launch.shared_bytes) continue;
+        launch.at = seated;
+        launch.blocks = blocks;
+        launch.turns = turns;
+        launch.turn_voices = each;
+        return true;
+    }
+    return false;
 }
 
 constexpr int static_bytes = 1024;
@@ -203,18 +237,17 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
         }
         return;
     }
-    if (const int blocks = net.segments() + 1;
-        blocks <= most_blocks_ && packs * blocks <= multiprocessors_) {
+    if (const int blocks = net.segments() + 1; blocks <= most_blocks_) {
         cluster.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
         config.numAttrs = 1;
-        config.gridDim = packs * blocks;
+        config.gridDim = blocks;
         int at_once = 0;
         if (cudaOccupancyMaxActiveClusters(&at_once, function_for(Way::cluster, net), &config) !=
             cudaSuccess)
             cudaGetLastError();
-        if (packs <= at_once) {
-            launch.blocks = blocks;
-            return run(Way::cluster, packs * blocks);
+        if (at_once > 0 && seat(launch, blocks, at_once)) {
+            const int room = launch.turns * launch.turn_voices;
+            return run(Way::cluster, ((job.run.count - 1) / room + 1) * blocks);
         }
         config.numAttrs = 0;
     }

@@ -2,13 +2,16 @@
 //
 // The layers are cut into *segments*, and the output layers and sampling are the *head*. A few
 // voices get a cluster, in which each of those has a thread block that keeps its weights in shared
-// memory. Among many voices, one block does it all, and streams the weights from the cache. Both do
-// the same arithmetic, so a voice's bits do not depend on its company.
+// memory. A block is idle while the step is elsewhere, so several packs of voices can take *turns*
+// in one cluster. Among still more voices, one block does it all, and streams the weights from the
+// cache. Both do the same arithmetic, so a voice's bits do not depend on its company.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+
+#include "engine/generate/jobs.hpp"
 
 namespace sincline::detail::cuda::wavenet {
 
@@ -16,6 +19,8 @@ inline constexpr int warps = 16, threads = 32 * warps;
 
 /// Products go in tiles of 16 outputs by 64 inputs, for a pack of 8 voices.
 inline constexpr int tile_outputs = 16, tile_inputs = 64, pack_voices = 8;
+
+inline constexpr int most_turns = 8;
 
 /// A voice's state is its two latest codes, and from here each layer's ring of inputs.
 inline constexpr int rings_offset = 64;
@@ -60,12 +65,13 @@ struct Layout {
         return layers * layer_bytes() + bytes(wide_classes, wide_skip + wide_classes);
     }
 
+    [[nodiscard]] constexpr int dilation(int layer) const { return 1 << layer % dilations; }
     [[nodiscard]] constexpr int ring_row_bytes() const {
         return (residual * value_bytes + 15) / 16 * 16;
     }
     /// Where a layer's ring begins in a voice's state.
     [[nodiscard]] constexpr std::size_t ring(int layer) const {
-        const int rows = layer / dilations * ((1 << dilations) - 1) + (1 << layer % dilations) - 1;
+        const int rows = layer / dilations * ((1 << dilations) - 1) + dilation(layer) - 1;
         return rings_offset + std::size_t{1} * rows * ring_row_bytes();
     }
 };
@@ -73,7 +79,7 @@ struct Layout {
 /// A block's working memory, as offsets in bytes. Unless it says otherwise, each part has a row for
 /// each voice, and the rows are padded so that a warp meets each bank once.
 struct Workspace {
-    constexpr Workspace(const Layout& net, int voices)
+    constexpr Workspace(const Layout& net, int voices, int turns = 1)
         : x_floats{net.wide_residual + 4},
           sum_floats{net.wide_skip + 4},
           logit_floats{net.wide_classes + net.wide_classes / 32 + 2},
@@ -82,7 +88,9 @@ struct Workspace {
           skip_row{net.wide_skip * net.value_bytes + 64},
           hidden_row{net.wide_classes * net.value_bytes + 64},
           sums{voices * x_floats * 4},
-          early{sums + voices * sum_floats * 4},
+          own{sums + voices * sum_floats * 4},
+          seat_bytes{own + voices * static_cast<int>(sizeof(generate::Voice))},
+          early{turns * seat_bytes},
           inputs{early + net.segment_layers * voices * 2 * net.wide_residual * 4},
           gated{inputs + net.segment_layers * voices * input_row},
           hidden{early + voices * skip_row},
@@ -93,8 +101,9 @@ struct Workspace {
     int x_floats, sum_floats, logit_floats;
     int input_row, gated_row, skip_row, hidden_row;
 
-    // The residual path comes first. It and the sums of skips are what one block sends another.
-    int sums;
+    // Each turn has a *seat*: the residual path and the sums of skips, which are what one block
+    // sends another, and then the voices. The turns share the rest.
+    int sums, own, seat_bytes;
     int early;   ///< For each layer, all of the gates' input but cur, as the lanes hold it.
     int inputs;  ///< For each layer, x[t - dilation] and then x[t].
     int gated;   ///< h of each layer.

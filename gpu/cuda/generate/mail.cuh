@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "gpu/cuda/generate/layout.hpp"
+
 namespace sincline::detail::cuda::wavenet {
 
 /// Waits at one of a block's barriers until so many warps have met or passed there.
@@ -24,21 +26,32 @@ public:
     __device__ explicit Mail([[maybe_unused]] int next_block) {
 #if __CUDA_ARCH__ >= 900
         if (Cluster) {
+            __shared__ std::uint64_t barriers[2 * most_turns];
+            barriers_ = shared(barriers);
             asm("mapa.shared::cluster.u32 %0, %1, %2;"
-                : "=r"(next_barriers_)
-                : "r"(barrier(Box::residual)), "r"(next_block));
-            to_next_ = next_barriers_ - barrier(Box::residual);
+                : "=r"(to_next_)
+                : "r"(barriers_), "r"(next_block));
+            to_next_ -= barriers_;
         }
-        if (Cluster && threadIdx.x < 2) {
+        if (Cluster && threadIdx.x < 2 * most_turns) {
             asm volatile(
                 "mbarrier.init.shared::cta.b64 [%0], 1;"
                 "fence.mbarrier_init.release.cluster;"
                 :
-                : "r"(barrier(static_cast<Box>(threadIdx.x)))
+                : "r"(barriers_ + 8 * threadIdx.x)
                 : "memory");
         }
 #endif
         close();
+    }
+
+    /// Each turn has boxes of its own.
+    [[nodiscard]] __device__ Mail of_turn([[maybe_unused]] int turn) const {
+        Mail mail = *this;
+#if __CUDA_ARCH__ >= 900
+        mail.barriers_ += 2 * 8 * turn;
+#endif
+        return mail;
     }
 
     /// No block may end while another can still write to it.
@@ -59,7 +72,7 @@ public:
                 "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];"
                 :
                 : "r"(shared(place) + to_next_), "r"(__float_as_uint(value)),
-                  "r"(next_barriers_ + 8 * static_cast<int>(box))
+                  "r"(barrier(box) + to_next_)
                 : "memory");
             return;
         }
@@ -108,12 +121,11 @@ private:
         return static_cast<std::uint32_t>(__cvta_generic_to_shared(address));
     }
 
-    __device__ static std::uint32_t barrier(Box box) {
-        __shared__ std::uint64_t barriers[2];
-        return shared(barriers + static_cast<int>(box));
+    [[nodiscard]] __device__ std::uint32_t barrier(Box box) const {
+        return barriers_ + 8 * static_cast<int>(box);
     }
 
-    std::uint32_t next_barriers_ = 0, to_next_ = 0;
+    std::uint32_t barriers_ = 0, to_next_ = 0;
 #endif
 };
 

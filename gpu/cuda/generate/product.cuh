@@ -7,11 +7,15 @@
 
 namespace sincline::detail::cuda::wavenet {
 
-/// Opaque, or every address in a step would be computed beforehand, and they would spill.
+/// What follows from this is not computed before the loop of steps, where it would spill.
+template <class Integer>
+__device__ __forceinline__ Integer opaque(Integer value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
 __device__ __forceinline__ int thread() {
-    unsigned index = threadIdx.x;
-    asm volatile("" : "+r"(index));
-    return static_cast<int>(index % threads);
+    return static_cast<int>(opaque(threadIdx.x) % threads);
 }
 
 __device__ __forceinline__ int lane() {
