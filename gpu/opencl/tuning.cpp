@@ -11,7 +11,7 @@
 namespace sincline::detail::opencl {
 namespace {
 
-/// A task on silence, for about a millisecond.
+/// A task or two on silence, for up to a millisecond.
 class Probe {
 public:
     Probe(Context& context, Family family, Numbers numbers) : context_{context}, numbers_{numbers} {
@@ -22,7 +22,7 @@ public:
                         .type = numbers == Numbers::doubles};
         if (family == Family::filter) {
             // A block of a few channels.
-            set(FilterTask{.channels = 8,
+            add(FilterTask{.channels = 8,
                            .outputs = 128,
                            .width = 128,
                            .out = out,
@@ -39,7 +39,7 @@ public:
         } else if (family == Family::clips) {
             // From 44.1 to 48 kHz.
             const u32 bundles = 2 * units, periods = 25, frames = periods * 147 + 200;
-            set(ProductTask{.periods = periods,
+            add(ProductTask{.periods = periods,
                             .columns = {0, frames, 2, 8 * bundles, 8 * bundles, 2},
                             .out = out,
                             .frames = {0, periods * 160},
@@ -57,7 +57,7 @@ public:
             std::array<u32, 256> lists{0, 64};
             for (u32 term = 0; term < 64; ++term)
                 lists[2 + 3 * term + 1] = lists[2 + 3 * term + 2] = term;
-            set(MultiplyTask{.paths = {.terms = 2, .indices = 64},
+            add(MultiplyTask{.paths = {.terms = 2, .indices = 64},
                              .sums = pieces << 12,
                              .inputs = 1,
                              .outputs = 1,
@@ -68,6 +68,19 @@ public:
                 {.b = reals(pieces << 12),
                  .w = copy_of(lists),
                  .x = reals((pieces << 12) + 64 * pieces)});
+            // The sums hardly mind the size of a group, but the transforms do.
+            const u32 size = 4096;
+            add(ForwardTask{.size = size,
+                            .in = out,
+                            .heard = {0, pieces * size},
+                            .bins = {0, 32, size},
+                            .slot_floats = 2 * size,
+                            .rows = 1,
+                            .slots = pieces},
+                pieces,
+                {.a = context.turn_table(),
+                 .w = reals(pieces * size),
+                 .x = reals(2 * pieces * size)});
         } else {
             // A layer as wide as the standard model's, 20 times.
             struct Network {
@@ -84,7 +97,7 @@ public:
                         .weights = offsetof(Network, weights) / 4};
             }
             const Texels texels = numbers == Numbers::halves ? Texels::halves : Texels::floats;
-            set(AmpTask{.out = out,
+            add(AmpTask{.out = out,
                         .run = {0, 64},
                         .output = {0, 64},
                         .state_stride = 4096,
@@ -103,7 +116,8 @@ public:
         double best = HUGE_VAL;
         for (int tries = 0; tries < 5 && (tries < 2 || best < 5e-3); ++tries) {
             const auto start = Clock::now();
-            context_.launch(queue_.get(), launch_, numbers_, tuning);
+            for (const Launch& launch : launches_)
+                context_.launch(queue_.get(), launch, numbers_, tuning);
             check(api().clFinish(queue_.get()), "measuring its kernels");
             best = std::min(best, Seconds{Clock::now() - start}.count());
         }
@@ -112,9 +126,9 @@ public:
 
 private:
     template <class Task>
-    void set(const Task& task, i64 groups, const Bindings& bindings) {
-        task_ = std::make_shared<Task>(task);
-        launch_ = {kernel_of<Task>, bindings, task_.get(), nullptr, 1, groups};
+    void add(const Task& task, i64 groups, const Bindings& bindings) {
+        tasks_.push_back(std::make_shared<Task>(task));
+        launches_.push_back({kernel_of<Task>, bindings, tasks_.back().get(), nullptr, 1, groups});
     }
 
     const Block* reals(std::size_t count) {
@@ -131,8 +145,8 @@ private:
     Numbers numbers_;
     std::shared_ptr<_cl_command_queue> queue_ = context_.lend_queue();
     std::vector<std::shared_ptr<Block>> blocks_;
-    std::shared_ptr<void> task_;
-    Launch launch_;
+    std::vector<std::shared_ptr<void>> tasks_;
+    std::vector<Launch> launches_;
 };
 
 std::string name_of(Tuning tuning) {
