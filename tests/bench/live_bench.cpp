@@ -95,7 +95,7 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) {
 
 /// At 48 kHz. Each engine has a processor of its own, and an equal share of the channels.
 template <class Make>
-void heavy(benchmark::State& state, int engine_count, Make make) try {
+void heavy(benchmark::State& state, int engine_count, Submit submit, Make make) try {
     const auto channels = static_cast<int>(state.range(0) / engine_count);
     // The GPU is opened first, so that nothing large is made in vain.
     static_cast<void>(Resampler{spec, {.backend = Backend::cuda}});
@@ -111,7 +111,6 @@ void heavy(benchmark::State& state, int engine_count, Make make) try {
     auto input = test::noise(channels, block);
     test::Audio<float> output{channels, block};
     const auto call = [&] {
-        const Submit submit = engine_count > 1 ? Submit::later : Submit::now;
         for (Engine& engine : engines)
             benchmark::DoNotOptimize(engine.process(planes(input), planes(output), submit));
         for (Engine& engine : engines) engine.submit();
@@ -124,12 +123,12 @@ void heavy(benchmark::State& state, int engine_count, Make make) try {
 }
 
 void convolved(benchmark::State& state) {
-    heavy(state, 1,
+    heavy(state, 1, Submit::now,
           [](int channels) { return Processor::convolver(full_matrix(channels, 48'000)); });
 }
 
-void amplified(benchmark::State& state, const std::string& text, int models) {
-    heavy(state, models, [&](int) { return Processor::amp(AmpModel::parse(text)); });
+void amplified(benchmark::State& state, const std::string& text, int models, Submit submit) {
+    heavy(state, models, submit, [&](int) { return Processor::amp(AmpModel::parse(text)); });
 }
 
 /// The same blocks go out, and come in from a 48 kHz clock that is 300 ppm fast.
@@ -197,9 +196,12 @@ bool register_all() {
     };
     add_heavy({2, 128, 256, 384}, "convolved", convolved);
     add_heavy({1, 4'096, 6'144, 8'192, 12'288}, "amps/standard", amplified, test::nam::standard(),
-              1);
-    add_heavy({4'096}, "amps/64_models", amplified, test::nam::standard(), 64);
-    add_heavy({4'096}, "amps/a2", amplified, test::nam::a2(8, 12'146), 1);
+              1, Submit::now);
+    add_heavy({2'048, 4'096}, "amps/64_models/now", amplified, test::nam::standard(), 64,
+              Submit::now);
+    add_heavy({2'048, 4'096}, "amps/64_models/later", amplified, test::nam::standard(), 64,
+              Submit::later);
+    add_heavy({4'096}, "amps/a2", amplified, test::nam::a2(8, 12'146), 1, Submit::now);
     return true;
 }
 
