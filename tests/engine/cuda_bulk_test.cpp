@@ -108,12 +108,8 @@ std::pair<double, double> bytes_in_use() {
 TEST_P(CudaBulk, TheLastResultTakesThePoolWithIt) {
     const auto input = noise(1, 100'000);
     const Clip clip{view_of(input), Scale{500}};
-    const auto made = [&] {
-        Array result = BatchResampler{}.run({&clip, 1}, {.location = place()})[0];
-        result.wait();
-        return result;
-    };
-    Array last = made();
+    Array last = BatchResampler{}.run({&clip, 1}, {.location = place()})[0];
+    last.wait();
     const double held = bytes_in_use().second;
     last.release();
     EXPECT_GT(held - bytes_in_use().second, 190e6);

@@ -1,6 +1,7 @@
 #include "gpu/cuda/generate/kernel.hpp"
 
 #include "engine/backend/temporary.hpp"
+#include "engine/core/ratio.hpp"
 #include "gpu/cuda/context.hpp"
 #include "gpu/cuda/generate/head.cuh"
 #include "gpu/cuda/generate/segment.cuh"
@@ -137,13 +138,12 @@ Function function_for(Way way, const Layout& net) {
 
 /// Shares the voices among so many clusters, unless a block for each pack would be quicker.
 bool seat(Launch& launch, int blocks, int clusters) {
-    const auto share = [](int whole, int parts) { return (whole - 1) / parts + 1; };
-    const int voices = share(launch.job.run.count, clusters);
+    const int voices = divide_up(launch.job.run.count, clusters);
     // Floats are multiplied voice by voice, so they take as many turns as hardly delay each other.
     const int free_turns = std::min(blocks, 4);
-    const int fewest = launch.net.value_bytes == 2 ? pack_voices : share(voices, free_turns);
+    const int fewest = launch.net.value_bytes == 2 ? pack_voices : divide_up(voices, free_turns);
     for (int each = std::min(fewest, pack_voices); each <= pack_voices; ++each) {
-        const int turns = share(voices, each);
+        const int turns = divide_up(voices, each);
         if (turns > std::min(blocks, most_turns)) continue;
         const Workspace seated{launch.net, pack_voices, turns};
         if (seated.end() > launch.shared_bytes) continue;
@@ -212,7 +212,7 @@ void Kernel::choose_segments(Layout& net) const {
 void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
                     cudaStream_t stream) const {
     const bool half = net.value_bytes == 2;
-    const int packs = (job.run.count - 1) / pack_voices + 1;
+    const int packs = divide_up(job.run.count, pack_voices);
     Launch launch{.net = net, .at = {net, pack_voices}, .job = job, .shared_bytes = shared_bytes_};
     cudaLaunchAttribute cluster{};
     cluster.id = cudaLaunchAttributeClusterDimension;
@@ -237,7 +237,9 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
         }
         return;
     }
-    if (const int blocks = net.segments() + 1; blocks <= most_blocks_) {
+    // A cluster takes at most a pack for each of its blocks.
+    if (const int blocks = net.segments() + 1;
+        blocks <= most_blocks_ && packs <= multiprocessors_) {
         cluster.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
         config.numAttrs = 1;
         config.gridDim = blocks;
@@ -247,7 +249,7 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
             cudaGetLastError();
         if (at_once > 0 && seat(launch, blocks, at_once)) {
             const int room = launch.turns * launch.turn_voices;
-            return run(Way::cluster, ((job.run.count - 1) / room + 1) * blocks);
+            return run(Way::cluster, divide_up(job.run.count, room) * blocks);
         }
         config.numAttrs = 0;
     }
