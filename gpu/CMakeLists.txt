@@ -7,26 +7,32 @@ endif()
 
 add_library(sincline-cuda OBJECT
   cuda/amp/clips.cpp
-  cuda/amp/kernel.cu
-  cuda/bank_kernels.cu
-  cuda/bulk.cpp
-  cuda/clips/bridge.cu
-  cuda/clips/clip_runner.cpp
-  cuda/clips/convert.cu
-  cuda/clips/method.cpp
-  cuda/clips/periodic.cu
-  cuda/clips/tiling.cpp
-  cuda/context.cpp
-  cuda/convolve_batch/wave_kernels.cu
-  cuda/convolve_live.cu
-  cuda/device.cpp
+  cuda/amp/launch.cu
+  cuda/amp/live.cpp
+  cuda/convolve/batch/wave_kernels.cu
+  cuda/convolve/kernels.cpp
+  cuda/convolve/live.cu
+  cuda/driver/context.cpp
+  cuda/driver/device.cpp
+  cuda/driver/memory_pool.cpp
+  cuda/driver/queue.cpp
+  cuda/driver/queue_kernels.cu
+  cuda/driver/runtime.cpp
   cuda/generate/kernel.cu
   cuda/generate/network.cpp
   cuda/generate/upsampler.cu
   cuda/generate/weights.cpp
-  cuda/memory_pool.cpp
-  cuda/queue.cpp
-  cuda/step_kernels.cu)
+  cuda/kernels.cpp
+  cuda/resample/bank_kernels.cu
+  cuda/resample/batch.cpp
+  cuda/resample/clips/bridge.cu
+  cuda/resample/clips/clip_runner.cpp
+  cuda/resample/clips/convert.cu
+  cuda/resample/clips/method.cpp
+  cuda/resample/clips/periodic.cu
+  cuda/resample/clips/tiling.cpp
+  cuda/resample/live.cpp
+  cuda/resample/step_kernels.cu)
 target_include_directories(sincline-cuda PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 # As on the CPU: denormals are flushed, and only explicit multiply-adds are fused.
@@ -36,4 +42,4 @@ target_compile_options(sincline-cuda PRIVATE
 target_link_libraries(sincline-cuda PRIVATE CUDA::cudart_static)
 
 target_sources(sincline PRIVATE $<TARGET_OBJECTS:sincline-cuda>)
-target_link_libraries(sincline PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_link_libraries(sincline PRIVATE CUDA::cudart_static)

@@ -15,8 +15,8 @@ list(TRANSFORM suites REPLACE "(.+)" "engine/\\1_test.cpp")
 
 add_executable(sincline-tests ${suites}
   support/backends.cpp
-  support/bulk.cpp
-  support/deferred_bulk.cpp
+  support/runtime.cpp
+  support/deferred_runtime.cpp
   support/emulated_warp.cpp
   support/reference.cpp
   support/wavenet.cpp)
@@ -28,7 +28,7 @@ target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT
 target_link_libraries(sincline-tests PRIVATE
   sincline::sincline hwy::hwy GTest::gmock GTest::gtest_main)
 if(SINCLINE_HAS_CUDA)
-  target_sources(sincline-tests PRIVATE engine/cuda_bulk_test.cpp engine/cuda_test.cpp)
+  target_sources(sincline-tests PRIVATE engine/cuda_runtime_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()
 if(TARGET sincline-opencl AND NOT SINCLINE_SANITIZE STREQUAL thread)
@@ -107,7 +107,7 @@ function(sincline_link_with_rtsan name original objects)
 endfunction()
 
 if(SINCLINE_RTSAN)
-  string(JOIN | others ${threaded} ${plain} cuda cuda_bulk opencl samples)
+  string(JOIN | others ${threaded} ${plain} cuda cuda_runtime opencl samples)
   sincline_link_with_rtsan(sincline-realtime-tests sincline-tests
     "$<FILTER:$<TARGET_OBJECTS:sincline-tests>,EXCLUDE,/(${others})_test\\.cpp>")
 endif()

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/fft/fft.hpp"
-#include "engine/resample/tables.hpp"
+#include "engine/processors/resample/tables.hpp"
 
 namespace sincline::samplerate {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/resample/cpu_kernel.hpp"
+#include "engine/processors/resample/cpu_kernel.hpp"
 
 namespace sincline::samplerate {
 namespace {

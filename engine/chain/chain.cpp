@@ -110,6 +110,8 @@ int Chain::channels_at(std::size_t stage, int inputs) const {
 const char* Chain::unsupported_on(Backend backend) const noexcept {
     for (const auto& plan : plans_) {
         if (const char* why = plan->unsupported_on(backend)) return why;
+        if (!has_live_kernel(backend, plan->kind()))
+            return "a processor has no kernel for that GPU";
     }
     return nullptr;
 }

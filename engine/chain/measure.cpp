@@ -4,7 +4,7 @@
 
 #include "engine/chain/pipeline.hpp"
 #include "engine/chain/timeline.hpp"
-#include "engine/core/wait.hpp"
+#include "engine/core/os/wait.hpp"
 
 namespace sincline::detail {
 namespace {

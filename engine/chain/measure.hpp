@@ -5,10 +5,9 @@
 
 #include <cmath>
 #include <memory>
-#include <string>
 
-#include "engine/backend/device.hpp"
 #include "engine/chain/chain.hpp"
+#include "engine/device/device.hpp"
 
 namespace sincline::detail {
 
@@ -28,12 +27,6 @@ enum class Start : std::uint8_t { warm, cold };
 /// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched.
 [[nodiscard]] std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,
                                                     double least_cpu_seconds);
-
-/// [control] Throws BackendError if there is a reason why that back end cannot run something.
-inline void require_support(Backend backend, const char* unsupported) {
-    if (unsupported == nullptr) return;
-    throw BackendError{std::string{name(backend)} + " cannot run this: " + unsupported};
-}
 
 /// [control] Calls start(device), and says where that succeeded. If the caller asked for
 /// `automatic`, a device that fails, such as a GPU with no memory left, gives way to the CPU.

@@ -24,9 +24,9 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
       mapping_{device_->map(rings.memory())},
       stages_(chain_.size()),
       feed_{feed},
-      seat_{device_ != open_device(Backend::cpu) ? Seat::other_worker
-            : feed == Feed::staged               ? Seat::cpu_worker
-                                                 : Seat::audio_thread} {
+      role_{device_ != open_device(Backend::cpu) ? PipelineRole::other_worker
+            : feed == Feed::staged               ? PipelineRole::cpu_worker
+                                                 : PipelineRole::audio_thread} {
     auto* const mapped = static_cast<std::byte*>(mapping_.get());
     const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
     stages_.front().io.fresh = stages_.front().io.history = rings.input().at(mapped);
@@ -77,29 +77,29 @@ void Pipeline::pretend_warm(Frames output) noexcept {
     stages_.front().io.fresh_range = {output, output};
 }
 
-void Pipeline::use(EditionInUse edition) noexcept {
+void Pipeline::use(PlanSetInUse plan_set) noexcept {
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         StageState& state = stage.state;
-        const auto version = [&](const Edition::Loaded& loaded) {
-            const DeviceMemory& own = loaded.memory[static_cast<int>(seat_)];
-            return Version{loaded.plan.get(),
-                           loaded.constants[seat_ == Seat::other_worker ? 1 : 0].get(),
-                           (own ? own : stage.memory).get(), loaded.voice};
+        const auto load = [&](const PlanSet::Loaded& loaded) {
+            const DeviceMemory& own = loaded.memory[static_cast<int>(role_)];
+            return LoadedPlan{loaded.plan.get(),
+                              loaded.constants[role_ == PipelineRole::other_worker ? 1 : 0].get(),
+                              (own ? own : stage.memory).get(), nullptr, loaded.slot};
         };
         const bool next_has_run = stage.io.output_range.end > state.swap_start;
         const void* const running[] = {state.now.memory,
                                        next_has_run ? state.next.memory : nullptr};
         state.now = {&chain_.plan(i), stage.constants.get(), stage.memory.get()};
         state.next = {};
-        state.offset = chain_.offset_stage() == i ? edition.offset : 0;
-        if (edition.edition == nullptr) continue;
-        const Edition::Stage& plans = edition.edition->stages[i];
-        if (plans.now.plan) state.now = version(plans.now);
-        state.next = version(plans.next);
+        state.offset = chain_.offset_stage() == i ? plan_set.offset : 0;
+        if (plan_set.set == nullptr) continue;
+        const PlanSet::Stage& plans = plan_set.set->stages[i];
+        if (plans.now.plan) state.now = load(plans.now);
+        state.next = load(plans.next);
         state.swap_start =
-            edition.start == long_ago ? long_ago : chain_.input_end(edition.start, i + 1);
-        // A late worker may never have been sent the edition in which this plan came in.
+            plan_set.start == long_ago ? long_ago : chain_.input_end(plan_set.start, i + 1);
+        // A late worker may never have been sent the plan set in which this plan came in.
         if (state.now.memory != running[0] && state.now.memory != running[1]) state.cold = true;
     }
 }
@@ -120,7 +120,7 @@ void Pipeline::enqueue(std::size_t stage, Queue& queue) {
     if (stage >= stages_.size()) return;
     const StageIo& io = stages_[stage].io;
     if (io.output_range.size() == 0 && io.fresh_range.size() == 0) return;
-    chain_.plan(stage).enqueue(queue, io, stages_[stage].state);
+    queue.add(chain_.plan(stage).kind(), io, stages_[stage].state);
     if (io.output_range.size() > 0) stages_[stage].state.cold = false;
 }
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "engine/backend/device.hpp"
 #include "engine/chain/chain.hpp"
-#include "engine/chain/edition.hpp"
+#include "engine/chain/plan_set.hpp"
+#include "engine/device/device.hpp"
 
 namespace sincline::detail {
 
@@ -54,8 +54,8 @@ public:
     /// As if the last step had ended here. The output is then wrong, but its cost is right.
     void pretend_warm(Frames output) noexcept;
 
-    /// For the steps that follow. Whoever calls it keeps the edition alive through them.
-    void use(EditionInUse edition) noexcept;
+    /// For the steps that follow. Whoever calls it keeps the plan set alive through them.
+    void use(PlanSetInUse plan_set) noexcept;
 
     /// Sets up a step from where the last one ended. It may cover at most rings.span() frames.
     void advance(Frames output_end) noexcept;
@@ -87,7 +87,7 @@ private:
     DeviceMemory mapping_;
     std::vector<Stage> stages_;
     Feed feed_;
-    Seat seat_;
+    PipelineRole role_;
 };
 
 }  // namespace sincline::detail

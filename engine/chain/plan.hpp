@@ -9,10 +9,10 @@
 #include <optional>
 #include <vector>
 
-#include "engine/backend/device.hpp"
-#include "engine/chain/stage_io.hpp"
-#include "engine/chain/stage_state.hpp"
 #include "engine/core/ratio.hpp"
+#include "engine/device/device.hpp"
+#include "engine/device/stage_io.hpp"
+#include "engine/device/stage_state.hpp"
 
 namespace sincline::detail {
 
@@ -20,7 +20,7 @@ namespace sincline::detail {
 /// frames that end with floor(t) + lookahead, and on nothing else. So any range of output can be
 /// computed on its own, on any device.
 ///
-/// With a variable ratio, t comes from a Course instead, and `ratio` is only where that starts.
+/// With a variable ratio, t comes from a RatioRamp instead, and `ratio` is only where that starts.
 struct Timing {
     std::int64_t in_rate = 1;
     std::int64_t out_rate = 1;
@@ -70,6 +70,7 @@ public:
     Plan& operator=(const Plan&) = delete;
     virtual ~Plan() = default;
 
+    [[nodiscard]] virtual const Kind& kind() const noexcept = 0;
     [[nodiscard]] virtual const Timing& timing() const noexcept = 0;
 
     /// The type that it computes in, and keeps its history in.
@@ -81,10 +82,10 @@ public:
     /// [control] The channels that it makes of so many. Throws ConfigError if it cannot take them.
     [[nodiscard]] virtual int outputs(int inputs) const = 0;
 
-    /// Why that back end cannot run it, in static storage, or null if it can.
+    /// Why that back end's kernel cannot run it, in static storage, or null if it can.
     [[nodiscard]] virtual const char* unsupported_on(Backend) const noexcept { return nullptr; }
 
-    /// Of Version::memory for so many channels. It is only a cache of what the history holds.
+    /// Of LoadedPlan::memory for so many channels. It is only a cache of what the history holds.
     [[nodiscard]] virtual std::size_t state_bytes(int /*inputs*/) const noexcept { return 0; }
 
     /// Swapped in, it has memory of its own. Otherwise it shares that of the stage's first plan.
@@ -114,15 +115,15 @@ public:
 
     /// Taps or weights, which each device keeps one copy of.
     [[nodiscard]] virtual const HostMemory& constants() const noexcept = 0;
-    [[nodiscard]] virtual Use use() const noexcept = 0;
 
     /// [control] That copy.
     [[nodiscard]] DeviceMemory constants_on(Device& device) const {
-        return device.constants(constants(), use());
+        return device.load(kind(), type(), constants());
     }
 
-    /// [worker] Adds the job that computes io.output_range.
-    virtual void enqueue(Queue& queue, const StageIo& io, const StageState& state) const = 0;
+    /// [audio] Computes io.output_range, from a history that holds all that it needs. This one
+    /// function is the CPU back end, the rescue and the fallback from a failed GPU.
+    virtual void run_on_cpu(const StageIo& io, const StageState& state) const noexcept = 0;
 };
 
 }  // namespace sincline::detail

@@ -7,51 +7,51 @@ namespace sincline::detail {
 Timeline::Timeline(const Chain& chain, TickRing ticks) noexcept : chain_{chain}, ticks_{ticks} {
     if (!chain.variable()) return;
     const Timing& first = chain.timing(0);
-    course_.emplace(first.ratio, first.variable.value_or(RatioRange{}), ticks);
+    ramp_.emplace(first.ratio, first.variable.value_or(RatioRange{}), ticks);
 }
 
 void Timeline::restart(Frames first, Frames steerable, Frames silence) noexcept {
     silences_ = chain_.silences(silence);
-    if (!course_) return;
-    course_->restart(chain_.input_read(first, silences_, 1));
-    course_->commit(Ratio{chain_.timing(0).out_rate, chain_.out_rate()}.ceil(steerable));
+    if (!ramp_) return;
+    ramp_->restart(chain_.input_read(first, silences_, 1));
+    ramp_->commit(Ratio{chain_.timing(0).out_rate, chain_.out_rate()}.ceil(steerable));
 }
 
 Status Timeline::set_ratio(double ratio, Frames ramp_frames) noexcept {
-    return course_ && course_->steer(ratio, ramp_frames) ? Status::ok : Status::bad_ratio;
+    return ramp_ && ramp_->steer(ratio, ramp_frames) ? Status::ok : Status::bad_ratio;
 }
 
 double Timeline::ratio() const noexcept {
-    return course_ ? course_->ratio() : chain_.first_ratio().to_double();
+    return ramp_ ? ramp_->ratio() : chain_.first_ratio().to_double();
 }
 
 void Timeline::commit_output(Frames output_end) noexcept {
-    if (course_) course_->commit(chain_.input_end(output_end, 1));
+    if (ramp_) ramp_->commit(chain_.input_end(output_end, 1));
 }
 
 void Timeline::commit_input(Frames input_end) noexcept {
-    if (course_) course_->commit(course_->output_from(input_end - chain_.timing(0).lookahead));
+    if (ramp_) ramp_->commit(ramp_->output_from(input_end - chain_.timing(0).lookahead));
 }
 
 Frames Timeline::output_end(Frames input_end) const noexcept {
-    if (!course_) return chain_.output_end(input_end);
-    return chain_.output_end(course_->output_from(input_end - chain_.timing(0).lookahead), 1);
+    if (!ramp_) return chain_.output_end(input_end);
+    return chain_.output_end(ramp_->output_from(input_end - chain_.timing(0).lookahead), 1);
 }
 
 Frames Timeline::input_end(Frames output_end) const noexcept {
-    if (!course_) return chain_.input_end(output_end);
-    return chain_.timing(0).window_end(course_->frame_of(chain_.input_end(output_end, 1) - 1));
+    if (!ramp_) return chain_.input_end(output_end);
+    return chain_.timing(0).window_end(ramp_->frame_of(chain_.input_end(output_end, 1) - 1));
 }
 
 Frames Timeline::input_begin(Frames output) const noexcept {
-    if (!course_) return chain_.input_read(output, silences_);
+    if (!ramp_) return chain_.input_read(output, silences_);
     const Timing& first = chain_.timing(0);
-    return first.window_end(course_->frame_of(chain_.input_read(output, silences_, 1))) -
+    return first.window_end(ramp_->frame_of(chain_.input_read(output, silences_, 1))) -
            first.window;
 }
 
 void Timeline::copy_ticks(FrameRange output, bool earlier, const TickRing& to) const noexcept {
-    if (!course_) return;
+    if (!ramp_) return;
     Frames tick =
         earlier ? chain_.input_end(output.begin, 1) : chain_.input_read(output.begin, silences_, 1);
     for (const Frames end = chain_.input_end(output.end, 1); tick < end;) {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/chain/chain.hpp"
-#include "engine/chain/course.hpp"
+#include "engine/chain/ratio_ramp.hpp"
 
 namespace sincline::detail {
 
@@ -41,7 +41,7 @@ private:
     const Chain& chain_;
     TickRing ticks_;
     Chain::Silences silences_{};
-    std::optional<Course> course_;  // of the first stage
+    std::optional<RatioRamp> ramp_;  // of the first stage
 };
 
 }  // namespace sincline::detail

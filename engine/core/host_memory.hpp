@@ -32,9 +32,6 @@ private:
     std::size_t size_ = 0;
 };
 
-/// [any] 0 if unknown.
-[[nodiscard]] std::size_t physical_memory_bytes() noexcept;
-
 /// [control] Throws ConfigError if `bytes` is more than this machine has. Asking first matters,
 /// because a system that overcommits would grant it and then kill the process.
 void require_memory(std::size_t bytes,

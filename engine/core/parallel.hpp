@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <functional>
 
-namespace sincline::detail {
+#include "engine/core/os/threads.hpp"
 
-inline constexpr int max_threads = 4096;
+namespace sincline::detail {
 
 /// [control] `wanted`, or if that is 0, default_threads().
 [[nodiscard]] int thread_count(int wanted) noexcept;

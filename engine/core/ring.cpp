@@ -11,9 +11,6 @@
 namespace sincline::detail {
 namespace {
 
-// No filter's gain can carry a sample this large to infinity in float.
-constexpr double loudest = 1e30;
-
 /// Calls visit(view, offset) for the one or two runs of memory that hold `range`.
 template <class Visit>
 void for_each_run(const Ring& ring, FrameRange range, Visit visit) noexcept {
@@ -41,7 +38,7 @@ Ring ring_shape(int channels, Frames frames, SampleType type) {
 std::int64_t write(const Ring& ring, Frames position, ConstAudioView from) noexcept {
     std::int64_t bad = 0;
     for_each_run(ring, {position, position + from.frames()}, [&](AudioView run, Frames offset) {
-        bad += copy_checked(from.slice(offset, run.frames()), run, loudest);
+        bad += copy_checked(from.slice(offset, run.frames()), run, max_sample);
     });
     return bad;
 }

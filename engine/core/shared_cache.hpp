@@ -10,14 +10,9 @@
 #include <mutex>
 #include <utility>
 
+#include "engine/core/os/process.hpp"
+
 namespace sincline::detail {
-
-/// [control] Guards every cache. It is held across fork(), so a child never finds it locked.
-[[nodiscard]] std::mutex& cache_mutex();
-
-/// [any] How many fork()s lie between this process and the one that loaded the library.
-/// Threads and GPU contexts from an earlier generation do not exist here.
-[[nodiscard]] int fork_generation() noexcept;
 
 template <class Key, class T>
 class SharedCache {

@@ -2,15 +2,15 @@
 
 #include <string>
 
-#include "engine/array/location.hpp"
 #include "engine/core/checks.hpp"
+#include "engine/device/location.hpp"
 
 namespace sincline::detail::generate {
 namespace {
 
 /// How many runs of `width` values each row has.
 Frames checked_length(const ArrayView& view, const std::string& what, SampleType type,
-                      std::int64_t voices, int width, Bulk& bulk) {
+                      std::int64_t voices, int width, Runtime& runtime) {
     require_known(view.type);
     if (view.type != type) {
         throw ConfigError{what + " must be " + name(type) + ", not " + name(view.type)};
@@ -32,11 +32,11 @@ Frames checked_length(const ArrayView& view, const std::string& what, SampleType
         throw ConfigError{what + " must be aligned for " + name(type)};
     }
     if (const Location place = checked(view.location); place != Location{}) {
-        if (place != bulk.location()) {
-            throw ConfigError{"the generator works on " + describe(bulk.location()) +
+        if (place != runtime.location()) {
+            throw ConfigError{"the generator works on " + describe(runtime.location()) +
                               ", so it cannot take " + what + " from " + describe(place)};
         }
-        bulk.check_address(view.data, what);
+        runtime.check_address(view.data, what);
     }
     return view.frames / width;
 }
@@ -44,7 +44,7 @@ Frames checked_length(const ArrayView& view, const std::string& what, SampleType
 }  // namespace
 
 int checked_steps(const GeneratorChunk& chunk, std::int64_t voices, const Model& model,
-                  Bulk& bulk) {
+                  Runtime& runtime) {
     using enum SampleType;
     require_range("the number of streams in a chunk", voices, 0, most_voices);
     Frames steps = 0;
@@ -54,22 +54,22 @@ int checked_steps(const GeneratorChunk& chunk, std::int64_t voices, const Model&
         }
         const std::optional<MelRecipe>& mel = model.info.mel;
         if (!mel) throw ConfigError{"this model has no upsampler, so it cannot take mel frames"};
-        steps = checked_length(chunk.mel, "the mel frames", float32, voices, mel->bands, bulk);
+        steps = checked_length(chunk.mel, "the mel frames", float32, voices, mel->bands, runtime);
         require_range("the number of mel frames in a chunk", steps, 0, most_steps / mel->hop);
         steps *= mel->hop;
     } else if (given(chunk.conditioning)) {
         steps = checked_length(chunk.conditioning, "the conditioning", float32, voices,
-                               model.conditioning_width(), bulk);
+                               model.conditioning_width(), runtime);
         require_range("the number of steps in a chunk", steps, 0, most_steps);
     }
     const auto one_for_each_step = [&](const ArrayView& view, const char* what, SampleType type) {
-        if (!given(view) || checked_length(view, what, type, voices, 1, bulk) == steps) return;
+        if (!given(view) || checked_length(view, what, type, voices, 1, runtime) == steps) return;
         throw ConfigError{std::string{"a row of "} + what + " has " + std::to_string(view.frames) +
                           " values, but the chunk has " + std::to_string(steps) + " steps"};
     };
     one_for_each_step(chunk.selectors, "the selectors", float32);
     one_for_each_step(chunk.forced_codes, "the forced codes", int32);
-    bulk.check_stream(chunk.stream);
+    runtime.check_stream(chunk.stream);
     return static_cast<int>(steps);
 }
 

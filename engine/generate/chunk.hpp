@@ -3,7 +3,7 @@
 
 #include <sincline/generator.hpp>
 
-#include "engine/backend/bulk.hpp"
+#include "engine/device/runtime.hpp"
 #include "engine/generate/model.hpp"
 
 namespace sincline::detail::generate {
@@ -18,6 +18,6 @@ inline constexpr int most_steps = 1 << 30;   // in a chunk
 
 /// [control] The chunk's steps. Throws a ConfigError that names the view at fault.
 [[nodiscard]] int checked_steps(const GeneratorChunk& chunk, std::int64_t voices,
-                                const Model& model, Bulk& bulk);
+                                const Model& model, Runtime& runtime);
 
 }  // namespace sincline::detail::generate

@@ -13,7 +13,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include "engine/amp/curves-inl.hpp"
+#include "engine/processors/amp/curves-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::generate::HWY_NAMESPACE {

@@ -8,15 +8,16 @@
 #include <string>
 #include <unordered_map>
 
-#include "engine/access.hpp"
-#include "engine/array/fence_wait.hpp"
-#include "engine/array/location.hpp"
-#include "engine/array/pinned_pool.hpp"
-#include "engine/array/storage.hpp"
+#include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/device/fence_wait.hpp"
+#include "engine/device/location.hpp"
+#include "engine/device/pinned_pool.hpp"
+#include "engine/device/storage.hpp"
 #include "engine/generate/chunk.hpp"
+#include "engine/generate/kernels.hpp"
 #include "engine/generate/network.hpp"
 
 namespace sincline {
@@ -35,23 +36,23 @@ struct Stream {
 /// Brings input to where a back end works, and keeps it there for as long as it lives.
 class Inputs {
 public:
-    Inputs(const std::shared_ptr<Bulk>& bulk, PinnedPool& pinned, StreamHandle stream)
-        : bulk_{bulk}, pinned_{pinned}, stream_{stream} {}
+    Inputs(const std::shared_ptr<Runtime>& runtime, PinnedPool& pinned, StreamHandle stream)
+        : runtime_{runtime}, pinned_{pinned}, stream_{stream} {}
 
     [[nodiscard]] bool must_travel(const ArrayView& view) const {
-        return !bulk_->is_host() && view.location.backend == Backend::cpu;
+        return !runtime_->is_host() && view.location.backend == Backend::cpu;
     }
 
     template <class T>
     Table<const T> place(Table<const T> table, std::int64_t rows, std::int64_t values) {
-        if (bulk_->is_host()) return table;
+        if (runtime_->is_host()) return table;
         if (table.stride == 0) rows = 1;
         const std::size_t row_bytes = values * sizeof(T);
         const PinnedPool::Lease lease = pinned_.lease(rows * row_bytes);
         for (std::int64_t row = 0; row < rows; ++row) {
             std::memcpy(lease.data() + row * row_bytes, table.of(row), row_bytes);
         }
-        std::byte* copy = copies_.emplace_back(bulk_, rows * row_bytes, stream_).data();
+        std::byte* copy = copies_.emplace_back(runtime_, rows * row_bytes, stream_).data();
         lease.upload(copy, rows * row_bytes, stream_);
         return {reinterpret_cast<const T*>(copy), rows == 1 ? 0 : values};
     }
@@ -65,7 +66,7 @@ public:
     }
 
 private:
-    const std::shared_ptr<Bulk>& bulk_;
+    const std::shared_ptr<Runtime>& runtime_;
     PinnedPool& pinned_;
     StreamHandle stream_;
     std::list<Storage> copies_;
@@ -98,7 +99,7 @@ public:
         if (widths_[part] == 0) return {};
         const Table<float> rows = table<float>(*storage, part);
         return Access::array({rows.data, part == codes ? SampleType::int32 : SampleType::float32,
-                              rows_, rows.stride, rows.stride, 1, storage->bulk().location()},
+                              rows_, rows.stride, rows.stride, 1, storage->runtime().location()},
                              storage);
     }
 
@@ -116,19 +117,19 @@ private:
 }  // namespace
 
 struct Generator::Impl {
-    Impl(std::shared_ptr<Bulk> opened, std::shared_ptr<const Model> loaded,
+    Impl(std::shared_ptr<Runtime> opened, std::shared_ptr<const Model> loaded,
          const GeneratorConfig& settings)
-        : bulk{std::move(opened)},
+        : runtime{std::move(opened)},
           model{std::move(loaded)},
           config{settings},
           ring_rows{most_job_frames + model->upsampler.span - 1},
-          home{bulk->make_stream()},
-          pinned{*bulk},
-          network{bulk->load(*model, settings.precision, home.get())} {}
+          home{runtime->make_stream()},
+          pinned{*runtime},
+          network{runtime->clip_kernel<GeneratorKernel>().load(*model, settings.precision)} {}
 
     ~Impl() {
         try {
-            bulk->fence(home.get())->wait();
+            runtime->fence(home.get())->wait();
         } catch (const std::exception&) {
             return;  // A failed device does no more work.
         }
@@ -164,7 +165,7 @@ struct Generator::Impl {
             Stream& stream = find(id);
             if (stream.position == 0) {
                 stream.rows =
-                    mel ? std::make_unique<Storage>(bulk, ring_bytes, home.get()) : nullptr;
+                    mel ? std::make_unique<Storage>(runtime, ring_bytes, home.get()) : nullptr;
             }
             voices.push_back({stream.state->data(),
                               mel ? reinterpret_cast<float*>(stream.rows->data()) : nullptr,
@@ -187,10 +188,10 @@ struct Generator::Impl {
 
     void run_conditioned(const GenerateJob& whole, const GeneratorChunk& chunk) {
         const std::int64_t width = model->conditioning_width();
-        const bool travels = Inputs{bulk, pinned, chunk.stream}.must_travel(chunk.conditioning);
+        const bool travels = Inputs{runtime, pinned, chunk.stream}.must_travel(chunk.conditioning);
         const int all = whole.run.steps, most = travels ? steps_at_once(whole.run) : all;
         for (int first = 0; first < all; first += most) {
-            Inputs inputs{bulk, pinned, chunk.stream};
+            Inputs inputs{runtime, pinned, chunk.stream};
             GenerateJob job = part_of(whole, first, std::min(most, all - first));
             job.conditioning =
                 inputs.part<float>(chunk.conditioning, first * width, job.run.steps * width);
@@ -199,12 +200,12 @@ struct Generator::Impl {
     }
 
     void run_mel(const GenerateJob& whole, const GeneratorChunk& chunk, const MelRecipe& recipe) {
-        Inputs inputs{bulk, pinned, chunk.stream};
+        Inputs inputs{runtime, pinned, chunk.stream};
         const Table<const float> mel = inputs.part<float>(chunk.mel, 0, chunk.mel.frames);
         const int batch = most_job_frames * recipe.hop;
         const int most = std::min(steps_at_once(whole.run), batch);
         const std::ptrdiff_t values = std::ptrdiff_t{most} * model->conditioning_width();
-        const Storage scratch{bulk, sizeof(float) * whole.run.count * values, chunk.stream};
+        const Storage scratch{runtime, sizeof(float) * whole.run.count * values, chunk.stream};
         const Table<float> conditioning{reinterpret_cast<float*>(scratch.data()), values};
 
         for (int start = 0; start < whole.run.steps; start += batch) {
@@ -226,22 +227,22 @@ struct Generator::Impl {
         const std::optional<MelRecipe>& recipe = model->info.mel;
         const bool mel = recipe && given(chunk.mel);
         const std::vector<Voice> voices = voices_of(ids, mel);
-        bulk->follow(*bulk->fence(home.get()), chunk.stream);
+        runtime->follow(*runtime->fence(home.get()), chunk.stream);
         try {
-            Inputs inputs{bulk, pinned, chunk.stream};
+            Inputs inputs{runtime, pinned, chunk.stream};
             job.run.voices = inputs.place<Voice>({voices.data()}, 1, job.run.count).data;
             job.selectors = inputs.part<float>(chunk.selectors, 0, job.run.steps);
             job.forced = inputs.part<std::int32_t>(chunk.forced_codes, 0, job.run.steps);
             mel ? run_mel(job, chunk, *recipe) : run_conditioned(job, chunk);
         } catch (...) {
-            bulk->follow(*bulk->fence(chunk.stream), home.get());
+            runtime->follow(*runtime->fence(chunk.stream), home.get());
             throw;
         }
-        bulk->follow(*bulk->fence(chunk.stream), home.get());
+        runtime->follow(*runtime->fence(chunk.stream), home.get());
         for (const StreamId id : ids) find(id).position += job.run.steps;
     }
 
-    std::shared_ptr<Bulk> bulk;
+    std::shared_ptr<Runtime> runtime;
     std::shared_ptr<const Model> model;
     GeneratorConfig config;
     int threads = 1;
@@ -257,10 +258,10 @@ struct Generator::Impl {
 
 Generator::Generator(const GeneratorModel& model, const GeneratorConfig& config)
     : Generator{
-          open_bulk(choose_worker(config.backend, config.device, {}, checked(config.location))),
+          open_runtime(choose_worker(config.backend, config.device, {}, checked(config.location))),
           model, config} {}
 
-Generator::Generator(std::shared_ptr<Bulk> bulk, const GeneratorModel& model,
+Generator::Generator(std::shared_ptr<Runtime> runtime, const GeneratorModel& model,
                      const GeneratorConfig& config) {
     const FloatScope float_scope;
     require_range("threads", config.threads, 0, max_threads);
@@ -268,13 +269,13 @@ Generator::Generator(std::shared_ptr<Bulk> bulk, const GeneratorModel& model,
     if (config.precision == Precision::fp16 && model.model_->largest_weight > 65'504) {
         throw ConfigError{"the model has a weight that is too large for fp16; use fp32"};
     }
-    impl_ = std::make_unique<Impl>(std::move(bulk), model.model_, config);
+    impl_ = std::make_unique<Impl>(std::move(runtime), model.model_, config);
     impl_->config.location = checked(config.location);
 }
 
-Generator Access::generator_on(std::shared_ptr<Bulk> bulk, const GeneratorModel& model,
+Generator Access::generator_on(std::shared_ptr<Runtime> runtime, const GeneratorModel& model,
                                const GeneratorConfig& config) {
-    return {std::move(bulk), model, config};
+    return {std::move(runtime), model, config};
 }
 
 Generator::~Generator() = default;
@@ -285,8 +286,8 @@ StreamId Generator::add(std::optional<std::uint64_t> key) {
     Impl& self = *impl_;
     const StreamId id = self.last_id + 1;
     self.streams[id] = {.key = random_at(scramble(self.config.seed), key.value_or(id)),
-                        .state = std::make_unique<Storage>(self.bulk, self.network->state_bytes(),
-                                                           self.home.get())};
+                        .state = std::make_unique<Storage>(
+                            self.runtime, self.network->state_bytes(), self.home.get())};
     return self.last_id = id;
 }
 
@@ -298,18 +299,18 @@ void Generator::remove(StreamId id) {
 Generated Generator::run(std::span<const StreamId> ids, const GeneratorChunk& chunk) {
     Impl& self = *impl_;
     const Model& model = *self.model;
-    const int steps = checked_steps(chunk, std::ssize(ids), model, *self.bulk);
+    const int steps = checked_steps(chunk, std::ssize(ids), model, *self.runtime);
     const auto count = static_cast<int>(ids.size());
     self.check_streams(ids, given(chunk.mel), steps);
 
     const Results results{model, chunk, count, steps};
     const std::size_t bytes = results.bytes();
-    const bool travels = self.config.location != self.bulk->location();
-    const auto wanted = std::make_shared<Storage>(travels ? open_bulk({}) : self.bulk, bytes,
+    const bool travels = self.config.location != self.runtime->location();
+    const auto wanted = std::make_shared<Storage>(travels ? open_runtime({}) : self.runtime, bytes,
                                                   chunk.stream, chunk.buffer, sizeof(float));
     if (bytes > 0) {
         const auto made =
-            travels ? std::make_shared<Storage>(self.bulk, bytes, chunk.stream) : wanted;
+            travels ? std::make_shared<Storage>(self.runtime, bytes, chunk.stream) : wanted;
         self.advance(ids, chunk,
                      {.run = {.count = count, .steps = steps},
                       .codes = results.table<std::int32_t>(*made, Results::codes),
@@ -318,9 +319,9 @@ Generated Generator::run(std::span<const StreamId> ids, const GeneratorChunk& ch
                       .activations = results.table<float>(*made, Results::activations)});
         if (travels) {
             // A copy to the host would wait inside the driver.
-            if (interrupt_scope()) wait_unless_interrupted(*self.bulk->fence(chunk.stream));
-            self.bulk->copy(wanted->data(), made->data(), bytes, chunk.stream);
-            self.bulk->fence(chunk.stream)->wait();
+            if (interrupt_scope()) wait_unless_interrupted(*self.runtime->fence(chunk.stream));
+            self.runtime->copy(wanted->data(), made->data(), bytes, chunk.stream);
+            self.runtime->fence(chunk.stream)->wait();
         }
     }
     wanted->seal();
@@ -329,7 +330,7 @@ Generated Generator::run(std::span<const StreamId> ids, const GeneratorChunk& ch
 }
 
 Backend Generator::backend() const noexcept {
-    return impl_->bulk->location().backend;
+    return impl_->runtime->location().backend;
 }
 
 }  // namespace sincline

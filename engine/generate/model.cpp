@@ -7,10 +7,10 @@
 #include <string>
 #include <system_error>
 
-#include "engine/amp/field.hpp"
 #include "engine/core/float_scope.hpp"
-#include "engine/core/read_file.hpp"
+#include "engine/core/os/read_file.hpp"
 #include "engine/generate/tensor_file.hpp"
+#include "engine/processors/amp/field.hpp"
 
 namespace sincline::detail::generate {
 namespace {

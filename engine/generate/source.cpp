@@ -12,8 +12,9 @@
 
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/core/os/threads.hpp"
+#include "engine/core/os/wait.hpp"
 #include "engine/core/shared_cache.hpp"
-#include "engine/core/wait.hpp"
 
 namespace sincline {
 
@@ -81,7 +82,7 @@ struct GeneratorSource::Impl {
         // Short chunks keep the ring nearly full, and the destructor quick.
         const double steps = std::min(ahead.count() / 8, 0.05) * info.sample_rate;
         chunk_values = width * std::max<std::int64_t>(steps / (info.mel ? info.mel->hop : 1), 1);
-        thread = std::thread{[this] { run(); }};
+        thread = os::start_thread("sincline-source", [this] { run(); });
     }
 
     /// Moves as much as fits into the ring, and returns the rest.

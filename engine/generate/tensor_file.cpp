@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "engine/amp/field.hpp"
 #include "engine/core/codec.hpp"
 #include "engine/generate/model.hpp"
+#include "engine/processors/amp/field.hpp"
 
 namespace sincline::detail::generate {
 namespace {

@@ -1,7 +1,7 @@
 // Stands in for the CUDA back end in a build without the toolkit.
 #include <string>
 
-#include "engine/backend/bulk.hpp"
+#include "engine/device/runtime.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -18,8 +18,12 @@ std::shared_ptr<Device> make_cuda_device(int) {
     unavailable();
 }
 
-std::shared_ptr<Bulk> make_cuda_bulk(int, bool) {
+std::shared_ptr<Runtime> make_cuda_runtime(int, bool) {
     unavailable();
+}
+
+bool cuda_has_live_kernel(const Kind&) noexcept {
+    return true;
 }
 
 std::vector<DeviceInfo> describe_cuda() {

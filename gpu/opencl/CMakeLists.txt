@@ -14,10 +14,12 @@ endif()
 
 # The driver compiles the kernels, so the library holds their text.
 set(texts "")
-foreach(file tasks.h common.cl samples.cl move.cl filter.cl clips.cl transform.cl convolve.cl amp.cl)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/${file})
-  file(READ kernels/${file} text)
-  string(MAKE_C_IDENTIFIER ${file} name)
+foreach(file driver/tasks.h driver/common.cl driver/samples.cl driver/move.cl resample/filter.cl
+    resample/clips.cl convolve/transform.cl convolve/convolve.cl amp/amp.cl)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  cmake_path(GET file FILENAME name)
+  string(MAKE_C_IDENTIFIER ${name} name)
   string(APPEND texts "inline constexpr const char* ${name} = R\"cl(${text})cl\";\n")
 endforeach()
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -25,25 +27,29 @@ file(CONFIGURE OUTPUT ${generated}/gpu/opencl/sources.hpp @ONLY
   CONTENT "#pragma once\nnamespace sincline::detail::opencl::sources {\n@texts@}\n")
 
 add_library(sincline-opencl OBJECT
-  amps.cpp
-  api.cpp
-  bulk.cpp
-  clip_taps.cpp
-  clips.cpp
-  context.cpp
-  convolve_batch.cpp
-  convolve_live.cpp
-  device.cpp
-  disk_cache.cpp
-  interop.cpp
-  limits.cpp
-  memory.cpp
-  program.cpp
-  queue.cpp
-  resample.cpp
-  tasks.cpp
-  transfers.cpp
-  tuning.cpp)
+  amp/amps.cpp
+  amp/kernels.cpp
+  convolve/batch.cpp
+  convolve/kernels.cpp
+  convolve/live.cpp
+  driver/api.cpp
+  driver/context.cpp
+  driver/device.cpp
+  driver/disk_cache.cpp
+  driver/interop.cpp
+  driver/limits.cpp
+  driver/memory.cpp
+  driver/program.cpp
+  driver/queue.cpp
+  driver/runtime.cpp
+  driver/tasks.cpp
+  driver/transfers.cpp
+  driver/tuning.cpp
+  kernels.cpp
+  resample/clip_taps.cpp
+  resample/clips.cpp
+  resample/kernels.cpp
+  resample/live.cpp)
 target_include_directories(sincline-opencl PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 target_include_directories(sincline-opencl SYSTEM PRIVATE ${generated} ${OPENCL_INCLUDE_DIR})
@@ -51,4 +57,3 @@ target_include_directories(sincline-opencl SYSTEM PRIVATE ${generated} ${OPENCL_
 target_compile_options(sincline-opencl PRIVATE -Wno-missing-field-initializers)
 
 target_sources(sincline PRIVATE $<TARGET_OBJECTS:sincline-opencl>)
-target_link_libraries(sincline PRIVATE ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/backend/bulk.hpp"
+#include "engine/device/runtime.hpp"
 
 namespace sincline {
 namespace {
@@ -20,11 +20,15 @@ constexpr const char* no_headers =
 std::shared_ptr<detail::Device> detail::open_opencl_device(int) {
     no_opencl();
 }
-std::shared_ptr<detail::Bulk> detail::open_opencl_bulk(int) {
+std::shared_ptr<detail::Runtime> detail::open_opencl_runtime(int) {
     no_opencl();
 }
 void* detail::opencl_address(void*) {
     no_opencl();
+}
+
+bool detail::opencl_has_live_kernel(const Kind&) noexcept {
+    return true;
 }
 
 std::vector<DeviceInfo> detail::describe_opencl() {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/amp/model.hpp"
 #include "engine/core/simd_targets.hpp"
+#include "engine/processors/amp/model.hpp"
 #include "tests/support/amp_models.hpp"
 
 #undef HWY_TARGET_INCLUDE

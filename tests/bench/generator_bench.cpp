@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "engine/array/storage.hpp"
+#include "engine/device/storage.hpp"
 #include "tests/support/wavenet.hpp"
 
 namespace sincline::bench {
@@ -28,11 +28,11 @@ void run(benchmark::State& state, const GeneratorModel& model, Backend backend, 
                                               : steps * info.layers * 2 * info.residual_channels;
     const auto row = test::uniform(values, -1, 1, 1);
     const std::size_t row_bytes = row.size() * sizeof(float);
-    const auto bulk = detail::open_bulk(place);
-    const detail::Storage rows{bulk, streams * row_bytes, nullptr};
+    const auto runtime = detail::open_runtime(place);
+    const detail::Storage rows{runtime, streams * row_bytes, nullptr};
     for (std::int64_t i = 0; i < streams; ++i) {
         const void* from = i == 0 ? static_cast<const void*>(row.data()) : rows.data();
-        bulk->copy(rows.data() + i * row_bytes, from, row_bytes, nullptr);
+        runtime->copy(rows.data() + i * row_bytes, from, row_bytes, nullptr);
     }
     GeneratorChunk chunk;
     (input == Input::mel ? chunk.mel : chunk.conditioning) =

@@ -25,12 +25,12 @@
 
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
-#include "tests/support/bulk.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/responses.hpp"
+#include "tests/support/runtime.hpp"
 
 #ifdef SINCLINE_TEST_OPENCL
-#include "gpu/opencl/limits.hpp"
+#include "gpu/opencl/driver/limits.hpp"
 #endif
 
 // NOLINTBEGIN(bugprone-suspicious-include)

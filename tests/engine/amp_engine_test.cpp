@@ -4,9 +4,9 @@
 #include <complex>
 #include <thread>
 
-#include "engine/access.hpp"
-#include "engine/amp/amp_plan.hpp"
-#include "engine/realtime/scheduler.hpp"
+#include "engine/core/access.hpp"
+#include "engine/processors/amp/amp_plan.hpp"
+#include "engine/run/live/scheduler.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play_amp.hpp"
@@ -191,17 +191,17 @@ TEST_P(LiveAmp, AnLstmGoesToTheCpuUnderAutoAndSaysSo) {
 }
 
 TEST_P(LiveAmp, ALateBlockMakesNoClickAndNoShift) {
-    using detail::Cover;
+    using detail::LatePolicy;
     const auto plans = Processor::at_rate(44'100, {Processor::amp(small, {500})});
     const auto plan = [&](int index) { return detail::Access::plan(plans[index]); };
     const detail::Chain chain{{plan(0), plan(1), plan(2)}};
     const auto input = noise(2, 64 * 200);
     // A stall that the worker catches up on, and a longer one, in which a swap begins and ends.
-    const auto perform = [&](Cover cover, Trouble trouble) {
+    const auto perform = [&](LatePolicy policy, Trouble trouble) {
         const auto device = std::make_shared<TroubledDevice>(GetParam().backend, Backend::cuda);
         const auto report = std::make_unique<detail::Report>();
         detail::Scheduler scheduler{
-            chain, device, on_target({.block_frames = 64, .rescue_budget = 0}), cover, *report};
+            chain, device, on_target({.block_frames = 64, .rescue_budget = 0}), policy, *report};
         Audio<float> output{2, input.frames()};
         for (Frames block = 0; block < 200; ++block) {
             const bool troubled = trouble != Trouble::none &&
@@ -219,16 +219,16 @@ TEST_P(LiveAmp, ALateBlockMakesNoClickAndNoShift) {
             troubled ? on_audio_thread(work) : work();
         }
         if (trouble == Trouble::stall) {
-            EXPECT_GT((cover == Cover::fade ? report->lost : report->rescued).get(), 60);
+            EXPECT_GT((policy == LatePolicy::fade ? report->lost : report->rescued).get(), 60);
         }
         return output;
     };
-    const auto calm = perform(Cover::rescue, Trouble::none);
-    for (const Cover cover : {Cover::rescue, Cover::shadow}) {
-        EXPECT_LT(error_db(perform(cover, Trouble::stall), calm), -110);
-        EXPECT_LT(error_db(perform(cover, Trouble::failure), calm), -110);
+    const auto calm = perform(LatePolicy::rescue, Trouble::none);
+    for (const LatePolicy policy : {LatePolicy::rescue, LatePolicy::shadow}) {
+        EXPECT_LT(error_db(perform(policy, Trouble::stall), calm), -110);
+        EXPECT_LT(error_db(perform(policy, Trouble::failure), calm), -110);
     }
-    const auto faded = perform(Cover::fade, Trouble::stall);
+    const auto faded = perform(LatePolicy::fade, Trouble::stall);
     EXPECT_LT(error_db(faded.cut(64 * 134, 4'000), calm.cut(64 * 134, 4'000)), -110);
 }
 

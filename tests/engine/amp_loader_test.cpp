@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/amp/model.hpp"
+#include "engine/processors/amp/model.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/play_amp.hpp"
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/access.hpp"
+#include "engine/core/access.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/emulated_warp.hpp"

@@ -48,14 +48,14 @@ struct Caller {
     Frames position = 0;
 };
 
-TEST_P(EveryBulk, StreamsThatComeAndGoMatchTheReference) {
+TEST_P(EveryRuntime, StreamsThatComeAndGoMatchTheReference) {
     const std::vector<BankStream> kinds{{48'000, int16}, {8'000, mulaw},    {44'100, float32},
                                         {8'000, alaw},   {12'347, float32}, {16'000, int16}};
     for (const auto& [quality, phase] :
          {std::pair{Quality::high, Phase::linear}, {Quality::best, Phase::minimum}}) {
         std::mt19937 random{3};
         StreamBank live = bank({16'000, quality, phase, float64, place(), {}, 0, 0, 0.01});
-        const std::array streams{bulk_->make_stream(), bulk_->make_stream()};
+        const std::array streams{runtime_->make_stream(), runtime_->make_stream()};
         BankRecorder<double> recorder;
         std::vector<Caller> callers;
         while (callers.size() < 18 || live.size() > 0) {
@@ -82,7 +82,7 @@ TEST_P(EveryBulk, StreamsThatComeAndGoMatchTheReference) {
     }
 }
 
-TEST_P(EveryBulk, AStreamsBitsDependOnNeitherPacketsNorNeighbours) {
+TEST_P(EveryRuntime, AStreamsBitsDependOnNeitherPacketsNorNeighbours) {
     for (const auto& [in_rate, out_rate] : {std::pair{48'000, 16'000},
                                             {48'000, 44'100},
                                             {12'347, 16'000},
@@ -119,7 +119,7 @@ TEST_P(EveryBulk, AStreamsBitsDependOnNeitherPacketsNorNeighbours) {
     }
 }
 
-TEST_P(EveryBulk, ALargeBankKeepsEveryStreamInItsRow) {
+TEST_P(EveryRuntime, ALargeBankKeepsEveryStreamInItsRow) {
     // Three parts, of which the first has gaps and the second is empty.
     StreamBank live =
         bank({16'000, Quality::fast, Phase::linear, float32, place(), {}, 0, 0, 0.001});
@@ -147,7 +147,7 @@ TEST_P(EveryBulk, ALargeBankKeepsEveryStreamInItsRow) {
     }
 }
 
-TEST_P(EveryBulk, AStreamThatPausesFor300MsLosesNothing) {
+TEST_P(EveryRuntime, AStreamThatPausesFor300MsLosesNothing) {
     StreamBank live = bank({.location = place()});
     Caller steady{{48'000, int16}, 24'000, 1}, paused = steady;
     steady.id = live.add(steady.stream);
@@ -168,7 +168,7 @@ TEST_P(EveryBulk, AStreamThatPausesFor300MsLosesNothing) {
     EXPECT_TRUE(same_bits(outputs[paused.id], outputs[steady.id]));
 }
 
-TEST_P(EveryBulk, BadSamplesAndOldStreamsTouchNoOther) {
+TEST_P(EveryRuntime, BadSamplesAndOldStreamsTouchNoOther) {
     StreamBank live = bank({.location = place()});
     BankRecorder recorder;
     const std::vector<float> silence(2'000), loud(2'000, 1e29F);
@@ -195,7 +195,7 @@ TEST_P(EveryBulk, BadSamplesAndOldStreamsTouchNoOther) {
     EXPECT_TRUE(same_bits(outputs[ids[1]], outputs[ids[2]]));
 }
 
-TEST_P(EveryBulk, AStepComesInAnyTypeOnEitherSide) {
+TEST_P(EveryRuntime, AStepComesInAnyTypeOnEitherSide) {
     const auto input = noise(1, 900);
     const auto run = [&]<class T>(SampleType type, Location location, T silence) {
         StreamBank live = bank({.type = type, .location = location});
@@ -218,7 +218,7 @@ TEST_P(EveryBulk, AStepComesInAnyTypeOnEitherSide) {
     }
 }
 
-TEST_P(EveryBulk, ABankCallThatThrowsChangesNothing) {
+TEST_P(EveryRuntime, ABankCallThatThrowsChangesNothing) {
     StreamBank live = bank({.location = place()});
     const auto input = noise(1, 1'000);
     const StreamId tried = live.add({48'000, float32}), calm = live.add({48'000, float32});
@@ -254,7 +254,7 @@ TEST_P(EveryBulk, ABankCallThatThrowsChangesNothing) {
     EXPECT_EQ(live.size(), 3);
 }
 
-TEST_P(EveryBulk, WhatIsStagedAndNotFilledIsSilence) {
+TEST_P(EveryRuntime, WhatIsStagedAndNotFilledIsSilence) {
     // Few streams are cleared on the host, and many by the device.
     for (const int streams : {3, 300}) {
         StreamBank live = bank({.out_rate = 16'000, .location = place()});
@@ -286,7 +286,7 @@ TEST_P(EveryBulk, WhatIsStagedAndNotFilledIsSilence) {
     }
 }
 
-TEST_P(EveryBulk, AStreamKeepsUpWithPacketsOfUpTo250Ms) {
+TEST_P(EveryRuntime, AStreamKeepsUpWithPacketsOfUpTo250Ms) {
     for (const Frames packet : {4'800, 12'000}) {
         for (const Frames pieces : {1, 5}) {
             StreamBank live = bank({.location = place()});
@@ -322,7 +322,7 @@ TEST_P(EveryBulk, AStreamKeepsUpWithPacketsOfUpTo250Ms) {
     }
 }
 
-TEST_P(EveryBulk, NeitherABurstNorLongPacketsPassTheCapOfAStep) {
+TEST_P(EveryRuntime, NeitherABurstNorLongPacketsPassTheCapOfAStep) {
     const std::vector<std::int16_t> burst(48'000);
     const auto widest = [&](double step_seconds, Frames packet, int packets) {
         StreamBank live = bank({.location = place(), .step_seconds = step_seconds});
@@ -368,7 +368,7 @@ TEST(Bank, HugeNumbersOfRatesAreRefused) {
     EXPECT_NO_THROW(static_cast<void>(live.add({44'999})));
 }
 
-TEST_P(EveryBulk, HeldStagingMemoryIsNotUsedAgain) {
+TEST_P(EveryRuntime, HeldStagingMemoryIsNotUsedAgain) {
     std::shared_ptr<const void> owner;
     std::int16_t* held = nullptr;
     {
@@ -382,7 +382,7 @@ TEST_P(EveryBulk, HeldStagingMemoryIsNotUsedAgain) {
     held[99] = 1;  // for the address sanitizer to judge
 }
 
-TEST_P(EveryBulk, ManyRatesPassThroughOneBank) {
+TEST_P(EveryRuntime, ManyRatesPassThroughOneBank) {
     StreamBank live = bank({.quality = Quality::fast, .location = place()});
     BankRecorder recorder;
     std::vector<Caller> callers;

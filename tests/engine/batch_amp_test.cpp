@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "engine/access.hpp"
-#include "tests/support/bulk.hpp"
+#include "engine/core/access.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 namespace {
@@ -59,9 +59,9 @@ Audio<double> echo_at(const Audio<double>& x, std::int64_t rate, const BatchConf
     return convert(echo_of(inner), model_rate, rate).cut(rate, x.frames());
 }
 
-BatchAmp amps_on(const std::shared_ptr<detail::Bulk>& bulk, const BatchConfig& config = {},
+BatchAmp amps_on(const std::shared_ptr<detail::Runtime>& runtime, const BatchConfig& config = {},
                  std::optional<std::int64_t> wave_bytes = {}) {
-    return detail::Access::amps_on(bulk, config, wave_bytes);
+    return detail::Access::amps_on(runtime, config, wave_bytes);
 }
 
 template <class T>
@@ -69,7 +69,7 @@ Audio<T> run_one(const BatchAmp& amps, const AmpClip& clip, const BatchOptions& 
     return fetch<T>(amps.run({&clip, 1}, options)[0]);
 }
 
-TEST_P(EveryBulk, EachClipPlaysThroughItsOwnModelWhereverItLies) {
+TEST_P(EveryRuntime, EachClipPlaysThroughItsOwnModelWhereverItLies) {
     const auto stereo = noise<double>(2, 5000), four = noise<double>(4, 700, 2);
     const Audio<std::int16_t> half{1, 10, 16384};
     // The first input now, less the second as it was, to two outputs.
@@ -92,7 +92,7 @@ TEST_P(EveryBulk, EachClipPlaysThroughItsOwnModelWhereverItLies) {
                                      {put(four), pairs, model_rate},
                                      {integers, echo().with_gains(-20, 20), model_rate}};
             const auto results =
-                amps_on(bulk_).run(clips, {.location = result, .interleaved = from_host});
+                amps_on(runtime_).run(clips, {.location = result, .interleaved = from_host});
             EXPECT_EQ(results[0].view().location, result);
             EXPECT_LT(error_db(fetch<double>(results[0]), echo_of(stereo)), -110);
             EXPECT_EQ(results[1].view().frames, 0);
@@ -103,14 +103,14 @@ TEST_P(EveryBulk, EachClipPlaysThroughItsOwnModelWhereverItLies) {
     }
 }
 
-TEST_P(EveryBulk, AClipAtAnotherRateHasNoEdgesFromTheModelsOffset) {
+TEST_P(EveryRuntime, AClipAtAnotherRateHasNoEdgesFromTheModelsOffset) {
     const auto audio = noise<double>(2, 1500);
     const std::pair<std::int64_t, BatchConfig> cases[] = {{7350, {}},
                                                           {32'000, {.quality = Quality::best}},
                                                           {4001, {.phase = Phase::minimum}},
                                                           {12'347, {.quality = Quality::fast}}};
     for (const auto& [rate, filter] : cases) {
-        const BatchAmp amps = amps_on(bulk_, filter);
+        const BatchAmp amps = amps_on(runtime_, filter);
         const auto played = run_one<double>(amps, {placed(audio), echo(), rate});
         EXPECT_LT(error_db(played, echo_at(audio, rate, filter)),
                   filter.quality == Quality::fast ? -85 : -110)
@@ -120,13 +120,13 @@ TEST_P(EveryBulk, AClipAtAnotherRateHasNoEdgesFromTheModelsOffset) {
     }
 }
 
-TEST_P(EveryBulk, WavesThreadsAndRangesChangeNoBitOfAnAmp) {
+TEST_P(EveryRuntime, WavesThreadsAndRangesChangeNoBitOfAnAmp) {
     const auto audio = noise(3, 40'000);
     for (const AmpModel& amp : {echo(), lstm()}) {
         for (const std::int64_t rate : {model_rate, std::int64_t{11'025}}) {
             AmpClip clip{placed(audio), amp, rate};
-            const auto whole = run_one<float>(amps_on(bulk_, {.threads = 1}), clip);
-            const BatchAmp in_waves = amps_on(bulk_, {.threads = 3}, 100'000);
+            const auto whole = run_one<float>(amps_on(runtime_, {.threads = 1}), clip);
+            const BatchAmp in_waves = amps_on(runtime_, {.threads = 3}, 100'000);
             EXPECT_TRUE(same_bits(run_one<float>(in_waves, clip, {.location = Location{}}), whole));
             clip.input = view_of(audio);
             clip.range = Range{29'001, 777};
@@ -136,12 +136,12 @@ TEST_P(EveryBulk, WavesThreadsAndRangesChangeNoBitOfAnAmp) {
     }
 }
 
-TEST_P(EveryBulk, ABadSampleGivesNanInAllThatItTouchesInAnAmp) {
+TEST_P(EveryRuntime, ABadSampleGivesNanInAllThatItTouchesInAnAmp) {
     auto clean = noise(2, 40'000), spoilt = clean;
     const std::pair<Frames, float> faults[] = {
         {5'000, NAN}, {5'001, NAN}, {5'200, -INFINITY}, {6'000, 2e30F}};
     for (const auto& [frame, bad] : faults) clean.at(frame) = 0, spoilt.at(frame) = bad;
-    const BatchAmp amps = amps_on(bulk_);
+    const BatchAmp amps = amps_on(runtime_);
     for (const AmpModel& amp : {echo(), lstm()}) {
         const Frames memory = amp.receptive_frames() > 0 ? amp.receptive_frames() : clean.frames();
         const auto expected = run_one<float>(amps, {placed(clean), amp, model_rate});
@@ -163,19 +163,19 @@ TEST_P(EveryBulk, ABadSampleGivesNanInAllThatItTouchesInAnAmp) {
     }
 }
 
-TEST_P(EveryBulk, AModelThatAGpuCannotRunFallsToTheCpuUnlessTheGpuIsNamed) {
+TEST_P(EveryRuntime, AModelThatAGpuCannotRunFallsToTheCpuUnlessTheGpuIsNamed) {
     const auto audio = noise<double>(2, 3000);
     const AmpClip clips[] = {{placed(audio), echo(), model_rate}, {placed(audio), lstm(), 9000}};
     const std::size_t bytes = BatchAmp::output_bytes(clips);
     const Buffer buffer{upload(std::vector<char>(bytes).data(), bytes), bytes};
-    const auto results = amps_on(bulk_).run(clips, {.buffer = buffer});
+    const auto results = amps_on(runtime_).run(clips, {.buffer = buffer});
     EXPECT_EQ(results[0].view().data, buffer.data);
     EXPECT_EQ(results[1].view().location, place());
     EXPECT_LT(error_db(fetch<double>(results[0]), echo_of(audio)), -110);
     const auto on_cpu = run_one<double>(BatchAmp{}, {view_of(audio), lstm(), 9000});
     EXPECT_LT(error_db(fetch<double>(results[1]), on_cpu), -110);
-    if (bulk_->is_host()) return;
-    EXPECT_THAT([&] { return amps_on(bulk_, {.backend = place().backend}).run(clips); },
+    if (runtime_->is_host()) return;
+    EXPECT_THAT([&] { return amps_on(runtime_, {.backend = place().backend}).run(clips); },
                 ThrowsMessage<BackendError>(
                     HasSubstr(std::string{"clip 1: "} + name(place().backend) + " cannot run")));
 }
@@ -204,10 +204,10 @@ TEST(BatchAmp, PassesKeepToTheirBudgetAndMakeEachFrameOnce) {
                 amp::Job job = amp::job_of(jobs.data(), std::ssize(jobs), item);
                 job.select(item - job.first_item, state.data());
                 job.slice(pass.frames);
-                const amp::Voice& voice = job.voices[0];
-                ASSERT_LE(voice.run.size() * weights, budget);
-                const Frames before = std::exchange(reached[item % workers], voice.run.end);
-                ASSERT_TRUE(voice.reset || voice.run.begin == before);
+                const amp::ActiveModel& model = job.models[0];
+                ASSERT_LE(model.run.size() * weights, budget);
+                const Frames before = std::exchange(reached[item % workers], model.run.end);
+                ASSERT_TRUE(model.reset || model.run.begin == before);
                 made += job.output.size();
             }
         }

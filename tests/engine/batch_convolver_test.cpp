@@ -5,8 +5,8 @@
 #include <complex>
 #include <limits>
 
-#include "engine/access.hpp"
-#include "tests/support/bulk.hpp"
+#include "engine/core/access.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 namespace {
@@ -117,11 +117,11 @@ TEST(Response, KeepsItsGainAndTimingAtOtherRates) {
     }
 }
 
-class Convolving : public OnBulk {
+class Convolving : public OnRuntime {
 protected:
     [[nodiscard]] BatchConvolver convolver(std::optional<std::int64_t> wave_bytes = {},
                                            const BatchConvolverConfig& config = {}) const {
-        return detail::Access::convolver_on(bulk_, config, wave_bytes);
+        return detail::Access::convolver_on(runtime_, config, wave_bytes);
     }
 
     [[nodiscard]] Audio<float> run(const ConvolverClip& clip) const {

@@ -4,8 +4,8 @@
 
 #include "engine/core/codec.hpp"
 #include "tests/support/backends.hpp"
-#include "tests/support/bulk.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 namespace {

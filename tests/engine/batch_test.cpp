@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "tests/support/backends.hpp"
-#include "tests/support/bulk.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 namespace {
@@ -25,7 +25,7 @@ TEST(Conversions, ARealNumberIsTheSimplestFraction) {
     EXPECT_EQ(output_frames(Length{0}, 12'345), 0);
 }
 
-TEST_P(EveryBulk, EmptyInputGivesAnEmptyResult) {
+TEST_P(EveryRuntime, EmptyInputGivesAnEmptyResult) {
     const BatchResampler batch = resampler();
     EXPECT_TRUE(batch.run({}).empty());
     const Clip clips[] = {{{.rows = 0, .frames = 34'440}, Rates{96'000, 24'000}},
@@ -39,7 +39,7 @@ TEST_P(EveryBulk, EmptyInputGivesAnEmptyResult) {
     EXPECT_EQ(results[2].buffer_bytes(), 0);
 }
 
-TEST_P(EveryBulk, ABadClipIsNamedAndNothingIsWritten) {
+TEST_P(EveryRuntime, ABadClipIsNamedAndNothingIsWritten) {
     const auto input = noise(1, 100);
     const ArrayView view = view_of(input);
     const auto changed = [&](auto change) {
@@ -99,7 +99,7 @@ TEST(Batches, TheBackEndMustBeWhereTheDataIs) {
     EXPECT_THROW(BatchResampler({.threads = -1}), ConfigError);
 }
 
-TEST_P(EveryBulk, EveryRouteAndThreadCountGivesTheSameBits) {
+TEST_P(EveryRuntime, EveryRouteAndThreadCountGivesTheSameBits) {
     // Several pieces' worth, cut by frames and by rows, among small clips that share a piece.
     const auto big = noise(2, 1'300'000), small = noise(3, 1'000, 2);
     const auto clips_in = [&](ArrayView interleaved, const ArrayView& little) {
@@ -128,7 +128,7 @@ TEST_P(EveryBulk, EveryRouteAndThreadCountGivesTheSameBits) {
     }
 }
 
-TEST_P(EveryBulk, HostInputIsFreeAgainOnReturn) {
+TEST_P(EveryRuntime, HostInputIsFreeAgainOnReturn) {
     const BatchResampler batch = resampler();
     auto input = noise(1, 2'000);
     const Clip clip{view_of(input), Scale{1.5}};
@@ -147,7 +147,7 @@ TEST_P(EveryBulk, HostInputIsFreeAgainOnReturn) {
     }
 }
 
-TEST_P(EveryBulk, ResultsFollowEachOtherInTheCallersBuffer) {
+TEST_P(EveryRuntime, ResultsFollowEachOtherInTheCallersBuffer) {
     const BatchResampler batch = resampler();
     const auto input = noise(2, 1'001);
     const Clip clips[] = {{placed(input), Scale{0.5}}, {placed(input), Rates{16'000, 12'347}}};
@@ -177,7 +177,7 @@ TEST_P(EveryBulk, ResultsFollowEachOtherInTheCallersBuffer) {
     EXPECT_EQ(std::ranges::count(fetch<float>(batch.run({&all, 1})[0]).samples, 7), 50);
 }
 
-TEST_P(EveryBulk, EachSideHasOnlyItsOwnPointer) {
+TEST_P(EveryRuntime, EachSideHasOnlyItsOwnPointer) {
     const auto input = noise(1, 10);
     const Clip clip{placed(input), Scale{2}};
     const Array result = resampler().run({&clip, 1})[0], host = result.to_host();
@@ -191,10 +191,10 @@ TEST_P(EveryBulk, EachSideHasOnlyItsOwnPointer) {
                     HasSubstr(std::string{"lies on "} + name(place().backend) + ":0")));
 }
 
-TEST_P(EveryBulk, AResultCanBeReleasedWhileAnotherStreamReadsIt) {
+TEST_P(EveryRuntime, AResultCanBeReleasedWhileAnotherStreamReadsIt) {
     const auto input = noise(2, 50'000);
     const Clip clip{placed(input), Scale{1.5}};
-    const auto first = bulk_->make_stream(), second = bulk_->make_stream();
+    const auto first = runtime_->make_stream(), second = runtime_->make_stream();
     const BatchResampler batch = resampler();
     const auto twice = [&](StreamHandle one, StreamHandle other) {
         Array middle = batch.run({&clip, 1}, {.stream = one})[0];
@@ -209,7 +209,7 @@ TEST_P(EveryBulk, AResultCanBeReleasedWhileAnotherStreamReadsIt) {
     EXPECT_TRUE(same_bits(twice(first.get(), second.get()), twice(nullptr, nullptr)));
 }
 
-TEST_P(EveryBulk, ATensorOutlivesItsArrayAndItsResampler) {
+TEST_P(EveryRuntime, ATensorOutlivesItsArrayAndItsResampler) {
     const auto input = noise(3, 100);
     const Clip clip{placed(input), Scale{1}};
     DLManagedTensor* tensor = resampler().run({&clip, 1}, {.interleaved = true})[0].to_dlpack();
@@ -247,7 +247,7 @@ TEST(Tensors, AreReadOrRefusedByName) {
     EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("3 dimensions")));
 }
 
-TEST_P(EveryBulk, ThreadsCanShareOneResampler) {
+TEST_P(EveryRuntime, ThreadsCanShareOneResampler) {
     const BatchResampler batch = resampler();
     const auto input = noise(2, 3'000);
     const auto run = [&](int index) {

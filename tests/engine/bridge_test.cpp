@@ -5,7 +5,7 @@
 #include <complex>
 #include <thread>
 
-#include "engine/bridge/latency_loop.hpp"
+#include "engine/run/bridge/latency_loop.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 

@@ -5,14 +5,14 @@
 
 #include <map>
 
-#include "engine/access.hpp"
 #include "engine/chain/pipeline.hpp"
+#include "engine/core/access.hpp"
 #include "tests/support/backends.hpp"
-#include "tests/support/bulk.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/random_amp.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/responses.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 namespace {
@@ -155,15 +155,16 @@ TEST_P(EveryClipKernel, ChannelsAreConvolvedAndAmplifiedAlikeInBatches) {
         const auto input = noise(channels, 100), taps = noise(channels, 600 / channels, 2);
         const ConvolverClip wet{placed(input), Taps{placed(taps)}};
         const auto convolved =
-            fetch<float>(detail::Access::convolver_on(bulk_, {}, {}).run({&wet, 1})[0]);
+            fetch<float>(detail::Access::convolver_on(runtime_, {}, {}).run({&wet, 1})[0]);
         const Response response = Response::of_channels(taps.view(), 48'000, channels);
         EXPECT_LT(error_db(convolved, direct(response, input.cut(0, convolved.frames()))), -120);
 
         const AmpCase& amp = amp_case(channels);
         const AmpClip clip{placed(amp.input), AmpModel::parse(amp.text), AmpMaker::rate};
-        EXPECT_LT(error_db(fetch<float>(detail::Access::amps_on(bulk_, {}, {}).run({&clip, 1})[0]),
-                           amp.expected),
-                  -100);
+        EXPECT_LT(
+            error_db(fetch<float>(detail::Access::amps_on(runtime_, {}, {}).run({&clip, 1})[0]),
+                     amp.expected),
+            -100);
     }
 }
 

@@ -5,9 +5,10 @@
 #include <complex>
 #include <thread>
 
-#include "engine/access.hpp"
-#include "engine/convolve/live_plan.hpp"
-#include "engine/realtime/scheduler.hpp"
+#include "engine/core/access.hpp"
+#include "engine/processors/convolve/kernels.hpp"
+#include "engine/processors/convolve/live_plan.hpp"
+#include "engine/run/live/scheduler.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/responses.hpp"
@@ -377,17 +378,17 @@ TEST(ConvolverRoom, TooMuchIsRefusedWithItsSize) {
 }
 
 TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
-    using detail::Cover;
+    using detail::LatePolicy;
     const Response response = random_response(2, 2, 5'000), other = random_response(2, 2, 4'000, 7);
     const auto plan = Processor::convolver(response);
     const detail::Chain chain{{detail::Access::plan(plan)}};
     const auto input = noise(2, 64 * 400);
     // A stall that the worker catches up on, one that it starts again after, and a swap in that.
-    const auto perform = [&](Cover cover, Trouble trouble) {
+    const auto perform = [&](LatePolicy policy, Trouble trouble) {
         const auto device = std::make_shared<TroubledDevice>(GetParam().backend, Backend::cuda);
         const auto report = std::make_unique<detail::Report>();
         detail::Scheduler scheduler{
-            chain, device, on_target({.block_frames = 64, .rescue_budget = 0}), cover, *report};
+            chain, device, on_target({.block_frames = 64, .rescue_budget = 0}), policy, *report};
         Audio<float> output{2, input.frames()};
         for (Frames block = 0; block < 400; ++block) {
             const bool troubled = trouble != Trouble::none &&
@@ -406,19 +407,19 @@ TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
             troubled ? on_audio_thread(work) : work();
         }
         const bool stalled = trouble == Trouble::stall;
-        EXPECT_EQ(report->lost.get() > 100, stalled && cover == Cover::fade);
+        EXPECT_EQ(report->lost.get() > 100, stalled && policy == LatePolicy::fade);
         EXPECT_EQ(report->rescued.get() > 0 && trouble != Trouble::failure,
-                  stalled && cover != Cover::fade);
+                  stalled && policy != LatePolicy::fade);
         EXPECT_GE(report->rescued.get() + report->lost.get(), stalled ? 100 : 0);
         EXPECT_EQ(report->device_failure != nullptr, trouble == Trouble::failure);
         return output;
     };
-    const auto calm = perform(Cover::rescue, Trouble::none);
-    for (const Cover cover : {Cover::rescue, Cover::shadow}) {
-        EXPECT_LT(error_db(perform(cover, Trouble::stall), calm), -120);
+    const auto calm = perform(LatePolicy::rescue, Trouble::none);
+    for (const LatePolicy policy : {LatePolicy::rescue, LatePolicy::shadow}) {
+        EXPECT_LT(error_db(perform(policy, Trouble::stall), calm), -120);
     }
-    EXPECT_LT(error_db(perform(Cover::shadow, Trouble::failure), calm), -120);
-    const auto faded = perform(Cover::fade, Trouble::stall);
+    EXPECT_LT(error_db(perform(LatePolicy::shadow, Trouble::failure), calm), -120);
+    const auto faded = perform(LatePolicy::fade, Trouble::stall);
     EXPECT_TRUE(same_bits(faded.cut(64 * 200, 640), Audio<float>{2, 640}));
     for (const Frames block : {110, 300}) {
         EXPECT_TRUE(same_bits(faded.cut(64 * block, 2'500), calm.cut(64 * block, 2'500)));
@@ -461,9 +462,11 @@ public:
     [[nodiscard]] int outputs(int inputs) const override { return inputs; }
     [[nodiscard]] Frames cycle_frames() const noexcept override { return 64; }
     [[nodiscard]] const detail::HostMemory& constants() const noexcept override { return none_; }
-    [[nodiscard]] detail::Use use() const noexcept override { return detail::Use::response; }
-    void enqueue(detail::Queue& /*queue*/, const detail::StageIo& io,
-                 const detail::StageState& /*state*/) const override {
+    [[nodiscard]] const detail::Kind& kind() const noexcept override {
+        return detail::convolve_kind;
+    }
+    void run_on_cpu(const detail::StageIo& io,
+                    const detail::StageState& /*state*/) const noexcept override {
         if (io.output_range.end % 64 == 48)
             std::this_thread::sleep_for(std::chrono::milliseconds{5});
     }
@@ -475,7 +478,7 @@ private:
 
 TEST(ConvolverGuarantee, ItGoesByTheDearestBlock) {
     const detail::Chain uneven{{std::make_shared<UnevenPlan>()}};
-    EXPECT_EQ(detail::find_cover(uneven, {.block_frames = 16}), detail::Cover::fade);
+    EXPECT_EQ(detail::find_late_policy(uneven, {.block_frames = 16}), detail::LatePolicy::fade);
 
     const Response response = random_response(1, 1, 20'000);
     EXPECT_EQ(detail::Access::plan(Processor::convolver(response))->cycle_frames(),

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "engine/chain/pipeline.hpp"
-#include "engine/resample/resample_plan.hpp"
+#include "engine/processors/resample/resample_plan.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 
@@ -64,7 +64,7 @@ void fault_the_device() {
     const auto memory = device->allocate(shape.bytes());
     const detail::Ring ring = shape.at(memory.get());
     const auto queue = device->make_queue(false);
-    plan->enqueue(*queue, {ring, {}, ring, ring, {0, 1}}, {});
+    queue->add(plan->kind(), {ring, {}, ring, ring, {0, 1}}, {.now = {plan.get()}, .next = {}});
     EXPECT_NE(queue->finish(), nullptr);
 }
 

@@ -4,7 +4,8 @@
 #include <numeric>
 #include <thread>
 
-#include "engine/access.hpp"
+#include "engine/core/access.hpp"
+#include "engine/core/os/memory.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"
@@ -176,7 +177,7 @@ TEST(Engine, BadSettingsAreNamed) {
 
 TEST(Engine, RingsThatFitOneByOneButNotTogetherAreRefused) {
     // Each channel's output ring takes 512 MB, and there are at least two.
-    const auto channels = static_cast<int>(detail::physical_memory_bytes() * 3 / 4 >> 29U);
+    const auto channels = static_cast<int>(detail::os::physical_memory_bytes() * 3 / 4 >> 29U);
     if (channels < 2 || channels > max_channels) GTEST_SKIP() << "no setting fits this memory";
     const EngineConfig config{.channels = channels, .block_frames = 16'384};
     EXPECT_THAT([&] { Engine({Processor::resampler({1, 1'024})}, config); },
@@ -204,7 +205,9 @@ class FullDevice final : public detail::Device {
     [[nodiscard]] Backend backend() const noexcept override { return Backend::cuda; }
     detail::DeviceMemory allocate(std::size_t) override { refuse(); }
     detail::DeviceMemory map(const detail::HostMemory&) override { refuse(); }
-    detail::DeviceMemory constants(const detail::HostMemory&, detail::Use) override { refuse(); }
+    detail::DeviceMemory load(const detail::Kind&, SampleType, const detail::HostMemory&) override {
+        refuse();
+    }
     std::unique_ptr<detail::Queue> make_queue(bool) override { refuse(); }
 };
 

@@ -1,5 +1,5 @@
 // The exact arithmetic behind a batch's ratios.
-#include "engine/batch/fraction.hpp"
+#include "engine/core/fraction.hpp"
 
 #include <gtest/gtest.h>
 

@@ -12,10 +12,10 @@
 
 #include <hwy/targets.h>
 
-#include "engine/access.hpp"
+#include "engine/core/access.hpp"
 #include "engine/generate/jobs.hpp"
-#include "tests/support/bulk.hpp"
 #include "tests/support/cpu_targets.hpp"
+#include "tests/support/runtime.hpp"
 #include "tests/support/wavenet.hpp"
 
 namespace sincline::test {
@@ -87,7 +87,7 @@ int wrong_codes(const Take& take, const std::vector<float>& selectors) {
     return wrong;
 }
 
-class Generating : public OnBulk {
+class Generating : public OnRuntime {
 protected:
     void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
@@ -97,7 +97,7 @@ protected:
                                       GeneratorConfig config = {}) const {
         config.location = from_host_ ? Location{} : place();
         config.threads = 2;
-        return detail::Access::generator_on(bulk_, model, config);
+        return detail::Access::generator_on(runtime_, model, config);
     }
 
     /// Runs `steps` of each script, from where its take has got to.
@@ -120,9 +120,9 @@ protected:
             ArrayView view{rows.data(), type, std::ssize(ids), static_cast<Frames>(values),
                            static_cast<std::ptrdiff_t>(stride)};
             if (from_host_) return view;
-            std::byte* copy = uploads.emplace_back(bulk_, rows.size(), stream).data();
-            bulk_->copy(copy, rows.data(), rows.size(), stream);
-            bulk_->fence(stream)->wait();
+            std::byte* copy = uploads.emplace_back(runtime_, rows.size(), stream).data();
+            runtime_->copy(copy, rows.data(), rows.size(), stream);
+            runtime_->fence(stream)->wait();
             view.data = copy;
             view.location = place();
             return view;
@@ -210,7 +210,7 @@ TEST_P(Generating, MatchesTheReferenceInChunksOfAnySize) {
 
 TEST_P(Generating, TakesAnySizes) {
     std::vector<Target> targets{{}};
-    if (bulk_->is_host()) targets = cpu_targets();
+    if (runtime_->is_host()) targets = cpu_targets();
     for (const Target& target : targets) {
         hwy::SetSupportedTargetsForTest(target.instruction_set);
         expect_reference({1, 1, 1, 2, 1}, 1, 9, {9, 1});
@@ -343,7 +343,7 @@ TEST_P(Generating, StreamsJoinWaitAndLeaveUnheard) {
                     to.push_back(&takes[i]);
                 }
                 if (ids.empty()) continue;
-                advance(made, ids, from, to, 4, steps, bulk_->make_stream().get());
+                advance(made, ids, from, to, 4, steps, runtime_->make_stream().get());
                 for (std::size_t i = 0; i < ids.size(); ++i) {
                     if (to[i]->codes.size() == steps) made.remove(ids[i]);
                 }
@@ -360,7 +360,7 @@ TEST_P(Generating, ChunksOnDifferentStreamsKeepTheirOrder) {
     const Take whole = play(made, {script}, 40, 40)[0];
 
     const StreamId ids[] = {made.add(0)};
-    const auto first = bulk_->make_stream(), second = bulk_->make_stream();
+    const auto first = runtime_->make_stream(), second = runtime_->make_stream();
     ArrayView half{.data = script.conditioning.data(), .frames = 20 * net.width()};
     const Generated early = made.run(ids, {.conditioning = half, .stream = first.get()});
     half.data = &script.conditioning[half.frames];

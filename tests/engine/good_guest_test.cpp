@@ -7,7 +7,7 @@
 #include <fstream>
 #include <thread>
 
-#include "engine/core/wait.hpp"
+#include "engine/core/os/wait.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 

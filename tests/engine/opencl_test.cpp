@@ -14,17 +14,17 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/access.hpp"
 #include "engine/chain/pipeline.hpp"
-#include "engine/core/wait.hpp"
-#include "engine/resample/resample_plan.hpp"
-#include "gpu/opencl/context.hpp"
+#include "engine/core/access.hpp"
+#include "engine/core/os/wait.hpp"
+#include "engine/processors/resample/resample_plan.hpp"
+#include "gpu/opencl/driver/context.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
-#include "tests/support/bulk.hpp"
 #include "tests/support/play_amp.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/responses.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 namespace {
@@ -336,7 +336,7 @@ TEST_F(OpenCl, TheLastResultGoesWithoutWaitingForAQueueThatIsHeldUp) {
     cl::wait_for(end.get());
     EXPECT_TRUE(detail::wait_until(
         [&] {
-            static_cast<void>(detail::open_bulk({Backend::opencl}));
+            static_cast<void>(detail::open_runtime({Backend::opencl}));
             return context.expired();
         },
         std::chrono::seconds{30}));

@@ -1,5 +1,5 @@
 // What every resampling kernel must compute.
-#include "engine/resample/resample_plan.hpp"
+#include "engine/processors/resample/resample_plan.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"

@@ -1,7 +1,7 @@
 // The Resampler's counts, and faults that users of other resamplers have met.
 #include <gmock/gmock.h>
 
-#include "engine/access.hpp"
+#include "engine/core/access.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"

@@ -1,7 +1,7 @@
 // What is heard when the worker stalls, fails or dies. Time here is counted in blocks, and the
 // test waits for the worker between them, so nothing depends on this machine's speed.
-#include "engine/access.hpp"
-#include "engine/realtime/scheduler.hpp"
+#include "engine/core/access.hpp"
+#include "engine/run/live/scheduler.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/troubled_device.hpp"
@@ -211,7 +211,7 @@ TEST_P(Rescue, WithFadeALateChunkIsAwaitedWithinTheBudget) {
         const auto report = std::make_unique<detail::Report>();
         const EngineConfig config =
             on_target({.block_frames = block, .constant_block = true, .rescue_budget = budget});
-        detail::Scheduler scheduler{chain, device, config, detail::Cover::fade, *report};
+        detail::Scheduler scheduler{chain, device, config, detail::LatePolicy::fade, *report};
         device->trouble = Trouble::stall;
         const std::jthread release{[&] {
             std::this_thread::sleep_for(20ms);

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "engine/bank/snapshot.hpp"
+#include "engine/run/bank/snapshot.hpp"
 #include "tests/support/bank_recorder.hpp"
 #include "tests/support/reference.hpp"
 
@@ -25,7 +25,7 @@ std::vector<std::byte> fixture(const std::string& name) {
     throw std::runtime_error{"cannot read the fixture " + name};
 }
 
-TEST_P(EveryBulk, ASavedStreamGoesOnWithoutAClick) {
+TEST_P(EveryRuntime, ASavedStreamGoesOnWithoutAClick) {
     const auto input = noise(1, 9'000);
     for (const Quality quality : {Quality::high, Quality::best}) {
         for (const Frames in_rate : {44'100, 16'000, 12'347}) {
@@ -65,7 +65,7 @@ TEST_P(EveryBulk, ASavedStreamGoesOnWithoutAClick) {
 
 // It holds a sawtooth of int16 at 48 kHz: 1,000 frames stepped, and then waiting, 100 more, 50 lost
 // and 30 more.
-TEST_P(EveryBulk, ASnapshotOfVersion1Opens) {
+TEST_P(EveryRuntime, ASnapshotOfVersion1Opens) {
     Audio<double> input{1, 1'180};
     for (Frames f = 0; f < input.frames(); ++f) {
         input.at(f) =

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <sincline/clock_bridge.hpp>
 
-#include "engine/access.hpp"
+#include "engine/core/access.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play_amp.hpp"

@@ -11,9 +11,9 @@
 #include <string>
 #include <thread>
 
-#include "engine/array/fence_wait.hpp"
-#include "engine/core/cpu_limits.hpp"
+#include "engine/core/os/cpu_limits.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/device/fence_wait.hpp"
 
 namespace sincline {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <thread>
 
-#include "engine/access.hpp"
-#include "engine/resample/prototype.hpp"
+#include "engine/core/access.hpp"
+#include "engine/processors/resample/prototype.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "engine/amp/model.hpp"
-#include "engine/amp/network.hpp"
+#include "engine/processors/amp/model.hpp"
+#include "engine/processors/amp/network.hpp"
 
 namespace {
 

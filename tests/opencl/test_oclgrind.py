@@ -39,7 +39,7 @@ def test_no_kernel_has_a_race_or_a_stray_access(path, tmp_path):
     # It exits with 0 whatever it finds, and reports on standard error.
     assert done.stderr == ""
     assert done.returncode == 0, re.findall(r".*Failure\n(?:.*\n){4}", done.stdout)
-    sources = "".join(file.read_text() for file in (REPO / "gpu/opencl/kernels").glob("*.cl"))
+    sources = "".join(file.read_text() for file in (REPO / "gpu/opencl").rglob("*.cl"))
     counts = re.findall(r"for kernel '(\w+)':\n +([\d,]+)", done.stdout)
     worked = {kernel for kernel, most in counts if int(most.replace(",", "")) > 100}
     assert worked == set(re.findall(r"^KERNEL\((\w+),", sources, re.MULTILINE))

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "tests/support/bulk.hpp"
+#include "tests/support/runtime.hpp"
 
 namespace sincline::test {
 

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "engine/amp/clip_job.hpp"
+#include "engine/processors/amp/clip_job.hpp"
 #include "gpu/cuda/amp/play.hpp"
 
 namespace sincline::detail::cuda::warp {
@@ -100,7 +100,7 @@ Audio<float> emulate_amp(const detail::amp::Amp& amp, const Audio<float>& input)
     };
     const detail::amp::ClipJob clip{amp, span(input), span(output)};
     detail::amp::Job job = detail::amp::segmented({&clip, 1}, 2).front();
-    job.voices[0].tiles = amp.network->tiled.memory.data();
+    job.models[0].tiles = amp.network->tiled.memory.data();
     std::vector<float> state(amp.network->tiled.state_bytes / sizeof(float), std::nanf(""));
 
     const auto warp = std::make_unique<Warp>();

@@ -1,7 +1,7 @@
 // Runs the GPU's amp kernel on the CPU, with a coroutine for each lane of the warp.
 #pragma once
 
-#include "engine/amp/network.hpp"
+#include "engine/processors/amp/network.hpp"
 #include "tests/support/audio.hpp"
 
 namespace sincline::test {

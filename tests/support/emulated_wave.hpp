@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "gpu/cuda/convolve_batch/tiles.hpp"
+#include "gpu/cuda/convolve/batch/tiles.hpp"
 
 namespace sincline::test {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/resample/prototype.hpp"
+#include "engine/processors/resample/prototype.hpp"
 
 namespace sincline::test {
 namespace {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <utility>
 
-#include "engine/backend/device.hpp"
-#include "engine/core/wait.hpp"
+#include "engine/core/os/wait.hpp"
+#include "engine/device/device.hpp"
 
 namespace sincline::test {
 
@@ -33,8 +33,9 @@ public:
     detail::DeviceMemory map(const detail::HostMemory& memory) override {
         return real_->map(memory);
     }
-    detail::DeviceMemory constants(const detail::HostMemory& memory, detail::Use use) override {
-        return real_->constants(memory, use);
+    detail::DeviceMemory load(const detail::Kind& kind, SampleType type,
+                              const detail::HostMemory& constants) override {
+        return real_->load(kind, type, constants);
     }
     std::unique_ptr<detail::Queue> make_queue(bool resident) override {
         return std::make_unique<TroubledQueue>(*this, real_->make_queue(resident));
@@ -46,9 +47,17 @@ private:
         TroubledQueue(TroubledDevice& device, std::unique_ptr<Queue> real)
             : device_{device}, real_{std::move(real)} {}
 
-        void add(const detail::ResampleJob& job) override { pass_on(job); }
-        void add(const detail::live::Job& job) override { pass_on(job); }
-        void add(const detail::amp::Job& job) override { pass_on(job); }
+        void add(const detail::Kind& kind, const detail::StageIo& io,
+                 const detail::StageState& state) override {
+            // Before the job, so that it reads its input late, as a stalled GPU would.
+            detail::wait_until(
+                [&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
+            if (device_.trouble == Trouble::death) pthread_exit(nullptr);
+            failed_ = failed_ || device_.trouble == Trouble::failure;
+            if (!failed_) real_->add(kind, io, state);
+            ++device_.jobs;
+        }
+
         void barrier() override { real_->barrier(); }
         const char* finish() override {
             const char* failure = real_->finish();
@@ -59,17 +68,6 @@ private:
         void get_ready() override { real_->get_ready(); }
 
     private:
-        template <class Job>
-        void pass_on(const Job& job) {
-            // Before the job, so that it reads its input late, as a stalled GPU would.
-            detail::wait_until(
-                [&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
-            if (device_.trouble == Trouble::death) pthread_exit(nullptr);
-            failed_ = failed_ || device_.trouble == Trouble::failure;
-            if (!failed_) real_->add(job);
-            ++device_.jobs;
-        }
-
         TroubledDevice& device_;
         std::unique_ptr<Queue> real_;
         bool failed_ = false;

@@ -13,6 +13,10 @@ namespace sincline {
 /// A count of frames, or a position in a stream. A frame is one sample for each channel.
 using Frames = std::int64_t;
 
+/// A sample larger than this counts as bad, as NaN does. No filter's gain can carry a smaller one
+/// to infinity in float.
+inline constexpr float max_sample = 1e30F;
+
 /// An AudioView holds float32 or float64; batches and banks say which of the others they take.
 /// Integers span -1 up to just under 1, and unsigned ones are offset by half their range.
 enum class SampleType : std::uint8_t {

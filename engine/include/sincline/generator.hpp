@@ -18,7 +18,7 @@
 namespace sincline {
 
 namespace detail {
-class Bulk;
+class Runtime;
 }  // namespace detail
 
 enum class Precision : std::uint8_t {
@@ -88,7 +88,7 @@ public:
 private:
     friend struct detail::Access;
     struct Impl;
-    Generator(std::shared_ptr<detail::Bulk> bulk, const GeneratorModel& model,
+    Generator(std::shared_ptr<detail::Runtime> runtime, const GeneratorModel& model,
               const GeneratorConfig& config);
 
     std::unique_ptr<Impl> impl_;

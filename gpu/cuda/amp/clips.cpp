@@ -1,25 +1,41 @@
-#include "gpu/cuda/amp/clips.hpp"
-
+// A batch of clips through amps.
 #include <algorithm>
 #include <cstring>
 #include <map>
 
-#include "engine/backend/temporary.hpp"
-#include "engine/chain/measure.hpp"
 #include "engine/core/ratio.hpp"
+#include "engine/device/pinned_pool.hpp"
+#include "engine/device/temporary.hpp"
+#include "gpu/cuda/amp/kernels.hpp"
+#include "gpu/cuda/amp/launch.hpp"
 
 namespace sincline::detail::cuda {
+namespace {
 
-AmpClips::AmpClips(Bulk& bulk, const Context& context)
-    : bulk_{bulk},
-      pinned_{bulk},
-      most_warps_{std::int64_t{context.multiprocessors()} * amp_warps},
-      most_work_{context.budget().per_worker()} {
-    load_amp_kernel();
-}
+class Clips final : public AmpClipKernel {
+public:
+    explicit Clips(const BatchSetup& setup)
+        : runtime_{setup.runtime},
+          context_{setup.context},
+          pinned_{runtime_},
+          most_warps_{std::int64_t{context_->multiprocessors()} * amp_warps},
+          most_work_{context_->budget().per_worker()} {
+        load_amp_kernel();
+    }
 
-void AmpClips::run(std::span<const amp::ClipJob> clips, cudaStream_t stream) {
+    void run(std::span<const amp::ClipJob> clips, int threads, StreamHandle handle) override;
+
+private:
+    Runtime& runtime_;
+    std::shared_ptr<Context> context_;
+    PinnedPool pinned_;
+    std::int64_t most_warps_, most_work_;
+};
+
+void Clips::run(std::span<const amp::ClipJob> clips, int /*threads*/, StreamHandle handle) {
     if (clips.empty()) return;
+    const auto scope = enter(*context_);
+    cudaStream_t stream = native(handle);
     // The networks travel with the jobs, so no model has to outlive the call.
     std::map<const amp::Network*, std::size_t> offsets;
     std::size_t listed = round_up(std::ssize(clips) * std::int64_t{sizeof(amp::Job)}, 256);
@@ -38,13 +54,13 @@ void AmpClips::run(std::span<const amp::ClipJob> clips, cudaStream_t stream) {
     const std::int64_t warps = std::min(most_warps, amp::items_in(jobs));
 
     const PinnedPool::Lease staged = pinned_.lease(listed);
-    const Temporary memory{bulk_, listed + warps * stride, stream};
+    const Temporary memory{runtime_, listed + warps * stride, stream};
     std::byte* const data = memory.data();
     for (const auto& [network, offset] : offsets) {
         const HostMemory& tiles = network->tiled.memory;
         std::memcpy(staged.data() + offset, tiles.data(), tiles.size());
     }
-    for (amp::Job& job : jobs) job.voices[0].tiles = data + offsets[job.voices[0].network];
+    for (amp::Job& job : jobs) job.models[0].tiles = data + offsets[job.models[0].network];
     std::memcpy(staged.data(), jobs.data(), std::span{jobs}.size_bytes());
     staged.upload(data, listed, stream);
     for (const amp::Pass& pass : amp::passes_of(jobs, warps, most_work_)) {
@@ -57,6 +73,12 @@ void AmpClips::run(std::span<const amp::ClipJob> clips, cudaStream_t stream) {
         check(launch_amps(jobs, launch, stream), "launching a batch of amps");
         if (pass.is_last) check(launch_marking(jobs, launch, stream), "launching a batch of amps");
     }
+}
+
+}  // namespace
+
+std::unique_ptr<BatchKernel> amp_clips(const BatchSetup& setup) {
+    return std::make_unique<Clips>(setup);
 }
 
 }  // namespace sincline::detail::cuda

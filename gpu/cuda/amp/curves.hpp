@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "engine/amp/curve_fits.hpp"
-#include "engine/amp/program.hpp"
+#include "engine/processors/amp/curve_fits.hpp"
+#include "engine/processors/amp/program.hpp"
 #include "gpu/cuda/amp/warp.hpp"
 
 namespace sincline::detail::cuda::warp {

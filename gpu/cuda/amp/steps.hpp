@@ -1,8 +1,8 @@
 // A warp takes one chunk through the steps of a tiled network.
 #pragma once
 
-#include "engine/amp/job.hpp"
-#include "engine/amp/tiles.hpp"
+#include "engine/processors/amp/job.hpp"
+#include "engine/processors/amp/tiles.hpp"
 #include "gpu/cuda/amp/curves.hpp"
 
 namespace sincline::detail::cuda::warp {

@@ -1,9 +1,9 @@
 // The end of a step: the output layers, the choice of a code, and the next step's input.
 #pragma once
 
-#include "gpu/cuda/generate/mail.cuh"
+#include "gpu/cuda/generate/cluster_exchange.cuh"
+#include "gpu/cuda/generate/pack_step.cuh"
 #include "gpu/cuda/generate/sample.cuh"
-#include "gpu/cuda/generate/turn.cuh"
 
 namespace sincline::detail::cuda::wavenet {
 
@@ -14,8 +14,8 @@ __device__ __forceinline__ float relu(float x) {
 
 /// From the logits on, a warp takes a voice.
 template <class T, int Packs, bool Cluster, int Width, int Teams>
-struct Head : Turn {
-    Mail<Cluster> mail;
+struct Head : PackStep {
+    ClusterExchange<Cluster> exchange;
 
     /// Before the job's first step.
     __device__ __forceinline__ void start() const {
@@ -73,7 +73,7 @@ private:
             weights, {hidden, net.wide_classes, net.wide_skip},
             [&](int row, int) { return bias_of(net.hidden_bias, row); },
             [&] {
-                mail.receive(Box::sums, count * net.wide_skip, step);
+                exchange.receive(Box::sums, count * net.wide_skip, step);
                 convert<T, Packs>(skip_sums(), at.sum_floats, memory + at.early, at.skip_row,
                                   net.wide_skip, [](float sum) { return relu(sum); });
                 __syncthreads();
@@ -114,7 +114,7 @@ private:
             };
             if (net.embed_tanh) for_each([](int, float& x) { x = close_tanh(x); });
             for_each([&](int c, float x) {
-                mail.send(Box::residual, residuals() + warp() * at.x_floats + c, x);
+                exchange.send(Box::residual, residuals() + warp() * at.x_floats + c, x);
             });
             if (job.activations.data != nullptr)
                 for_each([&](int c, float x) { report(steps_on * net.layers, warp(), c, x); });

@@ -1,8 +1,8 @@
 #include "gpu/cuda/generate/kernel.hpp"
 
-#include "engine/backend/temporary.hpp"
 #include "engine/core/ratio.hpp"
-#include "gpu/cuda/context.hpp"
+#include "engine/device/temporary.hpp"
+#include "gpu/cuda/driver/context.hpp"
 #include "gpu/cuda/generate/head.cuh"
 #include "gpu/cuda/generate/segment.cuh"
 
@@ -76,30 +76,31 @@ __global__ void __launch_bounds__(threads, 1)
 
     using Layers = Segment<T, packs, !alone, Width, Teams>;
     using End = Head<T, packs, !alone, Width, Teams>;
-    const Mail<!alone> mail{head ? 0 : rank + 1};
+    const ClusterExchange<!alone> exchange{head ? 0 : rank + 1};
     const auto take_turns = [&](int steps, auto work) {
         for (int step = 0; step < steps; ++step) {
 #pragma unroll 1
             for (int turn = 0; turn < turns; ++turn) {
-                work(Turn{net, at, launch.job, weights, first_weight, memory,
-                          memory + turn * at.seat_bytes, first_voice + turn * each,
-                          min(each, count - turn * each), step},
-                     mail.of_turn(turn));
+                work(PackStep{net, at, launch.job, weights, first_weight, memory,
+                              memory + turn * at.seat_bytes, first_voice + turn * each,
+                              min(each, count - turn * each), step},
+                     exchange.of_turn(turn));
             }
         }
     };
     if (alone || head) {
-        take_turns(1, [](const Turn& turn, auto boxes) { End{turn, boxes}.start(); });
-        take_turns(run.steps, [&](const Turn& turn, auto boxes) {
+        take_turns(1, [](const PackStep& turn, auto boxes) { End{turn, boxes}.start(); });
+        take_turns(run.steps, [&](const PackStep& turn, auto boxes) {
             for (int segment = 0; alone && segment < net.segments(); ++segment)
                 Layers{turn, boxes}.run(segment);
             End{turn, boxes}.run();
         });
     } else {
-        take_turns(run.steps,
-                   [&](const Turn& turn, auto boxes) { Layers{turn, boxes}.run(opaque(rank)); });
+        take_turns(run.steps, [&](const PackStep& turn, auto boxes) {
+            Layers{turn, boxes}.run(opaque(rank));
+        });
     }
-    mail.close();
+    exchange.close();
 }
 
 using Function = void (*)(Launch);
@@ -137,7 +138,7 @@ Function function_for(Way way, const Layout& net) {
 }
 
 /// Shares the voices among so many clusters, unless a block for each pack would be quicker.
-bool seat(Launch& launch, int blocks, int clusters) {
+bool place_packs(Launch& launch, int blocks, int clusters) {
     const int voices = divide_up(launch.job.run.count, clusters);
     // Floats are multiplied voice by voice, so they take as many turns as hardly delay each other.
     const int free_turns = std::min(blocks, 4);
@@ -160,8 +161,8 @@ constexpr int static_bytes = 1024;
 
 }  // namespace
 
-Kernel::Kernel(Bulk& bulk, bool as_oldest) : bulk_{bulk} {
-    const int device = bulk.location().device;
+Kernel::Kernel(Runtime& runtime, bool as_oldest) : runtime_{runtime} {
+    const int device = runtime.location().device;
     multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, device);
     shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - static_bytes;
     const char* doing = "loading the generator's kernels";
@@ -224,7 +225,7 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
 
     if (launch.at.end() > shared_bytes_) {
         const std::size_t blocks = std::min(packs, multiprocessors_);
-        const Temporary memory{bulk_, blocks * launch.at.end(), stream};
+        const Temporary memory{runtime_, blocks * launch.at.end(), stream};
         launch.spill = memory.data();
         for (int pack = 0; pack < packs; pack += multiprocessors_) {
             launch.first_voice = pack * pack_voices;
@@ -242,7 +243,7 @@ void Kernel::launch(const Layout& net, const generate::GenerateJob& job,
         if (cudaOccupancyMaxActiveClusters(&at_once, function_for(Way::cluster, net), &config) !=
             cudaSuccess)
             cudaGetLastError();
-        if (at_once > 0 && seat(launch, blocks, at_once)) {
+        if (at_once > 0 && place_packs(launch, blocks, at_once)) {
             const int room = launch.turns * launch.turn_voices;
             return run(Way::cluster, divide_up(job.run.count, room) * blocks);
         }

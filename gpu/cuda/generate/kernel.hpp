@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "engine/backend/bulk.hpp"
+#include "engine/device/runtime.hpp"
 #include "engine/generate/jobs.hpp"
 #include "gpu/cuda/generate/layout.hpp"
 
@@ -13,7 +13,7 @@ namespace sincline::detail::cuda::wavenet {
 class Kernel {
 public:
     /// With `as_oldest` it has no clusters, and the least shared memory.
-    Kernel(Bulk& bulk, bool as_oldest);
+    Kernel(Runtime& runtime, bool as_oldest);
 
     /// Sets the layers that suit a block of a cluster. The layout must have its sizes.
     void choose_segments(Layout& net) const;
@@ -21,7 +21,7 @@ public:
     void launch(const Layout& net, const generate::GenerateJob& job, cudaStream_t stream) const;
 
 private:
-    Bulk& bulk_;
+    Runtime& runtime_;
     int multiprocessors_ = 0;
     int shared_bytes_ = 0;
     int most_blocks_ = 1;  // in a cluster

@@ -101,8 +101,8 @@ struct Workspace {
     int x_floats, sum_floats, logit_floats;
     int input_row, gated_row, skip_row, hidden_row;
 
-    // Each turn has a *seat*: the residual path and the sums of skips, which are what one block
-    // sends another, and then the voices. The turns share the rest.
+    // Each turn has memory of its own: the residual path and the sums of skips, which are what one
+    // block sends another, and then the voices. The turns share the rest.
     int sums, own, seat_bytes;
     int early;   ///< For each layer, all of the gates' input but cur, as the lanes hold it.
     int inputs;  ///< For each layer, x[t - dilation] and then x[t].

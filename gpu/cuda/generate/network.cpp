@@ -1,4 +1,4 @@
-#include "gpu/cuda/generate/network.hpp"
+#include "gpu/cuda/generate/kernels.hpp"
 
 #include <sincline/generator.hpp>
 
@@ -15,10 +15,10 @@ namespace {
 
 class CudaNetwork final : public generate::Network {
 public:
-    CudaNetwork(const generate::Model& model, Precision precision, Bulk& bulk,
+    CudaNetwork(const generate::Model& model, Precision precision, Runtime& runtime,
                 std::shared_ptr<Context> context, bool as_oldest)
         : context_{std::move(context)},
-          kernel_{bulk, as_oldest},
+          kernel_{runtime, as_oldest},
           model_{model, precision == Precision::fp16, kernel_, *context_} {
         if (model.info.mel) upsampler_.emplace(model.upsampler, *model.info.mel, *context_);
     }
@@ -68,13 +68,25 @@ private:
     std::optional<wavenet::Upsampler> upsampler_;
 };
 
+class Loader final : public GeneratorKernel {
+public:
+    explicit Loader(BatchSetup setup) : setup_{std::move(setup)} {}
+
+    std::unique_ptr<generate::Network> load(const generate::Model& model,
+                                            Precision precision) override {
+        const auto scope = enter(*setup_.context);
+        return std::make_unique<CudaNetwork>(model, precision, setup_.runtime, setup_.context,
+                                             setup_.as_oldest);
+    }
+
+private:
+    BatchSetup setup_;
+};
+
 }  // namespace
 
-std::unique_ptr<generate::Network> make_network(const generate::Model& model, Precision precision,
-                                                Bulk& bulk, std::shared_ptr<Context> context,
-                                                bool as_oldest) {
-    const auto scope = enter(*context);
-    return std::make_unique<CudaNetwork>(model, precision, bulk, std::move(context), as_oldest);
+std::unique_ptr<BatchKernel> generator(const BatchSetup& setup) {
+    return std::make_unique<Loader>(setup);
 }
 
 }  // namespace sincline::detail::cuda

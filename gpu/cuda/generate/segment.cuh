@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include "gpu/cuda/generate/mail.cuh"
-#include "gpu/cuda/generate/turn.cuh"
+#include "gpu/cuda/generate/cluster_exchange.cuh"
+#include "gpu/cuda/generate/pack_step.cuh"
 
 namespace sincline::detail::cuda::wavenet {
 
@@ -21,10 +21,10 @@ __device__ __forceinline__ float gate(float filter, float opening) {
 
 /// With `Teams`, a segment has that many layers of `Width` channels, and each has warps of its own.
 template <class T, int Packs, bool Cluster, int Width, int Teams>
-struct Segment : Turn {
+struct Segment : PackStep {
     static constexpr int voices = Packs * pack_voices;
 
-    Mail<Cluster> mail;
+    ClusterExchange<Cluster> exchange;
 
     __device__ __forceinline__ void run(int segment) const {
         const int first = segment * net.segment_layers;
@@ -34,7 +34,7 @@ struct Segment : Turn {
         const std::size_t res = first * net.layer_bytes() - first_weight;
         const std::size_t cur = res + layers * (square + (net.teams ? skips : 0));
         const std::size_t skip = res + layers * (net.teams ? square : 3 * square);
-        if (segment > 0) mail.expect(Box::sums, count * net.wide_skip);
+        if (segment > 0) exchange.expect(Box::sums, count * net.wide_skip);
         __syncthreads();
         move_history<true>(first, layers);
         add_the_past(first, layers, res + layers * (3 * square + skips));
@@ -173,7 +173,7 @@ private:
              [&](int voice, int channel, float& sum) { sum += *place(voice, channel); });
         if (layer.last) {
             each(row, pack, sums, [&](int voice, int channel, float x) {
-                if (voice < count) mail.send(Box::residual, place(voice, channel), x);
+                if (voice < count) exchange.send(Box::residual, place(voice, channel), x);
             });
         } else {
             each(row, pack, sums, [&](int voice, int channel, float x) {
@@ -195,7 +195,7 @@ private:
             [&](int row, int pack) { return early(index * (width / 8) + row, pack); },
             [&] {
                 if (index == 0) {
-                    mail.receive(Box::residual, count * width, step);
+                    exchange.receive(Box::residual, count * width, step);
                     convert<T, Packs>(residuals(), at.x_floats, inputs(0), at.input_row, width,
                                       [](float x) { return x; });
                 }
@@ -232,7 +232,7 @@ private:
         const Values hidden = Values{gated(index), at.gated_row, count}.of_lane<T>(lane());
 
         if (index == 0) {
-            mail.receive(Box::residual, count * Width, step);
+            exchange.receive(Box::residual, count * Width, step);
 #pragma unroll 1
             for (int i = thread(); i < count * Width; i += 32 * size) {
                 const int voice = i / Width, channel = i % Width;
@@ -265,7 +265,7 @@ private:
             [] { __syncthreads(); },
             [&](int) { return Values{memory + at.gated, at.gated_row, count}; },
             [&](int row, int pack, float4 sums) {
-                if (segment > 0) mail.await(Box::sums, step);
+                if (segment > 0) exchange.await(Box::sums, step);
                 const auto place = [&](int voice, int channel) {
                     return skip_sums() + voice * at.sum_floats + channel;
                 };
@@ -273,7 +273,7 @@ private:
                     if (segment > 0) sum += *place(voice, channel);
                 });
                 each(row, pack, sums, [&](int voice, int channel, float sum) {
-                    if (voice < count) mail.send(Box::sums, place(voice, channel), sum);
+                    if (voice < count) exchange.send(Box::sums, place(voice, channel), sum);
                 });
             });
     }

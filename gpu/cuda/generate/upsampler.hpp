@@ -5,7 +5,7 @@
 
 #include "engine/generate/jobs.hpp"
 #include "engine/generate/model.hpp"
-#include "gpu/cuda/context.hpp"
+#include "gpu/cuda/driver/context.hpp"
 
 namespace sincline::detail::cuda::wavenet {
 

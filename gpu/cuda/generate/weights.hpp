@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/generate/model.hpp"
-#include "gpu/cuda/context.hpp"
+#include "gpu/cuda/driver/context.hpp"
 #include "gpu/cuda/generate/kernel.hpp"
 
 namespace sincline::detail::cuda::wavenet {

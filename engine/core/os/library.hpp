@@ -1,0 +1,17 @@
+// Shared libraries that may be absent, such as a GPU's driver.
+#pragma once
+
+namespace sincline::detail::os {
+
+/// [control] Null if it is absent. It stays loaded for the life of the process.
+[[nodiscard]] void* load_library(const char* file) noexcept;
+
+/// [control] Null if the library or the symbol is absent.
+[[nodiscard]] void* find_symbol(void* library, const char* symbol) noexcept;
+
+template <class Function>
+[[nodiscard]] Function* find_function(void* library, const char* symbol) noexcept {
+    return reinterpret_cast<Function*>(find_symbol(library, symbol));
+}
+
+}  // namespace sincline::detail::os

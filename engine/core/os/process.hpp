@@ -1,0 +1,26 @@
+// This process, its forks and its machine.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+
+namespace sincline::detail {
+
+/// [control] Guards every cache. It is held across fork(), so a child never finds it locked.
+[[nodiscard]] std::mutex& cache_mutex();
+
+/// [any] How many fork()s lie between this process and the one that loaded the library.
+/// Threads and GPU contexts from an earlier generation do not exist here.
+[[nodiscard]] int fork_generation() noexcept;
+
+namespace os {
+
+/// [any]
+[[nodiscard]] std::int64_t process_id() noexcept;
+
+/// [control] As its maker gives it, or "CPU".
+[[nodiscard]] std::string cpu_name();
+
+}  // namespace os
+}  // namespace sincline::detail

@@ -1,0 +1,20 @@
+// What the CPU runs in batches and banks.
+#include "engine/generate/kernels.hpp"
+#include "engine/cpu/driver/kernel_table.hpp"
+#include "engine/processors/amp/kernels.hpp"
+#include "engine/processors/convolve/kernels.hpp"
+#include "engine/processors/resample/kernels.hpp"
+
+namespace sincline::detail {
+
+std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
+    static constexpr CpuKernelRow rows[] = {
+        {.kind = &resample_kind, .clips = cpu_resample_clips, .bank = cpu_resample_bank},
+        {.kind = &convolve_kind, .clips = cpu_convolve_clips},
+        {.kind = &amp_kind, .clips = cpu_amp_clips},
+        {.kind = &generator_kind, .clips = cpu_generator},
+    };
+    return rows;
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,90 @@
+#include "engine/device/pinned_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/device/fence_wait.hpp"
+
+namespace sincline::detail {
+
+PinnedPool::~PinnedPool() {
+    for (const auto& block : returned_) {
+        try {
+            if (block->last_copy) block->last_copy->wait();
+        } catch (const std::exception&) {
+            return;  // A failed device copies no more.
+        }
+    }
+}
+
+void PinnedPool::Lease::upload(void* to, std::size_t bytes, StreamHandle stream) const {
+    Runtime& runtime = block_.get_deleter().pool->runtime_;
+    // One fence has to stand for an earlier copy too.
+    if (block_->last_copy) runtime.follow(*block_->last_copy, stream);
+    runtime.copy(to, data(), bytes, stream);
+    block_->last_copy = runtime.fence(stream);
+}
+
+void PinnedPool::Lease::download(const void* from, std::size_t bytes, StreamHandle stream) const {
+    Runtime& runtime = block_.get_deleter().pool->runtime_;
+    runtime.copy(data(), from, bytes, stream);
+    block_->last_copy = runtime.fence(stream);
+}
+
+void PinnedPool::Lease::fill(const void* pattern, std::size_t pattern_bytes, std::size_t bytes,
+                             StreamHandle stream) const {
+    Runtime& runtime = block_.get_deleter().pool->runtime_;
+    if (block_->last_copy) runtime.follow(*block_->last_copy, stream);
+    for (std::size_t at = 0; at < bytes; at += pattern_bytes)
+        runtime.copy(data() + at, pattern, std::min(pattern_bytes, bytes - at), stream);
+    block_->last_copy = runtime.fence(stream);
+}
+
+void PinnedPool::Lease::wait() const {
+    wait_unless_interrupted(*block_->last_copy);
+}
+
+void PinnedPool::Lease::Return::operator()(Block* block) const noexcept {
+    const std::scoped_lock lock{pool->mutex_};
+    pool->returned_.emplace_back(block);
+}
+
+std::unique_ptr<PinnedPool::Block> PinnedPool::take_returned(std::size_t size) {
+    const std::size_t most_in_flight = std::clamp<std::size_t>((64U << 20U) / size, 3, 64);
+    const std::scoped_lock lock{mutex_};
+    const auto fits = [&](const auto& block) {
+        return block->memory->size() == size && block->memory.use_count() == 1;
+    };
+    auto found = std::ranges::find_if(returned_, [&](const auto& block) {
+        return fits(block) && (!block->last_copy || block->last_copy->passed());
+    });
+    if (found == returned_.end() &&
+        static_cast<std::size_t>(std::ranges::count_if(returned_, fits)) >= most_in_flight) {
+        found = std::ranges::find_if(returned_, fits);
+    }
+    if (found == returned_.end()) {
+        returned_.reserve(++made_);  // so that returning one cannot fail
+        return nullptr;
+    }
+    std::unique_ptr<Block> block = std::move(*found);
+    returned_.erase(found);
+    return block;
+}
+
+PinnedPool::Lease PinnedPool::lease(std::size_t bytes) {
+    const std::size_t size = std::bit_ceil(std::max<std::size_t>(bytes, 1U << 16U));
+    std::unique_ptr<Block> block = take_returned(size);
+    if (!block) {
+        block = std::make_unique<Block>();
+        block->memory = std::make_shared<HostMemory>(size);
+        if (initial_ != std::byte{}) std::fill_n(block->memory->data(), size, initial_);
+        block->pin = runtime_.device()->pin(*block->memory);
+    }
+    if (block->last_copy) block->last_copy->wait();
+    block->last_copy = nullptr;
+    Lease lease;
+    lease.block_ = {block.release(), {this}};
+    return lease;
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,36 @@
+// Audio in a ring or in a clip, so that one kernel serves live chains and batches. Plain data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/core/ring.hpp"
+
+namespace sincline::detail {
+
+struct Rows {
+    void* data = nullptr;
+    std::ptrdiff_t row_stride = 0;
+    std::ptrdiff_t frame_stride = 1;
+    Frames origin = 0;
+    Frames mask = -1;
+    SampleType type = SampleType::float32;
+
+    [[nodiscard]] static constexpr Rows of(const Ring& ring) noexcept {
+        return {ring.data, ring.stride, 1, 0, ring.mask, ring.type};
+    }
+
+    template <class Stored>
+    [[nodiscard]] constexpr Stored& at(std::int64_t row, Frames frame) const noexcept {
+        return static_cast<Stored*>(
+            data)[row * row_stride + ((frame - origin) & mask) * frame_stride];
+    }
+
+    /// Moves on by so many rows.
+    constexpr void skip(std::int64_t count) noexcept {
+        const auto bytes = static_cast<std::ptrdiff_t>(sample_bytes(type));
+        if (data != nullptr) data = static_cast<std::byte*>(data) + count * row_stride * bytes;
+    }
+};
+
+}  // namespace sincline::detail

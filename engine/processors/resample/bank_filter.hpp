@@ -1,0 +1,16 @@
+// A resampler's table, as a bank carries it to the kernels.
+#pragma once
+
+#include "engine/processors/resample/job.hpp"
+#include "engine/run/bank/bank_job.hpp"
+
+namespace sincline::detail {
+
+static_assert(sizeof(FilterTable) == sizeof(BankFilter::descriptor));
+
+/// It has no taps if the rates are equal.
+[[nodiscard]] constexpr const FilterTable& table_of(const BankFilter& filter) noexcept {
+    return *static_cast<const FilterTable*>(static_cast<const void*>(filter.descriptor));
+}
+
+}  // namespace sincline::detail

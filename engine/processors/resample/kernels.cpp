@@ -1,0 +1,49 @@
+#include "engine/processors/resample/kernels.hpp"
+
+#include <new>
+
+#include "engine/processors/resample/bank_filter.hpp"
+#include "engine/processors/resample/clips/cpu_clips.hpp"
+#include "engine/processors/resample/cpu_bank.hpp"
+#include "engine/processors/resample/resample_plan.hpp"
+
+namespace sincline::detail {
+namespace {
+
+class CpuClips final : public ResampleClipKernel {
+public:
+    [[nodiscard]] FrameRange input_needed(const Fraction& ratio, FrameRange output,
+                                          ClipFilter filter) const override {
+        return cpu_input_needed(ratio, output, filter);
+    }
+    void run(std::span<const ClipJob> jobs, ClipFilter filter, int threads, StreamHandle) override {
+        resample_clips_on_cpu(jobs, filter, threads);
+    }
+};
+
+class CpuBank final : public ResampleBankKernel {
+public:
+    void advance(const BankJob& job, int threads, StreamHandle) override {
+        advance_bank_on_cpu(job, threads);
+    }
+};
+
+}  // namespace
+
+BankFilter ResampleBankKernel::describe(const Plan& plan, const void* constants) const {
+    FilterTable table = static_cast<const ResamplePlan&>(plan).filter();
+    table.rows = constants;
+    BankFilter filter{.period = table.period, .products = table.row_stride};
+    new (filter.descriptor) FilterTable{table};
+    return filter;
+}
+
+std::unique_ptr<BatchKernel> cpu_resample_clips(Runtime&) {
+    return std::make_unique<CpuClips>();
+}
+
+std::unique_ptr<BatchKernel> cpu_resample_bank(Runtime&) {
+    return std::make_unique<CpuBank>();
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,44 @@
+// A conversion between two rates, as a plan.
+#pragma once
+
+#include <sincline/resample_spec.hpp>
+
+#include <memory>
+
+#include "engine/chain/plan.hpp"
+#include "engine/processors/resample/kernels.hpp"
+#include "engine/processors/resample/tables.hpp"
+
+namespace sincline::detail {
+
+class ResamplePlan final : public Plan {
+public:
+    /// [control] Shared among all who ask for the same. Throws ConfigError.
+    [[nodiscard]] static std::shared_ptr<const ResamplePlan> of(const ResampleSpec& spec);
+
+    /// [control] With this filter in this type, whatever preset `spec` names. `spec` must be valid.
+    ResamplePlan(const ResampleSpec& spec, const Prototype& prototype, SampleType type);
+
+    [[nodiscard]] const Kind& kind() const noexcept override { return resample_kind; }
+    [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
+    [[nodiscard]] SampleType type() const noexcept override { return type_; }
+    [[nodiscard]] bool is_identity() const noexcept override {
+        return timing_.in_rate == timing_.out_rate && !timing_.variable;
+    }
+    [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
+    [[nodiscard]] int outputs(int inputs) const override;
+    void run_on_cpu(const StageIo& io, const StageState& state) const noexcept override;
+
+    /// [worker] What every back end's kernel is given.
+    [[nodiscard]] static ResampleJob job(const StageIo& io, const StageState& state) noexcept;
+
+    /// Its `rows` are null: each device has its own copy of constants().
+    [[nodiscard]] const FilterTable& filter() const noexcept { return table_.filter; }
+
+private:
+    Timing timing_;
+    SampleType type_;
+    Table table_;
+};
+
+}  // namespace sincline::detail

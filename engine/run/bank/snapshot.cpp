@@ -1,0 +1,146 @@
+#include "engine/run/bank/snapshot.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "engine/core/ratio.hpp"
+
+namespace sincline::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "snapshots are little-endian");
+
+constexpr std::string_view magic = "SINCSNAP";
+constexpr std::uint32_t format_version = 1;
+
+// Stored codes are places in these lists, so that the enumerators are free to move.
+constexpr std::array qualities{Quality::fast, Quality::high, Quality::best};
+constexpr std::array phases{Phase::linear, Phase::minimum};
+constexpr std::array types{SampleType::int16, SampleType::mulaw, SampleType::alaw,
+                           SampleType::float32};
+
+/// CRC-32 as zlib computes it.
+std::uint32_t checksum(std::span<const std::byte> bytes) {
+    static constexpr auto table = [] {
+        std::array<std::uint32_t, 256> entries{};
+        for (std::uint32_t byte = 0; byte < entries.size(); ++byte) {
+            std::uint32_t value = byte;
+            for (int bit = 0; bit < 8; ++bit) value = value >> 1U ^ (value & 1U) * 0xEDB88320U;
+            entries[byte] = value;
+        }
+        return entries;
+    }();
+    std::uint32_t value = ~0U;
+    for (const std::byte byte : bytes) {
+        value = value >> 8U ^ table[(value ^ static_cast<std::uint32_t>(byte)) & 0xFFU];
+    }
+    return ~value;
+}
+
+void require(bool holds, const char* otherwise) {
+    if (!holds) throw FormatError{std::string{"the snapshot is damaged: "} + otherwise};
+}
+
+struct Writer {
+    void put(const void* data, std::size_t size) {
+        std::copy_n(static_cast<const std::byte*>(data), size, std::back_inserter(bytes));
+    }
+    template <class T>
+    void put(T value) {
+        put(&value, sizeof value);
+    }
+    template <class T, std::size_t Count>
+    void put_code(const std::array<T, Count>& known, T value) {
+        put<std::uint8_t>(std::ranges::find(known, value) - known.begin());
+    }
+
+    std::vector<std::byte> bytes;
+};
+
+struct Reader {
+    std::span<const std::byte> take(std::uint64_t size) {
+        require(size <= bytes.size(), "it is cut short");
+        return std::exchange(bytes, bytes.subspan(size)).first(size);
+    }
+    template <class T>
+    T get() {
+        T value{};
+        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+        return value;
+    }
+    template <class T, std::size_t Count>
+    T get_code(const std::array<T, Count>& known) {
+        const auto code = get<std::uint8_t>();
+        require(code < Count, "it holds an unknown setting");
+        return known[code];
+    }
+
+    std::span<const std::byte> bytes;
+};
+
+}  // namespace
+
+std::vector<std::byte> Snapshot::encode() const {
+    Writer out;
+    out.put(magic.data(), magic.size());
+    out.put(format_version);
+    out.put<std::uint32_t>(spec.in_rate);
+    out.put<std::uint32_t>(spec.out_rate);
+    out.put_code(qualities, spec.quality);
+    out.put_code(phases, spec.phase);
+    out.put_code(types, type);
+    out.put<std::uint8_t>(finished ? 1 : 0);
+    out.put<std::int64_t>(position);
+    out.put<std::uint32_t>(history.size());
+    out.put(history.data(), history.size());
+    for (const Packet& packet : waiting) {
+        out.put<std::int64_t>(packet.samples ? packet.frames : -packet.frames);
+        if (packet.samples) out.put(packet.samples, packet.frames * sample_bytes(type));
+    }
+    out.put(checksum(out.bytes));
+    return std::move(out.bytes);
+}
+
+Snapshot Snapshot::decode(std::span<const std::byte> bytes) {
+    if (bytes.size() < magic.size() || std::memcmp(bytes.data(), magic.data(), magic.size()) != 0) {
+        throw FormatError{"this is not a stream's snapshot: it does not begin with SINCSNAP"};
+    }
+    Reader in{bytes.first(bytes.size() - sizeof(std::uint32_t))};
+    require(checksum(in.bytes) == Reader{bytes.subspan(in.bytes.size())}.get<std::uint32_t>(),
+            "its checksum is wrong");
+    in.take(magic.size());
+    if (const auto version = in.get<std::uint32_t>(); version != format_version) {
+        throw FormatError{"the snapshot has version " + std::to_string(version) +
+                          ", but this release reads version " + std::to_string(format_version)};
+    }
+    Snapshot saved;
+    saved.spec = {in.get<std::uint32_t>(), in.get<std::uint32_t>(), in.get_code(qualities),
+                  in.get_code(phases)};
+    saved.type = in.get_code(types);
+    saved.finished = in.get_code(std::array{false, true});
+    saved.position = in.get<std::int64_t>();
+    require(saved.position >= 0 && saved.position <= max_position, "its position is impossible");
+    const auto history = in.take(in.get<std::uint32_t>());
+    saved.history.assign(history.begin(), history.end());
+
+    for (Frames room = max_position - saved.position; !in.bytes.empty();) {
+        const auto count = in.get<std::int64_t>();
+        require(count != 0 && count >= -room && count <= room, "a packet's length is impossible");
+        Packet& packet = saved.waiting.emplace_back(nullptr, std::abs(count));
+        room -= packet.frames;
+        if (count < 0) continue;
+        const auto samples = in.take(count * sample_bytes(saved.type));
+        packet.owner = std::make_shared<std::byte[]>(samples.size());
+        std::ranges::copy(samples, packet.owner.get());
+        packet.samples = packet.owner.get();
+    }
+    return saved;
+}
+
+}  // namespace sincline::detail

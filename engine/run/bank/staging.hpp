@@ -1,0 +1,89 @@
+// Pinned memory that fills on the host, and then goes to the device in a few large copies.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "engine/core/parallel.hpp"
+#include "engine/device/pinned_pool.hpp"
+#include "engine/device/storage.hpp"
+#include "engine/run/bank/silent_memory.hpp"
+
+namespace sincline::detail {
+
+/// [control] Calls work(offset, size) for pieces of so many bytes, each worth a thread's start.
+/// `threads` is as in a config.
+template <class Work>
+void in_parallel_pieces(std::size_t bytes, int threads, Work work) {
+    constexpr std::size_t piece = std::size_t{1} << 22;
+    if (bytes <= piece) return work(0, bytes);
+    parallel_for((bytes + piece - 1) / piece, thread_count(threads), [&](std::size_t index, int) {
+        work(index * piece, std::min(piece, bytes - index * piece));
+    });
+}
+
+/// All [control].
+class Staging {
+public:
+    Staging(std::shared_ptr<Runtime> runtime, PinnedPool& pool)
+        : runtime_{std::move(runtime)}, pool_{pool}, silent_{runtime_} {}
+
+    /// Aligned to 16. It stays where it is until clear().
+    [[nodiscard]] std::byte* take(std::size_t bytes);
+
+    /// Likewise, and it holds `silence`. It may be cleared on so many threads.
+    [[nodiscard]] std::byte* take_silent(std::size_t bytes, std::byte silence, int threads);
+
+    /// Of the last take(), if there is one.
+    [[nodiscard]] std::shared_ptr<const void> owner() const noexcept {
+        return blocks_.empty() ? nullptr : blocks_.back().host.owner();
+    }
+
+    /// The end of the last take(), from here on, was not needed.
+    void give_back(const std::byte* from) noexcept {
+        blocks_.back().used = from - blocks_.back().host.data();
+    }
+
+    /// Gives all that has been taken a place on the device. The CPU uses it where it lies.
+    void place(StreamHandle stream);
+    void upload(StreamHandle stream) const;
+
+    /// Between place() and unplace(). Null stays null.
+    template <class T>
+    [[nodiscard]] const T* on_device(const T* staged) const noexcept {
+        const auto address = reinterpret_cast<std::uintptr_t>(staged);
+        for (const Block& block : std::views::reverse(blocks_)) {
+            const auto offset = address - reinterpret_cast<std::uintptr_t>(block.host.data());
+            if (offset < block.used) return reinterpret_cast<const T*>(block.device + offset);
+        }
+        return nullptr;
+    }
+
+    /// The device's copy goes once the work queued so far is done.
+    void unplace() noexcept { copy_.reset(); }
+    void clear();
+
+private:
+    struct Block {
+        PinnedPool::Lease host;
+        std::optional<std::byte> silence;  ///< What its unused part holds, if it is of silent_.
+        std::size_t used = 0;
+        std::byte* device = nullptr;
+    };
+
+    [[nodiscard]] bool has_room(std::size_t bytes) const noexcept;
+    void add_block(std::size_t bytes, std::optional<std::byte> silence);
+
+    std::shared_ptr<Runtime> runtime_;
+    PinnedPool& pool_;
+    SilentMemory silent_;
+    std::vector<Block> blocks_;
+    std::optional<Storage> copy_;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,56 @@
+// One clip's share of a batch, checked and ready for any back end. Plain data.
+#pragma once
+
+#include <sincline/resample_spec.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/core/fraction.hpp"
+
+namespace sincline::detail {
+
+/// Frame f of row r is sample `r * row_stride + (f - frames.begin) * frame_stride` from `data`.
+/// Positions count from the start of the whole clip.
+struct ClipSpan {
+    void* data = nullptr;
+    FrameRange frames;
+    std::ptrdiff_t row_stride = 0;
+    std::ptrdiff_t frame_stride = 1;
+    SampleType type = SampleType::float32;
+
+    template <class Stored>
+    [[nodiscard]] constexpr Stored* at(std::int64_t row, Frames frame) const noexcept {
+        return static_cast<Stored*>(data) +
+               (row * row_stride + (frame - frames.begin) * frame_stride);
+    }
+
+    /// The same memory, from another row on and over fewer frames.
+    [[nodiscard]] ClipSpan part(std::int64_t row, FrameRange range) const noexcept {
+        ClipSpan result = *this;
+        const auto offset = row * row_stride + (range.begin - frames.begin) * frame_stride;
+        result.data = static_cast<std::byte*>(data) +
+                      offset * static_cast<std::ptrdiff_t>(sample_bytes(type));
+        result.frames = range;
+        return result;
+    }
+};
+
+struct ClipFilter {
+    Quality quality = Quality::high;
+    Phase phase = Phase::linear;
+};
+
+/// An output's bits depend on its position, its row's input, `ratio` and the filter, and on
+/// nothing else. So a job can be cut by rows and by frames, for threads, ranges or memory.
+struct ClipJob {
+    ClipSpan in;   ///< Only read. It is silent outside its frames.
+    ClipSpan out;  ///< All of its frames are written. There is at least one.
+    std::int64_t rows = 1;
+    /// More than 1: the only row is the mean of this many rows of input.
+    std::int64_t mixed_rows = 1;
+    /// At 1/1 nothing is filtered: samples are converted by way of double.
+    Fraction ratio;
+};
+
+}  // namespace sincline::detail

@@ -1,0 +1,216 @@
+#include "engine/run/live/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/chain/measure.hpp"
+#include "engine/core/copy_samples.hpp"
+#include "engine/run/live/offset.hpp"
+
+namespace sincline::detail {
+namespace {
+
+bool is_direct(const Device& device, const EngineConfig& config) {
+    return config.direct_on_cpu && device.backend() == Backend::cpu;
+}
+
+/// With two blocks, even a full block straight after a tiny one needs only input that the worker
+/// has had for a block's time.
+Frames buffered_frames(const Device& device, const EngineConfig& config) {
+    return is_direct(device, config) ? 0 : config.block_frames * (config.constant_block ? 1 : 2);
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
+                     const EngineConfig& config, LatePolicy policy, Report& report)
+    : chain_{chain},
+      report_{report},
+      device_{device},
+      automatic_{config.backend == Backend::automatic},
+      policy_{is_direct(*device, config) ? LatePolicy::shadow : policy},
+      catches_up_{policy == LatePolicy::rescue},
+      block_frames_{config.block_frames},
+      swaps_{std::make_shared<Swaps>(chain, config.channels)},
+      budget_{budget_for_a_frame(chain, config)},
+      history_{chain, config.channels, span_in_flight(chain, config)},
+      pacer_{chain, history_.ticks(), config.pace, buffered_frames(*device, config)},
+      rescue_{chain, open_device(Backend::cpu), history_, Pipeline::Feed::direct},
+      rescue_queue_{open_device(Backend::cpu)->make_queue(false)},
+      fader_{history_.output().channels, chain.out_rate()} {
+    const bool on_gpu = device->backend() != Backend::cpu;
+    const auto client_of = [&](const std::shared_ptr<Device>& worker, bool resident) {
+        return std::make_unique<WorkerClient>(
+            chain, worker,
+            WorkerClient::Config{config.channels, history_.span(), config.block_frames / 8,
+                                 resident, swaps_});
+    };
+    // Beside a shadow, a worker on the CPU would only repeat its work.
+    if (on_gpu || policy_ != LatePolicy::shadow)
+        primary_ = client_of(device, config.resident_kernel && on_gpu);
+    client_ = primary_.get();
+    if (on_gpu) {
+        if (const char* failure = primary_->failure(Clock::duration::zero())) {
+            throw BackendError{std::string{name(device->backend())} + " failed: " + failure};
+        }
+        if (policy_ != LatePolicy::shadow) standby_ = client_of(open_device(Backend::cpu), false);
+    }
+    seek(0, false);
+}
+
+void Scheduler::replace(std::size_t stage, std::shared_ptr<const Plan> plan) {
+    const auto cpu = open_device(Backend::cpu);
+    const bool left =
+        report_.device_failure.load() != nullptr || report_.cpu_only.load() != nullptr;
+    const char* unsupported = left ? nullptr : plan->unsupported_on(device_->backend());
+    if (!automatic_) require_support(device_->backend(), unsupported);
+    const bool elsewhere = device_ != cpu && !left && unsupported == nullptr;
+
+    PlanSet::Loaded loaded{std::move(plan), {}, {}};
+    loaded.constants[0] = loaded.plan->constants_on(*cpu);
+    if (elsewhere) loaded.constants[1] = loaded.plan->constants_on(*device_);
+    if (loaded.plan->brings_state()) {
+        const std::size_t bytes =
+            loaded.plan->state_bytes(chain_.channels_at(stage, history_.input().channels));
+        const auto memory = [&](PipelineRole role) -> DeviceMemory& {
+            return loaded.memory[static_cast<int>(role)];
+        };
+        if (elsewhere) memory(PipelineRole::other_worker) = device_->allocate(bytes);
+        memory(PipelineRole::audio_thread) = cpu->allocate(bytes);
+        if (standby_ || (primary_ && device_ == cpu))
+            memory(PipelineRole::cpu_worker) = cpu->allocate(bytes);
+    }
+    // First, so that the audio thread leaves the device before it sends it this plan.
+    if (unsupported != nullptr) report_.cpu_only = unsupported;
+    swaps_->offer(chain_, stage, std::move(loaded));
+}
+
+void Scheduler::seek(Frames position, bool offline) noexcept {
+    pacer_.seek(position, offline || catches_up_);
+    computed_ = pacer_.first_sound();
+    silence(history_.input(), {pacer_.timeline().input_begin(computed_), pacer_.input_position()});
+    rescue_.restart(computed_, pacer_.timeline().silence());
+    swaps_->settle();
+    fader_.reset();
+    submit();
+    if (client_ != nullptr) client_->reset();
+}
+
+void Scheduler::submit() noexcept {
+    if (client_ != nullptr) client_->wake();
+}
+
+Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, bool offline,
+                            Submit submit) noexcept {
+    BlockRanges block = pacer_.advance(frames);
+    prepare(block);
+    report_.bad_samples.add(
+        write(history_.input(), block.input.begin, in.slice(0, block.input.size())));
+    return finish(block, out, offline, submit);
+}
+
+Progress Scheduler::drain(AudioView out, bool offline) noexcept {
+    BlockRanges block = pacer_.drain(out.frames(), block_frames_);
+    prepare(block);
+    silence(history_.input(), block.input);
+    return finish(block, out, offline, Submit::now);
+}
+
+void Scheduler::prepare(BlockRanges& block) noexcept {
+    swaps_->advance(chain_, block.output.begin, std::exchange(computed_, block.ahead),
+                    client_ != nullptr && policy_ != LatePolicy::fade);
+    block.plan_set = swaps_->in_use();
+    if (client_ != nullptr) client_->prefetch(block);
+}
+
+Progress Scheduler::finish(const BlockRanges& block, AudioView out, bool offline,
+                           Submit submit) noexcept {
+    const Frames wanted = std::max(block.output.begin, pacer_.first_sound());
+    const FrameRange range{std::min(wanted, block.output.end), block.output.end};
+    const Frames silent = range.begin - block.output.begin;
+    Progress done{block.input.size(), block.output.size()};
+    out = out.slice(0, done.produced);
+
+    // Sending comes first, so that the worker runs while we copy or rescue.
+    if (client_ != nullptr) send(block, wanted, offline, submit);
+    fill_silence(out.slice(0, silent));
+    if (range.size() > 0) {
+        done.status = obtain(block, range, out.from(silent), offline, submit);
+    } else if (silent > 0) {
+        report_.on_time.add();
+    }
+    add_offset(chain_, *swaps_, block.output.begin, silent, out);
+    return done;
+}
+
+void Scheduler::send(const BlockRanges& block, Frames wanted, bool offline,
+                     Submit submit) noexcept {
+    client_->wake();  // for an earlier block that was never submitted
+    client_->collect(&report_.round_trips);
+    leave_unfit_device(offline);
+    if (client_ == nullptr) return;
+    client_->send(history_.input(), pacer_.timeline(), block, wanted, false);
+    if (submit == Submit::now) client_->wake();
+}
+
+Status Scheduler::obtain(const BlockRanges& block, FrameRange range, AudioView out, bool offline,
+                         Submit submit) noexcept {
+    if (policy_ == LatePolicy::shadow) compute(range);
+    if (client_ == nullptr) {
+        read(history_.output(), range.begin, out);
+        report_.on_time.add();
+        return Status::ok;
+    }
+    if (offline) {
+        wait_for_worker(block, range);
+        if (submit == Submit::now) client_->wake();
+    } else if (policy_ == LatePolicy::fade) {
+        // Blocks that come in a burst, or as one oversized block, have given the worker no time.
+        client_->poll_for(range.end, budget_ * block.frames, &report_.round_trips);
+    }
+    return deliver(range, out, offline);
+}
+
+void Scheduler::leave_unfit_device(bool offline) noexcept {
+    if (client_ != primary_.get() || client_->backend() == Backend::cpu) return;
+    // Another process can hold a GPU for a while, but not for this long.
+    const char* failure = primary_->failure(std::chrono::seconds{offline ? 10 : 2});
+    if (failure == nullptr && report_.cpu_only.load() == nullptr) return;
+    client_ = standby_.get();
+    report_.device_failure.store(failure, std::memory_order_relaxed);
+    report_.backend.store(Backend::cpu, std::memory_order_relaxed);
+}
+
+void Scheduler::wait_for_worker(const BlockRanges& block, FrameRange range) noexcept {
+    // Once for what is in flight, and once more for what had to wait for that.
+    for (int round = 0; round < 2 && !client_->holds(range); ++round) {
+        client_->send(history_.input(), pacer_.timeline(), block, range.begin, true);
+        client_->wait_for(range.end, &report_.round_trips);
+    }
+}
+
+void Scheduler::compute(FrameRange range) noexcept {
+    if (rescue_.position() != range.begin)
+        rescue_.restart(range.begin, pacer_.timeline().silence());
+    rescue_.use(swaps_->in_use());
+    rescue_.run(range.end, *rescue_queue_);
+}
+
+Status Scheduler::deliver(FrameRange range, AudioView out, bool offline) noexcept {
+    if (client_->holds(range)) {
+        read(client_->output(), range.begin, out);
+        report_.on_time.add();
+    } else if (policy_ != LatePolicy::fade || offline) {
+        if (policy_ != LatePolicy::shadow) compute(range);
+        read(history_.output(), range.begin, out);
+        report_.rescued.add();
+    } else {
+        fader_.cover(out);
+        report_.lost.add();
+        return Status::lost;
+    }
+    if (policy_ == LatePolicy::fade) fader_.play(out);
+    return Status::ok;
+}
+
+}  // namespace sincline::detail

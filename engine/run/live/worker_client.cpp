@@ -1,0 +1,134 @@
+#include "engine/run/live/worker_client.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace sincline::detail {
+namespace {
+
+constexpr std::chrono::seconds longest_wait{10};
+// After a longer gap between looks the whole process may have been paused, the worker included.
+constexpr Clock::duration longest_gap = std::chrono::milliseconds{500};
+constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
+                             std::numeric_limits<Frames>::min()};
+
+}  // namespace
+
+WorkerClient::WorkerClient(const Chain& chain, const std::shared_ptr<Device>& device,
+                           const Config& config)
+    : backend_{device->backend()},
+      least_chunk_{config.least_chunk},
+      worker_{Worker::of(device, config.resident)},
+      channel_{std::make_shared<WorkerChannel>(chain, device, config.channels, config.span,
+                                               config.swaps)} {
+    worker_->attach(channel_);
+    // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
+    Timeline timeline{chain, channel_->rings.ticks()};
+    timeline.restart(0, 0, 0);
+    timeline.commit_output(1);
+    channel_->chunks.try_enqueue({{0, 1}, true});
+    in_flight_ = 1;
+    last_look_ = Clock::now();
+    worker_->wake();
+    reset();
+    wait_for(0, nullptr);
+}
+
+WorkerClient::~WorkerClient() {
+    try {
+        worker_->detach(channel_);
+    } catch (const std::bad_alloc&) {
+        return;  // The channel stays with the worker, and goes when that does.
+    }
+}
+
+void WorkerClient::reset() noexcept {
+    forget();
+    sent_input_ = nothing;
+}
+
+void WorkerClient::forget() noexcept {
+    in_step_ = false;
+    ready_ = nothing;
+}
+
+void WorkerClient::prefetch(const BlockRanges& block) const noexcept {
+    detail::prefetch(channel_->rings.input(), block.input);
+    detail::prefetch(channel_->rings.output(), block.output);
+}
+
+void WorkerClient::collect(RoundTripLog* log) noexcept {
+    if (in_flight_ == 0) return;
+    const auto now = Clock::now();
+    stall_ += std::min(now - std::exchange(last_look_, now), longest_gap);
+    for (Completion done; channel_->completions.try_dequeue(done);) {
+        in_flight_ -= done.chunks;
+        stall_ = {};
+        if (done.failure != nullptr) {
+            failure_ = done.failure;
+            forget();
+            continue;
+        }
+        if (in_step_) ready_.end = done.output_end;
+        if (log != nullptr) log->record(done.round_trip_ns);
+    }
+}
+
+void WorkerClient::send(const Ring& history, const Timeline& timeline, const BlockRanges& block,
+                        Frames wanted, bool now) noexcept {
+    if (failure_ != nullptr) return;
+    const Frames input_end = block.input.end, output_end = block.ahead;
+    if (in_step_ && output_end - std::min(ready_.end, wanted) > channel_->rings.span()) forget();
+    const bool restart = !in_step_;
+    if (restart) {
+        if (in_flight_ > 0 || output_end <= wanted) return;
+        in_step_ = true;
+        // The ring still holds what it was sent, and a convolver's whole window is slow to copy.
+        const Frames begin = timeline.input_begin(wanted);
+        if (begin < sent_input_.begin || begin > sent_input_.end) sent_input_ = {begin, begin};
+        sent_output_ = wanted;
+        ready_ = {wanted, wanted};
+    } else if (output_end == sent_output_ || in_flight_ == WorkerChannel::most_in_flight ||
+               (!now && block.clock - sent_clock_ < least_chunk_)) {
+        return;
+    }
+    copy(history, channel_->rings.input(), {sent_input_.end, input_end});
+    timeline.copy_ticks({sent_output_, output_end}, !restart, channel_->rings.ticks());
+    block.plan_set.hold();
+    channel_->chunks.try_enqueue(
+        {{sent_output_, output_end}, restart, timeline.silence(), block.plan_set});
+    if (in_flight_++ == 0) last_look_ = Clock::now();
+    if (!untold_from_) untold_from_ = sent_output_;
+    sent_input_.end = input_end;
+    sent_output_ = output_end;
+    sent_clock_ = block.clock;
+}
+
+void WorkerClient::wake() noexcept {
+    if (std::exchange(untold_from_, std::nullopt)) worker_->wake();
+}
+
+void WorkerClient::wait_for(Frames output_end, RoundTripLog* log) noexcept {
+    if (untold_from_ < output_end) wake();
+    wait_until([&] {
+        collect(log);
+        return in_flight_ == 0 || ready_.end >= output_end || failure(longest_wait) != nullptr;
+    });
+}
+
+void WorkerClient::poll_for(Frames output_end, Seconds limit, RoundTripLog* log) noexcept {
+    if (untold_from_ < output_end) wake();
+    const auto coming = [&] {
+        return in_step_ && ready_.end < output_end && output_end <= sent_output_;
+    };
+    for (const auto start = Clock::now(); coming() && Clock::now() - start < limit;) collect(log);
+}
+
+const char* WorkerClient::failure(Clock::duration longest_stall) const noexcept {
+    if (failure_ != nullptr) return failure_;
+    if (!worker_->alive()) return "the worker thread has ended";
+    return stall_ > longest_stall ? "the device has stopped answering" : nullptr;
+}
+
+}  // namespace sincline::detail

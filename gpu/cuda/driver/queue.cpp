@@ -1,0 +1,187 @@
+#include "gpu/cuda/driver/queue.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "engine/core/os/wait.hpp"
+#include "gpu/cuda/driver/kernel_table.hpp"
+#include "gpu/cuda/driver/queue_kernels.hpp"
+
+namespace sincline::detail::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+
+class CudaQueue final : public Queue {
+public:
+    CudaQueue(std::shared_ptr<Context> context, bool resident)
+        : context_{std::move(context)}, mapping_{context_->map(flag_)} {
+        const Context::Scope scope{*context_};
+        stream_ = make_stream();
+        if (resident) resident_stream_ = make_stream();
+        load_queue_kernels();
+        const LiveSetup setup{*context_, stream_.get(), resident_stream_.get()};
+        for (const CudaKernelRow& row : kernel_table()) {
+            if (row.live != nullptr) kernels_.push_back({row.kind, row.live(setup)});
+        }
+        // A kernel that signals goes last, so that its signal stands for the others too.
+        std::ranges::stable_partition(kernels_,
+                                      [](const Entry& entry) { return !entry.kernel->signals(); });
+    }
+
+    CudaQueue(const CudaQueue&) = delete;
+    CudaQueue& operator=(const CudaQueue&) = delete;
+
+    ~CudaQueue() override {
+        if (!context_->usable()) return;
+        const Context::Scope scope{*context_};
+        cudaStreamSynchronize(stream_.get());
+    }
+
+    void add(const Kind& kind, const StageIo& io, const StageState& state) override {
+        Entry& entry = *std::ranges::find(kernels_, &kind, &Entry::kind);
+        if (entry.kernel->full()) static_cast<void>(finish());
+        if (io.fresh_range.size() > 0 && !entry.kernel->fetches_input()) {
+            if (fetches_.full()) guarded([&] { note(launch_fetch(fetches_, stream_.get())); });
+            if (failure_ != nullptr) return;
+            fetches_.add({io.fresh, io.history, io.fresh_range});
+        }
+        entry.kernel->add(io, state);
+        entry.waiting = true;
+    }
+
+    void barrier() override {
+        // Launches keep their order, but a resident kernel lies outside that.
+        resident_stream_ ? static_cast<void>(finish()) : launch();
+    }
+
+    const char* finish() override {
+        launch();
+        if (std::exchange(unsignalled_, false)) {
+            ++sequence_;
+            guarded([&] { signal(); });
+        }
+        auto next_query = Clock::now() + 500us;
+        wait_until([&] {
+            if (failure_ != nullptr || done()) return true;
+            if (Clock::now() > next_query) {
+                guarded([&] { ask_driver(); });
+                next_query = Clock::now() + 500us;
+            }
+            return false;
+        });
+        for (const Entry& entry : kernels_) entry.kernel->clear();
+        return failure_;
+    }
+
+    void tidy() override {
+        if (!resident_stream_) return;
+        for (const Entry& entry : kernels_) {
+            if (failure_ == nullptr) note(entry.kernel->tidy());
+        }
+    }
+
+    void get_ready() override {
+        // It repeats the last signal, which takes the same path through the driver as the next.
+        if (resident_stream_) return;
+        guarded([&] { signaller_ != nullptr ? note(signaller_->get_ready()) : signal(); });
+    }
+
+private:
+    struct Entry {
+        const Kind* kind = nullptr;
+        std::unique_ptr<LiveKernel> kernel;
+        bool waiting = false;
+    };
+
+    [[nodiscard]] std::shared_ptr<CUstream_st> make_stream() const {
+        int lowest = 0, highest = 0;
+        cudaStream_t stream = nullptr;
+        check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "creating a stream");
+        check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest),
+              "creating a stream");
+        return own(context_, stream, cudaStreamDestroy);
+    }
+
+    /// With the context current, unless the queue has failed.
+    template <class Work>
+    void guarded(Work work) noexcept {
+        if (!context_->usable()) failure_ = "CUDA cannot be used after fork()";
+        if (failure_ != nullptr) return;
+        const Context::Scope scope{*context_};
+        work();
+    }
+
+    void note(cudaError_t error) noexcept {
+        if (error == cudaSuccess) return;
+        failure_ = cudaGetErrorString(error);
+        // Earlier launches must be over before their memory is used for anything else.
+        const Context::Scope scope{*context_};
+        cudaStreamSynchronize(stream_.get());
+        if (resident_stream_) cudaStreamSynchronize(resident_stream_.get());
+        cudaGetLastError();
+    }
+
+    void launch() noexcept {
+        if (std::ranges::none_of(kernels_, &Entry::waiting)) return;
+        guarded([&] {
+            note(launch_fetch(fetches_, stream_.get()));
+            for (Entry& entry : kernels_) {
+                if (!std::exchange(entry.waiting, false) || failure_ != nullptr) continue;
+                note(entry.kernel->launch());
+                if (!entry.kernel->signals()) {
+                    unsignalled_ = true;
+                } else if (!resident_stream_) {
+                    unsignalled_ = false;
+                    signaller_ = entry.kernel.get();
+                }
+            }
+        });
+    }
+
+    void signal() noexcept {
+        signaller_ = nullptr;
+        note(launch_signal(static_cast<std::uint32_t*>(mapping_.get()), sequence_, stream_.get()));
+    }
+
+    [[nodiscard]] bool done() noexcept {
+        for (auto entry = kernels_.rbegin(); entry != kernels_.rend() && entry->kernel->signals();
+             ++entry) {
+            const cudaError_t state = entry->kernel->query();
+            if (state == cudaErrorNotReady) return false;
+            note(state);
+        }
+        return std::atomic_ref{*flag_.as<std::uint32_t>()}.load(std::memory_order_acquire) ==
+               sequence_;
+    }
+
+    /// A kernel that faults never signals.
+    void ask_driver() noexcept {
+        for (cudaStream_t stream : {stream_.get(), resident_stream_.get()}) {
+            const cudaError_t state = stream != nullptr ? cudaStreamQuery(stream) : cudaSuccess;
+            if (state != cudaErrorNotReady) note(state);
+        }
+    }
+
+    std::shared_ptr<Context> context_;
+    HostMemory flag_{sizeof(std::uint32_t)};
+    DeviceMemory mapping_;
+    std::shared_ptr<CUstream_st> stream_, resident_stream_;
+    std::vector<Entry> kernels_;
+    TaskBundle<FetchTask> fetches_{};
+    std::uint32_t sequence_ = 0;
+    bool unsignalled_ = false;         // the stream ends with a launch that does not signal
+    LiveKernel* signaller_ = nullptr;  // of the last step, unless that was our own kernel
+    const char* failure_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_queue(std::shared_ptr<Context> context, bool resident) {
+    return std::make_unique<CudaQueue>(std::move(context), resident);
+}
+
+}  // namespace sincline::detail::cuda

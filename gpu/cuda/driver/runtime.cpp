@@ -1,0 +1,123 @@
+// Batches and banks on an NVIDIA GPU.
+#include "engine/device/runtime.hpp"
+
+#include <string>
+
+#include "engine/device/location.hpp"
+#include "gpu/cuda/driver/kernel_table.hpp"
+
+namespace sincline::detail {
+namespace {
+
+using cuda::check;
+using cuda::Context;
+using cuda::enter;
+using cuda::native;
+
+class Event final : public Fence {
+public:
+    Event(const std::shared_ptr<Context>& context, cudaStream_t stream) : context_{*context} {
+        const auto scope = enter(context_);
+        cudaEvent_t event = nullptr;
+        check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+        event_ = own(context, event, cudaEventDestroy);
+        check(cudaEventRecord(event, stream), "recording an event");
+    }
+
+    [[nodiscard]] bool passed() const override {
+        const auto scope = enter(context_);
+        const cudaError_t state = cudaEventQuery(event_.get());
+        if (state == cudaErrorNotReady) return false;
+        check(state, "running queued work");
+        return true;
+    }
+    void wait() const override {
+        const auto scope = enter(context_);
+        check(cudaEventSynchronize(event_.get()), "running queued work");
+    }
+    [[nodiscard]] cudaEvent_t get() const noexcept { return event_.get(); }
+
+private:
+    const Context& context_;  // event_ keeps it alive
+    std::shared_ptr<CUevent_st> event_;
+};
+
+class CudaRuntime final : public Runtime {
+public:
+    CudaRuntime(int index, bool as_oldest)
+        : Runtime{open_device(Backend::cuda, index), {Backend::cuda, index}},
+          context_{std::make_shared<Context>(index, as_oldest)} {
+        const auto scope = enter(*context_);
+        const cuda::BatchSetup setup{*this, context_, as_oldest};
+        kernels_.make(cuda::kernel_table(), setup);
+    }
+
+    void check_address(const void* address, const std::string& what) override {
+        const auto scope = enter(*context_);
+        cudaPointerAttributes about{};
+        check(cudaPointerGetAttributes(&about, address), "looking at " + what);
+        const bool elsewhere =
+            about.type == cudaMemoryTypeDevice && about.device != location().device;
+        if (about.type == cudaMemoryTypeUnregistered || elsewhere) {
+            throw ConfigError{
+                what + " should lie on " + describe(location()) + ", but lies on " +
+                describe(elsewhere ? Location{Backend::cuda, about.device} : Location{})};
+        }
+    }
+
+    void check_stream(StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        auto state = cudaStreamCaptureStatusNone;
+        check(cudaStreamIsCapturing(native(stream), &state), "looking at the stream");
+        if (state != cudaStreamCaptureStatusNone) {
+            throw ConfigError{"the stream is being captured, but this call cannot go in a graph"};
+        }
+    }
+
+    std::shared_ptr<void> make_stream() override {
+        const auto scope = enter(*context_);
+        cudaStream_t stream = nullptr;
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+        return own(context_, stream, cudaStreamDestroy);
+    }
+
+    void* allocate(std::size_t bytes, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        return context_->pool().allocate(bytes, native(stream));
+    }
+
+    void free(void* address, StreamHandle stream) noexcept override {
+        if (!context_->usable()) return;
+        const Context::Scope scope{*context_};
+        context_->pool().free(address, native(stream));
+    }
+
+    void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, native(stream)), "copying");
+    }
+
+    FencePointer fence(StreamHandle stream) override {
+        return std::make_shared<Event>(context_, native(stream));
+    }
+
+    void follow(const Fence& fence, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        check(cudaStreamWaitEvent(native(stream), static_cast<const Event&>(fence).get()),
+              "ordering two streams");
+    }
+
+private:
+    [[nodiscard]] const BatchKernels& kernels() const noexcept override { return kernels_; }
+
+    std::shared_ptr<Context> context_;
+    BatchKernels kernels_;
+};
+
+}  // namespace
+
+std::shared_ptr<Runtime> make_cuda_runtime(int index, bool as_oldest) {
+    return std::make_shared<CudaRuntime>(index, as_oldest);
+}
+
+}  // namespace sincline::detail

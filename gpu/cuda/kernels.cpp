@@ -1,0 +1,19 @@
+// What CUDA runs.
+#include "gpu/cuda/amp/kernels.hpp"
+#include "gpu/cuda/convolve/kernels.hpp"
+#include "gpu/cuda/generate/kernels.hpp"
+#include "gpu/cuda/resample/kernels.hpp"
+
+namespace sincline::detail::cuda {
+
+std::span<const CudaKernelRow> kernel_table() noexcept {
+    static constexpr CudaKernelRow rows[] = {
+        {&resample_kind, resample_live, resample_clips, resample_bank},
+        {&convolve_kind, convolve_live, convolve_clips},
+        {&amp_kind, amp_live, amp_clips},
+        {.kind = &generator_kind, .clips = generator},
+    };
+    return rows;
+}
+
+}  // namespace sincline::detail::cuda

@@ -1,0 +1,51 @@
+// Clips and banks.
+#include "gpu/cuda/resample/bank_kernels.hpp"
+#include "gpu/cuda/resample/clips/clip_runner.hpp"
+#include "gpu/cuda/resample/kernels.hpp"
+
+namespace sincline::detail::cuda {
+namespace {
+
+class Clips final : public ResampleClipKernel {
+public:
+    explicit Clips(const BatchSetup& setup)
+        : context_{setup.context}, runner_{setup.runtime, *context_, setup.as_oldest} {}
+
+    [[nodiscard]] FrameRange input_needed(const Fraction& ratio, FrameRange output,
+                                          ClipFilter filter) const override {
+        return Method::of(ratio, filter, runner_.card()).input_needed(output);
+    }
+    void run(std::span<const ClipJob> jobs, ClipFilter filter, int, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        runner_.run(jobs, filter, native(stream));
+    }
+
+private:
+    std::shared_ptr<Context> context_;
+    ClipRunner runner_;
+};
+
+class Bank final : public ResampleBankKernel {
+public:
+    explicit Bank(const BatchSetup& setup) : context_{setup.context} { load_bank_kernels(); }
+
+    void advance(const BankJob& job, int, StreamHandle stream) override {
+        const auto scope = enter(*context_);
+        launch(job, context_->budget(), native(stream));
+    }
+
+private:
+    std::shared_ptr<Context> context_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchKernel> resample_clips(const BatchSetup& setup) {
+    return std::make_unique<Clips>(setup);
+}
+
+std::unique_ptr<BatchKernel> resample_bank(const BatchSetup& setup) {
+    return std::make_unique<Bank>(setup);
+}
+
+}  // namespace sincline::detail::cuda

@@ -1,0 +1,165 @@
+// Interpolates between any rate and twice the lower one, with a filter so short that its taps can
+// be computed as they are needed.
+#include <algorithm>
+
+#include "gpu/cuda/driver/context.hpp"
+#include "gpu/cuda/driver/find_task.cuh"
+#include "gpu/cuda/driver/store_sample.cuh"
+#include "gpu/cuda/resample/clips/tasks.hpp"
+
+namespace sincline::detail::cuda {
+namespace {
+
+constexpr int threads = BridgeTask::threads;
+
+/// Each of eight neighbouring lanes has its own copy of the cubics, so that no loads collide.
+class CubicTaps {
+public:
+    using Sample = float;
+    using Source = const BridgeCubics*;
+
+    __device__ explicit CubicTaps(Source cubics) {
+        __shared__ float4 copies[(BridgeCubics::count + 1) * 8];
+        for (int i = threadIdx.x; i < (BridgeCubics::count + 1) * 8; i += threads) {
+            copies[i] = reinterpret_cast<const float4*>(cubics->terms)[i / 8];
+        }
+        __syncthreads();
+        table_ = copies + threadIdx.x % 8;
+    }
+
+    __device__ void start_task(const BridgeTask& task) {
+        unit_ = llrint(task.scale * (BridgeCubics::density * 0x1p32));
+        step_ = unit_ * task.lanes;
+    }
+
+    /// The first tap lies `frames`, less `part`, after the output.
+    __device__ void start_output(int frames, std::uint64_t part) {
+        place_ = (std::int64_t{BridgeCubics::count / 2} << 32) + frames * unit_ -
+                 static_cast<std::int64_t>(__umul64hi(part, unit_));
+    }
+
+    __device__ float next() {
+        // Before the first cubic is past the last, once unsigned.
+        const std::uint32_t index =
+            min(static_cast<std::uint32_t>(place_ >> 32), std::uint32_t{BridgeCubics::count});
+        const float t =
+            __uint_as_float(static_cast<std::uint32_t>(place_) >> 9U | 0x3F800000U) - 1.5F;
+        const float4 c = table_[index * 8];
+        place_ += step_;
+        return fmaf(fmaf(fmaf(c.w, t, c.z), t, c.y), t, c.x);
+    }
+
+private:
+    const float4* table_;
+    std::int64_t unit_ = 0, step_ = 0, place_ = 0;  // in cubics, with 32 bits after the point
+};
+
+class CurveTaps {
+public:
+    using Sample = double;
+    using Source = Curve;
+
+    __device__ explicit CurveTaps(Source curve) : curve_{curve} {}
+
+    __device__ void start_task(const BridgeTask& task) {
+        scale_ = task.scale;
+        step_ = task.lanes;
+    }
+    __device__ void start_output(int frames, std::uint64_t part) {
+        frames_ = frames - static_cast<double>(part) * 0x1p-64;
+    }
+    __device__ double next() {
+        const double tap = curve_(frames_ * scale_);
+        frames_ += step_;
+        return tap;
+    }
+
+private:
+    Curve curve_;
+    double scale_ = 0, step_ = 0, frames_ = 0;
+};
+
+template <class Codec, class Taps>
+__device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& taps) {
+    using T = Taps::Sample;
+    const ClipSpan in = task.in, out = task.out;
+    const int lanes = task.lanes, reach = task.reach, lane = threadIdx.x & (lanes - 1);
+    const int at_once = threads / lanes, outputs = BridgeTask::tile_threads / lanes;
+    const std::uint32_t row = index % task.rows;
+    const std::int64_t mixed_rows = task.mixed_rows;
+    const Frames first = out.frames.begin + Frames{index / task.rows} * outputs;
+    const int count = min(outputs, local(out.frames.end, first));
+    const T gain = static_cast<T>(task.scale / static_cast<double>(mixed_rows));
+    const Fixed stride = task.step.times(at_once);
+    Fixed time = task.step.times(first + threadIdx.x / lanes);
+    // Then tests and strides, which would be most of the work, can mostly be left out.
+    const bool plain = lanes == 1 && in.frame_stride == 1;
+    taps.start_task(task);
+
+    for (int done = 0; done < count; done += at_once, time.value += stride.value) {
+        const Frames window = time.whole() + 1 - reach;
+        const int begin = local(in.frames.begin, window), end = local(in.frames.end, window);
+        T total = 0;
+#pragma unroll 1
+        for (std::int64_t mixed = 0; mixed < mixed_rows; ++mixed) {
+            const auto* sample = in.at<const typename Codec::Stored>(row + mixed, window + lane);
+            T sum = 0;
+            taps.start_output(lane + 1 - reach, time.part());
+            const auto add = [&](auto stored) {
+                sum = fma(taps.next(), Codec::template decode<T>(stored), sum);
+            };
+            if (plain && begin == 0 && end >= 2 * reach) {
+#pragma unroll 2
+                for (int pair = 0; pair < reach; ++pair, sample += 2) {
+                    add(__ldg(sample));
+                    add(__ldg(sample + 1));
+                }
+            } else {
+                for (int tap = lane; tap < 2 * reach;
+                     tap += lanes, sample += lanes * in.frame_stride) {
+                    tap >= begin&& tap < end ? add(__ldg(sample)) : static_cast<void>(taps.next());
+                }
+            }
+            total += sum;
+        }
+        for (int by = lanes / 2; by > 0; by /= 2) total += __shfl_xor_sync(~0U, total, by);
+        if (const int output = done + threadIdx.x / lanes; lane == 0 && output < count) {
+            const Frames frame = first + output - out.frames.begin;
+            store_sample(out.data, row * out.row_stride + frame * out.frame_stride, out.type,
+                         total * gain);
+        }
+    }
+}
+
+/// A block takes many tiles, as filling its table costs as much as one.
+template <class Taps>
+__global__ void __launch_bounds__(threads, BridgeTask::resident_blocks)
+    bridge(TaskList<BridgeTask> list, typename Taps::Source source) {
+    Taps taps{source};
+    for (std::uint32_t tile = blockIdx.x; tile < list.tiles; tile += gridDim.x) {
+        const BridgeTask& task = find_task(list, tile);
+        with_codec(task.in.type, [&]<class Codec>(Codec) {
+            bridge_tile<Codec>(task, tile - task.first_tile, taps);
+        });
+    }
+}
+
+}  // namespace
+
+void load_bridge_kernels() {
+    cudaFuncAttributes about{};
+    check(cudaFuncGetAttributes(&about, bridge<CubicTaps>), "loading the kernels");
+    check(cudaFuncGetAttributes(&about, bridge<CurveTaps>), "loading the kernels");
+}
+
+void launch(TaskList<BridgeTask> list, const BridgeCubics* cubics, Curve curve, int most_blocks,
+            cudaStream_t stream) {
+    const auto blocks = std::min<std::uint32_t>(list.tiles, most_blocks);
+    if (cubics != nullptr) {
+        bridge<CubicTaps><<<blocks, threads, 0, stream>>>(list, cubics);
+    } else {
+        bridge<CurveTaps><<<blocks, threads, 0, stream>>>(list, curve);
+    }
+}
+
+}  // namespace sincline::detail::cuda

@@ -1,0 +1,44 @@
+// The type of OpenCL's table of kernels.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "engine/device/runtime.hpp"
+#include "gpu/opencl/driver/stream.hpp"
+
+namespace sincline::detail::opencl {
+
+/// What a processor supplies to run live.
+struct LiveKernel {
+    /// [control] A new copy of the constants.
+    std::shared_ptr<Block> (*upload)(Context& context, SampleType type,
+                                     const HostMemory& constants);
+    /// [control] Compiles its program.
+    void (*prepare)(Context& context, SampleType type);
+    /// [worker] The history holds all that it needs, and any ticks or parameters are on the device.
+    void (*run)(Context& context, cl_command_queue queue, const StageIo& io,
+                const StageState& state);
+};
+
+/// It lives as long as the kernels that are made with it.
+struct BatchSetup {
+    Runtime& runtime;
+    Context& context;
+    PinnedPool& pinned;
+
+    [[nodiscard]] cl_command_queue native(StreamHandle stream) const noexcept {
+        return stream != nullptr ? static_cast<cl_command_queue>(stream) : context.queue();
+    }
+
+    [[nodiscard]] Stream on(StreamHandle stream) const {
+        static_cast<void>(api());  // it throws after a fork()
+        return {context, pinned, native(stream)};
+    }
+};
+
+using ClKernelRow = KernelRow<const LiveKernel, const BatchSetup>;
+
+[[nodiscard]] std::span<const ClKernelRow> kernel_table() noexcept;
+
+}  // namespace sincline::detail::opencl

@@ -1,0 +1,105 @@
+// A kernel cannot reach host memory, so a mapping is a stand-in on the device. Each job's input is
+// copied to it first, and its output back from it afterwards.
+#include "gpu/opencl/driver/queue.hpp"
+
+#include <algorithm>
+
+#include "engine/core/float_scope.hpp"
+#include "gpu/opencl/driver/kernel_table.hpp"
+#include "gpu/opencl/driver/transfers.hpp"
+
+namespace sincline::detail::opencl {
+namespace {
+
+class OpenClQueue final : public Queue {
+public:
+    explicit OpenClQueue(std::shared_ptr<Context> context)
+        : context_{std::move(context)}, queue_{context_->lend_queue()} {}
+
+    void add(const Kind& kind, const StageIo& io, const StageState& state) override {
+        if (failure_ != nullptr) return;
+        guarded([&] {
+            static_cast<void>(api());  // it throws after a fork()
+            bring_input(io, state.parameters);
+            find_row(kernel_table(), kind)->live->run(*context_, queue_.get(), io, state);
+            copy(Way::to_host, io.output, sample_bytes(io.output.type), io.output_range);
+        });
+    }
+
+    void barrier() override {}
+
+    void get_ready() override {
+        if (failure_ != nullptr) return;
+        // A launch with no task takes the same path through the driver.
+        guarded([&] {
+            const MoveTask nothing{};
+            context_->launch(queue_.get(), {.kernel = kernel_of<MoveTask>, .first_task = &nothing},
+                             Numbers::floats);
+            check(api().clFlush(queue_.get()), "launching a kernel");
+        });
+    }
+
+    const char* finish() override {
+        // Also after a failure: earlier copies must be over before their memory is used again.
+        guarded([&] { transfers_.finish(); });
+        return failure_;
+    }
+
+private:
+    enum class Way : std::uint8_t { to_device, to_host };
+
+    template <class Work>
+    void guarded(Work work) noexcept {
+        const FloatScope float_scope;
+        const char* reason = nullptr;
+        try {
+            work();
+        } catch (const DriverError& error) {
+            reason = error.reason;
+        } catch (const std::exception&) {
+            reason =
+                usable() ? "OpenCL could not start a kernel" : "OpenCL cannot be used after fork()";
+        }
+        if (failure_ == nullptr) failure_ = reason;
+    }
+
+    void bring_input(const StageIo& io, const Ring& parameters) {
+        if (io.fresh_range.size() > 0) {
+            copy(Way::to_device, io.fresh, sample_bytes(io.fresh.type), io.fresh_range);
+            const Move move{locate(io.fresh), io.fresh_range, locate(io.history), io.fresh_range,
+                            io.history.channels};
+            context_->run(queue_.get(), move.task, move.groups, move.bindings);
+        }
+        if (io.ticks)
+            copy(Way::to_device, {io.ticks.data, io.ticks.mask + 1, io.ticks.mask, 1}, sizeof(Tick),
+                 io.output_range);
+        if (parameters.channels > 0)
+            copy(Way::to_device, parameters, sizeof(float), io.output_range);
+    }
+
+    /// Does nothing for a ring that is the device's own.
+    void copy(Way way, const Ring& ring, std::size_t size, FrameRange range) {
+        const auto [block, offset] = find(ring.data);
+        if (block->host == nullptr) return;
+        for (Frames at = range.begin; at < range.end;) {
+            const Frames count = std::min(range.end - at, ring.capacity() - ring.slot(at));
+            const Rectangle part{block, offset + ring.slot(at) * size, count * size,
+                                 static_cast<std::size_t>(ring.channels), ring.stride * size};
+            way == Way::to_device ? transfers_.upload(part) : transfers_.download(part);
+            at += count;
+        }
+    }
+
+    std::shared_ptr<Context> context_;
+    std::shared_ptr<_cl_command_queue> queue_;
+    Transfers transfers_{*context_, queue_.get()};
+    const char* failure_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_queue(std::shared_ptr<Context> context) {
+    return std::make_unique<OpenClQueue>(std::move(context));
+}
+
+}  // namespace sincline::detail::opencl

@@ -1,0 +1,17 @@
+// What OpenCL runs.
+#include "gpu/opencl/amp/kernels.hpp"
+#include "gpu/opencl/convolve/kernels.hpp"
+#include "gpu/opencl/resample/kernels.hpp"
+
+namespace sincline::detail::opencl {
+
+std::span<const ClKernelRow> kernel_table() noexcept {
+    static constexpr ClKernelRow rows[] = {
+        {&resample_kind, &resample_live, resample_clips, resample_bank},
+        {&convolve_kind, &convolve_live, convolve_clips},
+        {&amp_kind, &amp_live, amp_clips},
+    };
+    return rows;
+}
+
+}  // namespace sincline::detail::opencl

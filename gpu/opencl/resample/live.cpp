@@ -1,0 +1,136 @@
+#include "gpu/opencl/resample/live.hpp"
+
+#include <cmath>
+
+#include "engine/processors/resample/bank_filter.hpp"
+
+namespace sincline::detail::opencl {
+namespace {
+
+FilterTask with_table(const FilterTable& table) {
+    return {.rows = {0, 1, 2, 3},
+            .row_stride = table.row_stride,
+            .taps = table.taps,
+            .knots = table.knots,
+            .up = table.up,
+            .down = table.down,
+            .period = table.period,
+            .pieces = table.pieces,
+            .trail = std::llround(std::ldexp(table.trail, piece_bits)),
+            .ticks = -1};
+}
+
+/// One stream's ring in a bank, which has no neighbours to share texels with.
+Located lone_ring(void* address, u32 mask, SampleType type) {
+    Located ring = locate({address, {0, i64{mask} + 1}, 0, 1, type}, 1);
+    ring.audio.mask = mask;
+    return ring;
+}
+
+/// The frames of a tile's rings that its outputs read, counted from its `windows`.
+FrameRange reach(const BankTile& tile, const FilterTable& table) {
+    if (tile.outputs == 0) return {};
+    const Ratio step{table.down, table.up};
+    // The kernel takes taps four at a time, and so reads a little past each end.
+    return {step.floor(tile.row) - 3,
+            step.floor(i64{tile.row} + tile.outputs - 1) + table.taps + 4};
+}
+
+void store_packets(const Stream& stream, const BankJob& job) {
+    TaskList<MoveTask> moves;
+    for (const BankPacket& packet : std::span{job.on_host.packets, job.packet_count}) {
+        const FrameRange frames{packet.position, i64{packet.position} + packet.frames};
+        const FrameRange heard = packet.samples != nullptr ? frames : FrameRange{};
+        Move move{locate({const_cast<void*>(packet.samples), heard, 0, 1, packet.type}, 1), heard,
+                  lone_ring(packet.ring, packet.mask, job.ring_type), frames, 1};
+        move.task.sanitized = 1;
+        move.add_to(moves);
+    }
+    moves.launch(stream, numbers_of(job.ring_type));
+}
+
+/// Each tile's streams are gathered into the lanes of texels, and filtered from there.
+void filter_tiles(const Stream& stream, const BankJob& job, std::span<const BankTile> tiles,
+                  i64 texels) {
+    const auto scratch = stream.scratch(4 * texels * sample_bytes(job.ring_type));
+    const Located result = locate({job.result, {0, job.width}, job.width, 1, job.result_type}, 1);
+    TaskList<MoveTask> moves;
+    TaskList<FilterTask> filters;
+    i64 next = 0;
+    for (const BankTile& tile : tiles) {
+        const FilterTable& table = table_of(job.on_host.filters[tile.filter]);
+        const Ring& shape = job.on_host.filters[tile.filter].shape;
+        const FrameRange frames = reach(tile, table);
+        const Division time = Ratio{table.down, table.up}.scale(tile.row);
+        FilterTask task = with_table(table);
+        for (u32 lane = 0; lane < tile.streams; ++lane) {
+            Located ring = lone_ring(tile.rings[lane], shape.mask, job.ring_type);
+            ring.audio.origin = -i64{tile.windows[lane]};
+            const Audio to{4 * next + lane, 0, 4, frames.begin, -1, ring.audio.type};
+            Move{ring, frames, {to, scratch.get()}, frames, 1}.add_to(moves);
+            task.rows[lane] = tile.result_rows[lane];
+        }
+        task.channels = tile.streams;
+        task.outputs = tile.outputs;
+        task.width = job.width;
+        task.out = result.audio;
+        task.window = time.quotient - frames.begin;
+        task.ring = next;
+        task.ring_mask = ~0U;
+        task.phase = time.remainder;
+        task.row = tile.row;
+        filters.add(task, divide_up(job.width, tile_items),
+                    work_to_sum(16 * (i64{table.taps} + 1), job.ring_type),
+                    {.a = scratch.get(), .b = find(table.rows).block, .w = result.block});
+        next += frames.size();
+    }
+    moves.launch(stream, numbers_of(job.ring_type));
+    filters.launch(stream, numbers_of(job.ring_type));
+}
+
+}  // namespace
+
+void resample(Context& context, cl_command_queue queue, const ResampleJob& job) {
+    const StageIo& io = job.io;
+    const Located out = locate(io.output);
+    const Place ticks = find(io.ticks.data);
+    FilterTask task = with_table(job.filter);
+    task.channels = io.history.channels;
+    task.outputs = task.width = io.output_range.size();
+    task.out = out.audio;
+    task.first_output = io.output_range.begin;
+    task.window = job.window_begin;
+    task.ring_stride = io.history.stride;
+    task.ring_mask = io.history.mask;
+    task.phase = job.phase;
+    task.row = job.row;
+    if (io.ticks) task.ticks = ticks.in_units_of<Tick>();
+    task.tick_mask = io.ticks.mask;
+    context.run(queue, task, divide_up(divide_up(task.channels, 4) * task.width, tile_items),
+                {.a = find(io.history.data).block,
+                 .b = find(job.filter.rows).block,
+                 .w = out.block,
+                 .x = ticks.block},
+                numbers_of(io.history.type));
+}
+
+void advance(const Stream& stream, const BankJob& job) {
+    store_packets(stream, job);
+    if (job.width == 0) return;
+    const i64 most = std::min<i64>(stream.context.pool().tile_bytes(), 1 << 27) / 4 /
+                     sample_bytes(job.ring_type);
+    for (std::span tiles{job.on_host.tiles, job.tile_count}; !tiles.empty();) {
+        std::size_t count = 0;
+        i64 texels = 0;
+        for (const BankTile& tile : tiles) {
+            const i64 more = reach(tile, table_of(job.on_host.filters[tile.filter])).size();
+            if (count > 0 && texels + more > most) break;
+            texels += more;
+            ++count;
+        }
+        filter_tiles(stream, job, tiles.first(count), texels);
+        tiles = tiles.subspan(count);
+    }
+}
+
+}  // namespace sincline::detail::opencl
