@@ -93,4 +93,9 @@ double compression_level(const FileType& type, const AudioInfo& info) {
            static_cast<double>(range.most - range.least);
 }
 
+double mp3_input_gain(const AudioInfo& info) {
+    const std::int64_t kilobits = next_mp3_bitrate(info.bitrate, info.rate) / 1000;
+    return 1 / (kilobits <= 160 ? 0.95 : kilobits == 192 ? 0.97 : kilobits == 224 ? 0.98 : 1);
+}
+
 }  // namespace sincline::host

@@ -19,4 +19,7 @@ struct BitrateRange {
 /// The compression level at which libsndfile's encoder gives `info.bitrate`.
 [[nodiscard]] double compression_level(const FileType& type, const AudioInfo& info);
 
+/// What undoes the scaling that LAME applies to its input at `info.bitrate`.
+[[nodiscard]] double mp3_input_gain(const AudioInfo& info);
+
 }  // namespace sincline::host

@@ -38,6 +38,11 @@ public:
     }
 
     void write(std::span<const double> samples) override {
+        if (gain_ != 1) {
+            scaled_.assign(samples.begin(), samples.end());
+            for (double& sample : scaled_) sample *= gain_;
+            samples = scaled_;
+        }
         check(sf_write_double(handle_.get(), samples.data(), std::ssize(samples)), samples.size());
     }
 
@@ -57,6 +62,7 @@ private:
         double level = compression_level(type_, info);
         sf_command(handle_.get(), SFC_SET_COMPRESSION_LEVEL, &level, sizeof level);
         if (type_.container != SF_FORMAT_MPEG) return;
+        gain_ = mp3_input_gain(info);
         // At a constant rate, small frames have no room for the header that gives the delay.
         constexpr std::int64_t least_frame_bytes = 200;
         const std::int64_t frame_bytes = (info.rate < 32'000 ? 72 : 144) * info.bitrate / info.rate;
@@ -118,6 +124,8 @@ private:
     SF_INFO wanted_{};
     Sndfile handle_;
     ChannelLayout layout_;
+    double gain_ = 1;
+    std::vector<double> scaled_;
     bool is_empty_ = true;
 };
 

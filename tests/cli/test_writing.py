@@ -383,3 +383,13 @@ def test_wav_past_4_gb_becomes_rf64():
     sizes = struct.unpack_from("<QQQ", wav_chunks(start)[b"ds64"])
     assert sizes == (8 * frames + 72, 8 * frames, 2 * frames)
     assert soundfile.info(io.BytesIO(start)).format == "RF64"
+
+
+@pytest.mark.parametrize(
+    ("rate", "bitrate"), [(8000, 24), (44100, 128), (44100, 192), (44100, 224), (44100, 256)]
+)
+def test_mp3_keeps_the_level_at_any_bit_rate(rate, bitrate):
+    samples = tones(rate // 2, rate, 1)
+    soundfile.write("in.wav", samples, rate)
+    resample("in.wav", "out.mp3", rate, "--bitrate", bitrate)
+    assert np.std(soundfile.read("out.mp3")[0]) == pytest.approx(np.std(samples), rel=0.005)
