@@ -70,6 +70,17 @@ def test_a_response_turns_a_mono_microphone_into_stereo(backend):
     assert "absent.wav" in refused("--ir", "absent.wav")
 
 
+def test_a_response_may_be_plain_samples():
+    # Only at 88 kHz are the left side's two taps half a cycle of 440 Hz apart.
+    taps = np.zeros((201, 2), "<f4")
+    taps[[0, 100], 0], taps[50, 1] = 0.5, 0.25
+    taps.tofile("ir.raw")
+    flags = [*STEADY, "--ir", "ir.raw", "--no-normalize-ir", "--ir-format", "float32"]
+    live(*flags, "--ir-rate", "88k", "--ir-channels", 2, "--record", "take.wav")
+    assert [tone_level(side, 440) for side in recorded().T] == pytest.approx([0, 0.125], abs=0.002)
+    assert "--ir-rate" in run("live", *flags).stderr
+
+
 def test_a_model_and_its_cabinet_run_at_the_models_rate(backend):
     # At 8 kHz it cannot pass the right side's 6 kHz.
     Path("amp.nam").write_text(
