@@ -44,17 +44,22 @@ add_library(sincline-files STATIC
   audio_file/audio_writer.cpp
   audio_file/bitrate.cpp
   audio_file/falling_gain.cpp
+  audio_file/ffmpeg/avi_holes.cpp
   audio_file/ffmpeg/batch_decoder.cpp
   audio_file/ffmpeg/container.cpp
   audio_file/ffmpeg/decoder.cpp
   audio_file/ffmpeg/ffmpeg_reader.cpp
+  audio_file/ffmpeg/gap_finder.cpp
   audio_file/ffmpeg/library.cpp
   audio_file/ffmpeg/m4a_encoder.cpp
   audio_file/ffmpeg/mpeg_streams.cpp
+  audio_file/file_extent.cpp
   audio_file/file_type.cpp
+  audio_file/flac_frames.cpp
   audio_file/growing_wav.cpp
   audio_file/headroom.cpp
   audio_file/input_type.cpp
+  audio_file/joined_files.cpp
   audio_file/joined_reader.cpp
   audio_file/metadata.cpp
   audio_file/mpeg_frames.cpp
@@ -65,6 +70,7 @@ add_library(sincline-files STATIC
   audio_file/sndfile_encoder.cpp
   audio_file/tag_stream.cpp
   audio_file/tags.cpp
+  audio_file/unit_sizes.cpp
   audio_file/wav_encoder.cpp)
 target_include_directories(sincline-files SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIRS})
 target_link_libraries(sincline-files PUBLIC sincline-host

@@ -78,23 +78,12 @@ void take_instrument(const std::string& body, std::map<std::int64_t, Marker>& ma
     info.wav_chunks["inst"] = body.substr(0, 2) + body[7] + body.substr(2, 4);
 }
 
-/// Calls `visit` with the name and the body of each entry of WAV's list of labels.
-template <class Visit>
-void visit_labels(const AudioInfo& info, Visit visit) {
-    const std::string_view list = chunk_of(info, "LIST");
-    for (std::size_t at = 4; at + 12 <= list.size();) {
-        const std::size_t size = load(list, at + 4, 4);
-        visit(list.substr(at, 4), list.substr(at + 8, size));
-        at += 8 + size + size % 2;
-    }
-}
-
 std::vector<Marker> cue_points(const AudioInfo& info) {
     std::map<std::int64_t, std::string> labels;
-    visit_labels(info, [&](std::string_view name, std::string_view body) {
-        if (name != "labl" || body.size() < 4) return;
+    for (const auto& [name, body, offset] : list_entries(chunk_of(info, "LIST"))) {
+        if (name != "labl" || body.size() < 4) continue;
         labels[little(body, 0)] = body.substr(4, body.find('\0', 4) - 4);
-    });
+    }
     std::vector<Marker> markers;
     const std::string_view cues = chunk_of(info, "cue ");
     for (std::size_t at = 4; at + wav::cue_bytes <= cues.size(); at += wav::cue_bytes) {
@@ -169,9 +158,9 @@ void read_aiff_chunks(InputFile& file, AudioInfo& info) {
 
 std::vector<std::string> beyond_aiff(const AudioInfo& info) {
     std::vector<std::string> lost;
-    bool has_more = false;
-    visit_labels(info,
-                 [&](std::string_view name, std::string_view) { has_more |= name != "labl"; });
+    const bool has_more =
+        std::ranges::any_of(list_entries(chunk_of(info, "LIST")),
+                            [](const ListEntry& entry) { return entry.name != "labl"; });
     if (has_more) lost.emplace_back("regions and notes");
     const std::string_view sampler = chunk_of(info, "smpl");
     if (little(sampler, 28) > 2) lost.emplace_back("more than two loops");

@@ -8,14 +8,12 @@
 namespace sincline::host {
 
 std::unique_ptr<AudioReader> AudioReader::open(const std::string& path) {
-    return open(InputFile{path}, path);
-}
-
-std::unique_ptr<AudioReader> AudioReader::open(InputFile file, const std::string& path) {
+    InputFile file{path};
     if (file.peek(0, 1).empty()) throw FileError{file.name(), "is empty"};
     // Plain WAV has a reader of its own: libsndfile drops the audio of some files of unknown
     // length, stops others at 2 or 4 GB, and reads 24 bits in 4 bytes as noise.
-    const std::optional<WavHeader> header = parse_wav_header(file);
+    std::optional<WavHeader> header = parse_wav_start(file);
+    if (header) parse_wav_end(file, *header);
     if (header && header->is_plain) return open_wav_reader(std::move(file), *header);
     return open_sndfile_reader(std::move(file), path, header);
 }

@@ -18,9 +18,6 @@ public:
     /// Throws FileError.
     [[nodiscard]] static std::unique_ptr<AudioReader> open(const std::string& path);
 
-    /// Of a file that is open already.
-    [[nodiscard]] static std::unique_ptr<AudioReader> open(InputFile file, const std::string& path);
-
     virtual ~AudioReader() = default;
     AudioReader(const AudioReader&) = delete;
     AudioReader& operator=(const AudioReader&) = delete;

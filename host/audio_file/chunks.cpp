@@ -28,4 +28,14 @@ std::string chunk_body(InputFile& file, ChunkStyle style, std::string_view name,
     return file.peek(place->offset, static_cast<std::size_t>(std::min(place->size, most)));
 }
 
+std::vector<ListEntry> list_entries(std::string_view list, std::endian order) {
+    std::vector<ListEntry> entries;
+    for (std::size_t at = 4; at + 8 <= list.size();) {
+        const std::size_t size = load(list, at + 4, 4, order);
+        entries.push_back({list.substr(at, 4), list.substr(at + 8, size), at + 8});
+        at += 8 + size + size % 2;
+    }
+    return entries;
+}
+
 }  // namespace sincline::host

@@ -1,7 +1,10 @@
-// The chunks of AIFF and CAF, for what their libraries do not pass on.
+// The chunks of AIFF and CAF, for what their libraries do not pass on, and those in WAV's lists.
 #pragma once
 
 #include "host/io/input_file.hpp"
+
+#include <bit>
+#include <vector>
 
 namespace sincline::host {
 
@@ -19,5 +22,15 @@ struct ChunkPlace {
 /// Up to `most` bytes of it. Empty if there is none.
 [[nodiscard]] std::string chunk_body(InputFile& file, ChunkStyle style, std::string_view name,
                                      std::int64_t most = 1 << 22);
+
+struct ListEntry {
+    std::string_view name;
+    std::string_view body;
+    std::size_t offset;  ///< Of its body, in the list.
+};
+
+/// Of the body of a LIST chunk.
+[[nodiscard]] std::vector<ListEntry> list_entries(std::string_view list,
+                                                  std::endian order = std::endian::little);
 
 }  // namespace sincline::host

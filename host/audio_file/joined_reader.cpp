@@ -34,23 +34,27 @@ Routes plan_routes(const AudioInfo& part, const AudioInfo& whole) {
 
 class JoinedReader final : public AudioReader {
 public:
-    JoinedReader(std::string name, AudioInfo whole, NextPart next)
-        : AudioReader{std::move(name), std::move(whole)}, next_{std::move(next)} {}
+    JoinedReader(std::string name, AudioInfo whole, NextPart next, bool is_streaming)
+        : AudioReader{std::move(name), std::move(whole)},
+          next_{std::move(next)},
+          is_streaming_{is_streaming} {}
+
+    [[nodiscard]] bool is_streaming() const noexcept override { return is_streaming_; }
 
 private:
     Frames decode(std::span<double> samples) override {
-        for (;;) {
-            if (!part_ && !begin_part()) return 0;
+        for (bool has_part = part_ || begin_part(); has_part; has_part = begin_part()) {
             const Frames frames =
                 resampler_ ? resample(*resampler_, samples) : read_routed(samples);
             if (frames > 0) return frames;
             add_warnings_of(*part_);
-            part_.reset();
         }
+        return 0;
     }
 
     bool begin_part() {
-        part_ = next_();
+        part_ = next_(part_.get(),
+                      static_cast<double>(position()) / static_cast<double>(info().rate), info());
         if (!part_) return false;
         const AudioInfo& part = part_->info();
         routes_ = part.channels == info().channels ? Routes{} : plan_routes(part, info());
@@ -111,6 +115,7 @@ private:
     static constexpr std::size_t step_frames = 2048;
 
     NextPart next_;
+    bool is_streaming_;
     std::unique_ptr<AudioReader> part_;
     Routes routes_;  // Empty if the part has the whole's channels.
     std::optional<Resampler> resampler_;
@@ -123,8 +128,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<AudioReader> join_parts(std::string name, AudioInfo whole, NextPart next) {
-    return std::make_unique<JoinedReader>(std::move(name), std::move(whole), std::move(next));
+std::unique_ptr<AudioReader> join_parts(std::string name, AudioInfo whole, NextPart next,
+                                        bool is_streaming) {
+    return std::make_unique<JoinedReader>(std::move(name), std::move(whole), std::move(next),
+                                          is_streaming);
 }
 
 void widen(AudioInfo& whole, const AudioInfo& part) {
@@ -133,7 +140,22 @@ void widen(AudioInfo& whole, const AudioInfo& part) {
         whole.channels = part.channels;
         whole.layout = part.layout;
     }
-    if (part.format != whole.format) whole.format = SampleFormat::float32;
+    whole.bitrate = std::max(whole.bitrate, part.bitrate);
+    whole.has_video |= part.has_video;
+    if (part.format == whole.format) return;
+    const int bits = traits(whole.format).integer_bits, more = traits(part.format).integer_bits;
+    const auto needs_double = [](SampleFormat format) {
+        return format == SampleFormat::pcm32 || format == SampleFormat::float64;
+    };
+    if (bits != 0 && more != 0) {
+        whole.format = std::max(bits, more) <= 16 ? SampleFormat::pcm16
+                       : more > bits              ? part.format
+                                                  : whole.format;
+    } else {
+        whole.format = needs_double(whole.format) || needs_double(part.format)
+                           ? SampleFormat::float64
+                           : SampleFormat::float32;
+    }
 }
 
 }  // namespace sincline::host

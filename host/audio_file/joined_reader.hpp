@@ -7,12 +7,14 @@
 
 namespace sincline::host {
 
-/// Gives the next part once the last has been read to its end, and null after all of them.
-using NextPart = std::function<std::unique_ptr<AudioReader>()>;
+/// Gives the next part, and null after all of them. `last` has been read to its end, which lies at
+/// `seconds`. It is null at first.
+using NextPart = std::function<std::unique_ptr<AudioReader>(const AudioReader* last, double seconds,
+                                                            const AudioInfo& whole)>;
 
 /// Each part is brought to the rate and the channels of `whole`.
 [[nodiscard]] std::unique_ptr<AudioReader> join_parts(std::string name, AudioInfo whole,
-                                                      NextPart next);
+                                                      NextPart next, bool is_streaming = false);
 
 /// Gives `whole` the rate, channels and samples that lose nothing of `part`.
 void widen(AudioInfo& whole, const AudioInfo& part);

@@ -38,36 +38,14 @@ std::optional<MpegHeader> MpegHeader::of(std::string_view bytes) {
     return header;
 }
 
-std::string_view MpegFrames::look(std::int64_t offset, std::size_t count) {
-    constexpr std::int64_t window_bytes = 1 << 16;
-    if (offset >= end_) return {};
-    const std::int64_t last = std::min(offset + static_cast<std::int64_t>(count), end_);
-    if (offset < window_start_ || last > window_start_ + std::ssize(window_)) {
-        // From the frame in hand where that reaches, since a look ahead comes back to it.
-        window_start_ = last - position_ < window_bytes ? std::min(offset, position_) : offset;
-        window_ = file_.peek(
-            window_start_, static_cast<std::size_t>(std::min(window_bytes, end_ - window_start_)));
-    }
-    const auto first = static_cast<std::size_t>(offset - window_start_);
-    return std::string_view{window_}.substr(std::min(first, window_.size()), count);
-}
-
-std::int64_t MpegFrames::tag_bytes(std::int64_t offset) {
-    const std::string_view start = look(offset, 32);
-    if (start.starts_with("TAG")) return 128;
-    if (start.starts_with("APETAGEX")) {
-        const bool is_header = (load(start, 20, 4) >> 29 & 1) != 0;
-        return 32 + static_cast<std::int64_t>(is_header ? load(start, 12, 4) : 0);
-    }
-    return id3_bytes(start);
-}
-
 /// Any bytes may look like one header, but hardly like several in a row.
 bool MpegFrames::is_followed(const MpegHeader& first) {
     std::int64_t offset = position_ + first.bytes;
     for (int count = 0; count < 3; ++count) {
-        if (offset == end_ || (offset > end_ && count > 1) || tag_bytes(offset) > 0) return true;
-        const std::optional<MpegHeader> next = MpegHeader::of(look(offset, 4));
+        if (offset == end_ || (offset > end_ && count > 1) ||
+            tag_bytes(window_.look(offset, tag_head_bytes)) > 0)
+            return true;
+        const std::optional<MpegHeader> next = MpegHeader::of(window_.look(offset, 4));
         if (!next || next->bytes == 0 || next->layer != first.layer || next->rate != first.rate) {
             return false;
         }
@@ -80,12 +58,13 @@ std::optional<MpegFrame> MpegFrames::next() {
     std::int64_t junk_bytes = 0;
     lost_bytes_ = 0;
     while (position_ < end_) {
-        const std::string_view start = look(position_, 4);
+        const std::string_view start = window_.look(position_, 4);
         if (start.empty()) break;  // The file has shrunk.
         const char first = start[0];
         const std::optional<MpegHeader> header = MpegHeader::of(start);
         if (header && header->bytes > 0 && (is_in_step_ || is_followed(*header))) {
-            const std::string_view bytes = look(position_, static_cast<std::size_t>(header->bytes));
+            const std::string_view bytes =
+                window_.look(position_, static_cast<std::size_t>(header->bytes));
             is_truncated_ = std::ssize(bytes) < header->bytes;
             if (is_truncated_) break;
             is_in_step_ = true;
@@ -94,7 +73,8 @@ std::optional<MpegFrame> MpegFrames::next() {
         }
         // Amid junk, three letters are too few to tell a tag.
         const bool may_be_tag = first == 'I' || first == 'A' || (first == 'T' && junk_bytes == 0);
-        const std::int64_t tag = may_be_tag ? tag_bytes(position_) : 0;
+        const std::int64_t tag =
+            may_be_tag ? tag_bytes(window_.look(position_, tag_head_bytes)) : 0;
         is_in_step_ = false;
         if (tag > 0 && position_ + tag <= end_) {
             position_ += tag;

@@ -2,7 +2,7 @@
 // anywhere, so only a walk through the frames shows what one holds.
 #pragma once
 
-#include "host/io/input_file.hpp"
+#include "host/io/file_window.hpp"
 
 #include <sincline/audio_view.hpp>
 
@@ -30,7 +30,7 @@ class MpegFrames {
 public:
     /// `file` must outlive this. With `is_in_step`, a frame is known to start at `begin`.
     MpegFrames(InputFile& file, std::int64_t begin, std::int64_t end, bool is_in_step)
-        : file_{file}, position_{begin}, end_{end}, is_in_step_{is_in_step} {}
+        : window_{file, end}, position_{begin}, end_{end}, is_in_step_{is_in_step} {}
 
     [[nodiscard]] std::optional<MpegFrame> next();
 
@@ -41,18 +41,14 @@ public:
     [[nodiscard]] std::int64_t lost_bytes() const noexcept { return lost_bytes_; }
 
 private:
-    [[nodiscard]] std::string_view look(std::int64_t offset, std::size_t count);
-    [[nodiscard]] std::int64_t tag_bytes(std::int64_t offset);
     [[nodiscard]] bool is_followed(const MpegHeader& first);
 
-    InputFile& file_;
+    FileWindow window_;
     std::int64_t position_;
     std::int64_t end_;
     bool is_in_step_;
     bool is_truncated_ = false;
     std::int64_t lost_bytes_ = 0;
-    std::string window_;
-    std::int64_t window_start_ = 0;
 };
 
 /// What a first frame that holds no audio says of those after it.

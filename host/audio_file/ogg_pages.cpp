@@ -39,9 +39,7 @@ std::optional<Page> next_page(InputFile& file, std::int64_t offset) {
               .granule = static_cast<std::int64_t>(load(header, 6, 8)),
               .offset = offset,
               .body_offset = offset + static_cast<std::int64_t>(fixed_header_bytes + segments)};
-    for (std::size_t i = 0; i < segments; ++i) {
-        page.body_bytes += load(header, fixed_header_bytes + i, 1);
-    }
+    page.body_bytes = static_cast<std::size_t>(offset + ogg_page_size(header) - page.body_offset);
     if (file.peek(page.end() - 1, 1).empty()) return std::nullopt;
     return page;
 }
@@ -52,6 +50,14 @@ bool starts_audio(std::string_view packet) {
 }
 
 }  // namespace
+
+std::int64_t ogg_page_size(std::string_view head) {
+    if (!head.starts_with("OggS")) return 0;
+    const std::size_t segments = load(head, 26, 1);
+    std::uint64_t bytes = fixed_header_bytes + segments;
+    for (std::size_t i = 0; i < segments; ++i) bytes += load(head, fixed_header_bytes + i, 1);
+    return static_cast<std::int64_t>(bytes);
+}
 
 std::vector<OggLink> survey_ogg(InputFile& file) {
     std::vector<OggLink> links(1);

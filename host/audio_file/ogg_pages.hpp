@@ -17,6 +17,9 @@ struct OggLink {
     bool is_truncated = true;              ///< It has no last page.
 };
 
+/// Of the page that starts with these bytes, or 0.
+[[nodiscard]] std::int64_t ogg_page_size(std::string_view head);
+
 /// At least one.
 [[nodiscard]] std::vector<OggLink> survey_ogg(InputFile& file);
 

@@ -121,15 +121,11 @@ void take_pictures(const tl::List<tl::FLAC::Picture*>& pictures, AudioInfo& info
 /// MP3 and raw AAC have ID3v2 at the start, and APE and ID3v1 at the end.
 void read_stream_tags(InputFile& file, TagStream& stream, AudioInfo& info) {
     BareFile bare{&stream};
-    std::int64_t end = file.size().value_or(0);
+    const EndTags tags = find_end_tags(file, file.size().value_or(0));
     info.tags.clear();
-    if (end >= 128 && file.peek(end - 128, 3) == "TAG") {
-        end -= 128;
-        info.tags = from_properties(tl::ID3v1::Tag{&bare, end}.properties());
-    }
-    if (end >= 32 && file.peek(end - 32, 8) == "APETAGEX") {
-        add_over(info.tags, from_properties(tl::APE::Tag{&bare, end - 32}.properties()));
-    }
+    if (tags.id3v1) info.tags = from_properties(tl::ID3v1::Tag{&bare, *tags.id3v1}.properties());
+    if (tags.ape_footer)
+        add_over(info.tags, from_properties(tl::APE::Tag{&bare, *tags.ape_footer}.properties()));
     constexpr std::int64_t most_bytes = 32 << 20;
     const std::int64_t bytes = id3_bytes(file.peek(0, 10));
     if (bytes > most_bytes) info.unread.emplace_back("an ID3 tag of over 32 MB");
@@ -184,6 +180,17 @@ void take_mp4_tags(const tl::MP4::Tag& tag, AudioInfo& info) {
     }
 }
 
+/// Those of FFmpeg's `tags` that TagLib has under no name, as it knows only Microsoft's own.
+Tags other_asf_tags(Tags tags, const tl::PropertyMap& known) {
+    std::erase_if(tags, [&](const auto& tag) {
+        const tl::String key = to_text(tag.first);
+        const auto is_same = [&](const tl::String& name) { return name.upper() == key; };
+        if (key == "PUBLISHER") return known.contains("LABEL");
+        return key.find("/") >= 0 && std::ranges::none_of(known.unsupportedData(), is_same);
+    });
+    return tags;
+}
+
 }  // namespace
 
 void read_id3(AudioInfo& info) {
@@ -204,7 +211,9 @@ void read_tags(InputFile& file, std::string_view demuxer, AudioInfo& info) {
     if (is_among(" flac ogg mov asf wv ape tta mpc8 ", demuxer)) {
         const tl::FileRef opened{&stream, false};
         if (!opened.isNull() && opened.tag()) {
-            Tags tags = from_properties(opened.file()->properties());
+            const tl::PropertyMap properties = opened.file()->properties();
+            Tags tags = from_properties(properties);
+            if (demuxer == "asf") tags.merge(other_asf_tags(info.tags, properties));
             if (!tags.empty()) info.tags = std::move(tags);
             if (auto* flac = dynamic_cast<tl::FLAC::File*>(opened.file())) {
                 take_pictures(flac->pictureList(), info);

@@ -2,6 +2,7 @@
 
 #include "host/audio_file/audio_end.hpp"
 #include "host/audio_file/bytes.hpp"
+#include "host/audio_file/chunks.hpp"
 #include "host/audio_file/wav_format.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
@@ -25,8 +26,7 @@ constexpr std::array<std::pair<std::string_view, const char*>, 3> unread_chunks{
     {{"cart", "the cart chunk"}, {"plst", "the playlist"}, {"strc", "ACID's slices"}}};
 
 bool starts_chunk(std::string_view bytes, std::int64_t bytes_left, std::endian order) {
-    const auto is_text = [](char c) { return c >= ' ' && c <= '~'; };
-    return bytes.size() >= 8 && std::ranges::all_of(bytes.substr(0, 4), is_text) &&
+    return is_chunk_head(bytes) &&
            static_cast<std::int64_t>(load(bytes, 4, 4, order)) + 7 <= bytes_left;
 }
 
@@ -49,14 +49,15 @@ std::optional<SampleFormat> plain_format(std::int64_t code, std::int64_t bytes) 
 
 class Parser {
 public:
-    Parser(InputFile& file, std::string_view riff)
-        : file_{file}, is_wave64_{riff.starts_with("riff")}, head_bytes_{is_wave64_ ? 24 : 8} {
-        header_.order = riff.starts_with("RIFX") ? std::endian::big : std::endian::little;
-        riff_end_ = is_wave64_ ? number(file.peek(16, 8), 0, 8) : 8 + number(riff, 4, 4);
-    }
+    /// `file` and `header` must outlive this.
+    Parser(InputFile& file, WavHeader& header)
+        : file_{file}, header_{header}, head_bytes_{header.is_wave64 ? 24 : 8} {}
 
-    WavHeader run(bool finds_end) {
-        std::int64_t offset = is_wave64_ ? 40 : 12;
+    void read_start() {
+        const std::string riff = file_.peek(0, header_.is_wave64 ? 24 : 8);
+        header_.order = riff.starts_with("RIFX") ? std::endian::big : std::endian::little;
+        header_.riff_end = header_.is_wave64 ? number(riff, 16, 8) : 8 + number(riff, 4, 4);
+        std::int64_t offset = header_.is_wave64 ? 40 : 12;
         for (;;) {
             const std::string head = head_at(offset);
             if (std::ssize(head) < head_bytes_)
@@ -66,16 +67,17 @@ public:
             offset = take_chunk(offset, head);
         }
         if (header_.info.channels == 0) fail("is damaged: no 'fmt ' chunk comes before its audio");
-        if (!finds_end) return header_;
         header_.data_offset = offset + head_bytes_;
         header_.data_bytes = data_bytes(size_in(head_at(offset)));
+    }
+
+    void read_end() {
         if (!header_.is_plain) std::ignore = file_.seekable();  // No decoder streams it.
         const std::optional<std::int64_t> claimed = header_.data_bytes;
         if (file_.size()) find_real_end();
-        header_.has_wrong_size = !is_wave64_ && header_.data_bytes != claimed;
-        if (header_.data_bytes && !is_wave64_)
+        header_.has_wrong_size = !header_.is_wave64 && header_.data_bytes != claimed;
+        if (header_.data_bytes && !header_.is_wave64)
             take_chunks_after(header_.data_offset + *header_.data_bytes);
-        return header_;
     }
 
 private:
@@ -94,7 +96,7 @@ private:
 
     /// Of a chunk's body.
     [[nodiscard]] std::int64_t size_in(std::string_view head) const {
-        if (!is_wave64_) return number(head, 4, 4);
+        if (!header_.is_wave64) return number(head, 4, 4);
         return std::max<std::int64_t>(number(head, 16, 8) - head_bytes_, 0);
     }
 
@@ -106,11 +108,9 @@ private:
         }
         const std::int64_t claimed = start + *header_.data_bytes;
         // A Wave64 file that is as long as it says has only its own kind of chunks left.
-        if (claimed >= file_.size() || (is_wave64_ && riff_end_ == file_.size())) return;
-        header_.next_file = find_joined_wav(file_, claimed);
-        if (header_.next_file) header_.joined_bytes = file_.size().value_or(0) - *header_.next_file;
-        const std::int64_t end =
-            header_.next_file ? claimed : real_audio_end(file_, claimed, header_.order);
+        if (claimed >= file_.size() || (header_.is_wave64 && header_.riff_end == file_.size()))
+            return;
+        const std::int64_t end = real_audio_end(file_, claimed, header_.order);
         if (end == claimed) return;
         header_.data_bytes =
             end - start - (header_.is_plain ? (end - start) % header_.frame_bytes : 0);
@@ -119,7 +119,7 @@ private:
 
     /// Chunks of odd size are followed by a zero, which some writers forget.
     std::int64_t skip_padding(std::int64_t end, std::int64_t size) {
-        if (is_wave64_) return (end + 7) / 8 * 8;
+        if (header_.is_wave64) return (end + 7) / 8 * 8;
         if (size % 2 == 0) return end;
         const std::string next = file_.peek(end, 5);
         for (const char* name : {"data", "fmt ", "LIST"}) {
@@ -158,7 +158,8 @@ private:
         std::int64_t offset = skip_padding(data_end, data_end - header_.data_offset);
         for (;;) {
             const std::string head = file_.peek(offset, 8);
-            if (head.starts_with("RIFF") || !starts_chunk(head, file_end - offset, header_.order))
+            if (head.starts_with("RIFF")) header_.joined_bytes = file_end - offset;
+            if (header_.joined_bytes > 0 || !starts_chunk(head, file_end - offset, header_.order))
                 return;
             offset = take_chunk(offset, head);
         }
@@ -166,17 +167,13 @@ private:
 
     void take_tags(std::string_view list) {
         if (!list.starts_with("INFO")) return;
-        for (std::size_t offset = 4; offset + 8 <= list.size();) {
-            const auto size = static_cast<std::size_t>(number(list, offset + 4, 4));
-            std::string_view text = list.substr(offset + 8, size);
-            text = text.substr(0, text.find('\0'));
-            const std::string_view name = list.substr(offset, 4);
+        for (const auto& [name, body, offset] : list_entries(list, header_.order)) {
+            const std::string_view text = body.substr(0, body.find('\0'));
             std::string key = std::string{wav::other_tag_prefix}.append(name);
             for (const auto& [known, tag] : wav::tag_names) {
                 if (name == known) key = tag;
             }
             if (!text.empty()) header_.info.tags[key] = {std::string{text}};
-            offset += 8 + size + size % 2;
         }
     }
 
@@ -241,8 +238,8 @@ private:
 
     std::optional<std::int64_t> data_bytes(std::int64_t claimed) {
         const std::int64_t start = header_.data_offset;
-        if (is_wave64_) {
-            if (claimed == 0 && riff_end_ == file_.size()) return 0;
+        if (header_.is_wave64) {
+            if (claimed == 0 && header_.riff_end == file_.size()) return 0;
             if (claimed == 0 || claimed >= max_number / 2) return std::nullopt;
             // FFmpeg counts the padding in.
             return header_.is_plain ? claimed - claimed % header_.frame_bytes : claimed;
@@ -253,73 +250,56 @@ private:
         }
         if (claimed == 0) {
             // Only in a file that is really empty does another chunk follow.
-            if (starts_chunk(file_.peek(start, 8), riff_end_ - start, header_.order)) return 0;
+            if (starts_chunk(file_.peek(start, 8), header_.riff_end - start, header_.order))
+                return 0;
             return std::nullopt;
         }
-        const bool chunks_follow = riff_end_ > start + claimed + 8 && riff_end_ < wav::open_size;
+        const bool chunks_follow =
+            header_.riff_end > start + claimed + 8 && header_.riff_end < wav::open_size;
         if (is_usual_placeholder(claimed) && !chunks_follow) return std::nullopt;
         // Writers that know no RF64 let the size wrap round at 4 GB.
-        const std::int64_t excess = file_.size().value_or(0) - riff_end_;
+        const std::int64_t excess = file_.size().value_or(0) - header_.riff_end;
         return excess > 0 && excess % (1LL << 32) == 0 ? claimed + excess : claimed;
     }
 
     static constexpr std::int64_t max_number = 1LL << 50;
 
     InputFile& file_;
-    bool is_wave64_;
+    WavHeader& header_;
     std::int64_t head_bytes_;  // Of a chunk.
-    WavHeader header_;
-    std::int64_t riff_end_ = 0;
     std::int64_t long_data_bytes_ = 0;
 };
 
-std::optional<WavHeader> parse_wav(InputFile& file, bool finds_end) {
+}  // namespace
+
+std::optional<WavHeader> parse_wav_start(InputFile& file) {
     const std::string riff = file.peek(0, 12);
     const std::string type = riff.substr(0, 4);
     const bool is_riff = type == "RIFF" || type == "RIFX" || type == "RF64" || type == "BW64";
-    if (riff.starts_with("riff\x2E\x91")) return Parser{file, riff}.run(finds_end);
-    if (!is_riff || (riff.size() == 12 && !riff.ends_with("WAVE"))) return std::nullopt;
-    return Parser{file, riff}.run(finds_end);
+    WavHeader header{.is_wave64 = riff.starts_with("riff\x2E\x91")};
+    if (!header.is_wave64 && (!is_riff || (riff.size() == 12 && !riff.ends_with("WAVE"))))
+        return std::nullopt;
+    Parser{file, header}.read_start();
+    return header;
 }
 
-}  // namespace
-
-std::optional<WavHeader> parse_wav_header(InputFile& file) {
-    return parse_wav(file, true);
-}
-
-std::optional<WavHeader> parse_wav_format(InputFile& file) {
-    return parse_wav(file, false);
+void parse_wav_end(InputFile& file, WavHeader& header) {
+    Parser{file, header}.read_end();
 }
 
 InputFile with_true_size(InputFile& file, const WavHeader& header) {
     // libsndfile also refuses a file that has a second header.
-    if (!header.has_wrong_size && !header.next_file) return file.again();
-    const std::string copy_name = scratch_name(file.name());
-    Descriptor copy = Descriptor::scratch(copy_name);
+    if (!header.has_wrong_size && header.joined_bytes == 0) return file.again();
     const std::int64_t data_bytes = header.data_bytes.value_or(0);
-    InputFile source = file.slice(0, header.data_offset + data_bytes);
-    std::vector<char> buffer(1 << 16);
-    while (const std::size_t count = source.read(buffer))
-        copy.write({buffer.data(), count}, copy_name);
+    InputFile copy = file.slice(0, header.data_offset + data_bytes).scratch_copy();
     const auto store = [&](std::int64_t offset, std::int64_t size) {
         const auto encode = header.order == std::endian::big ? big_endian : little_endian;
-        copy.write_at(offset, encode(std::min(size, wav::open_size), 4), copy_name);
+        copy.seekable().write_at(offset, encode(std::min(size, wav::open_size), 4),
+                                 scratch_name(file.name()));
     };
     store(4, header.data_offset + data_bytes - 8);
     store(header.data_offset - 4, data_bytes);
-    return {std::move(copy), file.name()};
-}
-
-std::optional<std::int64_t> find_joined_wav(InputFile& file, std::int64_t offset) {
-    for (;;) {
-        if (file.peek(offset, 1) == std::string(1, '\0')) ++offset;
-        const std::string head = file.peek(offset, 12);
-        if (head.starts_with("RIFF") && head.ends_with("WAVE")) return offset;
-        if (!starts_chunk(head, file.size().value_or(0) - offset, std::endian::little))
-            return std::nullopt;
-        offset += 8 + static_cast<std::int64_t>(load(head, 4, 4));
-    }
+    return copy;
 }
 
 }  // namespace sincline::host

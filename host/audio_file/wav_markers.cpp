@@ -1,6 +1,7 @@
 #include "host/audio_file/wav_markers.hpp"
 
 #include "host/audio_file/bytes.hpp"
+#include "host/audio_file/chunks.hpp"
 #include "host/audio_file/wav_format.hpp"
 
 #include "host/io/console.hpp"
@@ -32,12 +33,9 @@ void scale_cues(std::string& body, double ratio) {
 }
 
 void scale_regions(std::string& list, double ratio) {
-    for (std::size_t entry = 4; entry + 16 <= list.size();) {
-        if (list.compare(entry, 4, "ltxt") == 0) {
-            store(list, entry + 12, ratio * number_at(list, entry + 12));
-        }
-        const std::size_t size = load(list, entry + 4, 4);
-        entry += 8 + size + size % 2;
+    for (const auto& [name, body, offset] : list_entries(list)) {
+        if (name == "ltxt" && body.size() >= 8)
+            store(list, offset + 4, ratio * number_at(list, offset + 4));
     }
 }
 

@@ -55,13 +55,15 @@ Padding find_padding(InputFile& file, const WavHeader& header) {
 
 class WavReader final : public AudioReader {
 public:
-    WavReader(InputFile file, const WavHeader& header, Padding padding)
+    WavReader(InputFile file, const WavHeader& header, Padding padding, SplitRest split_rest)
         : AudioReader{file.name(), header.info},
           file_{std::move(file)},
+          split_rest_{std::move(split_rest)},
           stored_{header.is_padded_24 ? SampleFormat::pcm32 : header.info.format},
           padding_{padding},
           is_signed_8_{header.is_signed_8},
           is_streaming_{!file_.size()},
+          awaits_trailer_{is_streaming_ && !header.data_bytes && header.data_offset > 0},
           order_{header.order},
           frame_bytes_{static_cast<std::size_t>(header.frame_bytes)},
           data_bytes_{header.data_bytes},
@@ -83,6 +85,7 @@ private:
             if (count == 0) break;
             held_ += count;
             unread_bytes_ -= static_cast<std::int64_t>(count);
+            if (awaits_trailer_) keep_trailer_back(held_ - count);
         }
         const std::size_t frames = held_ / frame_bytes_;
         if (frames == 0) {
@@ -100,6 +103,51 @@ private:
         held_ -= bytes.size();
         std::copy_n(buffer_.begin() + std::ssize(bytes), held_, buffer_.begin());
         return static_cast<Frames>(frames);
+    }
+
+    /// Gives back to the pipe what may be a chunk among the bytes from `fresh` on. It is judged
+    /// once the audio before it has gone out, since that may mean waiting for more.
+    void keep_trailer_back(std::size_t fresh) {
+        const std::string_view bytes{buffer_.data(), held_};
+        std::size_t at = find_usual_chunk(bytes, fresh);
+        // It follows a whole frame, or the byte that pads an odd size.
+        while (at < held_ && at % frame_bytes_ > frame_bytes_ % 2)
+            at = find_usual_chunk(bytes, at + 1);
+        if (at == fresh) {
+            file_.put_back(bytes.substr(fresh));
+            held_ = fresh;
+            if (is_at_trailer()) {
+                unread_bytes_ = 0;
+                return;
+            }
+            held_ += file_.read(std::span{buffer_}.subspan(fresh, 1));
+        } else if (at < held_) {
+            file_.put_back(bytes.substr(at));
+            held_ = at;
+        }
+    }
+
+    /// Looks no further than whole chunks go, so that live audio is not held up.
+    bool is_at_trailer() {
+        constexpr std::int64_t most_bytes = 4 << 20;
+        for (std::size_t count = 1; count <= 4; ++count) {
+            const std::string start = file_.peek(0, count);
+            if (start.size() < count || find_usual_chunk(start, 0) != 0) return false;
+        }
+        for (std::int64_t end = 0; end < most_bytes;) {
+            const std::string head = file_.peek(end, 10);
+            if (head.size() < 8) return is_trailer(file_, 0, end + std::ssize(head), order_);
+            if (head[0] == 0 && is_chunk_head(head.substr(1))) {
+                ++end;
+            } else if (const std::int64_t tag = id3_bytes(head)) {
+                end += tag;
+            } else if (is_chunk_head(head)) {
+                end += 8 + static_cast<std::int64_t>(load(head, 4, 4, order_));
+            } else {
+                break;
+            }
+        }
+        return false;
     }
 
     void swap_bytes(std::span<char> bytes) const {
@@ -132,20 +180,19 @@ private:
     bool goes_on_in_pipe() {
         if (file_.size() || !data_bytes_ || unread_bytes_ > 0) return false;
         file_ = file_.rest();
-        if (const std::optional<std::int64_t> joined = find_joined_wav(file_, 0)) {
-            warn_of_unread(file_.size().value_or(0) - *joined);
-            return false;
-        }
+        if (split_rest_ && file_.size() > 0) file_ = split_rest_(std::move(file_));
         unread_bytes_ = real_audio_end(file_, 0, order_);
         if (unread_bytes_ > 0) add_warning(stale_header_warning);
         return unread_bytes_ > 0;
     }
 
     InputFile file_;
+    SplitRest split_rest_;
     SampleFormat stored_;
     Padding padding_;
     bool is_signed_8_;
     bool is_streaming_;
+    bool awaits_trailer_;  // Only its look tells a chunk from more audio.
     std::endian order_;
     std::size_t frame_bytes_;
     std::optional<std::int64_t> data_bytes_;
@@ -156,7 +203,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<AudioReader> open_wav_reader(InputFile file, WavHeader header) {
+std::unique_ptr<AudioReader> open_wav_reader(InputFile file, WavHeader header,
+                                             SplitRest split_rest) {
     const Padding padding = header.is_padded_24 ? find_padding(file, header) : Padding::none;
     if (padding == Padding::really_float) {
         header.is_padded_24 = false;
@@ -170,7 +218,7 @@ std::unique_ptr<AudioReader> open_wav_reader(InputFile file, WavHeader header) {
     } else if (header.data_bytes) {
         header.info.frames = *header.data_bytes / header.frame_bytes;
     }
-    return std::make_unique<WavReader>(std::move(file), header, padding);
+    return std::make_unique<WavReader>(std::move(file), header, padding, std::move(split_rest));
 }
 
 }  // namespace sincline::host

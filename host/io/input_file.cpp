@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 namespace sincline::host {
 namespace {
@@ -34,12 +36,18 @@ InputFile::InputFile(Descriptor file, std::string name)
     : name_{std::move(name)}, file_{std::move(file)}, size_{lseek(file_.get(), 0, SEEK_END)} {}
 
 std::string InputFile::peek(std::int64_t offset, std::size_t count) {
+    std::string bytes;
+    peek_into(bytes, offset, count);
+    return bytes;
+}
+
+void InputFile::peek_into(std::string& bytes, std::int64_t offset, std::size_t count) {
     const auto first = static_cast<std::size_t>(offset);
     if (size_ || first + count > max_peeked_bytes) {
         const Descriptor& file = seekable();
-        std::string bytes(std::min(count, bytes_from(offset)), '\0');
+        bytes.resize(std::min(count, bytes_from(offset)));
         bytes.resize(file.read_at(base_ + offset, bytes, name_));
-        return bytes;
+        return;
     }
     while (peeked_.size() < first + count) {
         const std::size_t held = peeked_.size();
@@ -47,7 +55,7 @@ std::string InputFile::peek(std::int64_t offset, std::size_t count) {
         peeked_.resize(held + file_.read_some(std::span{peeked_}.subspan(held), name_));
         if (peeked_.size() == held) break;
     }
-    return peeked_.substr(std::min(first, peeked_.size()), count);
+    bytes.assign(peeked_, std::min(first, peeked_.size()), count);
 }
 
 std::size_t InputFile::read(std::span<char> bytes) {
@@ -68,11 +76,34 @@ std::size_t InputFile::bytes_from(std::int64_t offset) const noexcept {
     return static_cast<std::size_t>(std::max<std::int64_t>(size_.value_or(0) - offset, 0));
 }
 
+InputFile InputFile::again() {
+    InputFile copy{Descriptor::copy_of(seekable().get()), name_};
+    copy.size_ = size_;
+    copy.base_ = base_;
+    copy.is_slice_ = is_slice_;
+    return copy;
+}
+
 InputFile InputFile::slice(std::int64_t begin, std::int64_t end) {
     InputFile part = again();
-    part.base_ = base_ + begin;
+    part.base_ += begin;
     part.size_ = end - begin;
+    part.is_slice_ |= part.size_ != size_;
     return part;
+}
+
+InputFile InputFile::scratch_copy() {
+    const std::string copy_name = scratch_name(name_);
+    Descriptor copy = Descriptor::scratch(copy_name);
+    InputFile source = again();
+    std::vector<char> buffer(1 << 16);
+    while (const std::size_t count = source.read(buffer))
+        copy.write({buffer.data(), count}, copy_name);
+    return {std::move(copy), name_};
+}
+
+void InputFile::put_back(std::string_view bytes) {
+    peeked_.replace(0, static_cast<std::size_t>(std::exchange(position_, 0)), bytes);
 }
 
 InputFile InputFile::rest() {

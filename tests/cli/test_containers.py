@@ -104,8 +104,7 @@ def converted(made, tmp_path_factory):
     folder = tmp_path_factory.mktemp("converted")
     for name in LOSSLESS | GAPLESS | OTHERS:
         (folder / "in" / name).mkdir(parents=True)
-        # A transport stream's extension is also TypeScript's.
-        shutil.copy(made / name, folder / "in" / name / name.replace(".ts", ".mpg"))
+        shutil.copy(made / name, folder / "in" / name)
     flags = ["--type", "wav", "--format", "float64"]
     lines = mirror(*flags, source=folder / "in", target=folder / "out", rate=RATE)
     assert lines == [f"{len(LOSSLESS | GAPLESS | OTHERS)} converted, 0 up to date, 0 failed"]
@@ -235,8 +234,10 @@ def test_joined_files_are_read_whole(made, name):
 
 
 @pytest.mark.parametrize("name", ["a.wv", "a.tta", "a.wma", "g722.wav", "adpcm.wav"])
-def test_joined_files_that_cannot_be_read_whole_say_so(made, name):
-    decoded("-", RATE, input=(made / name).read_bytes() * 2, warns="left out")
+def test_joined_files_that_state_their_length_are_read_whole(made, name):
+    once = decoded(made / name, "--scale=1")
+    twice = decoded("-", "--scale=1", input=(made / name).read_bytes() * 2)
+    assert np.array_equal(twice, np.vstack([once, once]))
 
 
 def test_a_bad_first_page_is_not_passed_over(made):

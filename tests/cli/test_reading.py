@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import struct
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from support import (
     chunk,
     decoded,
     error_db,
+    mirror,
     noise,
     pcm16,
     refusal,
@@ -163,10 +165,12 @@ def test_samples_that_spell_a_chunks_name_are_still_audio(decode):
     assert np.array_equal(decode(content, warns=STALE), wav_samples(wav_bytes(audio)))
 
 
-def test_chunks_after_audio_of_unknown_length_are_not_audio():
-    after = chunk(b"LIST", b"INFO" + chunk(b"INAM", b"Hi\0"))
-    Path("in.wav").write_bytes(wav_bytes(AUDIO, data_size=0, riff_size=0, after=after))
-    assert np.array_equal(decoded("in.wav", 8000), SAMPLES)
+@pytest.mark.parametrize("size", [0, OPEN_SIZE])
+def test_chunks_after_audio_of_unknown_length_are_not_audio(decode, size):
+    audio = AUDIO[:800] + b"LIST\x10\0\0\0" + AUDIO[808:]
+    after = chunk(b"LIST", b"INFO" + chunk(b"INAM", b"Hi\0")) + chunk(b"odd ", b"abc")
+    content = wav_bytes(audio, data_size=size, riff_size=size, after=after)
+    assert np.array_equal(decode(content), wav_samples(wav_bytes(audio)))
 
 
 @pytest.mark.parametrize(
@@ -204,9 +208,36 @@ def test_damage_in_the_middle_is_named_with_its_place_and_the_rest_is_read(decod
     content = whole[:50000] + bytes(100) + whole[50100:]
     expected = decode(whole)
     # It is in the fourth frame of 4,096.
-    assert np.array_equal(
-        decode(content, warns="is damaged at 1.536 s"), np.delete(expected, np.s_[12288:16384], 0)
-    )
+    expected[12288:16384] = 0
+    assert np.array_equal(decode(content, warns="is damaged at 1.536 s"), expected)
+
+
+def test_flac_frames_are_found_whatever_their_checksums_end_in():
+    # The last frame has no next one to show its end. Some of these end in a zero, as padding does.
+    os.mkdir("in")
+    contents = (encoded("FLAC", "PCM_16", SAMPLES[:frames]) for frames in range(1, 1500))
+    for number, content in enumerate(each for each in contents if each.endswith(b"\0")):
+        Path("in", f"{number}.flac").write_bytes(content + bytes(9) + content)
+    assert re.fullmatch(r"[1-9]\d* converted, 0 up to date, 0 failed", *mirror())
+
+
+def test_flac_of_32_bits_is_read_or_named():
+    def crc(data, polynomial, bits):
+        value = int.from_bytes(data) << bits
+        while value >> bits:
+            value ^= polynomial << value.bit_length() - bits - 1
+        return value.to_bytes(bits // 8)
+
+    # One frame of 192, in which the only channel is constant.
+    header = bytes.fromhex("fff8140e00")
+    frame = header + crc(header, 0x107, 8) + b"\0" + (0x12345678).to_bytes(4)
+    info = struct.pack(">HH6xQ16x", 192, 192, 8000 << 44 | 31 << 36 | 192)
+    Path("in.flac").write_bytes(b"fLaC\x80\0\0\x22" + info + frame + crc(frame, 0x18005, 16))
+    result = run("resample", "in.flac", "out.wav", "--rate=8k")
+    if result.returncode == 0:
+        assert wav_chunks(Path("out.wav").read_bytes())[b"data"] == b"\x78\x56\x34\x12" * 192
+    else:
+        assert "is FLAC of 32 bits, and more than 24 need FFmpeg 6" in result.stderr
 
 
 def test_an_mp3_file_with_no_stated_length_is_read_to_its_end(decode):

@@ -34,6 +34,7 @@ def tagged(tmp_path_factory):
         *[*cover, folder / "in.flac"],
         *[*cover, "-id3v2_version", "3", "-write_id3v1", "1", folder / "in.mp3"],
         *[*cover, "-write_id3v2", "1", folder / "in.aiff"],
+        *["-map", "0", *common, "-b:a", "32k", folder / "in.wma"],
         *["-map", "0", *common, "-attach", folder / "cover.png"],
         *["-metadata:s:t", "mimetype=image/png", "-c:a", "flac", folder / "in.mka"],
     )
@@ -66,6 +67,24 @@ def test_all_tags_and_the_cover_are_kept_there_and_back(tagged, first, second):
         assert "replaygain_track_gain" not in tags
         assert covers == [str(len(COVER))]
     assert COVER in Path("back.flac").read_bytes()
+
+
+@needs_ffmpeg
+def test_wma_keeps_the_tags_that_microsoft_has_no_name_for(tagged):
+    resample(tagged / "in.wma", "out.flac", "16k")
+    tags, _ = carried("out.flac")
+    assert {key: tags[key] for key in tags.keys() - {"encoder"}} == TAGS
+
+
+@needs_ffmpeg
+def test_an_ape_tag_is_found_before_lyrics():
+    item = struct.pack("<II", 4, 0) + b"Mood\0calm"
+    ape = item + b"APETAGEX" + struct.pack("<IIII8x", 2000, len(item) + 32, 1, 0)
+    soundfile.write("in.mp3", noise(4000), 8000)
+    with open("in.mp3", "ab") as file:
+        file.write(ape + b"LYRICSBEGININD0000200000021LYRICS200" + b"TAG" + bytes(125))
+    resample("in.mp3", "out.flac", "16k")
+    assert carried("out.flac")[0]["mood"] == "calm"
 
 
 @needs_ffmpeg

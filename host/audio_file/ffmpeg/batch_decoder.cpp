@@ -21,7 +21,7 @@ std::vector<BatchDecoder::Item> decode_batch(AVCodecContext& codec,
     };
     for (const auto& [packet, fault] : packets) {
         if (fault) items.push_back({.fault = *fault});
-        if (!packet || !goes_well(av().avcodec_send_packet(&codec, packet.get()))) continue;
+        if (!packet || !goes_well(send_packet(codec, packet.get()))) continue;
         for (;;) {
             auto frame = owned(av().av_frame_alloc());
             if (!goes_well(av().avcodec_receive_frame(&codec, frame.get()))) break;

@@ -1,12 +1,12 @@
-#include "host/audio_file/audio_end.hpp"
 #include "host/audio_file/bytes.hpp"
 #include "host/audio_file/chunks.hpp"
+#include "host/audio_file/ffmpeg/avi_holes.hpp"
 #include "host/audio_file/ffmpeg/demuxer.hpp"
 #include "host/audio_file/ffmpeg/ffmpeg_reader.hpp"
 #include "host/audio_file/file_type.hpp"
+#include "host/audio_file/flac_frames.hpp"
+#include "host/audio_file/mpeg_frames.hpp"
 #include "host/audio_file/ogg_pages.hpp"
-#include "host/audio_file/wav_format.hpp"
-#include "host/audio_file/wav_header.hpp"
 #include "host/io/file_error.hpp"
 
 #include <algorithm>
@@ -31,46 +31,31 @@ const std::map<std::string, std::string> renamed_tags{{"ALBUM_ARTIST", "ALBUMART
                                                       {"VENDOR_ID", ""},
                                                       {"CREATION_TIME", ""},
                                                       {"SERVICE_NAME", ""},
+                                                      {"WMFSDKVERSION", ""},
+                                                      {"WMFSDKNEEDED", ""},
+                                                      {"DEVICECONFORMANCETEMPLATE", ""},
+                                                      {"ISVBR", ""},
                                                       {"SERVICE_PROVIDER", ""}};
 
-struct Box {
-    std::string name;
-    std::int64_t offset;
-    std::int64_t end;
-};
-
-/// Of an MP4 file.
-std::optional<Box> box_at(InputFile& file, std::int64_t offset) {
-    const std::string head = file.peek(offset, 16);
-    std::uint64_t size = load(head, 0, 4, std::endian::big);
-    if (size == 1) size = load(head, 8, 8, std::endian::big);
-    if (head.size() < 8 || size < 8 || size > 1ULL << 50) return std::nullopt;
-    return Box{head.substr(4, 4), offset, offset + static_cast<std::int64_t>(size)};
+Stamps stamps_of(std::string_view type) {
+    if (is_among(" flac wv ", type)) return Stamps::exact;
+    if (is_among(" mov matroska flv mpeg mpegts ogg ", type)) return Stamps::packets;
+    if (type == "avi") return Stamps::counted;
+    return type == "asf" ? Stamps::rough : Stamps::none;
 }
 
-/// Whether the header puts data past `end`. FFmpeg takes a cut in PCM, or one between two packets,
-/// for a proper end.
-bool is_cut_off(InputFile& file, std::string_view type, std::int64_t begin, std::int64_t end) {
-    if (type == "wav" || type == "w64") {
-        const std::optional<WavHeader> wav = parse_wav_header(file);
-        return wav && wav->data_offset + wav->data_bytes.value_or(0) > end + 1;
-    }
-    if (type == "avi") {
-        const auto size = static_cast<std::int64_t>(load(file.peek(4, 4), 0, 4));
-        return size != wav::open_size && 8 + size > end + 1;
-    }
-    if (type != "mov") return false;
-    for (auto box = box_at(file, begin); box && box->offset < end; box = box_at(file, box->end)) {
-        if (box->name == "mdat" && box->end > end) return true;
-    }
-    return false;
+/// MPEG audio's decoders make up the rest of a frame that is cut off.
+bool is_part_of_frame(const AVPacket& packet, AVCodecID codec) {
+    if (codec != AV_CODEC_ID_MP2 && codec != AV_CODEC_ID_MP3) return false;
+    const std::string_view bytes{reinterpret_cast<const char*>(packet.data),
+                                 static_cast<std::size_t>(packet.size)};
+    return MpegHeader::of(bytes).value_or(MpegHeader{}).bytes > packet.size;
 }
 
 class Container final : public Demuxer {
 public:
     Container(InputFile& file, const char* demuxer, std::int64_t begin, std::int64_t end)
-        : file_{file},
-          io_{file.seekable(), file.name(), begin, end},
+        : io_{file.seekable(), file.name(), file.base() + begin, file.base() + end},
           bytes_{end - begin},
           type_{demuxer} {
         const AVInputFormat* input = av().av_find_input_format(demuxer);
@@ -101,7 +86,9 @@ public:
             facts.delay = codec.initial_padding;
         }
         facts.early_fault = take_logged_error();
-        facts.is_truncated = is_cut_off(file, type_, begin, end);
+        facts.stamps = stamps_of(type_);
+        if (type_ == "flac") flac_.emplace(file, end);
+        if (type_ == "avi") avi_holes_.emplace(file, *stream_);
     }
 
     void configure(AVCodecContext& codec) const override {
@@ -112,17 +99,10 @@ public:
     }
 
     bool read(AVPacket& packet, std::optional<std::string>& fault) override {
-        if (read_packet(packet, fault)) return true;
-        // These stop at the length that their header gives.
-        if (is_among(" wv tta ape asf ", type_)) {
-            const AVIOContext& io = *format_->pb;
-            const std::int64_t position = io.pos - (io.buf_end - io.buf_ptr);
-            const std::string mark = file_.peek(0, type_ == "asf" ? 16 : 4);
-            facts.is_followed =
-                file_.peek(std::max<std::int64_t>(position - 32, 1), 1 << 20).find(mark) !=
-                std::string::npos;
-        }
-        return false;
+        if (flac_) return read_flac(*flac_, packet);
+        if (!read_packet(packet, fault)) return false;
+        if (avi_holes_ && avi_holes_->restamp(packet)) fault = "some of its chunks are missing";
+        return true;
     }
 
     void describe(AudioInfo& info) const override {
@@ -160,6 +140,16 @@ public:
     }
 
 private:
+    static bool read_flac(FlacFrames& frames, AVPacket& packet) {
+        const std::optional<FlacFrame> frame = frames.next();
+        if (!frame) return false;
+        fill_packet(packet, frame->bytes);
+        packet.pts = frame->position;
+        packet.duration = frame->frames;
+        if (frame->is_exact) packet.flags |= AV_PKT_FLAG_TRUSTED;
+        return true;
+    }
+
     bool read_packet(AVPacket& packet, std::optional<std::string>& fault) {
         // A demuxer may get past an error, or give it for ever.
         constexpr int most_errors = 64;
@@ -175,7 +165,8 @@ private:
                 ++errors;
             } else if (packet.stream_index == stream_->index && packet.size > 0) {
                 // Types with no packets of their own end with a short one.
-                if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0 && format_->pb->eof_reached == 0) {
+                if (((packet.flags & AV_PKT_FLAG_CORRUPT) != 0 && format_->pb->eof_reached == 0) ||
+                    is_part_of_frame(packet, stream_->codecpar->codec_id)) {
                     fault = "a packet is incomplete";
                 }
                 // FFmpeg cuts too much where Vorbis has just one page. The stated length serves.
@@ -227,7 +218,6 @@ private:
         const bool counts_frames = type_ == "flac" || type_ == "wv" || type_ == "tta" ||
                                    type_ == "ape" || type_ == "nistsphere";
         if (is_stated && counts_frames) facts.frames = frames;
-        facts.has_exact_times = type_ == "flac" || type_ == "wv";
         if (type_ == "mov" && is_stated) {
             facts.most_frames = frames;
             take_itunes_length();
@@ -250,35 +240,14 @@ private:
         if (frames > 0 && frames < facts.most_frames) facts.most_frames = frames;
     }
 
-    InputFile& file_;
     FfmpegIo io_;
     std::int64_t bytes_;
     std::string type_;
     FfmpegPtr<AVFormatContext> format_;
     AVStream* stream_ = nullptr;
+    std::optional<FlacFrames> flac_;
+    std::optional<AviHoles> avi_holes_;
 };
-
-/// Adds where each MP4 file starts that was joined to the first.
-void add_joined_movies(InputFile& file, std::vector<std::int64_t>& starts) {
-    for (auto box = box_at(file, 0); box; box = box_at(file, box->end)) {
-        if (box->offset > 0 && box->name == "ftyp") starts.push_back(box->offset);
-    }
-}
-
-/// Adds where each FLAC file starts that was joined to the first. Left to find the frames across a
-/// join, FFmpeg 7 can drop one without a word.
-void add_joined_flacs(InputFile& file, std::vector<std::int64_t>& starts) {
-    constexpr std::size_t piece = 1 << 18, mark_bytes = 8;
-    bool is_first = true;
-    for (std::int64_t offset = 0; offset < file.size(); offset += piece) {
-        const std::string bytes = file.peek(offset, piece + mark_bytes - 1);
-        for (auto at = bytes.find("fLaC"); at < piece; at = bytes.find("fLaC", at + 1)) {
-            // The header of STREAMINFO follows, whose top bit says whether it is the last block.
-            const bool is_header = load(bytes, at + 4, 4, std::endian::big) % (1U << 31) == 34;
-            if (is_header && !std::exchange(is_first, false)) starts.push_back(offset + at);
-        }
-    }
-}
 
 /// Widens `whole` for a link. Opus is decoded at 48 kHz, but tells the rate that it was made from.
 void take_format(const OggLink& link, AudioInfo& whole) {
@@ -305,20 +274,9 @@ void take_format(const OggLink& link, AudioInfo& whole) {
 }  // namespace
 
 Streams container_streams(InputFile& file, const char* demuxer) {
-    const std::string_view type = demuxer;
-    std::vector<std::int64_t> starts{0};
-    if (type == "mov") add_joined_movies(file, starts);
-    if (type == "flac") add_joined_flacs(file, starts);
-    starts.push_back(file.size().value_or(0));
-    // These take whatever follows the audio for more of it.
-    const bool stops_at_tags = type == "flac" || type == "aac";
-    return {.count = starts.size() - 1,
-            .open = [&file, demuxer, starts, stops_at_tags](std::size_t index) {
-                const std::int64_t next = starts[index + 1];
-                return std::make_unique<Container>(
-                    file, demuxer, starts[index],
-                    stops_at_tags ? start_of_end_tags(file, next) : next);
-            }};
+    return {.open = [&file, demuxer](std::size_t /*index*/) {
+        return std::make_unique<Container>(file, demuxer, 0, file.size().value_or(0));
+    }};
 }
 
 Streams ogg_streams(InputFile& file) {

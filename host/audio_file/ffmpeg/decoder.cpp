@@ -119,11 +119,12 @@ void copy_samples(const AVFrame& frame, Frames first, Frames count, double* out)
 
 }  // namespace
 
-Decoder::Decoder(InputFile file, const char* demuxer, int threads)
+Decoder::Decoder(InputFile file, const char* demuxer, int threads, double start_seconds)
     : file_{std::move(file)},
       streams_{streams_of(file_, demuxer)},
       threads_{file_.size() > least_threaded_bytes ? std::min(threads, most_threads) : 1},
-      packet_{owned(av().av_packet_alloc())} {
+      packet_{owned(av().av_packet_alloc())},
+      seconds_{start_seconds} {
     open_stream();
 }
 
@@ -173,7 +174,12 @@ Frames Decoder::take(const AudioInfo& format, std::span<double> samples) {
         if (frame.sample_rate != format.rate || frame.ch_layout.nb_channels != format.channels)
             break;
         const Frames count = std::min(piece.last - piece.first, room - done);
-        copy_samples(frame, piece.first, count, samples.data() + done * format.channels);
+        double* out = samples.data() + done * format.channels;
+        if (piece.is_silent) {
+            std::fill_n(out, count * format.channels, 0.0);
+        } else {
+            copy_samples(frame, piece.first, count, out);
+        }
         done += count;
         piece.first += count;
         if (piece.first < piece.last) break;
@@ -200,10 +206,6 @@ FfmpegPtr<AVCodecContext> Decoder::open_codec() const {
     const AVCodec* decoder = find_decoder(id);
     if (!decoder) throw FileError{file_.name(), "holds " + kind + ", which cannot be decoded"};
     if (id == AV_CODEC_ID_OPUS) codec->request_sample_fmt = AV_SAMPLE_FMT_FLT;
-    // A lossless frame that fails its checksum would be loud noise. MP3's is often just wrong.
-    if (id == AV_CODEC_ID_FLAC || id == AV_CODEC_ID_WAVPACK || id == AV_CODEC_ID_TTA) {
-        codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
-    }
     if (const int status = av().avcodec_open2(codec.get(), decoder, nullptr); status < 0) {
         throw FileError{file_.name(), "its " + kind + " cannot be decoded: " +
                                           take_logged_error().value_or(ffmpeg_error(status))};
@@ -222,7 +224,8 @@ void Decoder::open_stream() {
     codec_.reset();
     demuxer_ = streams_.open(next_stream_++);
     codec_ = open_codec();
-    if (codec_->codec_id == AV_CODEC_ID_FLAC && threads_ > 1 && demuxer_->facts.has_exact_times) {
+    if (codec_->codec_id == AV_CODEC_ID_FLAC && threads_ > 1 &&
+        demuxer_->facts.stamps == Stamps::exact) {
         std::vector<FfmpegPtr<AVCodecContext>> codecs(static_cast<std::size_t>(threads_));
         std::ranges::generate(codecs, [this] { return open_codec(); });
         batches_.emplace(*demuxer_, std::move(codecs));
@@ -231,7 +234,7 @@ void Decoder::open_stream() {
     const StreamFacts& facts = demuxer_->facts;
     limit_ = facts.most_frames;
     frames_ = 0;
-    next_time_ = AV_NOPTS_VALUE;
+    gaps_ = {facts.stamps, codec_->pkt_timebase};
     errors_in_a_row_ = 0;
     is_draining_ = false;
     if (facts.other_tracks > 0 && next_stream_ == 1) {
@@ -241,6 +244,7 @@ void Decoder::open_stream() {
 }
 
 void Decoder::end_stream() {
+    while (std::optional<TimedFrame> timed = gaps_.pop(true)) accept(std::move(*timed));
     const StreamFacts& facts = demuxer_->facts;
     const Frames frames = frames_ - facts.delay;
     const bool is_complete = facts.frames && frames >= *facts.frames;
@@ -257,8 +261,6 @@ void Decoder::end_stream() {
         note_damage(seconds_ - static_cast<double>(frames) / std::max(codec_->sample_rate, 1),
                     *facts.early_fault);
     }
-    if (facts.is_followed)
-        losses_.emplace_back("has another file joined to its end, which is left out");
     fault_.reset();
     padding_.clear();
 }
@@ -270,7 +272,7 @@ bool Decoder::fill() {
         if (codec_) end_stream();
         if (next_stream_ == streams_.count) {
             ++next_stream_;
-            return false;
+            continue;
         }
         try {
             open_stream();
@@ -290,12 +292,12 @@ bool Decoder::decode_frame() {
     if (auto logged = take_logged_error()) note_fault(*logged);
     if (status == AVERROR_EOF || (status == AVERROR(EAGAIN) && is_draining_)) return false;
     if (status == AVERROR(EAGAIN)) {
-        send_packet();
+        feed_codec();
     } else if (status < 0) {
         note_fault(ffmpeg_error(status));
         return ++errors_in_a_row_ < most_errors;
     } else {
-        accept(std::exchange(spare_, nullptr));
+        receive(std::exchange(spare_, nullptr));
     }
     errors_in_a_row_ = 0;
     return true;
@@ -307,7 +309,7 @@ bool Decoder::decode_ahead() {
     if (!items) return false;
     for (auto& [frame, fault] : *items) {
         if (frame) {
-            accept(std::move(frame));
+            receive(std::move(frame));
         } else {
             note_fault(fault);
         }
@@ -315,35 +317,50 @@ bool Decoder::decode_ahead() {
     return true;
 }
 
-void Decoder::send_packet() {
+void Decoder::feed_codec() {
     std::optional<std::string> fault;
     is_draining_ = !demuxer_->read(*packet_, fault);
     if (fault) note_fault(*fault);
-    const int status =
-        av().avcodec_send_packet(codec_.get(), is_draining_ ? nullptr : packet_.get());
+    const int status = send_packet(*codec_, is_draining_ ? nullptr : packet_.get());
     av().av_packet_unref(packet_.get());
     if (auto logged = take_logged_error()) note_fault(*logged);
     if (status < 0) note_fault(ffmpeg_error(status));
 }
 
-void Decoder::accept(FfmpegPtr<AVFrame> frame) {
-    const Frames count = frame->nb_samples;
+void Decoder::receive(FfmpegPtr<AVFrame> frame) {
     const int channels = frame->ch_layout.nb_channels;
-    if (count <= 0) return;
+    if (frame->nb_samples <= 0) return;
     if (frame->sample_rate <= 0 || channels < 1 || channels > max_channels) {
         return note_fault("a frame has no usable rate and channels");
     }
+    gaps_.push({std::move(frame), std::exchange(fault_, std::nullopt)});
+    while (std::optional<TimedFrame> timed = gaps_.pop(false)) accept(std::move(*timed));
+}
+
+void Decoder::fill_gap(const AVFrame& next, double seconds) {
+    // A longer one is more likely a broken stamp, or the start of another recording.
+    constexpr double most_seconds = 60;
+    const double reached = static_cast<double>(frames_) / next.sample_rate;
+    if (seconds > std::max(most_seconds, demuxer_->facts.seconds - reached)) return;
+    const Frames frames = std::llround(seconds * next.sample_rate);
+    if (frames == 0) return;
+    ready_.push_back({owned(av().av_frame_clone(&next)), 0, frames, true});
+    frames_ += frames;
+    seconds_ += seconds;
+    last_damage_ = seconds_;
+}
+
+void Decoder::accept(TimedFrame timed) {
+    auto& [frame, fault, gap_seconds] = timed;
+    const Frames count = frame->nb_samples;
     StreamFacts& facts = demuxer_->facts;
-    if (facts.has_exact_times && frame->pts != AV_NOPTS_VALUE) {
-        if (next_time_ != AV_NOPTS_VALUE && frame->pts > next_time_)
-            note_fault("frames are missing");
-        next_time_ = frame->pts + count;
-    }
     if (facts.gap_at && frames_ + count > *facts.gap_at) {
         facts.gap_at.reset();
-        note_fault("some of its Ogg pages are missing");
+        fault = "some of its Ogg pages are missing";
     }
-    if (const auto fault = std::exchange(fault_, std::nullopt)) note_damage(seconds_, *fault);
+    if (gap_seconds > 0 && !fault) fault = decimal(gap_seconds, 3) + " s of audio are missing";
+    if (fault) note_damage(seconds_, *fault);
+    if (gap_seconds > 0) fill_gap(*frame, gap_seconds);
 
     const Frames start = std::exchange(frames_, frames_ + count) - facts.delay;
     const Frames first = std::clamp<Frames>(-start, 0, count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/audio_file/ffmpeg/batch_decoder.hpp"
+#include "host/audio_file/ffmpeg/gap_finder.hpp"
 
 #include <deque>
 
@@ -10,7 +11,7 @@ namespace sincline::host {
 /// Calls can throw FileError.
 class Decoder {
 public:
-    Decoder(InputFile file, const char* demuxer, int threads);
+    Decoder(InputFile file, const char* demuxer, int threads, double start_seconds);
 
     /// The file's format, length and tags. Call it before take().
     [[nodiscard]] AudioInfo describe();
@@ -32,6 +33,7 @@ private:
         FfmpegPtr<AVFrame> frame;
         Frames first = 0;
         Frames last = 0;
+        bool is_silent = false;  ///< The frame only gives the format.
     };
 
     void open_stream();
@@ -40,8 +42,10 @@ private:
     bool fill();
     bool decode_frame();
     bool decode_ahead();
-    void send_packet();
-    void accept(FfmpegPtr<AVFrame> frame);
+    void feed_codec();
+    void receive(FfmpegPtr<AVFrame> frame);
+    void accept(TimedFrame timed);
+    void fill_gap(const AVFrame& next, double seconds);
     void note_fault(const std::string& cause);
     void note_damage(double seconds, const std::string& cause);
 
@@ -52,7 +56,7 @@ private:
     FfmpegPtr<AVPacket> packet_;
     FfmpegPtr<AVFrame> spare_;
     std::deque<Piece> ready_;
-    double seconds_ = 0;  // That have been decoded.
+    double seconds_;  // The time in the output that has been reached.
 
     // Of the stream in hand.
     std::unique_ptr<Demuxer> demuxer_;
@@ -62,7 +66,7 @@ private:
     std::deque<Piece> padding_;  // Past the stated end. If there is much, that was wrong.
     std::optional<Frames> limit_;
     Frames frames_ = 0;  // With the delay.
-    std::int64_t next_time_ = AV_NOPTS_VALUE;
+    GapFinder gaps_;
     int errors_in_a_row_ = 0;
     bool is_draining_ = false;
     std::optional<std::string> fault_;  // With no audio after it so far.

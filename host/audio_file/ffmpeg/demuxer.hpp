@@ -9,6 +9,15 @@
 
 namespace sincline::host {
 
+/// What the times of packets are good for.
+enum class Stamps : std::uint8_t {
+    none,
+    counted,  ///< They show only how much a fault has cost.
+    rough,    ///< They show a long gap.
+    packets,  ///< They show a lost packet.
+    exact,    ///< They count frames.
+};
+
 /// Frames are at the decoder's own rate.
 struct StreamFacts {
     Frames delay = 0;  ///< To drop at the start, beyond what FFmpeg drops.
@@ -16,14 +25,13 @@ struct StreamFacts {
     std::optional<Frames> frames{};
     std::optional<Frames> most_frames{};  ///< Likewise, but fewer are no fault.
     double seconds = 0;                   ///< Roughly, or 0.
-    bool has_exact_times = false;         ///< So a jump in them is a loss.
+    Stamps stamps = Stamps::none;
     bool is_truncated = false;
     std::optional<Frames> gap_at{};  ///< Where pages are missing.
     int other_tracks = 0;
     /// An error that was met on opening. It may be of any part of the file, or of none of its
     /// audio.
     std::optional<std::string> early_fault{};
-    bool is_followed = false;  ///< By another file, that the demuxer takes no notice of.
 };
 
 class Demuxer {

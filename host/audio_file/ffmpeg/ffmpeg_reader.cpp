@@ -26,10 +26,12 @@ private:
 
 }  // namespace
 
-std::unique_ptr<AudioReader> open_ffmpeg_reader(InputFile file, const char* demuxer, int threads) {
+std::unique_ptr<AudioReader> open_ffmpeg_reader(InputFile file, const char* demuxer, int threads,
+                                                double start_seconds) {
     const std::string name = file.name();
-    const auto decoder = std::make_shared<Decoder>(std::move(file), demuxer, threads);
-    return join_parts(name, decoder->describe(), [name, decoder] {
+    const auto decoder =
+        std::make_shared<Decoder>(std::move(file), demuxer, threads, start_seconds);
+    return join_parts(name, decoder->describe(), [name, decoder](const auto&...) {
         const std::optional<AudioInfo> format = decoder->next_format();
         return format ? std::make_unique<DecodedPart>(name, *format, *decoder) : nullptr;
     });

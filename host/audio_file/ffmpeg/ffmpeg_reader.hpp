@@ -11,8 +11,9 @@ struct NoAudioTrack : FileError {
     using FileError::FileError;
 };
 
-/// `demuxer` is libavformat's name for the type. Throws FileError.
+/// `demuxer` is libavformat's name for the type. Warnings count time from `start_seconds`.
+/// Throws FileError.
 [[nodiscard]] std::unique_ptr<AudioReader> open_ffmpeg_reader(InputFile file, const char* demuxer,
-                                                              int threads);
+                                                              int threads, double start_seconds);
 
 }  // namespace sincline::host

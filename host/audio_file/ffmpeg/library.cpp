@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 
 namespace sincline::host {
 namespace {
@@ -57,6 +58,21 @@ std::optional<std::string> take_logged_error() {
     logged_error[0] = 0;
     const std::string line = text.substr(0, text.find('\n'));
     return line.substr(0, line.find_last_not_of(".! ") + 1);
+}
+
+int send_packet(AVCodecContext& codec, const AVPacket* packet) {
+    // A lossless frame that fails its checksum would be loud noise. MP3's is often just wrong.
+    const AVCodecID id = codec.codec_id;
+    if (packet && (id == AV_CODEC_ID_FLAC || id == AV_CODEC_ID_WAVPACK || id == AV_CODEC_ID_TTA)) {
+        const bool is_tested = (packet->flags & AV_PKT_FLAG_TRUSTED) != 0;
+        codec.err_recognition = is_tested ? 0 : AV_EF_CRCCHECK | AV_EF_EXPLODE;
+    }
+    return av().avcodec_send_packet(&codec, packet);
+}
+
+void fill_packet(AVPacket& packet, std::string_view bytes) {
+    if (av().av_new_packet(&packet, static_cast<int>(bytes.size())) < 0) throw std::bad_alloc{};
+    std::memcpy(packet.data, bytes.data(), bytes.size());
 }
 
 void FfmpegFree::operator()(AVIOContext* io) const noexcept {

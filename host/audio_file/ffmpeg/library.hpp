@@ -30,6 +30,7 @@ namespace sincline::host {
     X(avcodec_parameters_to_context) X(avcodec_receive_frame) X(avcodec_receive_packet) \
     X(avcodec_send_frame) X(avcodec_send_packet) X(avformat_alloc_context) \
     X(avformat_alloc_output_context2) X(avformat_close_input) X(avformat_find_stream_info) \
+    X(avformat_index_get_entries_count) X(avformat_index_get_entry) \
     X(avformat_free_context) X(avformat_new_stream) X(avformat_open_input) \
     X(avformat_write_header) X(avio_alloc_context) X(avio_context_free)
 // clang-format on
@@ -69,6 +70,12 @@ template <class Object>
     if (!object) throw std::bad_alloc{};
     return FfmpegPtr<Object>{object};
 }
+
+/// As avcodec_send_packet(). A FLAC packet that is marked as trusted has had its checksum tested.
+[[nodiscard]] int send_packet(AVCodecContext& codec, const AVPacket* packet);
+
+/// Throws std::bad_alloc.
+void fill_packet(AVPacket& packet, std::string_view bytes);
 
 /// Gives FFmpeg some bytes of an open file. It never learns a name, so it can open nothing.
 class FfmpegIo {

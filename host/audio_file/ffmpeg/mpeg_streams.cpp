@@ -4,8 +4,6 @@
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 
-#include <cstring>
-
 namespace sincline::host {
 namespace {
 
@@ -41,7 +39,7 @@ struct MpegRun {
 
 std::vector<MpegRun> find_runs(InputFile& file) {
     std::vector<MpegRun> runs;
-    MpegFrames frames{file, 0, start_of_end_tags(file, file.size().value_or(0)), false};
+    MpegFrames frames{file, 0, find_end_tags(file, file.size().value_or(0)).start, false};
     while (const std::optional<MpegFrame> frame = frames.next()) {
         const MpegHeader& header = frame->header;
         const std::optional<MpegSummary> summary = MpegSummary::of(*frame);
@@ -68,7 +66,8 @@ std::vector<MpegRun> find_runs(InputFile& file) {
     }
     if (runs.empty()) throw FileError{file.name(), "is damaged: it holds no MPEG audio"};
     MpegRun& last = runs.back();
-    last.end_before(frames.lost_bytes(), frames.lost_bytes());
+    if (frames.lost_bytes() >= least_junk_bytes || !last.is_whole())
+        last.junk_after = frames.lost_bytes();
     last.is_truncated = frames.is_truncated();
     return runs;
 }
@@ -96,8 +95,7 @@ public:
             frame ? frame->junk_bytes + std::exchange(run_.junk_before, 0) : run_.junk_after;
         if (junk > 0) fault = counted(junk, "byte") + " that are not audio";
         if (!frame) return false;
-        if (av().av_new_packet(&packet, frame->header.bytes) < 0) throw std::bad_alloc{};
-        std::memcpy(packet.data, frame->bytes.data(), frame->bytes.size());
+        fill_packet(packet, frame->bytes);
         return true;
     }
 
