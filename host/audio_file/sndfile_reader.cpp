@@ -38,6 +38,7 @@ struct Source {
         : file{std::move(input)} {
         std::ignore = file.seekable();
         if (wav) file = with_true_size(file, *wav);
+        if (file.is_slice()) file = file.scratch_copy();
         if (file.peek(0, 4) == "OggS") {
             const std::vector<OggLink> links = survey_ogg(file);
             if (links.size() > 1)
@@ -50,7 +51,7 @@ struct Source {
         handle = open_sndfile(file.seekable(), info);
         if (!handle && sndfile_was_unrecognised()) open_by_name(path);
         if (!handle) throw FileError{file.name(), why_unreadable(file, ogg.is_truncated)};
-        if (container() == SF_FORMAT_MPEG) reopen_as_stream();
+        if (container() == SF_FORMAT_MPEG) reopen_past_guess();
     }
 
     void open_by_name(const std::string& path) {
@@ -62,14 +63,14 @@ struct Source {
     }
 
     /// Where an MP3 file does not state its length, libmpg123 guesses it from the file's size and
-    /// libsndfile stops at the guess. With no size to go by, every frame is decoded.
-    void reopen_as_stream() {
-        io.emplace(file.seekable(), file.name()).hide_end();
-        SF_INFO stream_info{};
-        Sndfile stream = io->open(SFM_READ, stream_info);
-        if (!stream) return io.reset();
-        handle = std::move(stream);
-        info = stream_info;
+    /// its first frame, and libsndfile stops at the guess. So the guess is made too high.
+    void reopen_past_guess() {
+        constexpr int most_frame_ratio = 64;
+        io.emplace(file.seekable(), file.name()).overstate_size(most_frame_ratio);
+        SF_INFO longer{};
+        handle = io->open(SFM_READ, longer);
+        if (!handle) throw FileError{file.name(), why_unreadable(file, false)};
+        if (longer.frames != info.frames) info.frames = SF_COUNT_MAX;
     }
 
     [[nodiscard]] int container() const { return info.format & SF_FORMAT_TYPEMASK; }

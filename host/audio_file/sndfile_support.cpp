@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <mutex>
 #include <shared_mutex>
 
@@ -86,6 +87,11 @@ Sndfile SndfileIo::open(int mode, SF_INFO& info) {
             [](void* bytes, sf_count_t count, void* user) {
                 SndfileIo& io = io_of(user);
                 const std::span room{static_cast<char*>(bytes), static_cast<std::size_t>(count)};
+                // libmpg123 believes a size only if it can look for a tag there.
+                if (io.size_factor_ > 1 && io.position_ + count == io.size()) {
+                    std::ranges::fill(room, 0);
+                    return io.transfer([&] { return count; });
+                }
                 return io.transfer([&] { return io.file_.read_at(io.position_, room, io.name_); });
             },
         .write =
@@ -110,7 +116,6 @@ Sndfile SndfileIo::open(int mode, SF_INFO& info) {
 }
 
 sf_count_t SndfileIo::seek(sf_count_t offset, int whence) noexcept {
-    if (whence == SEEK_END && end_is_hidden_) return -1;
     if (whence == SEEK_END) offset += size();
     if (whence == SEEK_CUR) offset += position_;
     if (offset < 0) return -1;
@@ -120,7 +125,7 @@ sf_count_t SndfileIo::seek(sf_count_t offset, int whence) noexcept {
 
 std::int64_t SndfileIo::size() const noexcept {
     struct stat status{};
-    return fstat(file_.get(), &status) == 0 ? status.st_size : 0;
+    return fstat(file_.get(), &status) == 0 ? status.st_size * size_factor_ : 0;
 }
 
 void SndfileIo::check() const {

@@ -37,8 +37,8 @@ public:
     /// Null on failure.
     [[nodiscard]] Sndfile open(int mode, SF_INFO& info);
 
-    /// Makes seeks from the end fail, as on a stream.
-    void hide_end() noexcept { end_is_hidden_ = true; }
+    /// Has the file seem `factor` times as long. Reading still stops at its real end.
+    void overstate_size(int factor) noexcept { size_factor_ = factor; }
 
     /// Throws the FileError of the first read or write that failed, if one has.
     void check() const;
@@ -54,7 +54,7 @@ private:
     const Descriptor& file_;
     std::string name_;
     std::int64_t position_ = 0;
-    bool end_is_hidden_ = false;
+    int size_factor_ = 1;
     std::exception_ptr error_;
 };
 

@@ -1,7 +1,9 @@
 """The demo program."""
 
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
 from support import BIN, assert_one_line, first_gpu, noise, run
@@ -34,6 +36,16 @@ def test_it_plays_a_file(rate, out_rate):
     assert result.returncode == 0, result.stderr
     assert "0.1 s of in.flac" in result.stdout.decode()
     assert f"{rate} to {out_rate} Hz, 3 channels" in result.stdout.decode()
+
+
+def test_an_mp3_file_with_no_stated_length_is_read_to_its_end():
+    # As the plugin reads it. A loud start has large frames, so a guess from the size falls short.
+    soundfile.write("in.mp3", np.vstack([noise(1000), np.zeros((7000, 2))]), 8000)
+    content = Path("in.mp3").read_bytes()
+    Path("in.mp3").write_bytes(content[content.index(content[:2], content.index(b"Xing")) :])
+    result = demo("in.mp3")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "1.2 s of in.mp3" in result.stdout.decode()
 
 
 @pytest.mark.parametrize(
