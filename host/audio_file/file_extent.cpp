@@ -40,10 +40,11 @@ Extent walk(InputFile& file, std::int64_t start, SizeAt size_at) {
             if (after == at) return extent;
             // The packets of MPEG video start with two zeros.
             at = after - 2 > at && file.peek(after - 2, 3) == "\0\0\1"sv ? after - 2 : after;
-        } else if (bytes == open_unit || at + bytes > file.size()) {
+        } else if (bytes == open_unit || at + bytes - 1 > file.size()) {
             return {extent.last_unit, at, bytes == open_unit ? open : cut};
         } else {
-            extent = {at, at + bytes};
+            // A last byte of padding may be missing.
+            extent = {at, std::min(at + bytes, file.size().value_or(0))};
             at += bytes;
         }
     }
@@ -63,13 +64,18 @@ Extent walk_after_audio(InputFile& file, std::int64_t start, std::optional<std::
     const std::int64_t end = start + *bytes, size = file.size().value_or(0);
     // Some writers count a last byte of padding, and leave it out.
     if (end >= size) return end > size + 1 ? Extent{start, start, cut} : Extent{start, size};
-    Extent extent = walk(file, end, [&](std::int64_t at) -> std::int64_t {
+    const auto whole_chunk = [&](std::int64_t at) -> std::int64_t {
         const std::string head = file.peek(at, unit_head_bytes);
         const std::int64_t found = chunk_size ? chunk_size(head) : 0;
         // Many types start as a chunk does.
         if (found == 0 || id3_bytes(head) > 0 || starts_file(file, at)) return 0;
         if (at + found <= size) return found;
         return is_usual_chunk(head.substr(0, 4)) ? open_unit : 0;
+    };
+    Extent extent = walk(file, end, [&](std::int64_t at) -> std::int64_t {
+        if (const std::int64_t found = whole_chunk(at)) return found;
+        // The byte that pads an odd size is not always zero.
+        return at % 2 != 0 && whole_chunk(at + 1) != 0 && !starts_file(file, at) ? 1 : 0;
     });
     extent.last_unit = start;
     return extent;
@@ -109,7 +115,7 @@ Extent walk_sphere(InputFile& file) {
 Extent walk_flac(InputFile& file) {
     FlacFrames frames{file, file.size().value_or(0)};
     Extent extent{.ending = open};
-    while (const std::optional<FlacFrame> frame = frames.next()) {
+    while (const std::optional<FlacFrame> frame = frames.next(true)) {
         extent = {frame->offset, frame->offset + std::ssize(frame->bytes)};
         if (frame->is_followed) continue;
         for (const std::int64_t end : frames.possible_ends(*frame)) {
@@ -147,6 +153,17 @@ Extent walk_flv(InputFile& file, std::int64_t start) {
     return extent;
 }
 
+/// Its header may hold that of the WAV file that it was made from.
+Extent walk_monkey(InputFile& file, std::int64_t start) {
+    const std::string head = file.peek(start, 36);
+    const auto field = [&](std::size_t at) { return static_cast<std::int64_t>(load(head, at, 4)); };
+    constexpr std::uint64_t first_with_sizes = 3980;
+    if (load(head, 4, 2) < first_with_sizes)
+        return walk_after_audio(file, start + 32 + field(16), std::nullopt, {});
+    return walk_after_audio(file, start + field(8) + field(12) + field(16) + field(20),
+                            field(24) + (field(28) % 1024 << 32) + field(32), {});
+}
+
 /// Of the types whose header gives the size of all.
 std::optional<std::int64_t> stated_bytes(InputFile& file, std::string_view type,
                                          std::int64_t start) {
@@ -155,10 +172,6 @@ std::optional<std::int64_t> stated_bytes(InputFile& file, std::string_view type,
     if (type == "dsf") bytes = load(head, 12, 8);
     if (type == "iff") bytes = 12 + load(head, 4, 8, std::endian::big);
     if (type == "8svx") bytes = 8 + load(head, 4, 4, std::endian::big);
-    if (type == "ape" && load(head, 4, 2) >= 3980) {
-        for (const std::size_t part : {8U, 12U, 16U, 20U, 32U}) bytes += load(head, part, 4);
-        bytes += load(head, 24, 8);
-    }
     if (type == "tta") {
         // A table gives the size of each frame, which lasts 256/245 of a second.
         const std::uint64_t length = std::max<std::uint64_t>(256 * load(head, 10, 4) / 245, 1);
@@ -181,11 +194,14 @@ Extent find_extent(InputFile& file, const InputType& type) {
     }
     const std::string_view name = type.name;
     if (name == "flac") return walk_flac(file);
+    const std::int64_t start = end_of_id3(file);
+    if (start > 0 && (type.library == Library::sndfile || name == "caf"))
+        return {start, start, open};
     if (name == "aiff" || name == "caf")
         return walk_apple(file, name == "caf" ? ChunkStyle::caf : ChunkStyle::aiff);
     if (name == "nistsphere" && type.library == Library::sndfile) return walk_sphere(file);
+    if (name == "ape") return walk_monkey(file, start);
 
-    const std::int64_t start = end_of_id3(file);
     const std::string head = file.peek(start, 12);
     const auto field = [&](std::size_t at, std::endian order) {
         return static_cast<std::int64_t>(load(head, at, 4, order));

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace sincline::host {
 namespace {
@@ -62,7 +63,6 @@ bool checksum_holds(std::string_view bytes) {
 FlacFrames::FlacFrames(InputFile& file, std::int64_t end)
     : window_{file, end}, offset_{end_of_id3(file) + 4} {
     const std::string_view info = window_.look(offset_ + 4, 14);
-    block_frames_ = static_cast<Frames>(load(info, 2, 2, std::endian::big));
     const std::uint64_t bits = load(info, 12, 2, std::endian::big);
     sample_bytes_ = ((bits >> 9 & 7) + 1) * ((bits >> 4 & 31) / 8 + 1);
     for (bool is_last = false; !is_last && offset_ < end;) {
@@ -71,6 +71,8 @@ FlacFrames::FlacFrames(InputFile& file, std::int64_t end)
         is_last = block >> 31 != 0;
         offset_ += 4 + static_cast<std::int64_t>(block & 0xFF'FFFF);
     }
+    // The header's size of a block is not always that of the frames.
+    if (const std::optional<FlacFrame> first = find_header()) block_frames_ = first->frames;
 }
 
 std::optional<FlacFrame> FlacFrames::header_of(std::string_view bytes) const {
@@ -119,7 +121,7 @@ std::optional<FlacFrame> FlacFrames::find_header() {
     }
 }
 
-std::optional<FlacFrame> FlacFrames::next() {
+std::optional<FlacFrame> FlacFrames::next(bool is_skimming) {
     std::optional<FlacFrame> frame = find_header();
     if (!frame) return std::nullopt;
     frame->offset = offset_;
@@ -129,12 +131,19 @@ std::optional<FlacFrame> FlacFrames::next() {
     std::size_t due = none, exact = none, first = none;
     for (std::size_t at = bytes.find('\xFF', 2); at != none; at = bytes.find('\xFF', at + 1)) {
         if ((load(bytes, at + 1, 1) & 0xFE) != 0xF8) continue;
-        const std::optional<FlacFrame> after = header_of(bytes.substr(at));
+        std::optional<FlacFrame> after = header_of(bytes.substr(at));
         if (!after) continue;
         first = std::min(first, at);
+        // Early encoders count samples without saying so.
+        if (frame->position == 0 && at == first &&
+            after->position == frame->frames * block_frames_) {
+            after->position /= std::exchange(block_frames_, 1);
+        }
         const bool is_due = after->position == frame->position + frame->frames;
         if (is_due) due = std::min(due, at);
-        if ((!is_due && exact != none) || !checksum_holds(bytes.substr(0, at))) continue;
+        const bool is_believed = is_skimming && is_due && at == first;
+        if (!is_believed && ((!is_due && exact != none) || !checksum_holds(bytes.substr(0, at))))
+            continue;
         exact = at;
         frame->is_followed = is_due;
         if (is_due) break;

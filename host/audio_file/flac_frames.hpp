@@ -25,8 +25,9 @@ public:
     /// `file` must outlive this.
     FlacFrames(InputFile& file, std::int64_t end);
 
-    /// Passes over what is not a frame.
-    [[nodiscard]] std::optional<FlacFrame> next();
+    /// Passes over what is not a frame. With `is_skimming`, a frame that is followed counts as
+    /// exact.
+    [[nodiscard]] std::optional<FlacFrame> next(bool is_skimming = false);
 
     /// The offsets at which `frame` may end, going by its checksum, the likeliest first.
     [[nodiscard]] std::vector<std::int64_t> possible_ends(const FlacFrame& frame);

@@ -40,7 +40,8 @@ Part first_part(InputFile& file, const InputType& type) {
     if (extent.ending == Extent::Ending::cut || part.end < extent.end ||
         (is_tidy && extent.end < extent.stated_end)) {
         part.flaw = Flaw::cut;
-    } else if (is_closed && !is_tidy) {
+    } else if (is_closed && !is_tidy && std::string_view{type.name} != "mp3") {
+        // MP3's reader judges all that lies between its frames.
         part.flaw = Flaw::junk;
     }
     return part;
@@ -97,22 +98,28 @@ public:
 
     /// The first file's tags, and a format that loses nothing of any.
     [[nodiscard]] AudioInfo survey() {
-        std::optional<AudioInfo> whole;
+        std::vector<AudioInfo> formats;
         std::exception_ptr first_error;
         for (std::size_t index = 0; index < parts_.size(); ++index) {
             try {
-                const AudioInfo part = open(index, 0)->info();
-                if (!whole) whole = part;
-                widen(*whole, part);
+                const std::unique_ptr<AudioReader> reader = open(index, 0);
+                formats.push_back(reader->info());
+                if (formats.size() > 1) formats.back().pictures = {};
             } catch (const FileError& error) {
                 if (error.is_of_system()) throw;
                 if (!first_error) first_error = std::current_exception();
             }
         }
-        if (!whole) std::rethrow_exception(first_error);
-        whole->likely_frames = parts_.size() == 1 ? whole->expected_frames() : 0;
-        if (parts_.size() > 1) whole->frames.reset();
-        return *whole;
+        if (formats.empty()) std::rethrow_exception(first_error);
+        AudioInfo whole = formats.front();
+        for (const AudioInfo& part : formats) widen(whole, part);
+        whole.likely_frames = 0;
+        for (const AudioInfo& part : formats)
+            whole.likely_frames += converted_frames(part.expected_frames(), part.rate, whole.rate);
+        const bool is_stated = std::ranges::all_of(
+            formats, [](const AudioInfo& part) { return part.frames.has_value(); });
+        whole.frames = is_stated ? std::optional{whole.likely_frames} : std::nullopt;
+        return whole;
     }
 
     /// As NextPart.

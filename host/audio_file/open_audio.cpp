@@ -31,7 +31,7 @@ std::unique_ptr<AudioReader> open_one(OneFile one, const std::string& path, int 
     std::optional<WavHeader> wav = type.wav;
     if (wav) parse_wav_end(file, *wav);
     if (wav && type.library == Library::own) {
-        read_id3(wav->info);
+        if (one.is_first) read_id3(wav->info);
         return open_wav_reader(std::move(file), *wav, std::move(one.split_rest));
     }
 
@@ -79,6 +79,9 @@ std::unique_ptr<AudioReader> open_audio(InputFile file, const std::string& path,
     if (type.library == Library::none) {
         throw FileError{name, std::string{type.name} + (type.is_marked ? "" : headerless_advice)};
     }
+    // That takes about as long as the walk through a long file.
+    const bool preloads = type.library == Library::ffmpeg && threads > 1;
+    const std::future<void> loading = preloads ? preload_ffmpeg() : std::future<void>{};
     try {
         return open_joined_files(std::move(file), type, [path, threads](OneFile one) {
             return open_one(std::move(one), path, threads);

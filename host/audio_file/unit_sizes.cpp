@@ -2,9 +2,9 @@
 
 #include "host/audio_file/audio_end.hpp"
 #include "host/audio_file/bytes.hpp"
-#include "host/audio_file/file_type.hpp"
 #include "host/audio_file/mpeg_frames.hpp"
 #include "host/audio_file/ogg_pages.hpp"
+#include "host/audio_file/wav_format.hpp"
 
 #include <algorithm>
 #include <array>
@@ -31,7 +31,7 @@ UnitSize mp4_box_size() {
         const bool is_again = (!std::exchange(is_first, false) && name == "ftyp") ||
                               (name == "moov" && std::exchange(has_movie, true));
         if (is_again || head.size() < 8 || !is_chunk_head(std::string{name} + "size")) return 0;
-        if (name == "mdat" && size == 0) return open_unit;
+        if (size == 0) return open_unit;
         // A larger size is more likely another type's mark, or text.
         return size >= 8 && (size < 1 << 28 || name == "mdat" || name == "moov") ? size : 0;
     };
@@ -73,19 +73,24 @@ UnitSize asf_object_size() {
 }
 
 UnitSize avi_chunk_size() {
-    return [is_first = true](std::string_view head) mutable -> std::int64_t {
-        if (!is_chunk_head(head)) return 0;
-        const std::string_view name = head.substr(0, 4);
-        if (name == "RIFF")
-            return std::exchange(is_first, false) || head.substr(8, 4) == "AVIX" ? 12 : 0;
-        if (name == "LIST" && head.substr(8, 4) == "movi") return 12;
-        const bool is_numbered = std::isdigit(name[0]) != 0 && std::isdigit(name[1]) != 0;
-        if (!is_numbered && !name.starts_with("ix") && !is_usual_chunk(name) &&
-            !is_among(" idx1 indx JUNQ IDIT DISP CSET XMP_ Cr8r PrmA PrmL ", name)) {
-            return 0;
-        }
-        return 8 + number(head, 4, 4);
-    };
+    return
+        [is_first = true, left = std::int64_t{0}](std::string_view head) mutable -> std::int64_t {
+            if (!is_chunk_head(head)) return 0;
+            const std::string_view name = head.substr(0, 4), kind = head.substr(8, 4);
+            std::int64_t bytes = 8 + number(head, 4, 4) + number(head, 4, 4) % 2;
+            if (name == "RIFF") {
+                if (!std::exchange(is_first, false) && kind != "AVIX") return 0;
+                left = number(head, 4, 4) == wav::open_size ? 0 : bytes;
+            }
+            // Where the header's size is wrong, only the usual names tell a chunk from another
+            // file.
+            const bool is_numbered = std::isdigit(name[0]) != 0 && std::isdigit(name[1]) != 0;
+            const bool is_usual = is_numbered || is_usual_chunk(name) || name == "idx1";
+            if (!is_usual && bytes > left && name != "RIFF") return 0;
+            if (name == "RIFF" || (name == "LIST" && kind == "movi")) bytes = 12;
+            left -= bytes;
+            return bytes;
+        };
 }
 
 UnitSize wavpack_block_size() {

@@ -120,6 +120,11 @@ def test_chunks_round_the_audio_are_not_audio(decode, data, after):
     assert np.array_equal(decode(content), SAMPLES[: len(data) // 4])
 
 
+def test_any_byte_may_pad_the_audio(decode):
+    content = wav_bytes(bytes(99), bits=8, channels=1, after=b"\x80" + chunk(b"odd ", bytes(99)))
+    assert np.array_equal(decode(content), np.full((99, 1), -1))
+
+
 def test_a_header_too_large_to_hold_in_memory(decode):
     content = wav_bytes(AUDIO, before=chunk(b"JUNK", bytes(9 << 20)))
     assert np.array_equal(decode(content), SAMPLES)

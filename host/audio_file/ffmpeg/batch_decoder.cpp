@@ -44,7 +44,7 @@ std::optional<std::vector<BatchDecoder::Item>> BatchDecoder::next() {
 
 void BatchDecoder::start_batch() {
     // A few milliseconds of work. A packet that gives no length may have the longest.
-    constexpr std::int64_t batch_frames = 1 << 17, longest_frames = 1 << 16, least_frames = 256;
+    constexpr std::int64_t batch_frames = 1 << 16, longest_frames = 1 << 16, least_frames = 256;
     std::vector<ReadPacket> packets;
     for (std::int64_t frames = 0; frames < batch_frames && !has_read_all_;) {
         ReadPacket& read = packets.emplace_back(ReadPacket{owned(av().av_packet_alloc())});

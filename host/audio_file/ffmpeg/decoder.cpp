@@ -1,5 +1,6 @@
 #include "host/audio_file/ffmpeg/decoder.hpp"
 
+#include "host/audio_file/wide_vectors.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 
@@ -73,8 +74,9 @@ ChannelLayout layout_of(const AVChannelLayout& layout) {
 }
 
 template <class Sample>
-void convert(const AVFrame& frame, bool is_planar, Frames first, Frames count, double scale,
-             double* out, double offset = 0) {
+[[gnu::always_inline]] inline void convert(const AVFrame& frame, bool is_planar, Frames first,
+                                           Frames count, double scale, double* out,
+                                           double offset = 0) {
     const Frames channels = frame.ch_layout.nb_channels;
     const auto plane = [&](Frames index) {
         return reinterpret_cast<const Sample*>(frame.extended_data[index]);
@@ -97,7 +99,8 @@ void convert(const AVFrame& frame, bool is_planar, Frames first, Frames count, d
     }
 }
 
-void copy_samples(const AVFrame& frame, Frames first, Frames count, double* out) {
+SINCLINE_WIDE_VECTORS void copy_samples(const AVFrame& frame, Frames first, Frames count,
+                                        double* out) {
     const auto is = [&](int packed, int planar) {
         return frame.format == packed || frame.format == planar;
     };
@@ -226,7 +229,8 @@ void Decoder::open_stream() {
     codec_ = open_codec();
     if (codec_->codec_id == AV_CODEC_ID_FLAC && threads_ > 1 &&
         demuxer_->facts.stamps == Stamps::exact) {
-        std::vector<FfmpegPtr<AVCodecContext>> codecs(static_cast<std::size_t>(threads_));
+        // With only one batch for each core, cores idle while the oldest is awaited.
+        std::vector<FfmpegPtr<AVCodecContext>> codecs(2 * static_cast<std::size_t>(threads_));
         std::ranges::generate(codecs, [this] { return open_codec(); });
         batches_.emplace(*demuxer_, std::move(codecs));
     }

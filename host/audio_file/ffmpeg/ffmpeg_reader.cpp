@@ -26,6 +26,11 @@ private:
 
 }  // namespace
 
+std::future<void> preload_ffmpeg() {
+    // A failure shows again on opening.
+    return std::async([] { load_ffmpeg(""); });
+}
+
 std::unique_ptr<AudioReader> open_ffmpeg_reader(InputFile file, const char* demuxer, int threads,
                                                 double start_seconds) {
     const std::string name = file.name();
