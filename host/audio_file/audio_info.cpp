@@ -9,6 +9,7 @@ namespace sincline::host {
 
 AudioInfo at_rate(AudioInfo info, std::int64_t rate) {
     if (info.frames) info.frames = converted_frames(*info.frames, info.rate, rate);
+    info.likely_frames = converted_frames(info.likely_frames, info.rate, rate);
 
     // A Broadcast WAV file counts the time of its first sample in frames since midnight.
     constexpr std::size_t time_offset = 338;

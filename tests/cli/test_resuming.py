@@ -17,6 +17,7 @@ from support import (
     TIMEOUT,
     chunk,
     mirror,
+    noise,
     pcm16,
     plant,
     refusal,
@@ -290,6 +291,22 @@ def test_what_version_1_cut_short_is_redone():
     os.utime("out/a.wav", ns=(status.st_atime_ns, status.st_mtime_ns))
     as_version_1()
     assert mirror() == ["1 converted (1 redone for new settings or input), 1 up to date, 0 failed"]
+    assert tree() == whole
+
+
+def test_what_version_1_left_out_of_joined_files_is_made_up():
+    plant("a.wav", frames=8000)
+    soundfile.write("more.ogg", noise(8000), 8000)
+    with open("in/a.wav", "ab") as file:
+        file.write(Path("more.ogg").read_bytes())
+    mirror("--format=pcm16")
+    whole, status = tree(), os.stat("out/a.wav")
+    filler = chunk(b"JUNK", bytes(status.st_size - 64052))
+    half = wav_bytes(whole["a.wav"][-128000:-64000], rate=16000, after=filler)
+    Path("out/a.wav").write_bytes(half)
+    os.utime("out/a.wav", ns=(status.st_atime_ns, status.st_mtime_ns))
+    as_version_1()
+    assert "1 redone" in mirror("--format=pcm16")[0]
     assert tree() == whole
 
 

@@ -167,8 +167,10 @@ Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, F
 bool Mirror::was_misread(const FileJob& job) const try {
     const AudioInfo due = converter_.foresee(job.input);
     const AudioInfo made = open_audio(job.output)->info();
+    // A stretch does not scale the estimate.
+    const Frames length = options_.rate > 0 ? due.expected_frames() : due.frames.value_or(0);
     const Frames slack = made.rate / 10;  // For a codec's padding.
-    return (due.frames && made.frames && *made.frames + slack < *due.frames) ||
+    return (made.frames && *made.frames + slack < length) ||
            (!options_.write.format && due.format == SampleFormat::float32 &&
             made.format == SampleFormat::pcm32);
 } catch (const Error&) {
