@@ -75,7 +75,8 @@ Extent walk_after_audio(InputFile& file, std::int64_t start, std::optional<std::
     Extent extent = walk(file, end, [&](std::int64_t at) -> std::int64_t {
         if (const std::int64_t found = whole_chunk(at)) return found;
         // The byte that pads an odd size is not always zero.
-        return at % 2 != 0 && whole_chunk(at + 1) != 0 && !starts_file(file, at) ? 1 : 0;
+        const bool may_pad = at == end || at % 2 != 0;
+        return may_pad && whole_chunk(at + 1) != 0 && !starts_file(file, at) ? 1 : 0;
     });
     extent.last_unit = start;
     return extent;

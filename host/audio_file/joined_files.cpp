@@ -64,7 +64,7 @@ public:
     explicit JoinedFiles(OpenOne open_one) : open_one_{std::move(open_one)} {}
 
     void split(InputFile file, const InputType& type) {
-        file_ = std::move(file);
+        file_ = std::make_unique<InputFile>(std::move(file));
         first_type_ = type;
         const std::int64_t size = file_->size().value_or(0);
         parts_ = {first_part(*file_, type)};
@@ -165,7 +165,7 @@ private:
     }
 
     OpenOne open_one_;
-    std::optional<InputFile> file_;
+    std::unique_ptr<InputFile> file_;  // Null until a pipe has shown more.
     InputType first_type_;
     std::vector<Part> parts_;
     std::size_t next_ = 0;

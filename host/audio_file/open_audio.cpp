@@ -81,7 +81,8 @@ std::unique_ptr<AudioReader> open_audio(InputFile file, const std::string& path,
     }
     // That takes about as long as the walk through a long file.
     const bool preloads = type.library == Library::ffmpeg && threads > 1;
-    const std::future<void> loading = preloads ? preload_ffmpeg() : std::future<void>{};
+    [[maybe_unused]] const std::future<void> loading =
+        preloads ? preload_ffmpeg() : std::future<void>{};
     try {
         return open_joined_files(std::move(file), type, [path, threads](OneFile one) {
             return open_one(std::move(one), path, threads);

@@ -209,8 +209,8 @@ std::int64_t ac3_frame_size(std::string_view head) {
 }
 
 std::int64_t dts_frame_size(std::string_view head) {
-    if (head.starts_with("\x7F\xFE\x80\x01")) return (big(head, 5, 3) >> 4 & 0x3FFF) + 1;
-    if (!head.starts_with("\x64\x58\x20\x25")) return 0;
+    if (big(head, 0, 4) == 0x7FFE8001) return (big(head, 5, 3) >> 4 & 0x3FFF) + 1;
+    if (big(head, 0, 4) != 0x64582025) return 0;
     // An extension, whose header has one of two lengths.
     const std::int64_t bits = big(head, 5, 5);
     return ((bits >> 37 & 1) != 0 ? bits >> 5 & 0xF'FFFF : bits >> 13 & 0xFFFF) + 1;
