@@ -4,6 +4,8 @@
 #include "host/audio_file/audio_reader.hpp"
 #include "host/io/file_error.hpp"
 
+#include <future>
+
 namespace sincline::host {
 
 /// For a silent video, which is not a fault in a folder.
@@ -11,8 +13,12 @@ struct NoAudioTrack : FileError {
     using FileError::FileError;
 };
 
-/// `demuxer` is libavformat's name for the type. Throws FileError.
+/// Loads the libraries on another thread, which the result waits for when it ends.
+[[nodiscard]] std::future<void> preload_ffmpeg();
+
+/// `demuxer` is libavformat's name for the type. Warnings count time from `start_seconds`.
+/// Throws FileError.
 [[nodiscard]] std::unique_ptr<AudioReader> open_ffmpeg_reader(InputFile file, const char* demuxer,
-                                                              int threads);
+                                                              int threads, double start_seconds);
 
 }  // namespace sincline::host
