@@ -144,7 +144,7 @@ TEST_F(DocsSample, Batches) {
 /// Stands for a model, and keeps the last of the 100 floats that it is given.
 struct Model {
     void operator()(const void* audio, StreamHandle on) {
-        const auto gpu = detail::open_bulk({Backend::cuda});
+        const auto gpu = detail::open_runtime({Backend::cuda});
         gpu->copy(&heard, static_cast<const float*>(audio) + 99, sizeof heard, on);
         gpu->fence(on)->wait();
     }

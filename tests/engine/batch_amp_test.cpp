@@ -5,6 +5,7 @@
 #include <random>
 
 #include "engine/core/access.hpp"
+#include "engine/processors/amp/clip_job.hpp"
 #include "tests/support/runtime.hpp"
 
 namespace sincline::test {

@@ -6,6 +6,7 @@
 
 #include "engine/core/access.hpp"
 #include "engine/core/os/memory.hpp"
+#include "engine/device/device.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"
