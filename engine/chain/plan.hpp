@@ -16,6 +16,8 @@
 
 namespace sincline::detail {
 
+class ClipStage;
+
 /// Output k lies at input time t = k * in_rate / out_rate. It depends on the `window` input
 /// frames that end with floor(t) + lookahead, and on nothing else. So any range of output can be
 /// computed on its own, on any device.
@@ -112,6 +114,9 @@ public:
     [[nodiscard]] virtual FrameRange fade_for(Frames swap_start) const noexcept {
         return {swap_start, swap_start};
     }
+
+    /// How it runs in a BatchChain, or null if it cannot. It lives as long as the plan.
+    [[nodiscard]] virtual const ClipStage* clip_stage() const noexcept { return nullptr; }
 
     /// Taps or weights, which each device keeps one copy of.
     [[nodiscard]] virtual const HostMemory& constants() const noexcept = 0;
