@@ -12,44 +12,35 @@ if(NOT SINCLINE_OPENCL OR NOT OPENCL_INCLUDE_DIR)
   return()
 endif()
 
-# The driver compiles the kernels, so the library holds their text.
-set(texts "")
-foreach(file driver/tasks.h driver/common.cl driver/samples.cl driver/move.cl resample/filter.cl
-    resample/clips.cl convolve/transform.cl convolve/convolve.cl amp/amp.cl)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(READ ${file} text)
-  cmake_path(GET file FILENAME name)
-  string(MAKE_C_IDENTIFIER ${name} name)
-  string(APPEND texts "inline constexpr const char* ${name} = R\"cl(${text})cl\";\n")
-endforeach()
+add_library(sincline-opencl OBJECT kernels.cpp)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-file(CONFIGURE OUTPUT ${generated}/gpu/opencl/sources.hpp @ONLY
-  CONTENT "#pragma once\nnamespace sincline::detail::opencl::sources {\n@texts@}\n")
 
-add_library(sincline-opencl OBJECT
-  amp/amps.cpp
-  amp/kernels.cpp
-  convolve/batch.cpp
-  convolve/kernels.cpp
-  convolve/live.cpp
-  driver/api.cpp
-  driver/context.cpp
-  driver/device.cpp
-  driver/disk_cache.cpp
-  driver/interop.cpp
-  driver/limits.cpp
-  driver/memory.cpp
-  driver/program.cpp
-  driver/queue.cpp
-  driver/runtime.cpp
-  driver/tasks.cpp
-  driver/transfers.cpp
-  driver/tuning.cpp
-  kernels.cpp
-  resample/clip_taps.cpp
-  resample/clips.cpp
-  resample/kernels.cpp
-  resample/live.cpp)
+# Kernels are compiled at run time, so each .h and .cl file becomes a string in FOLDER/sources.hpp,
+# such as driver_sources::move_cl.
+function(opencl_folder folder)
+  set(texts "")
+  foreach(file ${ARGN})
+    if(file MATCHES "\\.cpp$")
+      target_sources(sincline-opencl PRIVATE ${folder}/${file})
+    else()
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+      file(READ ${folder}/${file} text)
+      string(MAKE_C_IDENTIFIER ${file} name)
+      string(APPEND texts "inline constexpr const char* ${name} = R\"cl(${text})cl\";\n")
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT ${generated}/gpu/opencl/${folder}/sources.hpp @ONLY
+    CONTENT "#pragma once\nnamespace sincline::detail::opencl::@folder@_sources {\n@texts@}\n")
+endfunction()
+
+opencl_folder(driver api.cpp context.cpp device.cpp disk_cache.cpp interop.cpp limits.cpp memory.cpp
+  move.cpp program.cpp queue.cpp runtime.cpp tasks.cpp transfers.cpp tuning.cpp
+  tasks.h common.cl samples.cl move.cl)
+opencl_folder(amp amps.cpp kernels.cpp program.cpp tasks.h amp.cl)
+opencl_folder(convolve batch.cpp kernels.cpp live.cpp program.cpp tasks.h transform.cl convolve.cl)
+opencl_folder(resample clip_taps.cpp clips.cpp kernels.cpp live.cpp programs.cpp
+  tasks.h filter.cl clips.cl)
+
 target_include_directories(sincline-opencl PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 target_include_directories(sincline-opencl SYSTEM PRIVATE ${generated} ${OPENCL_INCLUDE_DIR})

@@ -302,6 +302,43 @@ TEST_F(OpenCl, AChoiceThatTheDriverRefusesIsPassedOver) {
     expect_a_stream_to_work(OpenClDevice{0});
 }
 
+struct CountTask {
+    cl::u32 first_group, items;
+};
+
+extern const cl::ProgramSpec count_program;
+constexpr cl::Kernel<CountTask> count_kernel{count_program, "count_up"},
+    unlisted_kernel{count_program, "unlisted"};
+constinit const cl::ProgramSpec count_program{
+    .texts = {"struct CountTask { u32 first_group, items; };\n", R"(
+        KERNEL(count_up, CountTask) {
+            LOAD_TASK(CountTask);
+            FOR_TILE(item, group, task.items) ((global float*)w)[item] = item * STEP;
+        })"},
+    .kernels = {&count_kernel},
+    .macros = [](cl::Macros& macros) { macros.define("step", 0.25F); }};
+
+TEST_F(OpenCl, AProgramNeedsNoProbeAndNoPlaceInTheDriver) {
+    const EmptyCache cache;
+    set_opencl("");
+    const OpenClDevice device{0};
+    const auto context = cl::Context::open(device.location().device);
+    context->prepare(count_program, cl::Precision::floats);
+    EXPECT_EQ(driver->launches, 1) << "it measured";
+
+    std::vector<float> got(cl::tile_items + 44);
+    const std::size_t bytes = got.size() * sizeof(float);
+    const auto out = context->filled(bytes);
+    const CountTask task{0, static_cast<cl::u32>(got.size())};
+    context->run(context->queue(), count_kernel, task, 2, {.w = out.get()});
+    cl::check(cl::api().clEnqueueReadBuffer(context->queue(), out->handle.get(), CL_TRUE, 0, bytes,
+                                            got.data(), 0, nullptr, nullptr),
+              "");
+    for (int i = 0; i < std::ssize(got); ++i) ASSERT_EQ(got[i], i / 4.0);
+    EXPECT_EQ(driver->compilations, 1);
+    EXPECT_THROW(context->run(context->queue(), unlisted_kernel, task, 1, {}), BackendError);
+}
+
 TEST_F(OpenCl, ABankLoadsItsKernelsBeforeItsFirstStep) {
     const OpenClDevice device{0};
     StreamBank bank{{.location = device.location()}};

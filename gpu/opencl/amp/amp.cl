@@ -152,7 +152,7 @@ void mark_bad_samples(global const uchar* w, global uchar* x, const struct AmpTa
 
 KERNEL(amp, AmpTask) {
     local float8 activated[4 * CHUNK_FRAMES];
-    TAKE(AmpTask);
+    LOAD_TASK(AmpTask);
     global const float* network = (global const float*)y;
     global const struct Header* header = (global const struct Header*)y;
     global const struct Step* steps = (global const struct Step*)(header + 1);
@@ -162,11 +162,11 @@ KERNEL(amp, AmpTask) {
     if (task.reset)
         settle(network, (global const struct History*)(steps + header->steps), header->histories,
                state);
-    FOR_ITEMS(i, 0, task.share.second ? 0 : (uint)(task.output.end - task.output.begin)) {
+    FOR_ITEMS(i, 0, task.fade.second ? 0 : (uint)(task.output.end - task.output.begin)) {
         for (uint c = 0; c < task.outputs && !holds(task.run, task.output.begin + i); ++c)
             store_sample(x, task.out, first_output + c, task.output.begin + i, 0);
     }
-    MEET();
+    BARRIER();
     for (long begin = task.run.begin; begin < task.run.end; begin += CHUNK_FRAMES) {
         const uint frames = min(task.run.end - begin, (long)CHUNK_FRAMES);
         FOR_ITEMS(item, 0, frames * task.inputs) {
@@ -176,7 +176,7 @@ KERNEL(amp, AmpTask) {
             frame_at(state, header->input, frame)[item / frames] =
                 sanitized(sample) * task.input_gain;
         }
-        MEET();
+        BARRIER();
         for (int index = 0, stack_begin = 0; index < header->steps; ++index) {
             global const struct Step* step = steps + index;
             if (step->layers != 0) stack_begin = index;
@@ -192,7 +192,7 @@ KERNEL(amp, AmpTask) {
                     scatter(state, step->out, position, first, value);
                 }
             }
-            MEET();
+            BARRIER();
             FOR_ITEMS(item, 0, stack && step->out.channels != 0 ? frames * tiles : 0) {
                 const uint position = begin + item % frames, first = item / frames * 8,
                            width = 8 * tiles;
@@ -205,16 +205,16 @@ KERNEL(amp, AmpTask) {
                                         activated[from * frames + item % frames]);
                 scatter(state, step->out, position, first, value);
             }
-            MEET();
+            BARRIER();
         }
         FOR_ITEMS(item, 0, frames * task.outputs) {
             const long frame = begin + item % frames;
             if (!holds(task.output, frame)) continue;
             const float value = frame_at(state, header->output, frame)[item / frames];
-            store_share(x, task.out, task.share, first_output + item / frames, frame,
+            store_faded(x, task.out, task.fade, first_output + item / frames, frame,
                         value * task.output_gain - task.offset);
         }
-        MEET();
+        BARRIER();
     }
     mark_bad_samples(w, x, &task, first_input, first_output);
     END_TOGETHER();

@@ -54,25 +54,25 @@ void amplify(Context& context, cl_command_queue queue, const amp::Job& job, cons
     for (u32 v = 0; v < models && job.output.size() > 0; ++v) {
         const amp::ActiveModel& model = job.models[v];
         AmpTask task = task_of(job, model, from, to);
-        if (models == 2) task.share = {job.fade.begin, job.fade.size(), 1, v};
-        const Block* network = find(model.tiles).block;
-        context.run(queue, task, job.instances,
-                    {.b = network->halves ? network->halves.get() : network,
-                     .w = from.block,
-                     .x = to.block,
+        if (models == 2) task.fade = {job.fade.begin, job.fade.size(), 1, v};
+        const DeviceBuffer* network = find(model.tiles).buffer;
+        context.run(queue, amp_kernel, task, job.instances,
+                    {.b = network->converted ? network->converted.get() : network,
+                     .w = from.buffer,
+                     .x = to.buffer,
                      .y = network,
-                     .z = find(model.state).block},
-                    context.weights());
+                     .z = find(model.state).buffer},
+                    matrix_precision(context));
     }
 }
 
 void amplify(const Stream& stream, std::span<const amp::ClipJob> clips) {
     if (clips.empty()) return;
-    const Numbers numbers = stream.context.weights();
+    const Precision precision = matrix_precision(stream.context);
     const Limits& limits = stream.context.limits();
     // The networks travel with the jobs, so no model has to outlive the call.
     struct Copy {
-        std::shared_ptr<Block> network, matrices;
+        std::shared_ptr<DeviceBuffer> network, matrices;
     };
     std::map<const amp::Network*, Copy> copies;
     i64 stride = 1;
@@ -84,7 +84,7 @@ void amplify(const Stream& stream, std::span<const amp::ClipJob> clips) {
         if (copy.network) continue;
         copy.network =
             stream.upload<std::byte>({tiled.memory.data(), tiled.memory.size()}, Texels::floats);
-        copy.matrices = numbers == Numbers::halves
+        copy.matrices = precision == Precision::halves
                             ? stream.upload<std::uint16_t>(halves_of(tiled.memory), Texels::halves)
                             : copy.network;
     }
@@ -96,7 +96,7 @@ void amplify(const Stream& stream, std::span<const amp::ClipJob> clips) {
         stream.scratch(std::min(at_once, amp::items_in(jobs)) * stride, Texels::none);
 
     // Each pass is sized to fit a launch, so the list has no need to cut it.
-    TaskList<AmpTask> list;
+    TaskList list{amp_kernel};
     for (const amp::Pass& pass : amp::passes_of(jobs, at_once, limits.budget.per_worker())) {
         for (i64 slot = 0; slot < pass.items; ++slot) {
             const i64 item = pass.first_item + slot;
@@ -109,12 +109,12 @@ void amplify(const Stream& stream, std::span<const amp::ClipJob> clips) {
                           out = locate_rows(job.out, job.output.end, job.outputs);
             list.add(task_of(job, job.models[0], in, out), 1, 0,
                      {.b = copy.matrices.get(),
-                      .w = in.block,
-                      .x = out.block,
+                      .w = in.buffer,
+                      .x = out.buffer,
                       .y = copy.network.get(),
                       .z = states.get()});
         }
-        list.launch(stream, numbers);
+        list.launch(stream, precision);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/processors/amp/clip_job.hpp"
+#include "gpu/opencl/amp/program.hpp"
 #include "gpu/opencl/driver/stream.hpp"
 
 namespace sincline::detail::opencl {

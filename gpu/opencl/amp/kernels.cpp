@@ -6,18 +6,14 @@
 namespace sincline::detail::opencl {
 namespace {
 
-std::shared_ptr<Block> upload(Context& context, SampleType, const HostMemory& network) {
-    const bool halves = context.weights() == Numbers::halves;
-    std::shared_ptr<Block> copy =
+std::shared_ptr<DeviceBuffer> upload(Context& context, const HostMemory& network) {
+    const bool halves = matrix_precision(context) == Precision::halves;
+    std::shared_ptr<DeviceBuffer> copy =
         context.filled(network.size(), halves ? Texels::none : Texels::floats, network.data());
     if (halves)
-        copy->halves =
+        copy->converted =
             context.filled(network.size() / 2, Texels::halves, halves_of(network).data());
     return copy;
-}
-
-void prepare(Context& context, SampleType) {
-    context.prepare(Family::amp, context.weights());
 }
 
 void run(Context& context, cl_command_queue queue, const StageIo& io, const StageState& state) {
@@ -38,7 +34,7 @@ private:
 
 }  // namespace
 
-constinit const LiveKernel amp_live{upload, prepare, run};
+constinit const LiveKernel amp_live{amp_program, run, matrix_precision, upload};
 
 std::unique_ptr<BatchKernel> amp_clips(const BatchSetup& setup) {
     return std::make_unique<Clips>(setup);

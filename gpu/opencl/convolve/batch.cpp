@@ -12,21 +12,22 @@ constexpr i64 work_to_transform(i64 size) {
 }
 
 void make_spectra(const Stream& stream, const ConvolveWave& wave, Place scratch) {
-    TaskList<ForwardTask> list;
+    TaskList list{forward_kernel};
     for (const SpectraTask& task : wave.spectra) {
         const Located in = locate(task.row, 1);
         const i64 size = task.block_frames, blocks = task.blocks.size();
-        list.add({.size = static_cast<u32>(size),
-                  .in = in.audio,
-                  .heard = span_of(task.row.frames),
-                  .bins = {scratch.in_units_of<float>() + task.offset, 32, size},
-                  .first_block = task.blocks.begin,
-                  .slot_floats = 2 * size,
-                  .rows = 1,
-                  .slots = static_cast<u32>(blocks),
-                  .is_taps = task.is_taps},
-                 blocks, work_to_transform(size),
-                 {.a = stream.context.turn_table(), .w = in.block, .x = scratch.block});
+        list.add(
+            {.size = static_cast<u32>(size),
+             .in = in.audio,
+             .heard = span_of(task.row.frames),
+             .bins = {scratch.in_units_of<float>() + task.offset, 32, size},
+             .first_block = task.blocks.begin,
+             .slot_floats = 2 * size,
+             .rows = 1,
+             .slots = static_cast<u32>(blocks),
+             .is_taps = task.is_taps},
+            blocks, work_to_transform(size),
+            {.a = stream.context.table_of(convolve_program), .w = in.buffer, .x = scratch.buffer});
     }
     list.launch(stream);
 }
@@ -35,7 +36,7 @@ void make_spectra(const Stream& stream, const ConvolveWave& wave, Place scratch)
 
 int convolution_block(Frames taps) noexcept {
     return static_cast<int>(
-        std::clamp<u64>(std::bit_ceil(static_cast<u64>(taps)) / 4, 512, turns / 2));
+        std::clamp<u64>(std::bit_ceil(static_cast<u64>(taps)) / 4, 512, twiddles / 2));
 }
 
 void convolve(const Stream& stream, const ConvolveWave& wave, float* scratch) {
@@ -55,8 +56,8 @@ void convolve(const Stream& stream, const ConvolveWave& wave, float* scratch) {
     for (const auto& task : wave.sums) floats += 2 * task.blocks.size() * task.block_frames;
     const auto totals = stream.scratch(floats * sizeof(float), Texels::none);
 
-    TaskList<SumTask> sums;
-    TaskList<InverseTask> inverses;
+    TaskList sums{sum_spectra_kernel};
+    TaskList inverses{inverse_kernel};
     i64 next = 0;
     for (const auto& task : wave.sums) {
         const auto size = static_cast<u32>(task.block_frames);
@@ -68,11 +69,11 @@ void convolve(const Stream& stream, const ConvolveWave& wave, float* scratch) {
         sums.add({0, size, span_of(task.blocks), task.first_term, task.terms, next / 4},
                  divide_up(blocks * size / 4, tile_items),
                  work_to_load(tile_items, 4 * 4 * products),
-                 {.a = spectra.block, .w = listed.get(), .x = totals.get()});
+                 {.a = spectra.buffer, .w = listed.get(), .x = totals.get()});
         inverses.add(
             {0, size, out.audio, span_of(task.row.frames), {next, 32, size}, task.blocks.begin, 1},
             blocks, work_to_transform(size),
-            {.a = stream.context.turn_table(), .w = out.block, .x = totals.get()});
+            {.a = stream.context.table_of(convolve_program), .w = out.buffer, .x = totals.get()});
         next += 2 * blocks * size;
     }
     sums.launch(stream);
@@ -81,13 +82,13 @@ void convolve(const Stream& stream, const ConvolveWave& wave, float* scratch) {
 
 void flag_non_finite(const Stream& stream, const std::vector<RowTask>& rows, std::byte* flags) {
     const Place place = find(flags);
-    TaskList<FlagTask> list;
+    TaskList list{flag_kernel};
     for (const RowTask& task : rows) {
         const Located in = locate(task.row, 1);
         list.add({0, static_cast<u32>(task.block_frames), in.audio, task.row.frames.end,
                   place.offset + task.first_tile},
                  task.blocks.size(), work_to_load(task.block_frames, 1),
-                 {.w = in.block, .x = place.block});
+                 {.w = in.buffer, .x = place.buffer});
     }
     list.launch(stream);
 }

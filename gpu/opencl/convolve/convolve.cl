@@ -8,7 +8,7 @@ float8 product_of(float4 h_re, float4 h_im, float4 re, float4 im) {
 // A group takes a piece of an output. Eight items take a term, and a long sum goes several ways.
 KERNEL(multiply, MultiplyTask) {
     local float8 parts[LOCAL_FLOATS / 8 < 128 ? LOCAL_FLOATS / 8 : 128];
-    TAKE(MultiplyTask);
+    LOAD_TASK(MultiplyTask);
     const uint piece = (task.first_item + group) / task.outputs,
                output = (task.first_item + group) % task.outputs;
     global const uint* rows = (global const uint*)w + task.paths.rows + output;
@@ -30,7 +30,7 @@ KERNEL(multiply, MultiplyTask) {
         }
         parts[item] = total;
     }
-    MEET();
+    BARRIER();
     FOR_ITEMS(four, 0, 8) {
         float8 sum = parts[four];
         for (uint way = 1; way < ways; ++way) sum += parts[8 * way + four];
@@ -45,7 +45,7 @@ KERNEL(multiply, MultiplyTask) {
 // A group takes an output, and an item one frame of some of its paths.
 KERNEL(output, OutputTask) {
     local float parts[LOCAL_FLOATS < 512 ? LOCAL_FLOATS : 512];
-    TAKE(OutputTask);
+    LOAD_TASK(OutputTask);
     global const uint* rows = (global const uint*)w + task.head.rows + group;
     const uint ways = clamp((rows[1] - rows[0]) / 2, 1U, (uint)(sizeof parts / sizeof(float) / 64));
     FOR_ITEMS(item, 0, ways * task.frames) {
@@ -67,7 +67,7 @@ KERNEL(output, OutputTask) {
         }
         parts[item] = total;
     }
-    MEET();
+    BARRIER();
     FOR_ITEMS(frame, 0, task.frames) {
         float sum = parts[frame];
         for (uint way = 1; way < ways; ++way) sum += parts[way * task.frames + frame];
@@ -77,13 +77,13 @@ KERNEL(output, OutputTask) {
                 sum += ((global const float*)
                             x)[task.results[level] + (long)group * task.strides[level] + frame];
         }
-        store_share(y, task.out, task.share, group, task.position + frame, sum);
+        store_faded(y, task.out, task.fade, group, task.position + frame, sum);
     }
     END_TOGETHER();
 }
 
 KERNEL(sum_spectra, SumTask) {
-    TAKE(SumTask);
+    LOAD_TASK(SumTask);
     const uint fours = task.size / 4;
     global const struct SumTerm* terms = (global const struct SumTerm*)w + task.first_term;
     FOR_TILE(item, group, (task.blocks.end - task.blocks.begin) * fours) {
@@ -110,14 +110,14 @@ KERNEL(sum_spectra, SumTask) {
 
 KERNEL(flag, FlagTask) {
     local int bad;
-    TAKE(FlagTask);
+    LOAD_TASK(FlagTask);
     if (get_local_id(0) == 0) bad = 0;
-    MEET();
+    BARRIER();
     const long first = (long)group * task.size;
     FOR_ITEMS(i, 0, (uint)clamp(task.frames - first, 0L, (long)task.size)) {
         if (!isfinite(load_sample(w, task.in, 0, first + i))) atomic_or(&bad, 1);
     }
-    MEET();
+    BARRIER();
     if (get_local_id(0) == 0) x[task.first_flag + group] = bad;
     END_TOGETHER();
 }

@@ -3,6 +3,7 @@
 
 #include "engine/processors/convolve/batch/wave.hpp"
 #include "engine/processors/convolve/live_job.hpp"
+#include "gpu/opencl/convolve/program.hpp"
 #include "gpu/opencl/driver/stream.hpp"
 
 namespace sincline::detail::opencl {

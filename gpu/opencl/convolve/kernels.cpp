@@ -5,14 +5,6 @@
 namespace sincline::detail::opencl {
 namespace {
 
-std::shared_ptr<Block> upload(Context& context, SampleType, const HostMemory& weights) {
-    return context.filled(weights.size(), Texels::floats, weights.data());
-}
-
-void prepare(Context& context, SampleType) {
-    context.prepare(Family::convolve, Numbers::floats);
-}
-
 void run(Context& context, cl_command_queue queue, const StageIo& io, const StageState& state) {
     convolve(context, queue, {io, state});
 }
@@ -36,7 +28,7 @@ private:
 
 }  // namespace
 
-constinit const LiveKernel convolve_live{upload, prepare, run};
+constinit const LiveKernel convolve_live{convolve_program, run};
 
 std::unique_ptr<BatchKernel> convolve_clips(const BatchSetup& setup) {
     return std::make_unique<Clips>(setup);

@@ -1,6 +1,6 @@
-// What all kernels share. The host defines WIDE, IMAGES, HALF and FUSED as 0 or 1.
+// What all kernels share. The host defines DOUBLES, IMAGES, HALF and FUSED as 0 or 1.
 
-#if WIDE
+#if DOUBLES
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double real;
 typedef double4 real4;
@@ -49,7 +49,7 @@ typedef float8 real8;
 
 // Declares `task` and the `group` within it. A single task comes as an argument, which saves a
 // copy. A launch with none only makes the driver load the kernel.
-#define TAKE(Task)                                                         \
+#define LOAD_TASK(Task)                                                    \
     if (count == 0) return;                                                \
     struct Task task = only;                                               \
     if (count > 1) {                                                       \
@@ -80,7 +80,7 @@ typedef float8 real8;
         total = next;                          \
     } while (0)
 
-#define MEET() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 // After a kernel's last barrier, PoCL 3.1 sends every item down the first one's branch.
 #define END_TOGETHER() barrier(CLK_LOCAL_MEM_FENCE)

@@ -1,9 +1,7 @@
 #include "gpu/opencl/driver/context.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <numbers>
 
 #include "engine/core/float_scope.hpp"
 #include "engine/core/shared_cache.hpp"
@@ -90,7 +88,7 @@ Context::Context(int number, cl_device_id device, cl_command_queue queue, const 
       queue_{queue_for(handle(), device, queue)},
       setup_{queue_for(handle(), device, nullptr)},
       pool_{handle(), limits_},
-      blank_{pool_.make(256, Texels::floats)} {}
+      placeholder_{pool_.make(256, Texels::floats)} {}
 
 void Context::check_queue(cl_command_queue queue) const {
     const auto about = api().clGetCommandQueueInfo;
@@ -131,77 +129,78 @@ std::shared_ptr<_cl_command_queue> Context::lend_queue() {
             }};
 }
 
-std::shared_ptr<Block> Context::filled(std::size_t bytes, Texels texels, const void* contents) {
-    std::unique_ptr<Block> block = pool_.take(bytes, texels, setup_.get());
-    cl_mem buffer = block->buffer.get();
+std::shared_ptr<DeviceBuffer> Context::filled(std::size_t bytes, Texels texels,
+                                              const void* contents) {
+    std::unique_ptr<DeviceBuffer> buffer = pool_.take(bytes, texels, setup_.get());
+    cl_mem memory = buffer->handle.get();
     const cl_uint zero = 0;
     const std::string doing = "filling " + std::to_string(bytes) + " bytes";
-    check(contents != nullptr ? api().clEnqueueWriteBuffer(setup_.get(), buffer, CL_TRUE, 0, bytes,
+    check(contents != nullptr ? api().clEnqueueWriteBuffer(setup_.get(), memory, CL_TRUE, 0, bytes,
                                                            contents, 0, nullptr, nullptr)
-                              : api().clEnqueueFillBuffer(setup_.get(), buffer, &zero, sizeof zero,
-                                                          0, block->size, 0, nullptr, nullptr),
+                              : api().clEnqueueFillBuffer(setup_.get(), memory, &zero, sizeof zero,
+                                                          0, buffer->size, 0, nullptr, nullptr),
           doing.c_str());
     check(api().clFinish(setup_.get()), doing.c_str());
-    return {block.release(), [self = shared_from_this()](Block* used) {
+    return {buffer.release(), [self = shared_from_this()](DeviceBuffer* used) {
                 used->host = nullptr;
-                used->halves = nullptr;
-                self->pool_.give(std::unique_ptr<Block>{used}, self->setup_.get());
+                used->converted = nullptr;
+                self->pool_.give(std::unique_ptr<DeviceBuffer>{used}, self->setup_.get());
             }};
 }
 
-Tuning Context::tuning(Family family, Numbers numbers) {
-    return kernels(family, numbers).tuning.get([&] {
-        if (numbers == Numbers::doubles && !limits_.doubles) {
+Context::ProgramState& Context::state_of(const ProgramSpec& program) {
+    for (Lazy<ProgramState>* link = &programs_;;) {
+        ProgramState& state = link->get([&] { return std::make_unique<ProgramState>(program); });
+        if (&state.spec == &program) return state;
+        link = &state.next;
+    }
+}
+
+Tuning Context::tuning(ProgramState& state, Precision precision) {
+    return state.tunings[static_cast<int>(precision)].get([&] {
+        if (precision == Precision::doubles && !limits_.doubles) {
             throw BackendError{"the quality `best` needs doubles, which the OpenCL device " +
                                limits_.name + " lacks; use `high`, or the CPU"};
         }
         const FloatScope float_scope;
-        const Tuning best = tune(*this, family, numbers, blank_->image != nullptr);
+        const Tuning best = tune(*this, state.spec, precision, placeholder_->image != nullptr);
         // Some drivers compile at the first launch, which must not be one with audio.
-        const std::array<std::byte, 512> nothing{};
-        for (int kernel = 0; kernel < std::ssize(kernel_list); ++kernel) {
-            if (kernel_list[kernel].family != family) continue;
-            const Launch empty{.kernel = kernel, .first_task = &nothing};
-            launch(setup_.get(), empty, numbers, best);
-            // A swap may bring weights that are too large for an image.
-            if (best.images && family != Family::clips)
-                launch(setup_.get(), empty, numbers, Tuning{false, best.group});
+        for (const KernelSpec* kernel : state.spec.kernels) {
+            const std::vector<std::byte> no_task(kernel->task_bytes);
+            const Launch empty{.kernel = kernel, .first_task = no_task.data()};
+            launch(setup_.get(), empty, precision, best);
+            // A swap may bring constants that are too large for an image.
+            if (best.images && !state.spec.sources_fit_images)
+                launch(setup_.get(), empty, precision, Tuning{false, best.group});
         }
         check(api().clFinish(setup_.get()), "loading its kernels");
         return std::make_unique<Tuning>(best);
     });
 }
 
-void Context::prepare(Family family, Numbers numbers) {
-    static_cast<void>(tuning(family, numbers));
-    if (family == Family::convolve) static_cast<void>(turn_table());
+void Context::prepare(const ProgramSpec& program, Precision precision) {
+    static_cast<void>(tuning(state_of(program), precision));
+    if (program.make_table != nullptr) static_cast<void>(table_of(program));
 }
 
-void Context::launch(cl_command_queue queue, const Launch& launch, Numbers numbers,
+void Context::launch(cl_command_queue queue, const Launch& launch, Precision precision,
                      std::optional<Tuning> instead) {
-    const Family family = kernel_list[launch.kernel].family;
-    const Tuning chosen = instead ? *instead : tuning(family, numbers);
-    const auto has_image = [](const Block* source) { return source == nullptr || source->image; };
+    ProgramState& state = state_of(launch.kernel->program);
+    const Tuning chosen = instead ? *instead : tuning(state, precision);
+    const auto has_image = [](const DeviceBuffer* source) {
+        return source == nullptr || source->image;
+    };
     const bool images =
         chosen.images && has_image(launch.bindings.a) && has_image(launch.bindings.b);
-    kernels(family, numbers)
-        .programs[images]
-        .get([&] {
-            return std::make_unique<Program>(handle(), device_, limits_,
-                                             Form{family, numbers, images});
-        })
-        .launch(queue, launch, chosen.group, *blank_);
+    Program& program = state.builds[static_cast<int>(precision)][images].get([&] {
+        return std::make_unique<Program>(handle(), device_, limits_, state.spec,
+                                         BuildOptions{precision, images});
+    });
+    program.launch(queue, launch, chosen.group, *placeholder_);
 }
 
-const Block* Context::turn_table() {
-    return &turns_.get([&] {
-        std::vector<std::array<float, 4>> table(turns);
-        for (int n = 0; n < turns; ++n) {
-            const double angle = std::numbers::pi * n / turns;
-            table[n] = {static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};
-        }
-        return pool_.make(turns * sizeof table[0], Texels::floats, table.data());
-    });
+const DeviceBuffer* Context::table_of(const ProgramSpec& program) {
+    return &state_of(program).table.get([&] { return program.make_table(pool_); });
 }
 
 }  // namespace sincline::detail::opencl

@@ -1,7 +1,6 @@
 // One OpenCL device as we use it: its queues, memory and programs.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -37,7 +36,7 @@ public:
     [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
     [[nodiscard]] const Limits& limits() const noexcept { return limits_; }
     [[nodiscard]] cl_context handle() const noexcept { return handle_.get(); }
-    [[nodiscard]] Pool& pool() noexcept { return pool_; }
+    [[nodiscard]] BufferPool& pool() noexcept { return pool_; }
 
     /// The one that a null stream stands for.
     [[nodiscard]] cl_command_queue queue() const noexcept { return queue_.get(); }
@@ -50,32 +49,26 @@ public:
 
     /// A copy of `contents`, or zeros. It is back in the pool with its last owner, when no work may
     /// be using it.
-    [[nodiscard]] std::shared_ptr<Block> filled(std::size_t bytes, Texels texels = Texels::floats,
-                                                const void* contents = nullptr);
+    [[nodiscard]] std::shared_ptr<DeviceBuffer> filled(std::size_t bytes,
+                                                       Texels texels = Texels::floats,
+                                                       const void* contents = nullptr);
 
-    /// Compiles and measures a family's kernels, unless that has been done.
-    void prepare(Family family, Numbers numbers);
-    [[nodiscard]] Tuning tuning(Family family, Numbers numbers);
+    /// Compiles and tunes a program, unless that has been done.
+    void prepare(const ProgramSpec& program, Precision precision);
 
-    /// [worker] By buffers if a source has no image.
-    void launch(cl_command_queue queue, const Launch& launch, Numbers numbers,
+    /// [worker] once its program is prepared. By buffers if a source has no image.
+    void launch(cl_command_queue queue, const Launch& launch, Precision precision,
                 std::optional<Tuning> instead = {});
 
     /// [worker] One task.
     template <class Task>
-    void run(cl_command_queue queue, const Task& task, i64 groups, const Bindings& bindings,
-             Numbers numbers = Numbers::floats) {
-        if (groups > 0)
-            launch(queue, {kernel_of<Task>, bindings, &task, nullptr, 1, groups}, numbers);
+    void run(cl_command_queue queue, const Kernel<Task>& kernel, const Task& task, i64 groups,
+             const Bindings& bindings, Precision precision = Precision::floats) {
+        if (groups > 0) launch(queue, {&kernel, bindings, &task, nullptr, 1, groups}, precision);
     }
 
-    /// exp(i pi n / turns). [worker] once the convolver's family is prepared.
-    [[nodiscard]] const Block* turn_table();
-
-    /// The amps' matrices.
-    [[nodiscard]] Numbers weights() const noexcept {
-        return settings_.options.half_weights ? Numbers::halves : Numbers::floats;
-    }
+    /// What the program's make_table() gave. [worker] once it is prepared.
+    [[nodiscard]] const DeviceBuffer* table_of(const ProgramSpec& program);
 
 private:
     /// Made by the first who asks, while only those who want the same one wait.
@@ -96,14 +89,20 @@ private:
         std::atomic<T*> ready{nullptr};
     };
 
-    struct Kernels {
-        Lazy<Tuning> tuning;
-        Lazy<Program> programs[2];  // by buffers and by images
+    /// A link in a list that only grows, so that it is read without a lock.
+    struct ProgramState {
+        explicit ProgramState(const ProgramSpec& of) : spec{of} {}
+
+        const ProgramSpec& spec;
+        Lazy<DeviceBuffer> table;
+        // For each precision, and then by buffers and by images.
+        Lazy<Tuning> tunings[3];
+        Lazy<Program> builds[3][2];
+        Lazy<ProgramState> next;
     };
 
-    [[nodiscard]] Kernels& kernels(Family family, Numbers numbers) noexcept {
-        return kernels_[static_cast<int>(family)][static_cast<int>(numbers)];
-    }
+    [[nodiscard]] ProgramState& state_of(const ProgramSpec& program);
+    [[nodiscard]] Tuning tuning(ProgramState& state, Precision precision);
 
     int number_;
     cl_device_id device_;
@@ -111,22 +110,17 @@ private:
     Limits limits_;
     Owned<cl_context> handle_;
     Owned<cl_command_queue> queue_, setup_;
-    Pool pool_;
-    std::unique_ptr<Block> blank_;
-    Lazy<Block> turns_;
-    Kernels kernels_[5][3];
+    BufferPool pool_;
+    std::unique_ptr<DeviceBuffer> placeholder_;
+    Lazy<ProgramState> programs_;
     std::mutex mutex_;
     std::vector<std::pair<Owned<cl_command_queue>, Owned<cl_event>>>
         spare_queues_;  // and their ends
 };
 
-[[nodiscard]] constexpr Numbers numbers_of(SampleType type) noexcept {
-    return type == SampleType::float64 ? Numbers::doubles : Numbers::floats;
-}
-
-/// The block's addresses, which keep it alive.
-[[nodiscard]] inline DeviceMemory addresses_of(const std::shared_ptr<Block>& block) {
-    return {block, block->address};
+/// The buffer's addresses, which keep it alive.
+[[nodiscard]] inline DeviceMemory addresses_of(const std::shared_ptr<DeviceBuffer>& buffer) {
+    return {buffer, buffer->address};
 }
 
 }  // namespace sincline::detail::opencl

@@ -1,6 +1,7 @@
 #include "gpu/opencl/driver/device.hpp"
 
 #include "gpu/opencl/driver/kernel_table.hpp"
+#include "gpu/opencl/driver/move.hpp"
 #include "gpu/opencl/driver/queue.hpp"
 
 namespace sincline::detail {
@@ -20,8 +21,8 @@ DeviceMemory ClDevice::allocate_ring(const Ring& shape) {
 }
 
 DeviceMemory ClDevice::map(const HostMemory& memory) {
-    context_->prepare(Family::move, Numbers::floats);
-    const std::shared_ptr<Block> stand_in = context_->filled(memory.size());
+    context_->prepare(move_program, Precision::floats);
+    const std::shared_ptr<DeviceBuffer> stand_in = context_->filled(memory.size());
     stand_in->host = memory.data();
     return addresses_of(stand_in);
 }
@@ -44,10 +45,15 @@ bool ClDevice::is_pinned(const void* address) {
 
 DeviceMemory ClDevice::load(const Kind& kind, SampleType type, const HostMemory& constants) {
     const LiveKernel& kernel = *find_row(kernel_table(), kind)->live;
-    kernel.prepare(*context_, type);
+    const Precision precision =
+        kernel.precision != nullptr ? kernel.precision(*context_) : precision_of(type);
+    context_->prepare(kernel.program, precision);
     if (constants.size() == 0) return nullptr;
-    return constants_.get(&constants,
-                          [&] { return addresses_of(kernel.upload(*context_, type, constants)); });
+    return constants_.get(&constants, [&] {
+        if (kernel.upload != nullptr) return addresses_of(kernel.upload(*context_, constants));
+        const Texels texels = precision == Precision::doubles ? Texels::none : Texels::floats;
+        return addresses_of(context_->filled(constants.size(), texels, constants.data()));
+    });
 }
 
 std::unique_ptr<Queue> ClDevice::make_queue(bool) {

@@ -57,22 +57,22 @@ std::shared_ptr<void> OpenClDevice::share(void* buffer) const {
     }
     check(api().clRetainMemObject(memory), "sharing a buffer");
     Owned<cl_mem> owned{memory};
-    return addresses_of(std::make_shared<Block>(context_->handle(), std::move(owned),
-                                                ask<std::size_t>(about, memory, CL_MEM_SIZE)));
+    return addresses_of(std::make_shared<DeviceBuffer>(
+        context_->handle(), std::move(owned), ask<std::size_t>(about, memory, CL_MEM_SIZE)));
 }
 
 OpenClMemory opencl_memory(const void* address) {
-    const auto [block, offset] = find(address);
-    if (block == nullptr) throw ConfigError{"this address does not lie in OpenCL memory"};
-    return {block->buffer.get(), static_cast<std::size_t>(offset)};
+    const auto [buffer, offset] = find(address);
+    if (buffer == nullptr) throw ConfigError{"this address does not lie in OpenCL memory"};
+    return {buffer->handle.get(), static_cast<std::size_t>(offset)};
 }
 
-void* detail::opencl_address(void* buffer) {
-    const Block* block = find_buffer(static_cast<cl_mem>(buffer));
-    if (block == nullptr)
+void* detail::opencl_address(void* handle) {
+    const DeviceBuffer* buffer = find_buffer(static_cast<cl_mem>(handle));
+    if (buffer == nullptr)
         throw ConfigError{
             "this OpenCL buffer is not known here; share it with an OpenClDevice first"};
-    return block->address;
+    return buffer->address;
 }
 
 }  // namespace sincline

@@ -9,16 +9,18 @@
 
 namespace sincline::detail::opencl {
 
-/// What a processor supplies to run live.
+/// What a processor supplies to run live. Most need only the first two.
 struct LiveKernel {
-    /// [control] A new copy of the constants.
-    std::shared_ptr<Block> (*upload)(Context& context, SampleType type,
-                                     const HostMemory& constants);
-    /// [control] Compiles its program.
-    void (*prepare)(Context& context, SampleType type);
+    /// It is prepared before any audio comes.
+    const ProgramSpec& program;
     /// [worker] The history holds all that it needs, and any ticks or parameters are on the device.
     void (*run)(Context& context, cl_command_queue queue, const StageIo& io,
                 const StageState& state);
+    /// [control] The program's, where that does not follow the type of the samples.
+    Precision (*precision)(const Context& context) = nullptr;
+    /// [control] A new copy of the plan's constants, where a plain one will not do.
+    std::shared_ptr<DeviceBuffer> (*upload)(Context& context,
+                                            const HostMemory& constants) = nullptr;
 };
 
 /// It lives as long as the kernels that are made with it.

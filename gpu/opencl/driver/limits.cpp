@@ -68,7 +68,7 @@ Limits::Limits(cl_device_id device, const Settings& settings)
     driver += ", driver " + about<std::string>(device, CL_DRIVER_VERSION);
     const auto extensions = about<std::string>(device, CL_DEVICE_EXTENSIONS);
     is_gpu = is_a_gpu(device);
-    takes_turns = driver.find("PoCL") != std::string::npos;
+    serial_launches = driver.find("PoCL") != std::string::npos;
     doubles = extensions.find("cl_khr_fp64") != std::string::npos;
     fused = (about<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
     if (about<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != 0) {

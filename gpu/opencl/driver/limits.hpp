@@ -40,7 +40,7 @@ struct Limits {
     bool doubles = false;
     bool fused = false;
     /// PoCL 3.1 miscounts the users of a kernel that runs on several queues at once, and aborts.
-    bool takes_turns = false;
+    bool serial_launches = false;
     std::int64_t image_side = 0;
     std::int64_t image_texels = 0;  ///< 0 if there are no images.
     std::int64_t group = 0;

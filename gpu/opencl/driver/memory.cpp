@@ -15,7 +15,7 @@ namespace {
 
 struct Registry {
     std::shared_mutex mutex;
-    std::map<const std::byte*, Block*, std::greater<>> blocks;
+    std::map<const std::byte*, DeviceBuffer*, std::greater<>> buffers;
 };
 
 /// Never destroyed, as a caller's static objects may outlive ours.
@@ -35,18 +35,18 @@ std::size_t texel_bytes(Texels texels) {
 
 }  // namespace
 
-Block::Block(cl_context owner, Owned<cl_mem> memory, std::size_t bytes)
-    : context{owner}, buffer{std::move(memory)}, size{bytes} {
+DeviceBuffer::DeviceBuffer(cl_context owner, Owned<cl_mem> memory, std::size_t bytes)
+    : context{owner}, handle{std::move(memory)}, size{bytes} {
     // One more, so that its end is not the start of another.
     address = static_cast<std::byte*>(os::reserve_addresses(size + 1));
     const std::scoped_lock lock{registry().mutex};
-    registry().blocks.emplace(address, this);
+    registry().buffers.emplace(address, this);
 }
 
-Block::~Block() {
+DeviceBuffer::~DeviceBuffer() {
     if (!usable()) return;
     const std::scoped_lock lock{registry().mutex};
-    registry().blocks.erase(address);
+    registry().buffers.erase(address);
     os::release_addresses(address, size + 1);
 }
 
@@ -54,24 +54,25 @@ Place find(const void* address) {
     if (!usable()) return {};
     const auto* byte = static_cast<const std::byte*>(address);
     const std::shared_lock lock{registry().mutex};
-    const auto entry = registry().blocks.lower_bound(byte);
-    if (entry == registry().blocks.end()) return {};
+    const auto entry = registry().buffers.lower_bound(byte);
+    if (entry == registry().buffers.end()) return {};
     const std::size_t offset =
         reinterpret_cast<std::uintptr_t>(byte) - reinterpret_cast<std::uintptr_t>(entry->first);
     return offset <= entry->second->size ? Place{entry->second, static_cast<std::int64_t>(offset)}
                                          : Place{};
 }
 
-Block* find_buffer(cl_mem buffer) {
+DeviceBuffer* find_buffer(cl_mem handle) {
     if (!usable()) return nullptr;
     const std::shared_lock lock{registry().mutex};
-    for (const auto& [address, block] : registry().blocks) {
-        if (block->buffer.get() == buffer) return block;
+    for (const auto& [address, buffer] : registry().buffers) {
+        if (buffer->handle.get() == handle) return buffer;
     }
     return nullptr;
 }
 
-Pool::Pool(cl_context context, const Limits& limits) : context_{context}, limits_{limits} {
+BufferPool::BufferPool(cl_context context, const Limits& limits)
+    : context_{context}, limits_{limits} {
     if (limits.image_texels == 0) return;
     cl_uint count = 0;
     const auto list = [&](std::vector<cl_image_format> formats) {
@@ -88,50 +89,52 @@ Pool::Pool(cl_context context, const Limits& limits) : context_{context}, limits
     }
 }
 
-std::size_t Pool::image_bytes(Texels texels) const noexcept {
+std::size_t BufferPool::image_bytes(Texels texels) const noexcept {
     const bool there =
         texels == Texels::floats ? float_images_ : texels == Texels::halves && half_images_;
     return there ? limits_.image_texels * texel_bytes(texels) : 0;
 }
 
-std::int64_t Pool::tile_bytes() const noexcept {
+std::int64_t BufferPool::tile_bytes() const noexcept {
     return std::min<std::int64_t>(limits_.buffer_bytes,
                                   float_images_ ? image_bytes(Texels::floats) : INT64_MAX);
 }
 
-std::unique_ptr<Block> Pool::make(std::size_t bytes, Texels texels, const void* contents) {
+std::unique_ptr<DeviceBuffer> BufferPool::make(std::size_t bytes, Texels texels,
+                                               const void* contents) {
     const std::string doing = "allocating " + std::to_string(bytes) + " bytes";
     if (bytes > static_cast<std::size_t>(limits_.buffer_bytes)) {
         throw BackendError{"OpenCL failed while " + doing +
                            ": this device's buffers hold at most " +
                            std::to_string(limits_.buffer_bytes)};
     }
-    const auto buffer = [&] {
+    const auto allocate = [&] {
         return create(doing.c_str(), api().clCreateBuffer, context_,
                       CL_MEM_READ_WRITE | (contents ? CL_MEM_COPY_HOST_PTR : 0), bytes,
                       const_cast<void*>(contents));
     };
-    std::unique_ptr<Block> block;
+    std::unique_ptr<DeviceBuffer> buffer;
     try {
-        block = std::make_unique<Block>(context_, buffer(), bytes);
+        buffer = std::make_unique<DeviceBuffer>(context_, allocate(), bytes);
     } catch (const DriverError&) {
         trim(true);
-        block = std::make_unique<Block>(context_, buffer(), bytes);
+        buffer = std::make_unique<DeviceBuffer>(context_, allocate(), bytes);
     }
-    block->texels = texels;
+    buffer->texels = texels;
     if (bytes <= image_bytes(texels)) {
         const cl_image_format format = format_of(texels);
         cl_image_desc shape{};
         shape.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
         shape.image_width = bytes / texel_bytes(texels);
-        shape.buffer = block->buffer.get();
-        block->image = create(doing.c_str(), api().clCreateImage, context_, CL_MEM_READ_ONLY,
-                              &format, &shape, nullptr);
+        shape.buffer = buffer->handle.get();
+        buffer->image = create(doing.c_str(), api().clCreateImage, context_, CL_MEM_READ_ONLY,
+                               &format, &shape, nullptr);
     }
-    return block;
+    return buffer;
 }
 
-std::unique_ptr<Block> Pool::take(std::size_t bytes, Texels texels, cl_command_queue queue) {
+std::unique_ptr<DeviceBuffer> BufferPool::take(std::size_t bytes, Texels texels,
+                                               cl_command_queue queue) {
     // Four sizes to the octave, but none that would lose its image.
     std::size_t size = round_up(bytes, std::max<std::size_t>(std::bit_floor(bytes) / 4, 1 << 14));
     for (const std::size_t limit :
@@ -141,7 +144,7 @@ std::unique_ptr<Block> Pool::take(std::size_t bytes, Texels texels, cl_command_q
     static_cast<void>(api());  // after a fork(), the mutex may be locked
     std::unique_lock lock{mutex_};
     const auto found = std::ranges::find_if(idle_, [&](const Idle& idle) {
-        return idle.block->size == size && idle.block->texels == texels &&
+        return idle.buffer->size == size && idle.buffer->texels == texels &&
                (idle.queue == queue || has_ended(idle.last_use.get()));
     });
     if (found == idle_.end()) {
@@ -154,39 +157,39 @@ std::unique_ptr<Block> Pool::take(std::size_t bytes, Texels texels, cl_command_q
     lock.unlock();
     // A handle that is equal may still be of another queue, made after the first was released.
     if (!has_ended(idle.last_use.get())) follow(idle.last_use.get(), queue);
-    return std::move(idle.block);
+    return std::move(idle.buffer);
 }
 
-void Pool::give(std::unique_ptr<Block> block, cl_command_queue queue) noexcept {
+void BufferPool::give(std::unique_ptr<DeviceBuffer> buffer, cl_command_queue queue) noexcept {
     constexpr std::size_t most_idle = 256;
     try {
         Owned<cl_event> last_use = mark(queue);
         const std::scoped_lock lock{mutex_};
-        idle_.push_back({std::move(block), queue, std::move(last_use)});
-        idle_bytes_ += idle_.back().block->size;
+        idle_.push_back({std::move(buffer), queue, std::move(last_use)});
+        idle_bytes_ += idle_.back().buffer->size;
         free_down_to(most_idle, limits_.memory_bytes / 16);
     } catch (const std::exception&) {
         return;  // The driver frees it instead.
     }
 }
 
-void Pool::hold(std::vector<std::shared_ptr<Block>> blocks, cl_command_queue queue) {
+void BufferPool::hold(std::vector<std::shared_ptr<DeviceBuffer>> buffers, cl_command_queue queue) {
     Owned<cl_event> last_use = mark(queue);
     const std::scoped_lock lock{mutex_};
-    held_.emplace_back(std::move(blocks), std::move(last_use));
+    held_.emplace_back(std::move(buffers), std::move(last_use));
 }
 
-void Pool::free_down_to(std::size_t count, std::size_t bytes) {
+void BufferPool::free_down_to(std::size_t count, std::size_t bytes) {
     std::erase_if(held_, [](const auto& held) { return has_ended(held.second.get()); });
     for (auto idle = idle_.begin();
          idle != idle_.end() && (idle_.size() > count || idle_bytes_ > bytes);) {
         const bool over = has_ended(idle->last_use.get());
-        idle_bytes_ -= over ? idle->block->size : 0;
+        idle_bytes_ -= over ? idle->buffer->size : 0;
         idle = over ? idle_.erase(idle) : idle + 1;
     }
 }
 
-bool Pool::trim(bool wait) noexcept try {
+bool BufferPool::trim(bool wait) noexcept try {
     if (!usable()) return true;
     const auto try_to_empty = [&] {
         const std::scoped_lock lock{mutex_};

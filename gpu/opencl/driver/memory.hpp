@@ -16,23 +16,23 @@ namespace sincline::detail::opencl {
 enum class Texels : std::uint8_t { none, floats, halves };
 
 /// A buffer, and if it is not too large, an image of the same memory.
-struct Block {
-    Block(cl_context owner, Owned<cl_mem> memory, std::size_t bytes);
-    ~Block();
-    Block(const Block&) = delete;
-    Block& operator=(const Block&) = delete;
+struct DeviceBuffer {
+    DeviceBuffer(cl_context owner, Owned<cl_mem> memory, std::size_t bytes);
+    ~DeviceBuffer();
+    DeviceBuffer(const DeviceBuffer&) = delete;
+    DeviceBuffer& operator=(const DeviceBuffer&) = delete;
 
     cl_context context;
-    Owned<cl_mem> buffer, image;
+    Owned<cl_mem> handle, image;
     Texels texels = Texels::none;
     std::size_t size;
     std::byte* address;
-    std::byte* host = nullptr;      ///< If it stands in for host memory.
-    std::shared_ptr<Block> halves;  ///< The same floats, rounded.
+    std::byte* host = nullptr;                ///< If it stands in for host memory.
+    std::shared_ptr<DeviceBuffer> converted;  ///< The same constants in another type, if any.
 };
 
 struct Place {
-    Block* block = nullptr;
+    DeviceBuffer* buffer = nullptr;
     std::int64_t offset = 0;
 
     template <class T>
@@ -41,29 +41,29 @@ struct Place {
     }
 };
 
-/// It has no block if the address is not one of ours.
+/// It has no buffer if the address is not one of ours.
 [[nodiscard]] Place find(const void* address);
-[[nodiscard]] Block* find_buffer(cl_mem buffer);
+[[nodiscard]] DeviceBuffer* find_buffer(cl_mem handle);
 
 /// Making a buffer or an image is slow, so they are kept. None is freed before its work is over,
 /// since PoCL would free an image at once. All [control], from any thread.
-class Pool {
+class BufferPool {
 public:
-    Pool(cl_context context, const Limits& limits);
+    BufferPool(cl_context context, const Limits& limits);
 
     /// One for its caller to keep. It holds a copy of `contents`, if any.
-    [[nodiscard]] std::unique_ptr<Block> make(std::size_t bytes, Texels texels,
-                                              const void* contents = nullptr);
+    [[nodiscard]] std::unique_ptr<DeviceBuffer> make(std::size_t bytes, Texels texels,
+                                                     const void* contents = nullptr);
 
     /// Not cleared, and ready in the queue's order.
-    [[nodiscard]] std::unique_ptr<Block> take(std::size_t bytes, Texels texels,
-                                              cl_command_queue queue);
+    [[nodiscard]] std::unique_ptr<DeviceBuffer> take(std::size_t bytes, Texels texels,
+                                                     cl_command_queue queue);
 
     /// For use after all that the queue holds so far.
-    void give(std::unique_ptr<Block> block, cl_command_queue queue) noexcept;
+    void give(std::unique_ptr<DeviceBuffer> buffer, cl_command_queue queue) noexcept;
 
     /// Keeps these alive until all that the queue holds so far is over.
-    void hold(std::vector<std::shared_ptr<Block>> blocks, cl_command_queue queue);
+    void hold(std::vector<std::shared_ptr<DeviceBuffer>> buffers, cl_command_queue queue);
 
     /// Frees all that is idle. With `wait`, also what will be once its work is over, for up to
     /// 10 s. Returns whether nothing is left.
@@ -74,7 +74,7 @@ public:
 
 private:
     struct Idle {
-        std::unique_ptr<Block> block;
+        std::unique_ptr<DeviceBuffer> buffer;
         cl_command_queue queue;
         Owned<cl_event> last_use;
     };
@@ -87,7 +87,7 @@ private:
     bool float_images_ = false, half_images_ = false;
     std::mutex mutex_;
     std::vector<Idle> idle_;  // oldest first
-    std::vector<std::pair<std::vector<std::shared_ptr<Block>>, Owned<cl_event>>> held_;
+    std::vector<std::pair<std::vector<std::shared_ptr<DeviceBuffer>>, Owned<cl_event>>> held_;
     std::size_t idle_bytes_ = 0;
 };
 

@@ -1,7 +1,7 @@
 // Audio from one type and layout to another.
 
 KERNEL(move, MoveTask) {
-    TAKE(MoveTask);
+    LOAD_TASK(MoveTask);
     const uint row = group % task.rows;
     const long first = task.frames.begin + (long)(group / task.rows) * MOVED_FRAMES;
     const bool same = task.from.type == task.to.type && task.mixed_rows == 1 && !task.sanitized;

@@ -2,69 +2,41 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 
-#include "engine/processors/amp/curve_fits.hpp"
-#include "engine/processors/amp/program.hpp"
+#include "engine/core/samples.hpp"
 #include "gpu/opencl/driver/disk_cache.hpp"
-#include "gpu/opencl/sources.hpp"
+#include "gpu/opencl/driver/sources.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
 
 // -w, since some drivers print their warnings.
-constexpr const char* build_options = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
+constexpr const char* compiler_flags = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
 
-class Definitions {
-public:
-    template <class T>
-    void add(std::string name, T value) {
-        for (char& letter : name)
-            letter = letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
-        if constexpr (std::is_same_v<T, float>) {
-            text += "#define " + name + " as_float(" + std::to_string(std::bit_cast<u32>(value)) +
-                    "U)\n";
-        } else {
-            text += "#define " + name + " " + std::to_string(static_cast<i64>(value)) + "\n";
-        }
-    }
+constexpr const char* integer_types =
+    "typedef int i32;\ntypedef long i64;\ntypedef uchar u8;\ntypedef uint u32;\n"
+    "typedef ulong u64;\n";
 
-    std::string text =
-        "typedef int i32;\ntypedef long i64;\ntypedef uchar u8;\ntypedef uint u32;\ntypedef ulong "
-        "u64;\n";
-};
-
-/// Each becomes a macro, in capitals.
-std::string definitions(Form form, const Limits& limits) {
-    using namespace amp::fits;
+/// Those that common.cl and samples.cl go by.
+Macros common_macros(BuildOptions options, const Limits& limits) {
     using enum SampleType;
-    using enum amp::Curve;
-    using enum amp::OpKind;
-    Definitions all;
-#define DEFINE(name) all.add(#name, name)
-    all.add("wide", form.numbers == Numbers::doubles);
-    all.add("half", form.numbers == Numbers::halves);
-    all.add("images", form.images);
-    all.add("fused", limits.fused);
+    Macros macros;
+    macros.define("doubles", options.precision == Precision::doubles);
+    macros.define("half", options.precision == Precision::halves);
+    macros.define("images", options.images);
+    macros.define("fused", limits.fused);
     // Half of what there is, as the compiler may want some too.
-    all.add("local_floats", std::min<u64>(std::bit_floor<u64>(limits.local_bytes / 8), 4096));
-    DEFINE(tile_items), DEFINE(moved_frames), DEFINE(spread_texels), DEFINE(piece_bits);
-    DEFINE(cubic_bits), DEFINE(turns), DEFINE(max_sample);
+    macros.define("local_floats", std::min<u64>(std::bit_floor<u64>(limits.local_bytes / 8), 4096));
+#define DEFINE(name) macros.define(#name, name)
+    DEFINE(tile_items), DEFINE(max_sample);
     DEFINE(float32), DEFINE(float64), DEFINE(float16), DEFINE(bfloat16), DEFINE(int8);
     DEFINE(uint8), DEFINE(uint16), DEFINE(int32), DEFINE(uint32), DEFINE(mulaw);
-    if (form.family != Family::amp) return all.text;
-    DEFINE(tanh), DEFINE(leaky), DEFINE(leaky_clamp), DEFINE(sigmoid), DEFINE(silu);
-    DEFINE(hardswish), DEFINE(softsign), DEFINE(rough_tanh);
-    DEFINE(conv), DEFINE(activate), DEFINE(scale);
-    DEFINE(tanh_end), DEFINE(sigmoid_end), DEFINE(p1), DEFINE(p2), DEFINE(p3), DEFINE(p4);
-    DEFINE(q1), DEFINE(q2), DEFINE(q3), DEFINE(q4);
-    DEFINE(rough_p), DEFINE(rough_q), DEFINE(rough_r), DEFINE(rough_s), DEFINE(rough_u);
 #undef DEFINE
-    return all.text;
+    return macros;
 }
 
 cl_int build(cl_program program, cl_device_id device) {
-    return api().clBuildProgram(program, 1, &device, build_options, nullptr, nullptr);
+    return api().clBuildProgram(program, 1, &device, compiler_flags, nullptr, nullptr);
 }
 
 Owned<cl_program> from_binary(cl_context context, cl_device_id device, const std::string& binary) {
@@ -111,63 +83,73 @@ std::string binary_of(cl_program program) {
 
 }  // namespace
 
-std::string source_of(Form form, const Limits& limits) {
-    using namespace sources;
-    const std::string own[] = {move_cl, filter_cl, clips_cl,
-                               std::string{transform_cl} + convolve_cl, amp_cl};
-    return "// " + limits.name + ", " + limits.driver + ", " + build_options + "\n" +
-           definitions(form, limits) + tasks_h + common_cl + samples_cl +
-           own[static_cast<int>(form.family)];
+void Macros::define(std::string name, const std::string& value) {
+    for (char& letter : name) letter = letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
+    text += "#define " + name + " " + value + "\n";
 }
 
-Program::Program(cl_context context, cl_device_id device, const Limits& limits, Form form)
-    : images_{form.images}, takes_turns_{limits.takes_turns} {
-    const std::string source = source_of(form, limits);
+std::string source_of(const ProgramSpec& spec, BuildOptions options, const Limits& limits) {
+    using namespace driver_sources;
+    Macros macros = common_macros(options, limits);
+    if (spec.macros != nullptr) spec.macros(macros);
+    std::string source = "// " + limits.name + ", " + limits.driver + ", " + compiler_flags + "\n" +
+                         integer_types + macros.text + tasks_h + common_cl + samples_cl;
+    for (const char* text : spec.texts) source += text;
+    return source;
+}
+
+Program::Program(cl_context context, cl_device_id device, const Limits& limits,
+                 const ProgramSpec& spec, BuildOptions options)
+    : images_{options.images}, serial_launches_{limits.serial_launches} {
+    const std::string source = source_of(spec, options, limits);
     if (const auto binary = read_cached(source)) program_ = from_binary(context, device, *binary);
     if (!program_) {
         program_ = from_source(context, device, source);
         if (const std::string binary = binary_of(program_.get()); !binary.empty())
             write_cached(source, binary);
     }
-    for (std::size_t i = 0; i < kernels_.size(); ++i) {
-        if (kernel_list[i].family != form.family) continue;
-        Kernel& kernel = kernels_[i];
-        kernel.handle = create("loading its kernels", api().clCreateKernel, program_.get(),
-                               kernel_list[i].name);
-        kernel.largest_group = ask<std::size_t>(api().clGetKernelWorkGroupInfo, kernel.handle.get(),
-                                                device, CL_KERNEL_WORK_GROUP_SIZE);
+    for (const KernelSpec* kernel : spec.kernels) {
+        auto handle =
+            create("loading its kernels", api().clCreateKernel, program_.get(), kernel->name);
+        const auto largest_group = ask<std::size_t>(api().clGetKernelWorkGroupInfo, handle.get(),
+                                                    device, CL_KERNEL_WORK_GROUP_SIZE);
+        kernels_.push_back({kernel, std::move(handle), largest_group, nullptr});
     }
 }
 
 void Program::launch(cl_command_queue queue, const Launch& launch, int group_size,
-                     const Block& blank) {
+                     const DeviceBuffer& placeholder) {
     const Api& cl = api();
     const char* doing = "launching a kernel";
-    Kernel& kernel = kernels_[launch.kernel];
+    const auto found = std::ranges::find(kernels_, launch.kernel, &LoadedKernel::spec);
+    if (found == kernels_.end()) throw DriverError{CL_INVALID_KERNEL_NAME, doing};
+    LoadedKernel& kernel = *found;
     const Bindings& memory = launch.bindings;
     cl_uint index = 0;
     const auto give = [&](std::size_t size, const void* value) {
         check(cl.clSetKernelArg(kernel.handle.get(), index++, size, value), doing);
     };
-    const auto give_memory = [&](const Block* given, bool as_image) {
-        const Block& block = given != nullptr ? *given : blank;
-        const cl_mem handles[] = {as_image ? block.image.get() : block.buffer.get()};
+    const auto give_memory = [&](const DeviceBuffer* given, bool as_image) {
+        const DeviceBuffer& buffer = given != nullptr ? *given : placeholder;
+        const cl_mem handles[] = {as_image ? buffer.image.get() : buffer.handle.get()};
         give(sizeof handles, static_cast<const void*>(handles));
     };
     const std::scoped_lock lock{mutex_};
-    give(kernel_list[launch.kernel].task_bytes, launch.first_task);
+    give(launch.kernel->task_bytes, launch.first_task);
     give_memory(launch.list, false);
     give(sizeof launch.tasks, &launch.tasks);
-    for (const Block* source : {memory.a, memory.b}) give_memory(source, images_);
-    for (const Block* buffer : {memory.w, memory.x, memory.y, memory.z}) give_memory(buffer, false);
+    for (const DeviceBuffer* source : {memory.a, memory.b}) give_memory(source, images_);
+    for (const DeviceBuffer* buffer : {memory.w, memory.x, memory.y, memory.z})
+        give_memory(buffer, false);
     const std::size_t size = std::min<std::size_t>(group_size, kernel.largest_group),
                       items = size * launch.groups, offset = size * launch.first_group;
     cl_event last = kernel.last_launch.get(), event = nullptr;
     const cl_uint waits = last != nullptr && !has_ended(last) ? 1 : 0;
-    check(cl.clEnqueueNDRangeKernel(queue, kernel.handle.get(), 1, &offset, &items, &size, waits,
-                                    waits > 0 ? &last : nullptr, takes_turns_ ? &event : nullptr),
-          doing);
-    if (!takes_turns_) return;
+    check(
+        cl.clEnqueueNDRangeKernel(queue, kernel.handle.get(), 1, &offset, &items, &size, waits,
+                                  waits > 0 ? &last : nullptr, serial_launches_ ? &event : nullptr),
+        doing);
+    if (!serial_launches_) return;
     kernel.last_launch.reset(event);
     check(cl.clFlush(queue), doing);  // another queue may come to wait for it
 }

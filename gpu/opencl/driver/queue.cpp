@@ -6,6 +6,7 @@
 
 #include "engine/core/float_scope.hpp"
 #include "gpu/opencl/driver/kernel_table.hpp"
+#include "gpu/opencl/driver/move.hpp"
 #include "gpu/opencl/driver/transfers.hpp"
 
 namespace sincline::detail::opencl {
@@ -22,7 +23,7 @@ public:
             static_cast<void>(api());  // it throws after a fork()
             bring_input(io, state.parameters);
             find_row(kernel_table(), kind)->live->run(*context_, queue_.get(), io, state);
-            copy(Way::to_host, io.output, sample_bytes(io.output.type), io.output_range);
+            copy(Direction::to_host, io.output, sample_bytes(io.output.type), io.output_range);
         });
     }
 
@@ -33,8 +34,8 @@ public:
         // A launch with no task takes the same path through the driver.
         guarded([&] {
             const MoveTask nothing{};
-            context_->launch(queue_.get(), {.kernel = kernel_of<MoveTask>, .first_task = &nothing},
-                             Numbers::floats);
+            context_->launch(queue_.get(), {.kernel = &move_kernel, .first_task = &nothing},
+                             Precision::floats);
             check(api().clFlush(queue_.get()), "launching a kernel");
         });
     }
@@ -46,7 +47,7 @@ public:
     }
 
 private:
-    enum class Way : std::uint8_t { to_device, to_host };
+    enum class Direction : std::uint8_t { to_device, to_host };
 
     template <class Work>
     void guarded(Work work) noexcept {
@@ -65,27 +66,27 @@ private:
 
     void bring_input(const StageIo& io, const Ring& parameters) {
         if (io.fresh_range.size() > 0) {
-            copy(Way::to_device, io.fresh, sample_bytes(io.fresh.type), io.fresh_range);
+            copy(Direction::to_device, io.fresh, sample_bytes(io.fresh.type), io.fresh_range);
             const Move move{locate(io.fresh), io.fresh_range, locate(io.history), io.fresh_range,
                             io.history.channels};
-            context_->run(queue_.get(), move.task, move.groups, move.bindings);
+            context_->run(queue_.get(), move_kernel, move.task, move.groups, move.bindings);
         }
         if (io.ticks)
-            copy(Way::to_device, {io.ticks.data, io.ticks.mask + 1, io.ticks.mask, 1}, sizeof(Tick),
-                 io.output_range);
+            copy(Direction::to_device, {io.ticks.data, io.ticks.mask + 1, io.ticks.mask, 1},
+                 sizeof(Tick), io.output_range);
         if (parameters.channels > 0)
-            copy(Way::to_device, parameters, sizeof(float), io.output_range);
+            copy(Direction::to_device, parameters, sizeof(float), io.output_range);
     }
 
     /// Does nothing for a ring that is the device's own.
-    void copy(Way way, const Ring& ring, std::size_t size, FrameRange range) {
-        const auto [block, offset] = find(ring.data);
-        if (block->host == nullptr) return;
+    void copy(Direction direction, const Ring& ring, std::size_t size, FrameRange range) {
+        const auto [buffer, offset] = find(ring.data);
+        if (buffer->host == nullptr) return;
         for (Frames at = range.begin; at < range.end;) {
             const Frames count = std::min(range.end - at, ring.capacity() - ring.slot(at));
-            const Rectangle part{block, offset + ring.slot(at) * size, count * size,
+            const Rectangle part{buffer, offset + ring.slot(at) * size, count * size,
                                  static_cast<std::size_t>(ring.channels), ring.stride * size};
-            way == Way::to_device ? transfers_.upload(part) : transfers_.download(part);
+            direction == Direction::to_device ? transfers_.upload(part) : transfers_.download(part);
             at += count;
         }
     }

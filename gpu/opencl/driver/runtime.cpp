@@ -26,10 +26,10 @@ public:
     }
 
     void check_address(const void* address, const std::string& what) override {
-        const Block* block = find(address).block;
-        if (block != nullptr && block->context == context_.handle()) return;
+        const DeviceBuffer* buffer = find(address).buffer;
+        if (buffer != nullptr && buffer->context == context_.handle()) return;
         throw ConfigError{what + " should lie on " + describe(location()) + ", but lies " +
-                          (block != nullptr ? "in another OpenCL context" : "on the host")};
+                          (buffer != nullptr ? "in another OpenCL context" : "on the host")};
     }
 
     void check_stream(StreamHandle stream) override { context_.check_queue(setup_.native(stream)); }
@@ -50,8 +50,8 @@ public:
     }
 
     void free(void* address, StreamHandle stream) noexcept override {
-        if (Block* block = find(address).block)
-            context_.pool().give(std::unique_ptr<Block>{block}, setup_.native(stream));
+        if (DeviceBuffer* buffer = find(address).buffer)
+            context_.pool().give(std::unique_ptr<DeviceBuffer>{buffer}, setup_.native(stream));
     }
 
     void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
@@ -62,16 +62,16 @@ public:
         auto& device = static_cast<ClDevice&>(*Runtime::device());
         cl_command_queue queue = setup_.native(stream);
         cl_int code = CL_INVALID_MEM_OBJECT;
-        if (source.block != nullptr && target.block != nullptr) {
-            code = cl.clEnqueueCopyBuffer(queue, source.block->buffer.get(),
-                                          target.block->buffer.get(), source.offset, target.offset,
+        if (source.buffer != nullptr && target.buffer != nullptr) {
+            code = cl.clEnqueueCopyBuffer(queue, source.buffer->handle.get(),
+                                          target.buffer->handle.get(), source.offset, target.offset,
                                           bytes, 0, nullptr, nullptr);
-        } else if (target.block != nullptr) {
+        } else if (target.buffer != nullptr) {
             code =
-                cl.clEnqueueWriteBuffer(queue, target.block->buffer.get(), !device.is_pinned(from),
+                cl.clEnqueueWriteBuffer(queue, target.buffer->handle.get(), !device.is_pinned(from),
                                         target.offset, bytes, from, 0, nullptr, nullptr);
-        } else if (source.block != nullptr) {
-            code = cl.clEnqueueReadBuffer(queue, source.block->buffer.get(), !device.is_pinned(to),
+        } else if (source.buffer != nullptr) {
+            code = cl.clEnqueueReadBuffer(queue, source.buffer->handle.get(), !device.is_pinned(to),
                                           source.offset, bytes, to, 0, nullptr, nullptr);
         }
         check(code, "copying");

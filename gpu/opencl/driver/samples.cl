@@ -6,7 +6,7 @@ long sample_index(struct Audio audio, long row, long frame) {
     return audio.base + rows + ((frame - audio.origin) & audio.mask) * audio.frame_stride;
 }
 
-#if WIDE
+#if DOUBLES
 #define FROM_DOUBLE_BITS as_double
 #define TO_DOUBLE_BITS as_ulong
 #else
@@ -100,7 +100,7 @@ real load_mixed(global const uchar* memory, struct Audio audio, struct Span hear
 
 // A float that rounds to fewer bits as the value itself would.
 float to_round(real value) {
-#if WIDE
+#if DOUBLES
     const float cut = convert_float_rtz(value);
     return as_float(as_uint(cut) | (cut != value));
 #else
@@ -137,15 +137,15 @@ void store_sample(global uchar* memory, struct Audio audio, long row, long frame
     store_bits(memory, bytes, index, bits);
 }
 
-void store_share(global uchar* memory, struct Audio audio, struct Share share, long row, long frame,
-                 real value) {
+void store_faded(global uchar* memory, struct Audio audio, struct Crossfade fade, long row,
+                 long frame, real value) {
     value = sanitized(value);
-    if (share.fades) {
-        const long at = frame - share.begin;
-        const real t = at <= 0 ? 0 : at >= share.frames ? 1 : (real)at / share.frames;
+    if (fade.fades) {
+        const long at = frame - fade.begin;
+        const real t = at <= 0 ? 0 : at >= fade.frames ? 1 : (real)at / fade.frames;
         const real gain = t * t * (3 - 2 * t);
-        value = share.second ? load_sample(memory, audio, row, frame) + value * gain
-                             : value * (1 - gain);
+        value = fade.second ? load_sample(memory, audio, row, frame) + value * gain
+                            : value * (1 - gain);
     }
     store_sample(memory, audio, row, frame, value);
 }

@@ -13,19 +13,19 @@ namespace sincline::detail::opencl {
 /// All [control].
 struct Stream {
     /// Not cleared. It is free again after the work that is queued while it lives.
-    [[nodiscard]] std::shared_ptr<Block> scratch(std::size_t bytes,
-                                                 Texels texels = Texels::floats) const {
+    [[nodiscard]] std::shared_ptr<DeviceBuffer> scratch(std::size_t bytes,
+                                                        Texels texels = Texels::floats) const {
         return {context.pool().take(std::max<std::size_t>(bytes, 1), texels, queue).release(),
-                [&pool = context.pool(), on = queue](Block* used) {
-                    pool.give(std::unique_ptr<Block>{used}, on);
+                [&pool = context.pool(), on = queue](DeviceBuffer* used) {
+                    pool.give(std::unique_ptr<DeviceBuffer>{used}, on);
                 }};
     }
 
     template <class T>
-    [[nodiscard]] std::shared_ptr<Block> upload(std::span<const T> values,
-                                                Texels texels = Texels::none) const {
+    [[nodiscard]] std::shared_ptr<DeviceBuffer> upload(std::span<const T> values,
+                                                       Texels texels = Texels::none) const {
         const std::size_t bytes = values.size_bytes();
-        std::shared_ptr<Block> copy = scratch(bytes, texels);
+        std::shared_ptr<DeviceBuffer> copy = scratch(bytes, texels);
         const PinnedPool::Lease staged = pinned.lease(bytes);
         std::ranges::copy(values, reinterpret_cast<T*>(staged.data()));
         staged.upload(copy->address, bytes, queue);
@@ -51,6 +51,8 @@ struct Stream {
 template <class Task>
 class TaskList {
 public:
+    explicit TaskList(const Kernel<Task>& kernel) : kernel_{kernel} {}
+
     /// `work` is that of one group, as in LaunchBudget.
     void add(Task task, i64 groups, i64 work, const Bindings& bindings) {
         if (groups <= 0) return;
@@ -61,16 +63,16 @@ public:
         list.most_work = std::max(list.most_work, work);
     }
 
-    void launch(const Stream& stream, Numbers numbers = Numbers::floats) {
+    void launch(const Stream& stream, Precision precision = Precision::floats) {
         for (const auto& [bindings, list] : std::exchange(lists_, {})) {
             const auto count = static_cast<u32>(list.tasks.size());
             const auto copy = count > 1 ? stream.upload<Task>(list.tasks) : nullptr;
-            Launch launch{kernel_of<Task>, bindings, list.tasks.data(), copy.get(), count};
+            Launch launch{&kernel_, bindings, list.tasks.data(), copy.get(), count};
             const i64 most = stream.context.limits().budget.items(list.most_work);
             in_runs_of(most, list.groups, [&](i64 first, i64 groups) {
                 launch.first_group = first;
                 launch.groups = groups;
-                stream.context.launch(stream.queue, launch, numbers);
+                stream.context.launch(stream.queue, launch, precision);
                 // A driver that submits several launches as one has them timed as one.
                 check(api().clFlush(stream.queue), "launching a kernel");
             });
@@ -83,28 +85,8 @@ private:
         i64 groups = 0, most_work = 0;
     };
 
+    const Kernel<Task>& kernel_;
     std::map<Bindings, Gathered> lists_;
-};
-
-/// All the frames of `frames` are written, and those outside `heard` are silent.
-struct Move {
-    Move(const Located& from, FrameRange heard, const Located& to, FrameRange frames, i64 rows)
-        : task{.rows = static_cast<u32>(rows),
-               .from = from.audio,
-               .to = to.audio,
-               .heard = span_of(heard),
-               .frames = span_of(frames),
-               .mixed_rows = 1},
-          groups{rows * divide_up(frames.size(), moved_frames)},
-          bindings{.w = from.block, .x = to.block} {}
-
-    void add_to(TaskList<MoveTask>& list) const {
-        list.add(task, groups, work_to_load(moved_frames, task.mixed_rows), bindings);
-    }
-
-    MoveTask task;
-    i64 groups;
-    Bindings bindings;
 };
 
 }  // namespace sincline::detail::opencl

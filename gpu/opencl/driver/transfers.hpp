@@ -10,7 +10,7 @@ namespace sincline::detail::opencl {
 
 /// The same bytes of some rows, in a stand-in and in its host memory.
 struct Rectangle {
-    const Block* block;
+    const DeviceBuffer* buffer;
     std::size_t first, width, rows, pitch;
 };
 
@@ -30,21 +30,21 @@ public:
 
 private:
     /// Where a rectangle lies on the host while it travels.
-    struct Parcel {
+    struct StagedCopy {
         Rectangle part;
         std::byte* data;
         std::size_t pitch;
     };
 
-    [[nodiscard]] Parcel make_room(const Rectangle& part);
+    [[nodiscard]] StagedCopy stage(const Rectangle& part);
     template <class Call>
-    void enqueue(const Parcel& parcel, Call call, cl_event* event);
+    void enqueue(const StagedCopy& copy, Call call, cl_event* event);
 
     cl_command_queue queue_;
     Owned<cl_mem> pinned_;
-    std::byte* room_;
+    std::byte* staging_;
     std::size_t used_ = 0;
-    std::vector<Parcel> coming_back_;
+    std::vector<StagedCopy> downloads_;
     Owned<cl_event> last_;  // only an event tells of a kernel that failed as it ran
 };
 

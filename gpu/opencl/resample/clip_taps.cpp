@@ -73,7 +73,7 @@ i64 ClipMethod::cubics() const noexcept {
     return static_cast<i64>(std::ceil((prototype.lead() + prototype.trail()) * density()));
 }
 
-std::shared_ptr<Block> ClipTables::find(Context& context, const ClipMethod& method) {
+std::shared_ptr<DeviceBuffer> ClipTables::find(Context& context, const ClipMethod& method) {
     const std::tuple key{method.period, method.period_inputs, method.filter.quality,
                          method.filter.phase};
     const std::scoped_lock lock{mutex_};
@@ -83,7 +83,7 @@ std::shared_ptr<Block> ClipTables::find(Context& context, const ClipMethod& meth
         bytes_ = 0;
     }
     const std::vector<double> values = method.period != 0 ? rotated_taps(method) : cubics(method);
-    const std::shared_ptr<Block> table = with_type(method.type, [&]<class T>(T) {
+    const std::shared_ptr<DeviceBuffer> table = with_type(method.type, [&]<class T>(T) {
         const std::vector<T> stored(values.begin(), values.end());
         return context.pool().make(stored.size() * sizeof(T),
                                    sizeof(T) == sizeof(float) ? Texels::floats : Texels::none,

@@ -40,11 +40,11 @@ struct ClipMethod {
 /// [control] From any thread.
 class ClipTables {
 public:
-    [[nodiscard]] std::shared_ptr<Block> find(Context& context, const ClipMethod& method);
+    [[nodiscard]] std::shared_ptr<DeviceBuffer> find(Context& context, const ClipMethod& method);
 
 private:
     std::mutex mutex_;
-    std::map<std::tuple<i64, i64, Quality, Phase>, std::shared_ptr<Block>> tables_;
+    std::map<std::tuple<i64, i64, Quality, Phase>, std::shared_ptr<DeviceBuffer>> tables_;
     std::size_t bytes_ = 0;
 };
 

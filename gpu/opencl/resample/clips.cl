@@ -2,7 +2,7 @@
 // has neighbours to share its taps with.
 
 KERNEL(spread, SpreadTask) {
-    TAKE(SpreadTask);
+    LOAD_TASK(SpreadTask);
     const struct Columns columns = task.columns;
     const uint bundle = group / columns.tiles, texels = columns.frames * columns.texels;
     const uint first = group % columns.tiles * SPREAD_TEXELS,
@@ -100,17 +100,17 @@ INLINE void multiply_tile(struct ProductTask task, uint group, SOURCE a, SOURCE 
 }
 
 KERNEL(product, ProductTask) {
-    TAKE(ProductTask);
+    LOAD_TASK(ProductTask);
     multiply_tile(task, group, a, b, w, false);
 }
 
 KERNEL(long_product, ProductTask) {
-    TAKE(ProductTask);
+    LOAD_TASK(ProductTask);
     multiply_tile(task, group, a, b, w, true);
 }
 
 KERNEL(interpolate, InterpolateTask) {
-    TAKE(InterpolateTask);
+    LOAD_TASK(InterpolateTask);
     const struct Columns columns = task.columns;
     const uint bundle = group / columns.tiles;
     const long one = 1L << CUBIC_BITS;

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "engine/run/clips/split.hpp"
+#include "gpu/opencl/driver/move.hpp"
+#include "gpu/opencl/resample/programs.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
@@ -77,7 +79,7 @@ public:
 
     void launch() {
         moves_.launch(stream_,
-                      stream_.context.limits().doubles ? Numbers::doubles : Numbers::floats);
+                      stream_.context.limits().doubles ? Precision::doubles : Precision::floats);
         if (!jobs_.empty()) filter_jobs();
         jobs_.clear();
         ratios_.clear();
@@ -91,24 +93,24 @@ private:
         i64 bytes = 0;
         for (const auto& [job, spread] : jobs_) bytes += spread.bytes();
         const auto scratch = stream_.scratch(bytes);
-        std::set<std::shared_ptr<Block>> tables;
+        std::set<std::shared_ptr<DeviceBuffer>> tables;
         i64 next = 0;
         for (const auto& [job, spread] : jobs_) {
-            const Block* table =
+            const DeviceBuffer* table =
                 tables.insert(tables_.find(stream_.context, spread.method)).first->get();
             add_tasks(job, spread, std::exchange(next, next + spread.all_texels()), *scratch,
                       *table);
         }
-        const Numbers numbers = numbers_of(jobs_[0].second.method.type);
-        spreads_.launch(stream_, numbers);
-        products_.launch(stream_, numbers);
-        long_products_.launch(stream_, numbers);
-        interpolations_.launch(stream_, numbers);
+        const Precision precision = precision_of(jobs_[0].second.method.type);
+        spreads_.launch(stream_, precision);
+        products_.launch(stream_, precision);
+        long_products_.launch(stream_, precision);
+        interpolations_.launch(stream_, precision);
         stream_.context.pool().hold({tables.begin(), tables.end()}, stream_.queue);
     }
 
-    void add_tasks(const ClipJob& job, const Spread& spread, i64 first_texel, const Block& scratch,
-                   const Block& table) {
+    void add_tasks(const ClipJob& job, const Spread& spread, i64 first_texel,
+                   const DeviceBuffer& scratch, const DeviceBuffer& table) {
         const ClipMethod& method = spread.method;
         const Located in = locate(job.in, job.rows * job.mixed_rows),
                       out = locate(job.out, job.rows);
@@ -121,9 +123,9 @@ private:
         spreads_.add({0, narrow(job.mixed_rows), columns(tiles), in.audio, span_of(job.in.frames),
                       spread.first_frame, spread.periods * method.period_inputs},
                      spread.bundles * tiles, work_to_load(4 * spread_texels, job.mixed_rows),
-                     {.w = in.block, .x = &scratch});
+                     {.w = in.buffer, .x = &scratch});
 
-        const Bindings bindings{.a = &scratch, .b = &table, .w = out.block};
+        const Bindings bindings{.a = &scratch, .b = &table, .w = out.buffer};
         const Span frames = span_of(job.out.frames);
         if (method.period != 0) {
             tiles = divide_up(spread.periods * method.octets, tile_items);
@@ -138,7 +140,7 @@ private:
                                    .window = narrow(method.window)};
             const i64 work = work_to_sum(8 * 8 * method.window, method.type);
             if (method.in_runs())
-                return long_products_.add({task}, spread.bundles * tiles, work, bindings);
+                return long_products_.add(task, spread.bundles * tiles, work, bindings);
             return products_.add(task, spread.bundles * tiles, work, bindings);
         }
         const auto in_cubics = [&](double time) {
@@ -167,11 +169,11 @@ private:
     i64 cost_ = 0;
     std::vector<std::pair<ClipJob, Spread>> jobs_;
     std::set<std::pair<i64, i64>> ratios_;
-    TaskList<MoveTask> moves_;
-    TaskList<SpreadTask> spreads_;
-    TaskList<ProductTask> products_;
-    TaskList<LongProductTask> long_products_;
-    TaskList<InterpolateTask> interpolations_;
+    TaskList<MoveTask> moves_{move_kernel};
+    TaskList<SpreadTask> spreads_{spread_kernel};
+    TaskList<ProductTask> products_{product_kernel};
+    TaskList<ProductTask> long_products_{long_product_kernel};
+    TaskList<InterpolateTask> interpolations_{interpolate_kernel};
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 // Resamples streams, with the tables of engine/processors/resample/job.hpp. Four channels share
 // each tap.
 
-#define BLENDED_ROWS (WIDE ? 4 : 2)
-#define STRETCH_TERMS (WIDE ? 12 : 10)
+#define BLENDED_ROWS (DOUBLES ? 4 : 2)
+#define STRETCH_TERMS (DOUBLES ? 12 : 10)
 // Taps that are summed plainly. A long sum in float would miss `high`.
 #define RUN_TAPS 32
 
@@ -103,7 +103,7 @@ INLINE real4 output_of(SOURCE ring, SOURCE table, global const struct Tick* tick
 }
 
 KERNEL(filter, FilterTask) {
-    TAKE(FilterTask);
+    LOAD_TASK(FilterTask);
     FOR_TILE(item, group, (task.channels + 3) / 4 * task.width) {
         const uint four = item / task.width, output = item % task.width;
         real4 values = 0;

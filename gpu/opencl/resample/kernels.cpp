@@ -1,20 +1,13 @@
 #include "gpu/opencl/resample/kernels.hpp"
 
 #include "engine/processors/resample/resample_plan.hpp"
+#include "gpu/opencl/driver/move.hpp"
 #include "gpu/opencl/resample/clips.hpp"
 #include "gpu/opencl/resample/live.hpp"
+#include "gpu/opencl/resample/programs.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
-
-std::shared_ptr<Block> upload(Context& context, SampleType type, const HostMemory& table) {
-    return context.filled(table.size(), type == SampleType::float64 ? Texels::none : Texels::floats,
-                          table.data());
-}
-
-void prepare(Context& context, SampleType type) {
-    context.prepare(Family::filter, numbers_of(type));
-}
 
 void run(Context& context, cl_command_queue queue, const StageIo& io, const StageState& state) {
     resample(context, queue, ResamplePlan::job(io, state));
@@ -42,8 +35,8 @@ public:
     explicit Bank(const BatchSetup& setup) : setup_{setup} {}
 
     void prepare(SampleType ring_type) override {
-        for (const Family family : {Family::move, Family::filter})
-            setup_.context.prepare(family, numbers_of(ring_type));
+        for (const ProgramSpec* program : {&move_program, &filter_program})
+            setup_.context.prepare(*program, precision_of(ring_type));
     }
     void advance(const BankJob& job, int, StreamHandle stream) override {
         opencl::advance(setup_.on(stream), job);
@@ -55,7 +48,7 @@ private:
 
 }  // namespace
 
-constinit const LiveKernel resample_live{upload, prepare, run};
+constinit const LiveKernel resample_live{filter_program, run};
 
 std::unique_ptr<BatchKernel> resample_clips(const BatchSetup& setup) {
     return std::make_unique<Clips>(setup);

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "engine/processors/resample/bank_filter.hpp"
+#include "gpu/opencl/driver/move.hpp"
+#include "gpu/opencl/resample/programs.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
@@ -37,7 +39,7 @@ FrameRange reach(const BankTile& tile, const FilterTable& table) {
 }
 
 void store_packets(const Stream& stream, const BankJob& job) {
-    TaskList<MoveTask> moves;
+    TaskList moves{move_kernel};
     for (const BankPacket& packet : std::span{job.on_host.packets, job.packet_count}) {
         const FrameRange frames{packet.position, i64{packet.position} + packet.frames};
         const FrameRange heard = packet.samples != nullptr ? frames : FrameRange{};
@@ -46,7 +48,7 @@ void store_packets(const Stream& stream, const BankJob& job) {
         move.task.sanitized = 1;
         move.add_to(moves);
     }
-    moves.launch(stream, numbers_of(job.ring_type));
+    moves.launch(stream, precision_of(job.ring_type));
 }
 
 /// Each tile's streams are gathered into the lanes of texels, and filtered from there.
@@ -54,8 +56,8 @@ void filter_tiles(const Stream& stream, const BankJob& job, std::span<const Bank
                   i64 texels) {
     const auto scratch = stream.scratch(4 * texels * sample_bytes(job.ring_type));
     const Located result = locate({job.result, {0, job.width}, job.width, 1, job.result_type}, 1);
-    TaskList<MoveTask> moves;
-    TaskList<FilterTask> filters;
+    TaskList moves{move_kernel};
+    TaskList filters{filter_kernel};
     i64 next = 0;
     for (const BankTile& tile : tiles) {
         const FilterTable& table = table_of(job.on_host.filters[tile.filter]);
@@ -81,11 +83,11 @@ void filter_tiles(const Stream& stream, const BankJob& job, std::span<const Bank
         task.row = tile.row;
         filters.add(task, divide_up(job.width, tile_items),
                     work_to_sum(16 * (i64{table.taps} + 1), job.ring_type),
-                    {.a = scratch.get(), .b = find(table.rows).block, .w = result.block});
+                    {.a = scratch.get(), .b = find(table.rows).buffer, .w = result.buffer});
         next += frames.size();
     }
-    moves.launch(stream, numbers_of(job.ring_type));
-    filters.launch(stream, numbers_of(job.ring_type));
+    moves.launch(stream, precision_of(job.ring_type));
+    filters.launch(stream, precision_of(job.ring_type));
 }
 
 }  // namespace
@@ -106,12 +108,13 @@ void resample(Context& context, cl_command_queue queue, const ResampleJob& job) 
     task.row = job.row;
     if (io.ticks) task.ticks = ticks.in_units_of<Tick>();
     task.tick_mask = io.ticks.mask;
-    context.run(queue, task, divide_up(divide_up(task.channels, 4) * task.width, tile_items),
-                {.a = find(io.history.data).block,
-                 .b = find(job.filter.rows).block,
-                 .w = out.block,
-                 .x = ticks.block},
-                numbers_of(io.history.type));
+    context.run(queue, filter_kernel, task,
+                divide_up(divide_up(task.channels, 4) * task.width, tile_items),
+                {.a = find(io.history.data).buffer,
+                 .b = find(job.filter.rows).buffer,
+                 .w = out.buffer,
+                 .x = ticks.buffer},
+                precision_of(io.history.type));
 }
 
 void advance(const Stream& stream, const BankJob& job) {
