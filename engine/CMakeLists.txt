@@ -115,7 +115,8 @@ add_library(sincline STATIC
   resample/prototype.cpp
   resample/resample_plan.cpp
   resample/resampler.cpp
-  resample/tables.cpp)
+  resample/tables.cpp
+  rig/rig.cpp)
 add_library(sincline::sincline ALIAS sincline)
 
 set(voice ${PROJECT_SOURCE_DIR}/models/voice.safetensors)

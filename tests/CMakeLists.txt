@@ -5,7 +5,7 @@ set(live amp_engine bridge c_api convolver daw engine resampler rescue source st
   variable)
 set(threaded bank batch batch_amp batch_convolver good_guest threads)
 set(plain amp amp_loader batch_kernel channels codec cpu_clips fft fraction generator resample_kernel
-  snapshot views)
+  rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()

@@ -4,6 +4,7 @@
 
 #include <sincline/batch_amp.hpp>
 #include <sincline/batch_convolver.hpp>
+#include <sincline/rig.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -185,9 +186,8 @@ void run_amp(EffectOptions options, const ModelOptions& model_options) {
 
         // A recurrent model remembers all its input, so it cannot go by pieces.
         if (run.needs_engine() || model.receptive_frames() == 0) {
-            std::vector<Processor> chain{Processor::amp(model, {.receptive_frames = 0})};
-            if (response) chain.push_back(Processor::convolver(*response, {.frames = 1}));
-            return run.play(Processor::at_rate(run.input().rate, std::move(chain)));
+            return run.play(
+                make_rig({.in_rate = run.input().rate, .model = model, .cabinet = response}).chain);
         }
         Rig rig{options, run.input(), file, response};
         run.apply(rig);

@@ -5,6 +5,8 @@
 #include "host/io/file_error.hpp"
 #include "host/io/input_file.hpp"
 
+#include <sincline/rig.hpp>
+
 #include <algorithm>
 
 namespace sincline::host {
@@ -24,30 +26,23 @@ LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in,
         for (const std::string& warning : warnings) warn(warning);
         chain.outputs = outputs;
     };
-    std::optional<AmpModel> model;
+    RigSettings rig{.out_rate = out.rate, .quality = options.quality, .phase = options.phase};
     if (const auto& path = options.model.path) {
         const ModelFile file = read_model(options.model, chain.inputs, options.backend);
         take_outputs(file.outputs, *path, file.warnings);
-        model = file.model;
+        rig.model = file.model;
     }
-
-    const std::int64_t effects_rate = model ? model->rate() : out.rate;
-    std::int64_t rate = options.via_rate > 0 ? options.via_rate : effects_rate;
-    chain.first = {in.rate, rate, options.quality, options.phase};
-    const auto go_to = [&](std::int64_t next) {
-        if (next == rate) return;
-        chain.then.push_back(Processor::resampler({rate, next, options.quality, options.phase}));
-        rate = next;
-    };
-    go_to(effects_rate);
-    if (model) chain.then.push_back(Processor::amp(*model, {.receptive_frames = 0}));
+    const std::int64_t effects_rate = rig.model ? rig.model->rate() : out.rate;
     if (!options.response.empty()) {
-        const ResponseFile file = read_response(options.response, rate, chain.outputs, 0,
+        const ResponseFile file = read_response(options.response, effects_rate, chain.outputs, 0,
                                                 options.normalize_response, options.raw_response);
         take_outputs(file.response.outputs(), InputFile::name_of(options.response), file.warnings);
-        chain.then.push_back(Processor::convolver(file.response, {.frames = 1}));
+        rig.cabinet = file.response;
     }
-    go_to(out.rate);
+    // The bridge's own resampler makes the first change of rate.
+    rig.in_rate = options.via_rate > 0 ? options.via_rate : effects_rate;
+    chain.first = {in.rate, rig.in_rate, options.quality, options.phase};
+    if (rig.model || rig.cabinet || rig.in_rate != out.rate) chain.then = make_rig(rig).chain;
     return chain;
 }
 

@@ -1,6 +1,8 @@
 // A chain of processors, which takes blocks on the host.
 #include <sincline/engine.hpp>
+#include <sincline/rig.hpp>
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
 #include "host/python/blocks.hpp"
@@ -16,11 +18,26 @@ void bind_engine(nb::module_& module) {
             [](const Response& response, Frames room, Frames latency_room) {
                 return Processor::convolver(response, {room, latency_room});
             },
-            released)
-        .def_static(
-            "amp", [](const AmpModel& model, Frames room) { return Processor::amp(model, {room}); },
-            released)
-        .def_static("at_rate", &Processor::at_rate, released);
+            released);
+    nb::class_<Rig>(module, "Rig")
+        .def(
+            "__init__",
+            [](Rig* self, std::int64_t rate, const AmpModel& model, Frames room,
+               const std::optional<Response>& cabinet, Frames cabinet_room, Frames latency_room,
+               Quality quality, Phase phase) {
+                new (self) Rig{make_rig({.in_rate = rate,
+                                         .model = model,
+                                         .cabinet = cabinet,
+                                         .quality = quality,
+                                         .phase = phase,
+                                         .amp_room = {room},
+                                         .cabinet_room = {cabinet_room, latency_room}})};
+            },
+            "rate"_a, "model"_a, "room"_a, "cabinet"_a.none(), "cabinet_room"_a, "latency_room"_a,
+            "quality"_a, "phase"_a, released)
+        .def_ro("chain", &Rig::chain, nb::rv_policy::copy)
+        .def_ro("amp", &Rig::amp)
+        .def_ro("cabinet", &Rig::cabinet);
     module.attr("amp_room") = AmpRoom{}.receptive_frames;
     nb::class_<Engine>(module, "Engine")
         .def(

@@ -1,5 +1,7 @@
 #include "plugins/core/recipe.hpp"
 
+#include <sincline/rig.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -41,42 +43,33 @@ Recipe Recipe::of(const Format& format, const Parameters& parameters, Gear gear)
 
 Route route_of(const Recipe& recipe) {
     const Format& format = recipe.format;
-    Route route;
-    route.rate = recipe.rate;
-    std::int64_t rate = format.rate, lowest = rate;
-    const auto go_to = [&](std::int64_t next) {
-        if (next == rate) return;
-        route.chain.push_back(Processor::resampler({rate, next, recipe.quality, recipe.phase}));
-        route.extra_tail_seconds += filter_frames(recipe.quality) / std::min(rate, next);
-        lowest = std::min(lowest, next);
-        route.cut_off_hz = lowest / 2.0;
-        rate = next;
-    };
-
-    if (recipe.gear.model) {
+    const auto& [model, response] = recipe.gear;
+    Route route{.rate = recipe.rate};
+    RigSettings wanted{.in_rate = format.rate, .quality = recipe.quality, .phase = recipe.phase};
+    if (response) wanted.cabinet = response->wired(format.inputs, format.outputs);
+    if (model) {
         // A model is right only at its own rate, so it keeps that inside any other. A stop at the
         // processing rate is then left out unless it narrows the band.
-        const AmpModel amp = recipe.gear.model->amp.at_size(recipe.model_size);
+        const AmpModel& amp = wanted.model.emplace(model->amp.at_size(recipe.model_size));
         route.normal_gain_db = amp.normalized().output_gain_db();
-        const bool narrows = recipe.rate < std::min(format.rate, amp.rate());
-        if (narrows) go_to(recipe.rate);
-        go_to(amp.rate());
-        route.chain.push_back(Processor::amp(amp, {.receptive_frames = amp.receptive_frames()}));
-        if (amp.receptive_frames() == 0) route.extra_tail_seconds += recurrent_seconds;
-        if (narrows) go_to(recipe.rate);
-        if (!recipe.gear.response) route.rate = rate;
-    } else {
-        go_to(recipe.rate);
+        if (amp.receptive_frames() == 0) route.extra_tail_seconds = recurrent_seconds;
+        if (recipe.rate < std::min(format.rate, amp.rate())) {
+            wanted.via_rate = recipe.rate;
+        } else if (!response) {
+            route.rate = amp.rate();
+        }
     }
-    if (recipe.gear.response) {
-        go_to(recipe.rate);
-        const Response response =
-            recipe.gear.response->wired(format.inputs, format.outputs).at_rate(rate);
-        route.chain.push_back(Processor::convolver(response, {.frames = response.frames()}));
+    wanted.cabinet_rate = route.rate;
+
+    Rig rig = make_rig(wanted);
+    route.chain = std::move(rig.chain);
+    std::int64_t lowest = format.rate;
+    for (const ResampleSpec& change : rig.rate_changes) {
+        const std::int64_t lower = std::min(change.in_rate, change.out_rate);
+        route.extra_tail_seconds += filter_frames(recipe.quality) / lower;
+        lowest = std::min(lowest, lower);
+        route.cut_off_hz = lowest / 2.0;
     }
-    go_to(format.rate);
-    // An engine needs a processor, even if there is nothing to do.
-    if (route.chain.empty()) route.chain.push_back(Processor::resampler({rate, rate}));
     return route;
 }
 

@@ -40,7 +40,7 @@ struct Recipe {
 };
 
 struct Route {
-    std::vector<Processor> chain;  ///< It takes and gives the host's rate.
+    std::vector<Processor> chain{};  ///< It takes and gives the host's rate.
     std::int64_t rate = 0;      ///< The processing rate, or the model's where nothing runs at that.
     double cut_off_hz = 0;      ///< 0 if nothing is resampled.
     double normal_gain_db = 0;  ///< What normalizes the model, at its size.

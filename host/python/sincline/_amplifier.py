@@ -7,12 +7,9 @@ from . import _core
 from ._amp_model import AmpModel, compiled
 from ._arguments import PhaseName, QualityName
 from ._blocks import Blocks, Prepared
-from ._core import Phase, Processor, Quality
+from ._core import Phase, Quality
 from ._entry import entry
 from ._errors import ConfigError
-
-# Their numbers in the chain, which begins with a resampler.
-_AMP, _CABINET = 1, 2
 
 
 class Amplifier(Blocks):
@@ -61,29 +58,34 @@ class Amplifier(Blocks):
     ) -> None:
         super().__init__(rate, channels, axis, in_dtype, normalize)
         others: dict[str, Any] = {"room": arguments.integer("room", room)}
-        chain = [Processor.amp(compiled(model), others["room"])]
+        amp, cabinet, rooms = compiled(model), None, {"response_room": 0, "latency_room": 0}
         self._model_rate = model.rate
         self._amp_outputs = self._channels // model.inputs * model.outputs
         self._has_cabinet = response is not None
         if self._has_cabinet:
-            first = self._cabinet(response, response_rate)
-            self._flat_response = first.taps.ndim == 1
+            cabinet, taps, taps_rate = self._cabinet(response, response_rate)
+            self._flat_response = taps.ndim == 1
             rooms = {
                 "response_room": arguments.integer("response_room", response_room),
                 "latency_room": arguments.integer("latency_room", latency_room),
             }
-            chain.append(Processor.convolver(first.response, *rooms.values()))
-            others |= {"response": first.taps, "response_rate": first.rate, **rooms}
-        filter = (
+            others |= {"response": taps, "response_rate": taps_rate, **rooms}
+        rig = _core.Rig(
+            self._rate,
+            amp,
+            others["room"],
+            cabinet,
+            rooms["response_room"],
+            rooms["latency_room"],
             arguments.choice("quality", quality, Quality),
             arguments.choice("phase", phase, Phase),
         )
-        chain = Processor.at_rate(self._rate, chain, *filter)
-        self._open(chain, block, device, model=model, quality=quality, phase=phase, **others)
+        self._amp_number, self._cabinet_number = rig.amp, rig.cabinet
+        self._open(rig.chain, block, device, model=model, quality=quality, phase=phase, **others)
 
     def swap(self, model: AmpModel) -> None:
         """Warms up another model of the same rate, and crossfades to it. Any thread may call it."""
-        self._swap(_AMP, compiled(model), "room", "swap", model)
+        self._swap(self._amp_number, compiled(model), "room", "swap", model)
 
     @entry
     def swap_response(self, response: Any, response_rate: int | None = None) -> None:
@@ -91,7 +93,9 @@ class Amplifier(Blocks):
         if not self._has_cabinet:
             raise ConfigError("there is no response to swap; begin with one, such as [1.0]")
         made, rooms = self._cabinet(response, response_rate), "response_room and latency_room"
-        self._swap(_CABINET, made.response, rooms, "swap_response", made.taps, made.rate)
+        self._swap(
+            self._cabinet_number, made.response, rooms, "swap_response", made.taps, made.rate
+        )
 
     def _rebuild(self, arguments: dict[str, Any], calls: list[tuple[Any, ...]]) -> None:
         Amplifier.__init__(self, **arguments)

@@ -119,12 +119,22 @@ class AmpJob(_Job):
 class Processor:
     @staticmethod
     def convolver(response: Response, room: int, latency_room: int, /) -> Processor: ...
-    @staticmethod
-    def amp(model: AmpModel, room: int, /) -> Processor: ...
-    @staticmethod
-    def at_rate(
-        rate: int, chain: Sequence[Processor], quality: Quality, phase: Phase, /
-    ) -> list[Processor]: ...
+
+class Rig:
+    def __init__(
+        self,
+        rate: int,
+        model: AmpModel,
+        room: int,
+        cabinet: Response | None,
+        cabinet_room: int,
+        latency_room: int,
+        quality: Quality,
+        phase: Phase,
+    ) -> None: ...
+    chain: list[Processor]
+    amp: int
+    cabinet: int
 
 class Engine:
     def __init__(
