@@ -3,7 +3,7 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libconcurrentqueue-dev
     libreaderwriterqueue-dev libdlpack-dev libsndfile1-dev libcli11-dev nlohmann-json3-dev
-    portaudio19-dev opencl-c-headers libavformat-dev libavcodec-dev libtag1-dev)
+    portaudio19-dev opencl-c-headers libavformat-dev libavcodec-dev libtag1-dev zlib1g-dev)
 plugin_packages=(juce-modules-source)
 gtest_packages=(libgtest-dev libgmock-dev libsamplerate0-dev ocl-icd-libopencl1 pocl-opencl-icd)
 test_packages=("${gtest_packages[@]}" pulseaudio pulseaudio-utils libasound2-plugins jackd2

@@ -122,7 +122,7 @@ rusticl() {
 aarch64() {
     need_packages "${build_packages[@]}" g++-aarch64-linux-gnu qemu-user
     unpack_packages arm64 "$root/build-aarch64/root" libhwy-dev 'libhwy1*' \
-        libgtest-dev libgmock-dev
+        libgtest-dev libgmock-dev zlib1g-dev
     configure build-aarch64 --toolchain "$root/cmake/Aarch64.cmake" -DSINCLINE_TESTS=ON \
         -DSINCLINE_CUDA=OFF -DSINCLINE_HOST=OFF -DSINCLINE_SAMPLERATE=OFF -DSINCLINE_INSTALL=OFF \
         -DSINCLINE_LINKER=

@@ -128,4 +128,5 @@ target_compile_definitions(sincline PRIVATE SINCLINE_VERSION="${PROJECT_VERSION}
 target_include_directories(sincline PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(sincline SYSTEM PRIVATE
   ${DLPACK_INCLUDE_DIR} ${MPMC_QUEUE_INCLUDE_DIR} ${SPSC_QUEUE_INCLUDE_DIR})
-target_link_libraries(sincline PRIVATE hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(sincline PRIVATE
+  hwy::hwy nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)

@@ -23,6 +23,7 @@ add_library(sincline-plugin-core STATIC
   core/strip.cpp
   core/voice.cpp)
 target_include_directories(sincline-plugin-core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(sincline-plugin-core PRIVATE ZLIB::ZLIB)
 if(TARGET sincline-host)
   target_link_libraries(sincline-plugin-core PUBLIC sincline-host)
 elseif(SINCLINE_PLUGIN_BORROW)

@@ -1,5 +1,7 @@
 #include "engine/bank/snapshot.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -25,22 +27,8 @@ constexpr std::array phases{Phase::linear, Phase::minimum};
 constexpr std::array types{SampleType::int16, SampleType::mulaw, SampleType::alaw,
                            SampleType::float32};
 
-/// CRC-32 as zlib computes it.
 std::uint32_t checksum(std::span<const std::byte> bytes) {
-    static constexpr auto table = [] {
-        std::array<std::uint32_t, 256> entries{};
-        for (std::uint32_t byte = 0; byte < entries.size(); ++byte) {
-            std::uint32_t value = byte;
-            for (int bit = 0; bit < 8; ++bit) value = value >> 1U ^ (value & 1U) * 0xEDB88320U;
-            entries[byte] = value;
-        }
-        return entries;
-    }();
-    std::uint32_t value = ~0U;
-    for (const std::byte byte : bytes) {
-        value = value >> 8U ^ table[(value ^ static_cast<std::uint32_t>(byte)) & 0xFFU];
-    }
-    return ~value;
+    return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 void require(bool holds, const char* otherwise) {

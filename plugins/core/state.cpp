@@ -1,5 +1,7 @@
 #include "plugins/core/state.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -14,18 +16,8 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "SINCLINE";
 
-std::uint32_t crc32(std::string_view bytes) noexcept {
-    static constexpr auto table = [] {
-        std::array<std::uint32_t, 256> rows{};
-        for (std::uint32_t i = 0; i < rows.size(); ++i) {
-            rows[i] = i;
-            for (int bit = 0; bit < 8; ++bit) rows[i] = rows[i] >> 1 ^ (rows[i] & 1) * 0xEDB88320;
-        }
-        return rows;
-    }();
-    std::uint32_t crc = ~0U;
-    for (const char byte : bytes) crc = crc >> 8 ^ table[(crc ^ byte) & 0xFF];
-    return ~crc;
+std::uint32_t checksum(std::string_view bytes) noexcept {
+    return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 template <class T>
@@ -70,7 +62,7 @@ Contents read_contents(const std::string_view bytes) {
     const auto version = take<std::uint32_t>(rest);
     if (version > state_version) throw FormatError{"it comes from a later release of Sincline"};
     std::string_view body = take(rest, take<std::uint64_t>(rest));
-    const std::uint32_t crc = crc32(bytes.substr(0, bytes.size() - rest.size()));
+    const std::uint32_t crc = checksum(bytes.substr(0, bytes.size() - rest.size()));
     if (take<std::uint32_t>(rest) != crc) throw damaged();
 
     Records records;
@@ -130,7 +122,7 @@ std::string encode(const State& state) {
     std::string head{magic};
     head.append(bytes_of(state_version)).append(bytes_of(std::uint64_t{body.size()}));
     body.insert(0, head);
-    body.append(bytes_of(crc32(body)));
+    body.append(bytes_of(checksum(body)));
     return body;
 }
 
