@@ -83,7 +83,7 @@ add_library(sincline-live STATIC
   live/live_run.cpp
   live/priority.cpp
   live/recorder.cpp
-  live/route.cpp)
+  live/duplex_stream.cpp)
 target_include_directories(sincline-live SYSTEM PUBLIC ${PORTAUDIO_INCLUDE_DIRS})
 target_link_libraries(sincline-live PUBLIC sincline-files PRIVATE ${CMAKE_DL_LIBS})
 
@@ -132,9 +132,9 @@ add_executable(sincline-daw
   daw/main.cpp
   daw/mixer.cpp
   daw/options.cpp
-  daw/performance.cpp
+  daw/playback.cpp
   daw/report.cpp
-  daw/tape.cpp
-  daw/deck.cpp
+  daw/loop_reader.cpp
+  daw/track_group.cpp
   demo/clip.cpp)
 target_link_libraries(sincline-daw PRIVATE sincline-files)

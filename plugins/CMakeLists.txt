@@ -12,16 +12,16 @@ include(Juce.cmake)
 add_library(sincline-plugin-core STATIC
   core/folders.cpp
   core/fork_hooks.cpp
-  core/gear.cpp
   core/instance.cpp
+  core/loaded_files.cpp
   core/parameters.cpp
   core/player.cpp
-  core/recipe.cpp
+  core/renderer.cpp
   core/scope.cpp
+  core/signal_chain.cpp
   core/state.cpp
   core/status.cpp
-  core/strip.cpp
-  core/voice.cpp)
+  core/strip.cpp)
 target_include_directories(sincline-plugin-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-plugin-core PRIVATE ZLIB::ZLIB)
 if(TARGET sincline-host)

@@ -25,12 +25,12 @@ void catch_stop_signals() {
 }
 
 /// Tells of each event once, as it happens.
-class Narrator {
+class EventReporter {
 public:
-    explicit Narrator(const LiveOptions& options) : options_{options} {}
+    explicit EventReporter(const LiveOptions& options) : options_{options} {}
 
     void tell(const LiveState& state) {
-        if (is_new(state.has_started, told_start_)) report(describe_route(state, options_));
+        if (is_new(state.has_started, told_start_)) report(describe_path(state, options_));
         if (state.reopenings > std::exchange(told_reopenings_, state.reopenings)) {
             warn("a device kept dropping out, so its buffer is now larger");
         }
@@ -73,12 +73,12 @@ void warn_of_levels(const LiveState& state) {
 }
 
 /// Why it could not go on, or nothing.
-std::string play(LiveRun& run, Narrator& narrator) {
+std::string play(LiveRun& run, EventReporter& events) {
     ProgressLine line;
     try {
         while (!stop_is_asked && !run.is_complete()) {
             run.step();
-            narrator.tell(run.state());
+            events.tell(run.state());
             line.update([&run](double) { return status_line(run.state()); });
         }
     } catch (const Error& error) {
@@ -97,12 +97,12 @@ int run_live(const LiveOptions& options, bool as_json) {
                      .overwrite = options.overwrite});
     LiveRun run{options};
     catch_stop_signals();
-    Narrator narrator{options};
-    std::string failure = play(run, narrator);
+    EventReporter events{options};
+    std::string failure = play(run, events);
     run.finish();
 
     const LiveState& state = run.state();
-    narrator.tell(state);
+    events.tell(state);
     warn_of_levels(state);
     if (!as_json && state.has_started) report(summary(state));
     if (!failure.empty()) {

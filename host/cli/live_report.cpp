@@ -61,7 +61,7 @@ Json to_json(const RecordingStats& recording, const std::string& path) {
 
 }  // namespace
 
-std::string describe_route(const LiveState& state, const LiveOptions& options) {
+std::string describe_path(const LiveState& state, const LiveOptions& options) {
     const std::string via =
         options.via_rate > 0 ? " via " + std::to_string(options.via_rate) + " Hz" : "";
     return describe_side(state.input.setup) + via + " to " + describe_side(state.output.setup) +

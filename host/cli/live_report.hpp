@@ -6,7 +6,7 @@
 namespace sincline::host {
 
 /// The devices and their rates.
-[[nodiscard]] std::string describe_route(const LiveState& state, const LiveOptions& options);
+[[nodiscard]] std::string describe_path(const LiveState& state, const LiveOptions& options);
 
 /// It fits 80 columns.
 [[nodiscard]] std::string status_line(const LiveState& state);

@@ -1,4 +1,5 @@
-// A host in the manner of a DAW, as a worked example. Read deck.cpp first, and then mixer.cpp.
+// A host in the manner of a DAW, as a worked example. Read track_group.cpp first, and then
+// mixer.cpp.
 #include "host/audio_file/audio_writer.hpp"
 #include "host/daw/options.hpp"
 #include "host/daw/report.hpp"
@@ -18,18 +19,18 @@ constexpr double longest_synthesis_seconds = 120;
 constexpr double default_seconds = 3;
 
 /// One note of a chord, plucked twice a second.
-Clip synthesise(int voice, double seconds) {
+Clip synthesise(int track, double seconds) {
     constexpr std::array<std::int64_t, 3> rates{44'100, 48'000, 96'000};
     constexpr std::array notes_hz{220.0, 277.18, 329.63, 440.0};
-    Clip clip{.title = "a synthesised track", .rate = rates[voice % 3], .channels = 2};
+    Clip clip{.title = "a synthesised track", .rate = rates[track % 3], .channels = 2};
     const auto rate = static_cast<double>(clip.rate);
-    const double pan = 0.2 * (voice % 4 + 1);
+    const double pan = 0.2 * (track % 4 + 1);
     const auto frames = static_cast<Frames>(seconds * rate), beat = clip.rate / 2;
     clip.samples.resize(2 * frames);
     for (Frames frame = 0; frame < std::min(frames, beat); ++frame) {
         const double age = static_cast<double>(frame) / rate;
         const double sample =
-            std::exp(-16 * age) * std::sin(2 * std::numbers::pi * notes_hz[voice % 4] * age);
+            std::exp(-16 * age) * std::sin(2 * std::numbers::pi * notes_hz[track % 4] * age);
         clip.samples[2 * frame] = static_cast<float>(sample * (1 - pan));
         clip.samples[2 * frame + 1] = static_cast<float>(sample * pan);
     }
@@ -57,8 +58,8 @@ std::vector<Source> make_sources(const Options& options) {
     }
     if (clips.empty()) {
         const double seconds = std::min(furthest_seconds(options), longest_synthesis_seconds);
-        for (int voice = 0; voice < std::min<std::int64_t>(options.tracks, 12); ++voice) {
-            clips.push_back(std::make_shared<Clip>(synthesise(voice, seconds)));
+        for (int track = 0; track < std::min<std::int64_t>(options.tracks, 12); ++track) {
+            clips.push_back(std::make_shared<Clip>(synthesise(track, seconds)));
         }
     }
     // Files keep their level, unless there are more tracks than files.
@@ -99,7 +100,7 @@ Timing bounce(Mixer& mixer, const Script& script, const std::string& path,
                         .format = SampleFormat::float32},
                        write};
     std::vector<double> samples;
-    Timing timing = perform(mixer, script, Mode::bounce, [&](std::span<const float> mix) {
+    Timing timing = run_script(mixer, script, Mode::bounce, [&](std::span<const float> mix) {
         samples.assign(mix.begin(), mix.end());
         writer.write(samples);
     });
@@ -132,7 +133,7 @@ int run(std::span<char*> arguments) {
         });
     } else {
         Mixer mixer{sources, options.mixer};
-        print_report(mixer, script, perform(mixer, script, Mode::real_time, [](auto) {}),
+        print_report(mixer, script, run_script(mixer, script, Mode::real_time, [](auto) {}),
                      options.json);
     }
     return 0;

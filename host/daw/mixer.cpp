@@ -6,12 +6,12 @@
 namespace sincline::host::daw {
 namespace {
 
-/// Makes the call on every deck, so that they stay together, and gives the last failure.
+/// Makes the call on every group, so that they stay together, and gives the last failure.
 template <class Call>
-Status on_each(std::vector<Deck>& decks, Call call) noexcept {
+Status on_each(std::vector<TrackGroup>& groups, Call call) noexcept {
     Status result = Status::ok;
-    for (Deck& deck : decks) {
-        if (const Status status = call(deck); status != Status::ok) result = status;
+    for (TrackGroup& group : groups) {
+        if (const Status status = call(group); status != Status::ok) result = status;
     }
     return result;
 }
@@ -21,7 +21,7 @@ std::vector<std::vector<Source>> group_by_rate(const std::vector<Source>& source
     for (const Source& source : sources) {
         const auto found = std::ranges::find_if(groups, [&](const std::vector<Source>& group) {
             return group.front().clip->rate == source.clip->rate &&
-                   group.size() < Deck::most_tracks;
+                   group.size() < TrackGroup::most_tracks;
         });
         (found == groups.end() ? groups.emplace_back() : *found).push_back(source);
     }
@@ -36,14 +36,14 @@ Mixer::Mixer(const std::vector<Source>& sources, const MixerConfig& config)
       fade_{config.rate / fades_per_second + 1},
       level_{fade_} {
     if (sources.empty()) throw ConfigError{"a mix needs at least one track"};
-    const std::vector<std::vector<Source>> groups = group_by_rate(sources);
+    const std::vector<std::vector<Source>> by_rate = group_by_rate(sources);
     EngineConfig each = config.engine;
     // When the worker is late, it is late for every engine at once.
-    each.rescue_budget /= static_cast<double>(groups.size());
-    decks_.reserve(groups.size());
-    for (const std::vector<Source>& group : groups) {
-        decks_.emplace_back(group, config.rate, config.speeds, each);
-        latency_ = std::max(latency_, decks_.back().engine().latency_frames());
+    each.rescue_budget /= static_cast<double>(by_rate.size());
+    groups_.reserve(by_rate.size());
+    for (const std::vector<Source>& group : by_rate) {
+        groups_.emplace_back(group, config.rate, config.speeds, each);
+        latency_ = std::max(latency_, groups_.back().engine().latency_frames());
     }
     bus_.resize(2 * (config.engine.block_frames + latency_));
 }
@@ -61,13 +61,13 @@ Status Mixer::process(std::span<float> out) noexcept {
 }
 
 Status Mixer::mix(std::span<float> out) noexcept {
-    const Status status = on_each(decks_, [&](Deck& deck) {
+    const Status status = on_each(groups_, [&](TrackGroup& group) {
         // Latency compensation: a track that comes early is added that much further along the bus.
-        const Frames early = latency_ - deck.engine().latency_frames();
-        return deck.add_to(std::span{bus_}.subspan(2 * early, out.size()));
+        const Frames early = latency_ - group.engine().latency_frames();
+        return group.add_to(std::span{bus_}.subspan(2 * early, out.size()));
     });
     // Only now is the worker woken. It finds every track's chunk, and makes one launch of them.
-    for (Deck& deck : decks_) deck.engine().submit();
+    for (TrackGroup& group : groups_) group.engine().submit();
 
     std::copy_n(bus_.begin(), out.size(), out.begin());
     const auto early = std::span{bus_}.subspan(out.size());
@@ -86,7 +86,8 @@ bool Mixer::is_valid(const Cue& cue) const noexcept {
 Status Mixer::cue(const Cue& cue) noexcept {
     if (!is_valid(cue)) return Status::out_of_range;
     const auto loop = cue.loop && cue.position < cue.loop->end ? cue.loop : std::nullopt;
-    const Status status = on_each(decks_, [&](Deck& deck) { return deck.cue(cue.position, loop); });
+    const Status status =
+        on_each(groups_, [&](TrackGroup& group) { return group.cue(cue.position, loop); });
     std::ranges::fill(bus_, 0.0F);
     level_ = fade_;
     wait_ = 0;
@@ -117,13 +118,13 @@ Status Mixer::set_speed(double speed, Frames ramp_frames) noexcept {
     if (slowest == fastest) return Status::ok;
     // A ramp is straight in speed, so the same one moves every track by the same time.
     const Status status =
-        on_each(decks_, [&](Deck& deck) { return deck.set_speed(speed, ramp_frames); });
+        on_each(groups_, [&](TrackGroup& group) { return group.set_speed(speed, ramp_frames); });
     if (status == Status::ok) speed_ = speed;
     return status;
 }
 
 void Mixer::set_offline(bool offline) noexcept {
-    for (Deck& deck : decks_) deck.engine().set_offline(offline);
+    for (TrackGroup& group : groups_) group.engine().set_offline(offline);
 }
 
 void Mixer::apply_fade(std::span<float> out) noexcept {

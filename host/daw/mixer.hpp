@@ -6,7 +6,7 @@
 // Every [audio] call is for the audio thread. A user interface would send them there in a queue.
 #pragma once
 
-#include "host/daw/deck.hpp"
+#include "host/daw/track_group.hpp"
 
 namespace sincline::host::daw {
 
@@ -54,7 +54,7 @@ public:
 
     [[nodiscard]] const MixerConfig& config() const noexcept { return config_; }
     [[nodiscard]] std::size_t tracks() const noexcept { return tracks_; }
-    [[nodiscard]] const std::vector<Deck>& decks() const noexcept { return decks_; }
+    [[nodiscard]] const std::vector<TrackGroup>& groups() const noexcept { return groups_; }
 
 private:
     [[nodiscard]] bool is_valid(const Cue& cue) const noexcept;
@@ -64,7 +64,7 @@ private:
 
     MixerConfig config_;
     std::size_t tracks_;
-    std::vector<Deck> decks_;
+    std::vector<TrackGroup> groups_;
     Frames latency_ = 0;
     std::vector<float> bus_;  // This block, and after it what the quicker tracks have given early.
     double speed_ = 1;

@@ -1,7 +1,7 @@
 // The arguments of `sincline-daw`.
 #pragma once
 
-#include "host/daw/performance.hpp"
+#include "host/daw/playback.hpp"
 
 #include <string_view>
 

@@ -16,8 +16,8 @@ struct Totals {
 
 Totals add_up(const Mixer& mixer) {
     Totals all{{}, mixer.config().engine.backend};
-    for (const Deck& deck : mixer.decks()) {
-        const Engine& engine = deck.engine();
+    for (const TrackGroup& group : mixer.groups()) {
+        const Engine& engine = group.engine();
         const EngineStats stats = engine.stats();
         all.stats.on_time_chunks += stats.on_time_chunks;
         all.stats.rescued_chunks += stats.rescued_chunks;

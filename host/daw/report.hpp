@@ -1,7 +1,7 @@
-// Says how a performance went, for people or for scripts.
+// Says how playback went, for people or for scripts.
 #pragma once
 
-#include "host/daw/performance.hpp"
+#include "host/daw/playback.hpp"
 
 namespace sincline::host::daw {
 

@@ -7,9 +7,9 @@ namespace sincline::host {
 namespace {
 
 /// The pair of arguments that PortAudio takes, of which one is null.
-class Sides {
+class StreamParameters {
 public:
-    explicit Sides(const StreamSetup& setup)
+    explicit StreamParameters(const StreamSetup& setup)
         : parameters_{setup.device.index, setup.channels, paFloat32, setup.buffer_seconds, nullptr},
           is_input_{setup.direction == Direction::input} {}
 
@@ -26,11 +26,12 @@ private:
 };
 
 std::string other_rates(const PortAudio& audio, const StreamSetup& setup) {
-    const Sides sides{setup};
+    const StreamParameters parameters{setup};
     std::string rates;
     for (const int rate : {8'000, 11'025, 16'000, 22'050, 24'000, 32'000, 44'100, 48'000, 88'200,
                            96'000, 176'400, 192'000}) {
-        if (audio.is_format_supported(sides.in(), sides.out(), rate) != paFormatIsSupported)
+        if (audio.is_format_supported(parameters.in(), parameters.out(), rate) !=
+            paFormatIsSupported)
             continue;
         rates += (rates.empty() ? "" : ", ") + std::to_string(rate);
     }
@@ -62,8 +63,8 @@ std::string StreamSetup::title() const {
 
 DeviceStream::DeviceStream(const StreamSetup& setup, Callback callback)
     : rate_{static_cast<double>(setup.rate)}, callback_{std::move(callback)} {
-    const Sides sides{setup};
-    const PaError refusal = audio_.open_stream(&stream_, sides.in(), sides.out(), rate_,
+    const StreamParameters parameters{setup};
+    const PaError refusal = audio_.open_stream(&stream_, parameters.in(), parameters.out(), rate_,
                                                static_cast<unsigned long>(setup.block_frames),
                                                paNoFlag, on_block, this);
     if (refusal != paNoError) throw Error{explain(audio_, setup, refusal)};

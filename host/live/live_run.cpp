@@ -79,12 +79,12 @@ LiveRun::LiveRun(const LiveOptions& options) : options_{options} {
     const StreamSetup& in = state_.input.setup = set_up(devices, Direction::input, options);
     const StreamSetup& out = state_.output.setup = set_up(devices, Direction::output, options);
     chain_ = make_live_chain(options, in, out);
-    taps_ = std::make_shared<Taps>(out, options.clip);
-    taps_->most_frames = options.seconds > 0
-                             ? std::llround(options.seconds * static_cast<double>(out.rate))
-                             : std::numeric_limits<Frames>::max();
+    shared_ = std::make_shared<CallbackState>(out, options.clip);
+    shared_->most_frames = options.seconds > 0
+                               ? std::llround(options.seconds * static_cast<double>(out.rate))
+                               : std::numeric_limits<Frames>::max();
     if (!options.record.empty()) {
-        taps_->recorder.emplace(options.record, out.rate, chain_.outputs);
+        shared_->recorder.emplace(options.record, out.rate, chain_.outputs);
     }
     open();
 }
@@ -94,25 +94,25 @@ LiveRun::~LiveRun() {
 }
 
 void LiveRun::open() {
-    const auto opened = std::make_shared<std::shared_ptr<Route>>();
-    system_.open([opened, in = state_.input.setup, out = state_.output.setup, taps = taps_] {
+    const auto opened = std::make_shared<std::shared_ptr<DuplexStream>>();
+    system_.open([opened, in = state_.input.setup, out = state_.output.setup, shared = shared_] {
         // For the drivers' helper threads, such as PulseAudio's, which inherit it from here.
         ask_for_realtime(pthread_self());
-        *opened = std::make_shared<Route>(in, out, taps);
+        *opened = std::make_shared<DuplexStream>(in, out, shared);
     });
-    route_ = std::move(*opened);
+    duplex_ = std::move(*opened);
     in_watch_ = out_watch_ = {};
     steps_ = 0;
     bad_.clear();
 }
 
 void LiveRun::close() {
-    if (!route_) return;
-    route_->stream(Direction::input).end();
-    route_->stream(Direction::output).end();
+    if (!duplex_) return;
+    duplex_->stream(Direction::input).end();
+    duplex_->stream(Direction::output).end();
     // If it cannot be closed, it is never freed: its callbacks may still come.
-    auto* route = new std::shared_ptr<Route>{std::move(route_)};
-    system_.close([route] { delete route; });
+    auto* duplex = new std::shared_ptr<DuplexStream>{std::move(duplex_)};
+    system_.close([duplex] { delete duplex; });
 }
 
 void LiveRun::connect() {
@@ -120,7 +120,7 @@ void LiveRun::connect() {
     const SideState& out = state_.output;
     // With a block of each side, this keeps the bridge within three periods.
     const double margin = 0.8 * std::max(block_seconds(in), block_seconds(out));
-    route_->connect(ClockBridge{
+    duplex_->connect(ClockBridge{
         chain_.first,
         {.channels = chain_.inputs,
          .in_block_frames = std::min(in.block_frames, max_block_frames),
@@ -130,22 +130,22 @@ void LiveRun::connect() {
          .raise_margin = !options_.slack_seconds,
          .backend = options_.backend},
         chain_.then});
-    const bool input_has_it = ask_for_realtime(route_->stream(Direction::input).thread());
+    const bool input_has_it = ask_for_realtime(duplex_->stream(Direction::input).thread());
     state_.is_realtime =
-        ask_for_realtime(route_->stream(Direction::output).thread()) && input_has_it;
+        ask_for_realtime(duplex_->stream(Direction::output).thread()) && input_has_it;
     state_.has_started = true;
     read_state();
 }
 
 void LiveRun::check_alive(const SideState& side, Watch& watch) {
-    const DeviceStream& stream = route_->stream(side.setup.direction);
+    const DeviceStream& stream = duplex_->stream(side.setup.direction);
     const std::int64_t calls = stream.calls();
     watch.idle_steps = calls == std::exchange(watch.calls, calls) ? watch.idle_steps + 1 : 0;
     const double usual_gap =
         side.setup.buffer_seconds +
         static_cast<double>(side.setup.block_frames) / static_cast<double>(side.setup.rate);
     const double patience =
-        (route_->bridge() ? patience_steps : start_patience_steps) + 2 * usual_gap / step_seconds;
+        (duplex_->bridge() ? patience_steps : start_patience_steps) + 2 * usual_gap / step_seconds;
     if (stream.is_active() && watch.idle_steps < patience) return;
     system_.abandon();
     throw Error{side.setup.title() + (calls > 0 ? " has stopped" : " does not start") +
@@ -153,9 +153,9 @@ void LiveRun::check_alive(const SideState& side, Watch& watch) {
 }
 
 bool LiveRun::needs_more_buffer(SideState& side, Watch& watch) {
-    const std::int64_t xruns = route_->stream(side.setup.direction).xruns();
+    const std::int64_t xruns = duplex_->stream(side.setup.direction).xruns();
     const std::int64_t fresh = xruns - std::exchange(watch.xruns, xruns);
-    if (route_->bridge()) side.xruns += fresh;
+    if (duplex_->bridge()) side.xruns += fresh;
     return fresh > 0 && steps_ > settling_steps && !options_.slack_seconds &&
            !side.setup.device.is_jack && side.setup.buffer_seconds < most_buffer_seconds;
 }
@@ -173,7 +173,7 @@ void LiveRun::step() {
     if (grow_input || grow_output) bad_.push_back(steps_);
     while (!bad_.empty() && bad_.front() < steps_ - memory_steps) bad_.pop_front();
 
-    const bool is_on_trial = route_->bridge() == nullptr;
+    const bool is_on_trial = duplex_->bridge() == nullptr;
     if (bad_.size() > (is_on_trial ? 0 : most_bad_steps) && !is_complete()) {
         if (grow_input) double_buffer(state_.input.setup);
         if (grow_output) double_buffer(state_.output.setup);
@@ -187,18 +187,18 @@ void LiveRun::step() {
 }
 
 bool LiveRun::is_complete() const noexcept {
-    return state_.has_started && taps_->played_frames >= taps_->most_frames;
+    return state_.has_started && shared_->played_frames >= shared_->most_frames;
 }
 
 void LiveRun::read_state() {
     state_.seconds =
-        static_cast<double>(taps_->played_frames) / static_cast<double>(state_.output.setup.rate);
-    state_.turned_down_db = taps_->limiter.deepest_db();
-    if (taps_->recorder) state_.recording = taps_->recorder->stats();
-    if (!route_) return;
-    read_side(state_.input, route_->stream(Direction::input), taps_->in);
-    read_side(state_.output, route_->stream(Direction::output), taps_->out);
-    if (const ClockBridge* bridge = route_->bridge()) {
+        static_cast<double>(shared_->played_frames) / static_cast<double>(state_.output.setup.rate);
+    state_.turned_down_db = shared_->limiter.deepest_db();
+    if (shared_->recorder) state_.recording = shared_->recorder->stats();
+    if (!duplex_) return;
+    read_side(state_.input, duplex_->stream(Direction::input), shared_->in);
+    read_side(state_.output, duplex_->stream(Direction::output), shared_->out);
+    if (const ClockBridge* bridge = duplex_->bridge()) {
         state_.bridge = with_counts_of(bridge->stats(), earlier_);
         state_.backend = bridge->backend();
     }
@@ -207,7 +207,7 @@ void LiveRun::read_state() {
 void LiveRun::finish() {
     read_state();
     close();
-    if (taps_->recorder) taps_->recorder->finish();
+    if (shared_->recorder) shared_->recorder->finish();
     read_state();
 }
 

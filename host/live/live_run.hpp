@@ -6,8 +6,8 @@
 //     run.finish();
 #pragma once
 
+#include "host/live/duplex_stream.hpp"
 #include "host/live/live_chain.hpp"
-#include "host/live/route.hpp"
 
 #include <deque>
 
@@ -81,8 +81,8 @@ private:
     AudioSystem system_;
     LiveState state_;
     LiveChain chain_;
-    std::shared_ptr<Taps> taps_;
-    std::shared_ptr<Route> route_;
+    std::shared_ptr<CallbackState> shared_;
+    std::shared_ptr<DuplexStream> duplex_;
     BridgeStats earlier_;  // The counts of bridges that have been replaced.
     Watch in_watch_;
     Watch out_watch_;

@@ -49,26 +49,26 @@ void remember(const std::string& folder) {
     if (list) list.write(folder + '\0', path.string());
 }
 
-bool holds(const std::string& path, const Gear& gear, Slot slot) try {
-    if (slot == Slot::model) return read_model(path)->amp.text() == gear.model->amp.text();
-    return read_response(path)->taps == gear.response->taps;
+bool holds(const std::string& path, const LoadedFiles& files, Slot slot) try {
+    if (slot == Slot::model) return read_model(path)->amp.text() == files.model->amp.text();
+    return read_response(path)->taps == files.response->taps;
 } catch (const std::exception&) {
     return false;
 }
 
 }  // namespace
 
-void remember_folders(const Gear& gear) noexcept try {
+void remember_folders(const LoadedFiles& files) noexcept try {
     for (const Slot slot : {Slot::model, Slot::response}) {
-        const fs::path path = gear.path(slot);
+        const fs::path path = files.path(slot);
         if (is_file(path)) remember(path.parent_path().string());
     }
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The sound does not depend on them.
 }
 
-std::string locate(const Gear& gear, Slot slot) {
-    const fs::path path = gear.path(slot);
+std::string locate(const LoadedFiles& files, Slot slot) {
+    const fs::path path = files.path(slot);
     if (is_file(path)) return path.string();
     std::vector<std::string> found;
     for (const std::string& folder : known_folders()) {
@@ -80,7 +80,7 @@ std::string locate(const Gear& gear, Slot slot) {
     if (found.size() == 1) return found.front();
     // Packs of cabinets often use the same names in each folder.
     const auto same =
-        std::ranges::find_if(found, [&](const auto& file) { return holds(file, gear, slot); });
+        std::ranges::find_if(found, [&](const auto& file) { return holds(file, files, slot); });
     return same != found.end() ? *same : found.front();
 }
 

@@ -62,7 +62,7 @@ void Instance::restart_in_child() noexcept {
     announcing_.unlock();
     if (!watcher_.joinable()) return;
     // The parent's watcher may have been building or waiting, and so none of these can be used or
-    // destroyed. A voice that it had begun is begun again.
+    // destroyed. A renderer that it had begun is begun again.
     std::construct_at(&building_);
     std::construct_at(&wake_);
     std::construct_at(&watcher_);
@@ -91,11 +91,11 @@ void Instance::watch() {
 void Instance::update() noexcept try {
     const std::scoped_lock building{building_};
     build_if_changed();
-    std::list<Voice> retired;  // destroyed without shown_, as that may wait for a GPU
+    std::list<Renderer> retired;  // destroyed without shown_, as that may wait for a GPU
     const std::scoped_lock lock{shown_};
-    for (auto next = voices_.begin(); next != voices_.end();) {
-        const auto voice = next++;
-        if (voice->retired()) retired.splice(retired.end(), voices_, voice);
+    for (auto next = renderers_.begin(); next != renderers_.end();) {
+        const auto renderer = next++;
+        if (renderer->retired()) retired.splice(retired.end(), renderers_, renderer);
     }
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // Not even a message could be made. The sound goes on.
@@ -111,29 +111,30 @@ void Instance::build_if_changed() {
     if (!format_) return;
     const Format format = *format_;
     std::unique_lock lock{shown_};
-    const Recipe recipe = Recipe::of(format, parameters_, gear_);
+    const RendererSettings settings = RendererSettings::of(format, parameters_, files_);
     const Values values = parameters_.all();
-    const std::uint32_t scene = parameters_.scene();
+    const std::uint32_t generation = parameters_.generation();
     lock.unlock();
-    // Gear that plays on after a failure must not get the gains that were meant for other gear.
-    const auto follow_scene = [&](Voice& voice) {
-        const Gear& gear = voice.recipe().gear;
-        if (gear == recipe.gear || gear == Gear{}) voice.scene = scene;
+    // Files that play on after a failure must not get the gains that were meant for other files.
+    const auto follow_generation = [&](Renderer& renderer) {
+        const LoadedFiles& files = renderer.settings().files;
+        if (files == settings.files || files == LoadedFiles{}) renderer.generation = generation;
     };
-    if (recipe == tried_) {
-        follow_scene(*latest_);
+    if (settings == tried_) {
+        follow_generation(*latest_);
         return;
     }
 
     std::string trouble;
-    std::list<Voice> made;
+    std::list<Renderer> made;
     try {
         // After a setting that failed, the one before it may still be playing.
-        if (latest_ == nullptr || latest_->recipe() != recipe) made.emplace_back(recipe, values);
+        if (latest_ == nullptr || latest_->settings() != settings)
+            made.emplace_back(settings, values);
     } catch (const std::exception& error) {
         trouble = "These settings cannot be played: " + cause_of(error);
-        if (latest_ == nullptr || latest_->recipe().format != format) {
-            made.emplace_back(Recipe{.format = format}, values);
+        if (latest_ == nullptr || latest_->settings().format != format) {
+            made.emplace_back(RendererSettings{.format = format}, values);
         }
     }
 
@@ -141,19 +142,19 @@ void Instance::build_if_changed() {
     lock.lock();
     const bool is_new = !made.empty();
     if (is_new) latest_ = &made.front();
-    voices_.splice(voices_.end(), made);
-    tried_ = recipe;
+    renderers_.splice(renderers_.end(), made);
+    tried_ = settings;
     build_trouble_ = std::move(trouble);
-    follow_scene(*latest_);
+    follow_generation(*latest_);
     latency_frames_ = latest_->engine().latency_frames();
     tail_seconds_ = latest_->tail_seconds();
     if (is_new) player_.offer(*latest_);
 }
 
-void Instance::process(float* const* planes, Frames frames, Call call) noexcept {
-    if (call.offline) update();
+void Instance::process(float* const* planes, Frames frames, BlockMode mode) noexcept {
+    if (mode.offline) update();
     if (frames > 0) has_played_.store(true, std::memory_order_relaxed);
-    player_.process(planes, frames, call);
+    player_.process(planes, frames, mode);
 }
 
 void Instance::set_trouble(std::string trouble) {
@@ -169,7 +170,7 @@ std::string Instance::lasting_trouble() const {
 }
 
 bool Instance::load(Slot slot, const std::string& path) {
-    Gear read;
+    LoadedFiles read;
     std::string trouble;
     try {
         std::string warning;
@@ -190,28 +191,28 @@ bool Instance::load(Slot slot, const std::string& path) {
     remember_folders(read);
     const std::scoped_lock lock{shown_};
     set_trouble(std::move(trouble));
-    if (read != Gear{}) refused_state_.clear();
-    if (read.model) gear_.model = read.model;
-    if (read.response) gear_.response = read.response;
+    if (read != LoadedFiles{}) refused_state_.clear();
+    if (read.model) files_.model = read.model;
+    if (read.response) files_.response = read.response;
     tried_paths_[static_cast<int>(slot)].clear();
     wake_.notify_one();
-    return read != Gear{};
+    return read != LoadedFiles{};
 }
 
 bool Instance::step(Slot slot, bool forward) {
     std::string& tried = tried_paths_[static_cast<int>(slot)];
     std::unique_lock lock{shown_};
-    const Gear gear = gear_;
+    const LoadedFiles files = files_;
     std::string path = tried;
     lock.unlock();
-    if (gear.path(slot).empty()) return false;
+    if (files.path(slot).empty()) return false;
     try {
-        if (path.empty()) path = locate(gear, slot);
+        if (path.empty()) path = locate(files, slot);
         if (path.empty()) throw Error{"its folder is not known. Load a file from it."};
         path = neighbour(slot, path, forward);
     } catch (const std::exception& error) {
         lock.lock();
-        set_trouble("There is no file beside " + gear.name(slot) + ": " + cause_of(error));
+        set_trouble("There is no file beside " + files.name(slot) + ": " + cause_of(error));
         return false;
     }
     if (load(slot, path)) return true;
@@ -222,12 +223,12 @@ bool Instance::step(Slot slot, bool forward) {
 
 bool Instance::clear(Slot slot) {
     const std::scoped_lock lock{shown_};
-    const Gear before = gear_;
-    slot == Slot::model ? gear_.model.reset() : gear_.response.reset();
+    const LoadedFiles before = files_;
+    slot == Slot::model ? files_.model.reset() : files_.response.reset();
     tried_paths_[static_cast<int>(slot)].clear();
     trouble_.clear();
     wake_.notify_one();
-    return gear_ != before;
+    return files_ != before;
 }
 
 std::string Instance::save() const {
@@ -237,16 +238,16 @@ std::string Instance::save() const {
 
 State Instance::state() const {
     const std::scoped_lock lock{shown_};
-    return {parameters_.all(), gear_, editor_width};
+    return {parameters_.all(), files_, editor_width};
 }
 
 bool Instance::restore(std::string_view state) {
     try {
         const State stored = decode(state);
-        remember_folders(stored.gear);
+        remember_folders(stored.files);
         const std::scoped_lock lock{shown_};
         parameters_.set_all(stored.values);
-        gear_ = stored.gear;
+        files_ = stored.files;
         editor_width = stored.editor_width;
         tried_paths_ = {};
         trouble_.clear();
@@ -256,7 +257,7 @@ bool Instance::restore(std::string_view state) {
         // A bad preset must not replace a rig in use. Settings that have not played are no such
         // rig, as a host that opens a project may set them before the state.
         const bool in_use =
-            gear_ != Gear{} || (has_played_ && parameters_.all() != initial_values());
+            files_ != LoadedFiles{} || (has_played_ && parameters_.all() != initial_values());
         if (!state.empty() && (!in_use || !refused_state_.empty())) refused_state_ = state;
         const bool keeps = !refused_state_.empty();
         set_trouble("The saved state was not loaded: " + cause_of(error) +
@@ -270,7 +271,7 @@ bool Instance::restore(std::string_view state) {
 
 Status Instance::status() const {
     const std::scoped_lock lock{shown_};
-    Status status{.gear = gear_, .trouble = lasting_trouble()};
+    Status status{.files = files_, .trouble = lasting_trouble()};
     const bool is_older = status.trouble.empty() || status.trouble == covered_trouble_;
     if (is_older && !trouble_.empty()) status.trouble = trouble_;
     if (latest_ != nullptr) {
@@ -278,9 +279,9 @@ Status Instance::status() const {
         const EngineStats stats = engine.stats();
         status.prepared = true;
         status.backend = engine.backend();
-        status.host_rate = latest_->recipe().format.rate;
-        status.rate = latest_->route().rate;
-        status.cut_off_hz = latest_->route().cut_off_hz;
+        status.host_rate = latest_->settings().format.rate;
+        status.rate = latest_->chain().rate;
+        status.cut_off_hz = latest_->chain().cut_off_hz;
         status.latency_frames = engine.latency_frames();
         status.load = player_.load();
         status.rescued_blocks = stats.rescued_chunks;

@@ -1,6 +1,6 @@
 // One instance of the plugin, apart from its format and its editor.
 //
-// A thread of its own watches the parameters and the gear, prepares a voice whenever they need
+// A thread of its own watches the parameters and the files, prepares a renderer whenever they need
 // another, and offers it to the player. It polls, because a parameter may be set on the audio
 // thread. No call throws for a bad file, state or setting: the sound stays, and status() says why.
 // It all works on in the child of a fork().
@@ -31,12 +31,12 @@ public:
     /// [control] Starts a new stream. Neither call may overlap process().
     void prepare(Format format);
 
-    /// [control] Stops preparing voices. It keeps the last, since hosts release and prepare again
-    /// whenever the latency changes.
+    /// [control] Stops preparing renderers. It keeps the last, since hosts release and prepare
+    /// again whenever the latency changes.
     void release();
 
     /// [audio] As Player::process(). Offline, it first prepares what has changed, and so may wait.
-    void process(float* const* planes, Frames frames, Call call) noexcept;
+    void process(float* const* planes, Frames frames, BlockMode mode) noexcept;
 
     /// [any]
     void reset() noexcept { player_.reset(); }
@@ -51,7 +51,7 @@ public:
     [[nodiscard]] std::string save() const;
 
     [[nodiscard]] State state() const;    ///< [control]
-    [[nodiscard]] Status status() const;  ///< [control] It never waits for a voice.
+    [[nodiscard]] Status status() const;  ///< [control] It never waits for a renderer.
 
     // The rest is [any].
 
@@ -84,17 +84,17 @@ private:
 
     std::mutex announcing_;  // by the watcher, so that a fork finds it outside the host's code
     std::mutex building_;    // held for long, and taken first
-    std::optional<Format> format_;  // nothing while released
-    std::optional<Recipe> tried_;   // written under both locks
-    std::list<Voice> voices_;       // likewise
+    std::optional<Format> format_;           // nothing while released
+    std::optional<RendererSettings> tried_;  // written under both locks
+    std::list<Renderer> renderers_;          // likewise
 
     mutable std::mutex shown_;  // held briefly, and across a fork
-    Gear gear_;
+    LoadedFiles files_;
     std::array<std::string, 2> tried_paths_;  // for each slot, so that stepping passes a bad file
     std::string trouble_, build_trouble_;
     std::string covered_trouble_;  // the lasting one that trouble_ came after, and so may hide
     std::string refused_state_;    // saved in place of our own, so that a project does not lose it
-    Voice* latest_ = nullptr;      // written under both locks
+    Renderer* latest_ = nullptr;   // written under both locks
     bool stopping_ = false;
 
     std::condition_variable wake_;

@@ -125,7 +125,7 @@ Values Parameters::all() const noexcept {
 }
 
 void Parameters::set_all(const Values& values) noexcept {
-    ++scene_;
+    ++generation_;
     for (const ParameterSpec& spec : specs) set(spec.id, values[index(spec.id)]);
 }
 

@@ -81,9 +81,9 @@ public:
 
     [[nodiscard]] Values all() const noexcept;
 
-    /// Begins a new scene: values that belong together, and with one set of gear.
+    /// Begins a new generation: values that belong together, and with one set of files.
     void set_all(const Values& values) noexcept;
-    [[nodiscard]] std::uint32_t scene() const noexcept { return scene_; }
+    [[nodiscard]] std::uint32_t generation() const noexcept { return generation_; }
 
     [[nodiscard]] static constexpr std::size_t index(Id id) noexcept {
         return static_cast<std::size_t>(id);
@@ -91,7 +91,7 @@ public:
 
 private:
     std::array<std::atomic<float>, parameter_count> values_;
-    std::atomic<std::uint32_t> scene_{0};
+    std::atomic<std::uint32_t> generation_{0};
 };
 
 }  // namespace sincline::plugin

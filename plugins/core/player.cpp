@@ -21,52 +21,52 @@ constexpr auto real_or_zero = [](float sample) {
 
 }  // namespace
 
-void Player::start(Voice& voice) {
-    const Format& format = voice.recipe().format;
-    const Planes room{format.block_frames};
+void Player::start(Renderer& renderer) {
+    const Format& format = renderer.settings().format;
+    const PlanarBuffer room{format.block_frames};
     std::tie(plain_, driven_, playing_out_, coming_out_) = std::tuple{room, room, room, room};
     format_ = format;
     fade_frames_ = std::max<Frames>(1, std::llround(fade_seconds * format.rate));
-    for (Voice* old : {offered_.exchange(nullptr), coming_.voice(), playing_.voice()}) {
-        if (old != nullptr && old != &voice) old->retire();
+    for (Renderer* old : {offered_.exchange(nullptr), coming_.renderer(), playing_.renderer()}) {
+        if (old != nullptr && old != &renderer) old->retire();
     }
-    playing_.take(&voice);
+    playing_.take(&renderer);
     coming_ = {};
     reset();
 }
 
-void Player::offer(Voice& voice) noexcept {
-    if (Voice* skipped = offered_.exchange(&voice)) skipped->retire();
+void Player::offer(Renderer& renderer) noexcept {
+    if (Renderer* skipped = offered_.exchange(&renderer)) skipped->retire();
 }
 
 void Player::take_offer() noexcept {
-    if (coming_.voice() != nullptr) return;
+    if (coming_.renderer() != nullptr) return;
     coming_.take(offered_.exchange(nullptr));
     coming_.follow(parameters_, 0);
-    if (coming_.voice() != nullptr) fade_position_ = -coming_.voice()->warm_up_frames();
+    if (coming_.renderer() != nullptr) fade_position_ = -coming_.renderer()->warm_up_frames();
 }
 
 void Player::finish_fade() noexcept {
-    if (coming_.voice() == nullptr) return;
-    std::exchange(playing_, std::exchange(coming_, {})).voice()->retire();
+    if (coming_.renderer() == nullptr) return;
+    std::exchange(playing_, std::exchange(coming_, {})).renderer()->retire();
 }
 
-void Player::process(float* const* planes, Frames frames, Call call) noexcept {
-    if (playing_.voice() == nullptr || frames <= 0) return;
+void Player::process(float* const* planes, Frames frames, BlockMode mode) noexcept {
+    if (playing_.renderer() == nullptr || frames <= 0) return;
     const auto began = std::chrono::steady_clock::now();
     const bool fresh = fresh_.exchange(false);
     if (fresh) {
         finish_fade();
         take_offer();
         finish_fade();
-        playing_.voice()->reset();
+        playing_.renderer()->reset();
     }
     const Frames ramp_frames = fresh ? 0 : fade_frames_;
     playing_.follow(parameters_, ramp_frames);
     coming_.follow(parameters_, ramp_frames);
-    bypass_.aim(call.bypassed ? 1 : parameters_.get(Id::bypass), ramp_frames);
+    bypass_.aim(mode.bypassed ? 1 : parameters_.get(Id::bypass), ramp_frames);
     for (Frames first = 0; first < frames; first += format_.block_frames) {
-        play(planes, first, std::min(format_.block_frames, frames - first), call.offline);
+        play(planes, first, std::min(format_.block_frames, frames - first), mode.offline);
     }
 
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
@@ -83,9 +83,10 @@ void Player::play(float* const* planes, Frames first, Frames frames, bool offlin
     take_offer();
     playing_.render(plain_, frames, offline, driven_, playing_out_);
     scope_.input.write(driven_.view(format_.inputs, frames));
-    if (coming_.voice() != nullptr) coming_.render(plain_, frames, offline, driven_, coming_out_);
+    if (coming_.renderer() != nullptr)
+        coming_.render(plain_, frames, offline, driven_, coming_out_);
     mix(planes, first, frames);
-    if (coming_.voice() != nullptr) {
+    if (coming_.renderer() != nullptr) {
         fade_position_ += frames;
         if (fade_position_ >= fade_frames_) finish_fade();
     }
@@ -93,11 +94,11 @@ void Player::play(float* const* planes, Frames first, Frames frames, bool offlin
 }
 
 void Player::mix(float* const* planes, Frames first, Frames frames) noexcept {
-    const bool fades = coming_.voice() != nullptr;
-    const Voice &from = *playing_.voice(), &to = fades ? *coming_.voice() : from;
+    const bool fades = coming_.renderer() != nullptr;
+    const Renderer &from = *playing_.renderer(), &to = fades ? *coming_.renderer() : from;
     const float* const from_dry[most_channels] = {from.dry(0), from.dry(1)};
     const float* const to_dry[most_channels] = {to.dry(0), to.dry(1)};
-    const Planes& to_out = fades ? coming_out_ : playing_out_;
+    const PlanarBuffer& to_out = fades ? coming_out_ : playing_out_;
     for (Frames f = 0; f < frames; ++f) {
         const Frames position = fades ? fade_position_ + f : 0;
         const float along = std::clamp(static_cast<float>(position) / fade_frames_, 0.0F, 1.0F);

@@ -1,6 +1,6 @@
-// The audio thread's side: the fade from one voice's strip to the next, and bypass.
+// The audio thread's side: the fade from one renderer's strip to the next, and bypass.
 //
-// It owns no voice. It retires each one that it has finished with.
+// It owns no renderer. It retires each one that it has finished with.
 #pragma once
 
 #include "plugins/core/scope.hpp"
@@ -11,7 +11,7 @@
 namespace sincline::plugin {
 
 /// How the host wants a block played.
-struct Call {
+struct BlockMode {
     bool offline = false;
     bool bypassed = false;  ///< By a switch of its own, apart from the parameter.
 };
@@ -20,19 +20,19 @@ class Player {
 public:
     Player(const Parameters& parameters, Scope& scope) : parameters_{parameters}, scope_{scope} {}
 
-    /// [control] Retires all other voices, and starts afresh in this one's format. Not during
+    /// [control] Retires all other renderers, and starts afresh in this one's format. Not during
     /// process().
-    void start(Voice& voice);
+    void start(Renderer& renderer);
 
-    /// [control] The voice is warmed up and faded in, or used at once if nothing has played since
-    /// a reset. One that has not begun by the next offer is skipped.
-    void offer(Voice& voice) noexcept;
+    /// [control] The renderer is warmed up and faded in, or used at once if nothing has played
+    /// since a reset. One that has not begun by the next offer is skipped.
+    void offer(Renderer& renderer) noexcept;
 
     /// [any] The next block starts a new stream.
     void reset() noexcept { fresh_ = true; }
 
     /// [audio] In place, with a plane for each output. It does nothing before start().
-    void process(float* const* planes, Frames frames, Call call) noexcept;
+    void process(float* const* planes, Frames frames, BlockMode mode) noexcept;
 
     /// [any] The share of real time that process() has lately taken.
     [[nodiscard]] float load() const noexcept { return load_.load(std::memory_order_relaxed); }
@@ -45,14 +45,14 @@ private:
 
     const Parameters& parameters_;
     Scope& scope_;
-    std::atomic<Voice*> offered_{nullptr};
+    std::atomic<Renderer*> offered_{nullptr};
     std::atomic<bool> fresh_{true};
     std::atomic<float> load_{0};
 
     Format format_;
-    Planes plain_, driven_, playing_out_, coming_out_;
+    PlanarBuffer plain_, driven_, playing_out_, coming_out_;
     Strip playing_, coming_;
-    Frames fade_position_ = 0;  ///< Negative while the coming voice warms up.
+    Frames fade_position_ = 0;  ///< Negative while the coming renderer warms up.
     Frames fade_frames_ = 1;
     Ramp bypass_;
 };

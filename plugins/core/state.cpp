@@ -108,12 +108,12 @@ std::string encode(const State& state) {
         add(spec.key, bytes_of(state.values[Parameters::index(spec.id)]));
     }
     add("editor.width", bytes_of(state.editor_width));
-    if (const auto& model = state.gear.model) {
-        add("model.name", state.gear.name(Slot::model));
+    if (const auto& model = state.files.model) {
+        add("model.name", state.files.name(Slot::model));
         add("model.text", model->amp.text());
     }
-    if (const auto& response = state.gear.response) {
-        add("response.name", state.gear.name(Slot::response));
+    if (const auto& response = state.files.response) {
+        add("response.name", state.files.name(Slot::response));
         add("response.gain_db", bytes_of(response->gain_db));
         add("response.rate", bytes_of(response->rate));
         add("response.channels", bytes_of(std::int32_t{response->channels}));
@@ -140,10 +140,10 @@ State decode(std::string_view bytes) {
         state.editor_width = number<std::int32_t>(records["editor.width"]);
     }
     if (records.contains("model.text")) {
-        state.gear.model = std::make_shared<ModelFile>(read_path(contents, "model"),
-                                                       AmpModel::parse(records["model.text"]));
+        state.files.model = std::make_shared<ModelFile>(read_path(contents, "model"),
+                                                        AmpModel::parse(records["model.text"]));
     }
-    if (records.contains("response.taps")) state.gear.response = read_response(contents);
+    if (records.contains("response.taps")) state.files.response = read_response(contents);
     return state;
 }
 

@@ -9,7 +9,7 @@
 // in model.path and response.path, and took at most 60 dB off a response.
 #pragma once
 
-#include "plugins/core/gear.hpp"
+#include "plugins/core/loaded_files.hpp"
 #include "plugins/core/parameters.hpp"
 
 #include <string>
@@ -21,7 +21,7 @@ inline constexpr std::uint32_t state_version = 2;
 
 struct State {
     Values values = initial_values();
-    Gear gear{};
+    LoadedFiles files{};
     std::int32_t editor_width = 0;  ///< 0 until the editor has been opened.
 
     bool operator==(const State&) const = default;

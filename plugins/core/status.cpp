@@ -57,13 +57,13 @@ std::string kilohertz(double hz) {
     return text + " kHz";
 }
 
-std::string title_of(const Gear& gear, Slot slot) {
-    return host::printable(std::filesystem::path{gear.path(slot)}.stem().string());
+std::string title_of(const LoadedFiles& files, Slot slot) {
+    return host::printable(std::filesystem::path{files.path(slot)}.stem().string());
 }
 
-std::string details_of(const Gear& gear, Slot slot) {
-    if (slot == Slot::model) return gear.model ? describe(gear.model->amp) : "";
-    return gear.response ? describe(*gear.response) : "";
+std::string details_of(const LoadedFiles& files, Slot slot) {
+    if (slot == Slot::model) return files.model ? describe(files.model->amp) : "";
+    return files.response ? describe(*files.response) : "";
 }
 
 }  // namespace sincline::plugin

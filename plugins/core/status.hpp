@@ -1,7 +1,7 @@
 // What the editor shows, and its wording. All of it is [control].
 #pragma once
 
-#include "plugins/core/gear.hpp"
+#include "plugins/core/loaded_files.hpp"
 
 #include <sincline/backend.hpp>
 
@@ -10,7 +10,7 @@
 namespace sincline::plugin {
 
 struct Status {
-    Gear gear{};
+    LoadedFiles files{};
     std::string trouble{};  ///< A sentence, or empty.
     bool prepared = false;  ///< The rest means nothing until the host has prepared the plugin.
     Backend backend = Backend::cpu;
@@ -30,7 +30,7 @@ struct Status {
 [[nodiscard]] std::string kilohertz(double hz);
 
 /// The file's name without its folder or extension, and a line about it. Empty if the slot is.
-[[nodiscard]] std::string title_of(const Gear& gear, Slot slot);
-[[nodiscard]] std::string details_of(const Gear& gear, Slot slot);
+[[nodiscard]] std::string title_of(const LoadedFiles& files, Slot slot);
+[[nodiscard]] std::string details_of(const LoadedFiles& files, Slot slot);
 
 }  // namespace sincline::plugin

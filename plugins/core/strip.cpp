@@ -2,16 +2,16 @@
 
 namespace sincline::plugin {
 
-void Strip::take(Voice* voice) noexcept {
-    voice_ = voice;
-    if (voice != nullptr) aim(voice->first_values(), 0);
+void Strip::take(Renderer* renderer) noexcept {
+    renderer_ = renderer;
+    if (renderer != nullptr) aim(renderer->first_values(), 0);
 }
 
 void Strip::follow(const Parameters& parameters, Frames ramp_frames) noexcept {
-    if (voice_ == nullptr) return;
-    // In this order, since a new scene begins before any of its values is set.
+    if (renderer_ == nullptr) return;
+    // In this order, since a new generation begins before any of its values is set.
     const Values values = parameters.all();
-    if (parameters.scene() == voice_->scene) aim(values, ramp_frames);
+    if (parameters.generation() == renderer_->generation) aim(values, ramp_frames);
 }
 
 void Strip::aim(const Values& values, Frames ramp_frames) noexcept {
@@ -23,18 +23,18 @@ void Strip::aim(const Values& values, Frames ramp_frames) noexcept {
     normalize_response_.aim(value(Id::normalize_response), ramp_frames);
 }
 
-void Strip::render(const Planes& plain, Frames frames, bool offline, Planes& driven,
-                   Planes& out) noexcept {
-    const Format& format = voice_->recipe().format;
+void Strip::render(const PlanarBuffer& plain, Frames frames, bool offline, PlanarBuffer& driven,
+                   PlanarBuffer& out) noexcept {
+    const Format& format = renderer_->settings().format;
     for (Frames f = 0; f < frames; ++f) {
         const float gain = input_gain_.next();
         for (int c = 0; c < format.inputs; ++c) driven[c][f] = plain[c][f] * gain;
     }
-    voice_->render(plain, driven.view(format.inputs, frames), offline);
-    const float* const dry[most_channels] = {voice_->dry(0), voice_->dry(1)};
-    const float* const wet[most_channels] = {voice_->wet(0), voice_->wet(1)};
+    renderer_->render(plain, driven.view(format.inputs, frames), offline);
+    const float* const dry[most_channels] = {renderer_->dry(0), renderer_->dry(1)};
+    const float* const wet[most_channels] = {renderer_->wet(0), renderer_->wet(1)};
     for (Frames f = 0; f < frames; ++f) {
-        const float normal = voice_->normal_gain(normalize_.next(), normalize_response_.next());
+        const float normal = renderer_->normal_gain(normalize_.next(), normalize_response_.next());
         const float share = mix_.next(), gain = output_gain_.next();
         for (int c = 0; c < format.outputs; ++c)
             out[c][f] = blend(dry[c][f], wet[c][f] * normal, share) * gain;

@@ -1,14 +1,14 @@
-// A voice with the gains and the mix around it.
+// A renderer with the gains and the mix around it.
 //
-//     in ─┬─ Input Gain ─ voice ─ Normalize ─┬─ Mix ─ Output Gain ─ out
-//         └─ delay ──────────────────────────┘
+//     in ─┬─ Input Gain ─ renderer ─ Normalize ─┬─ Mix ─ Output Gain ─ out
+//         └─ delay ─────────────────────────────┘
 //
-// A restored state's gains belong to its own gear, and could be deafening with the gear before. So
-// a strip follows the parameters only while they are of its voice's scene.
+// A restored state's gains belong to its own files, and could be deafening with those before. So
+// a strip follows the parameters only while they are of its renderer's generation.
 #pragma once
 
 #include "plugins/core/parameters.hpp"
-#include "plugins/core/voice.hpp"
+#include "plugins/core/renderer.hpp"
 
 namespace sincline::plugin {
 
@@ -42,21 +42,21 @@ private:
 /// All [audio].
 class Strip {
 public:
-    /// With the levels that the voice was made for.
-    void take(Voice* voice) noexcept;
+    /// With the levels that the renderer was made for.
+    void take(Renderer* renderer) noexcept;
 
     void follow(const Parameters& parameters, Frames ramp_frames) noexcept;
 
     /// Up to a block. It leaves the input after its gain in `driven`.
-    void render(const Planes& plain, Frames frames, bool offline, Planes& driven,
-                Planes& out) noexcept;
+    void render(const PlanarBuffer& plain, Frames frames, bool offline, PlanarBuffer& driven,
+                PlanarBuffer& out) noexcept;
 
-    [[nodiscard]] Voice* voice() const noexcept { return voice_; }
+    [[nodiscard]] Renderer* renderer() const noexcept { return renderer_; }
 
 private:
     void aim(const Values& values, Frames ramp_frames) noexcept;
 
-    Voice* voice_ = nullptr;
+    Renderer* renderer_ = nullptr;
     Ramp input_gain_, output_gain_, mix_, normalize_, normalize_response_;
 };
 

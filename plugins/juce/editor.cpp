@@ -2,19 +2,19 @@
 
 #include "plugins/juce/controls.hpp"
 #include "plugins/juce/displays.hpp"
-#include "plugins/juce/gear_card.hpp"
+#include "plugins/juce/file_card.hpp"
 
 namespace sincline::plugin {
 namespace {
 
 // All is laid out at this size, and scaled as a whole.
-constexpr int face_width = 900, face_height = 580;
+constexpr int panel_width = 900, panel_height = 580;
 constexpr int least_width = 630, most_width = 2700;
 constexpr int margin = 16, gap = 10;
 
-class Face final : public juce::Component {
+class Panel final : public juce::Component {
 public:
-    explicit Face(PluginProcessor& processor)
+    explicit Panel(PluginProcessor& processor)
         : instance_{processor.instance()},
           model_{processor, Slot::model},
           response_{processor, Slot::response},
@@ -40,17 +40,17 @@ public:
             control->setExplicitFocusOrder(++order);
         }
         setOpaque(true);
-        setSize(face_width, face_height);
+        setSize(panel_width, panel_height);
     }
 
-    [[nodiscard]] GearCard& card(Slot slot) { return slot == Slot::model ? model_ : response_; }
+    [[nodiscard]] FileCard& card(Slot slot) { return slot == Slot::model ? model_ : response_; }
 
     void update(double seconds) {
         const Status status = instance_.status();
-        model_.show(status.gear);
-        response_.show(status.gear);
+        model_.show(status.files);
+        response_.show(status.files);
         for (Control* control : controls()) control->refresh();
-        const AmpInfo* info = status.gear.model ? &status.gear.model->amp.info() : nullptr;
+        const AmpInfo* info = status.files.model ? &status.files.model->amp.info() : nullptr;
         model_size_.setEnabled(info != nullptr && !info->size_steps.empty());
         normalize_.setEnabled(info == nullptr || info->loudness_db);
 
@@ -130,7 +130,7 @@ private:
     }
 
     Instance& instance_;
-    GearCard model_, response_;
+    FileCard model_, response_;
     Switch bypass_, normalize_, normalize_response_;
     Knob input_gain_, model_size_, mix_, output_gain_;
     List rate_, quality_, phase_, backend_;
@@ -146,18 +146,18 @@ class Editor final : public juce::AudioProcessorEditor,
                      private juce::Timer {
 public:
     explicit Editor(PluginProcessor& owner)
-        : AudioProcessorEditor{owner}, owner_{owner}, face_{owner} {
+        : AudioProcessorEditor{owner}, owner_{owner}, panel_{owner} {
         const int stored = owner.instance().editor_width;
-        const int width = stored > 0 ? std::clamp(stored, least_width, most_width) : face_width;
-        addAndMakeVisible(face_);
+        const int width = stored > 0 ? std::clamp(stored, least_width, most_width) : panel_width;
+        addAndMakeVisible(panel_);
         setLookAndFeel(&look_);
         setOpaque(true);
         setSize(width, height_for(width));
         setResizable(true, true);
         setResizeLimits(least_width, height_for(least_width), most_width, height_for(most_width));
-        getConstrainer()->setFixedAspectRatio(static_cast<double>(face_width) / face_height);
+        getConstrainer()->setFixedAspectRatio(static_cast<double>(panel_width) / panel_height);
         watch(true);
-        face_.update(0);
+        panel_.update(0);
         startTimerHz(30);
     }
 
@@ -177,13 +177,13 @@ public:
             const juce::String file = first_for(slot, files);
             if (file.isEmpty()) continue;
             const bool loaded = owner_.instance().load(slot, file.toStdString());
-            owner_.gear_changed(loaded);
+            owner_.files_changed(loaded);
             if (!loaded) return;  // The next file would wipe the message.
         }
     }
 
 private:
-    static int height_for(int width) { return width * face_height / face_width; }
+    static int height_for(int width) { return width * panel_height / panel_width; }
 
     /// What is no model is tried as a response, so that a wrong file gets an answer.
     static juce::String first_for(Slot slot, const juce::StringArray& files) {
@@ -196,7 +196,7 @@ private:
 
     void await(const juce::StringArray& files) {
         for (const Slot slot : {Slot::model, Slot::response}) {
-            face_.card(slot).set_awaited(first_for(slot, files).isNotEmpty());
+            panel_.card(slot).set_awaited(first_for(slot, files).isNotEmpty());
         }
     }
 
@@ -207,23 +207,23 @@ private:
 
     void timerCallback() override {
         const double now = juce::Time::getMillisecondCounterHiRes();
-        face_.update((now - std::exchange(updated_ms_, now)) / 1000);
+        panel_.update((now - std::exchange(updated_ms_, now)) / 1000);
     }
 
     void paint(juce::Graphics& g) override { g.fillAll(colours::window); }
 
     void resized() override {
         // Some hosts ignore the shape that is asked for.
-        const float scale = std::min(static_cast<float>(getWidth()) / face_width,
-                                     static_cast<float>(getHeight()) / face_height);
-        if (scale > 0) face_.setTransform(juce::AffineTransform::scale(scale));
+        const float scale = std::min(static_cast<float>(getWidth()) / panel_width,
+                                     static_cast<float>(getHeight()) / panel_height);
+        if (scale > 0) panel_.setTransform(juce::AffineTransform::scale(scale));
         owner_.instance().editor_width = getWidth();
     }
 
     PluginProcessor& owner_;
     Look look_;
-    Face face_;
-    juce::TooltipWindow tooltips_{&face_};
+    Panel panel_;
+    juce::TooltipWindow tooltips_{&panel_};
     double updated_ms_ = juce::Time::getMillisecondCounterHiRes();
 };
 

@@ -20,7 +20,7 @@ using juce::MessageManager;
 /// The thread may be inside the host, and waiting for the one that forks.
 constexpr int patience_ms = 2000;
 
-class Carrier {
+class ForkGuard {
     /// Holds the thread inside a message, where it has none of JUCE's locks.
     struct Pause final : MessageManager::MessageBase {
         void messageCallback() override {
@@ -80,7 +80,7 @@ std::shared_ptr<void> carry_message_thread_over_forks(juce::AudioProcessor::Wrap
     const bool has_thread =
         wrapper == AudioProcessor::wrapperType_VST3 ||
         (wrapper == AudioProcessor::wrapperType_LV2 && !MessageManager::existsAndIsCurrentThread());
-    return has_thread ? std::make_shared<juce::SharedResourcePointer<Carrier>>() : nullptr;
+    return has_thread ? std::make_shared<juce::SharedResourcePointer<ForkGuard>>() : nullptr;
 }
 
 }  // namespace sincline::plugin

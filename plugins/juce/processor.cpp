@@ -86,7 +86,7 @@ void PluginProcessor::announce_latency() {
     }
 }
 
-void PluginProcessor::gear_changed(bool changed) {
+void PluginProcessor::files_changed(bool changed) {
     if (changed) updateHostDisplay(ChangeDetails{}.withNonParameterStateChanged(true));
 }
 

@@ -20,7 +20,7 @@ public:
     [[nodiscard]] juce::AudioProcessorParameter& parameter(Id id) const;
 
     /// Tells the host that its project has changed, if it has.
-    void gear_changed(bool changed);
+    void files_changed(bool changed);
 
     bool isBusesLayoutSupported(const BusesLayout& layout) const override;
     void prepareToPlay(double rate, int block_frames) override;

@@ -1,5 +1,5 @@
 // The example host keeps tracks at different rates together, whatever its transport does.
-#include "host/daw/performance.hpp"
+#include "host/daw/playback.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 
@@ -33,7 +33,7 @@ MixerConfig config_for(SpeedRange speeds) {
 Audio<float> record(Mixer& mixer, const Script& script, Mode mode) {
     Audio<float> mix{2, 0};
     mix.samples.reserve(2 * script.frames);
-    perform(mixer, script, mode, [&](std::span<const float> part) {
+    run_script(mixer, script, mode, [&](std::span<const float> part) {
         mix.samples.insert(mix.samples.end(), part.begin(), part.end());
     });
     EXPECT_EQ(mix.frames(), script.frames);
@@ -112,7 +112,7 @@ TEST_P(EveryBackend, TracksThatShareAnEngineMixAsTheyWouldAlone) {
                                sum.samples.begin(), std::plus{});
     }
     Mixer mixer{sources, config_for({})};
-    EXPECT_EQ(mixer.decks().size(), 2U);
+    EXPECT_EQ(mixer.groups().size(), 2U);
     EXPECT_LT(error_db(record(mixer, script, Mode::bounce), sum), -125);
 }
 
@@ -132,7 +132,7 @@ TEST_P(EveryBackend, ABounceIsWhatPlaybackGives) {
     const auto bounced = record(mixer, script, Mode::bounce);
     // Only rounding separates a rescued chunk from one that the worker made.
     EXPECT_LT(error_db(bounced, played), -115);
-    EXPECT_EQ(mixer.decks().front().engine().backend(), GetParam().backend);
+    EXPECT_EQ(mixer.groups().front().engine().backend(), GetParam().backend);
 }
 
 TEST_P(EveryBackend, TheTransportNeitherClicksNorBlocks) {

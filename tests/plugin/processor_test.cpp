@@ -64,7 +64,7 @@ protected:
 
     PluginInJuce() {
         PluginProcessor source;
-        load_gear(source.instance());
+        load_files(source.instance());
         source.getStateInformation(state_);
     }
 
@@ -147,7 +147,7 @@ TEST_F(PluginInJuce, TwoHundredCyclesOfLoadPrepareAndUnload) {
         ASSERT_EQ(processor.getLatencySamples(), other.getLatencySamples());
         ASSERT_GT(processor.getLatencySamples(), 0);
         play(processor, 64);
-        // It may go while a voice is being prepared, and with or without a release.
+        // It may go while a renderer is being prepared, and with or without a release.
         if (cycle % 3 == 0) processor.instance().clear(Slot::response);
         if (cycle % 5 != 0) processor.releaseResources();
     }
@@ -194,7 +194,7 @@ TEST_F(PluginInJuce, ParametersAreThrownAboutAndTheEditorComesAndGoesWhileAudioR
         if (round % 3 == 2) restore(processor);
         close(processor, std::move(editor));
     }
-    EXPECT_GE(latencies.size(), 4U) << "no voices were swapped";
+    EXPECT_GE(latencies.size(), 4U) << "no renderers were swapped";
 }
 
 TEST_F(PluginInJuce, ALatencyThatChangesReachesTheHost) {
@@ -345,7 +345,7 @@ TEST_F(PluginInJuce, TheEditorLoadsStepsAndShowsErrors) {
     target.filesDropped({folder.write("notes.txt", "Turn it up to eleven.").c_str()}, 0, 0);
     EXPECT_TRUE(says("Status", "notes.txt was not loaded: it is not audio"));
     find<juce::Button>(*editor, "Remove response")->triggerClick();
-    EXPECT_TRUE(shown([&] { return !processor.instance().status().gear.response; }));
+    EXPECT_TRUE(shown([&] { return !processor.instance().status().files.response; }));
 
     editor->setSize(1350, 870);
     close(processor, std::move(editor));

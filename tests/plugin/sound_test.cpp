@@ -84,7 +84,7 @@ TEST_P(PluginOn, At16kHzALowToneNullsAndAHighOneIsGone) {
 }
 
 TEST_P(PluginOn, DryAndBypassAreDelayedToMatch) {
-    load_gear(host.instance);
+    load_files(host.instance);
     host.prepare({44'100, 128});
     const Frames latency = host.instance.latency_frames();
     EXPECT_GT(latency, 0);
@@ -102,7 +102,7 @@ TEST_P(PluginOn, DryAndBypassAreDelayedToMatch) {
 TEST_P(PluginOn, ABounceSoundsAsPlaybackOnTheCpuDoes) {
     Host playback;
     for (Host* each : {&host, &playback}) {
-        load_gear(each->instance);
+        load_files(each->instance);
         each->prepare({44'100, 256});
     }
     const auto input = noise(2, 8000);
@@ -245,7 +245,7 @@ TEST(Plugin, AllIsQuietOnceTheTailHasPassed) {
     const Folder folder;
     for (const bool with_model : {false, true}) {
         Host host;
-        if (with_model) load_gear(host.instance);
+        if (with_model) load_files(host.instance);
         host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(cabinet(1, 9600))));
         host.set(Id::rate, "16 kHz");
         host.set(Id::phase, "Minimum");
@@ -369,7 +369,7 @@ TEST(Plugin, TheRateThatIsShownIsOneThatRuns) {
     host.instance.load(Slot::model, folder.write("a.nam", model_text()));
     EXPECT_EQ(shown("192 kHz"), 48'000);
     EXPECT_EQ(shown("16 kHz"), 16'000);
-    load_gear(host.instance);
+    load_files(host.instance);
     EXPECT_EQ(shown("192 kHz"), 192'000);
 }
 
@@ -394,7 +394,7 @@ TEST(Plugin, ANewModelComesInWarm) {
 
 TEST(Plugin, ABadSampleIsHeardAsSilence) {
     Host host;
-    load_gear(host.instance);
+    load_files(host.instance);
     host.set(Id::mix, 50);
     auto input = noise(2, 2000);
     input.at(10) = input.at(500, 1) = 0;
@@ -413,7 +413,7 @@ TEST(Plugin, ABadSampleIsHeardAsSilence) {
 
 TEST(Plugin, AResetForgetsAllInput) {
     Host host;
-    load_gear(host.instance);
+    load_files(host.instance);
     host.set(Id::mix, 50);
     host.prepare({44'100, 64});
     const auto first = host.play(noise(2, 2000));
@@ -423,7 +423,7 @@ TEST(Plugin, AResetForgetsAllInput) {
 
 TEST(Plugin, AProjectForAnAbsentBackEndPlaysOnTheCpuAndSaysSo) {
     Host cpu;
-    load_gear(cpu.instance);
+    load_files(cpu.instance);
     for (const char* backend : {"cuda", "opencl", "(spare 1)"}) {
         if (has(backend)) continue;
         plugin::State state = plugin::decode(cpu.instance.save());

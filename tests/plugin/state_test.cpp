@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 /// The state that tests/fixtures/plugin-v*.state hold.
 void set_up(Host& host) {
-    load_gear(host.instance);
+    load_files(host.instance);
     host.set(Id::rate, "32 kHz");
     host.set(Id::quality, "Fast");
     host.set(Id::phase, "Minimum");
@@ -58,13 +58,13 @@ std::string version_1(const std::string& path, const plugin::ResponseFile& respo
 }
 
 std::string title(Host& host, Slot slot) {
-    return title_of(host.instance.status().gear, slot);
+    return title_of(host.instance.status().files, slot);
 }
 
 TEST(PluginState, RestoresTheSoundOnceTheFilesAreGone) {
     Host first;
     set_up(first);
-    ASSERT_FALSE(std::filesystem::exists(first.instance.status().gear.path(Slot::model)));
+    ASSERT_FALSE(std::filesystem::exists(first.instance.status().files.path(Slot::model)));
     const auto sound = first.render(noise(2, 3000));
     for (const std::string& state :
          {first.instance.save(), fixture("v1"), fixture(), fixture() + "padding"}) {
@@ -126,15 +126,15 @@ TEST(PluginState, AProjectThatIsRefusedIsKeptUntilSomethingIsLoaded) {
             EXPECT_FALSE(host.instance.load(Slot::model, "absent.nam"));
             EXPECT_FALSE(host.instance.restore(""));
             EXPECT_EQ(host.instance.save(), refused);
-            by_preset ? void(host.instance.restore(fixture())) : load_gear(host.instance);
-            EXPECT_NE(plugin::decode(host.instance.save()).gear.model, nullptr);
+            by_preset ? void(host.instance.restore(fixture())) : load_files(host.instance);
+            EXPECT_NE(plugin::decode(host.instance.save()).files.model, nullptr);
         }
     }
 }
 
 TEST(PluginState, ABadPresetDoesNotReplaceTheRig) {
     Host host;
-    load_gear(host.instance);
+    load_files(host.instance);
     const std::string before = host.instance.save();
     EXPECT_FALSE(host.instance.restore(fixture().substr(0, 900)));
     EXPECT_EQ(host.instance.save(), before);
@@ -148,7 +148,7 @@ TEST(PluginState, AProjectKeepsItsGainPast60Decibels) {
     EXPECT_NEAR(fresh.render(one).at(0), 1, 1e-5);
 
     const plugin::State state = fresh.instance.state();
-    ASSERT_TRUE(old.instance.restore(version_1("a.wav", *state.gear.response)));
+    ASSERT_TRUE(old.instance.restore(version_1("a.wav", *state.files.response)));
     EXPECT_NEAR(old.render(one).at(0), 10, 1e-4);
     ASSERT_TRUE(again.instance.restore(old.instance.save()));
     EXPECT_NEAR(again.render(one).at(0), 10, 1e-4);
@@ -237,7 +237,7 @@ TEST(PluginFiles, ABadOneIsNamedAndLeavesTheSound) {
     const std::string good = folder.write("good", "");
     ASSERT_EQ(mkfifo((good + ".pipe").c_str(), 0600), 0);
     Host host;
-    load_gear(host.instance);
+    load_files(host.instance);
     const std::string before = host.instance.save();
     const auto refusal = [&](Slot slot, const std::string& path) {
         EXPECT_FALSE(host.instance.load(slot, path));
@@ -262,7 +262,7 @@ TEST(PluginFiles, ABadOneIsNamedAndLeavesTheSound) {
         EXPECT_THAT(refusal(slot, good + ".gone"), HasSubstr("No such file"));
         EXPECT_THAT(refusal(slot, good + ".pipe"), HasSubstr("it is not a file"));
     }
-    load_gear(host.instance);
+    load_files(host.instance);
     EXPECT_EQ(host.instance.status().trouble, "");
 }
 
@@ -294,7 +294,7 @@ TEST(PluginFiles, SteppingGoesRoundTheFolderInOrderAndPastABadFile) {
     for (const char* next : {"Amp 10", "refused", "Bäss", "amp 2"}) EXPECT_EQ(step(true), next);
     for (const char* next : {"Bäss", "refused", "Amp 10", "amp 2"}) EXPECT_EQ(step(false), next);
 
-    load_gear(host.instance);
+    load_files(host.instance);
     EXPECT_EQ(step(true), "refused");
     EXPECT_THAT(host.instance.status().trouble, HasSubstr("its folder is not there"));
 }

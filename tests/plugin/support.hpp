@@ -93,7 +93,7 @@ class OwnSettings final : public testing::EmptyTestEventListener {
 inline const bool has_own_settings =
     (testing::UnitTest::GetInstance()->listeners().Append(new OwnSettings), true);
 
-inline void load_gear(plugin::Instance& instance) {
+inline void load_files(plugin::Instance& instance) {
     const Folder folder;
     EXPECT_TRUE(instance.load(Slot::model, folder.write("Crunch.nam", model_text())));
     EXPECT_TRUE(

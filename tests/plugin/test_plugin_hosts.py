@@ -112,8 +112,8 @@ def test_a_model_and_a_cabinet_match_the_command_line(plugin, tmp_path, rate, ch
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the shared models are absent")
 def test_a_real_amp_and_cabinet_match_the_command_line(plugin, tmp_path):
     guitar, rate = soundfile.read(SHARED / "nam" / "input.wav", dtype="float32")
-    gear = SHARED / "nam" / "wavenet_a1_standard.nam", SHARED / "ir" / "cab_modern_uk_001.wav"
-    assert_matches_the_command_line(plugin, tmp_path, np.stack([guitar, -guitar]), rate, *gear)
+    files = SHARED / "nam" / "wavenet_a1_standard.nam", SHARED / "ir" / "cab_modern_uk_001.wav"
+    assert_matches_the_command_line(plugin, tmp_path, np.stack([guitar, -guitar]), rate, *files)
 
 
 def test_state_passes_through_a_host_and_damage_changes_nothing(plugin):

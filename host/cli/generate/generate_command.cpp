@@ -14,10 +14,10 @@ namespace sincline::host {
 namespace {
 
 /// Turns mel frames into the output file.
-class Speaker {
+class SpeechWriter {
 public:
-    Speaker(const GeneratorModel& model, const GenerateOptions& options, const AudioInfo& output,
-            const WriteOptions& write)
+    SpeechWriter(const GeneratorModel& model, const GenerateOptions& options,
+                 const AudioInfo& output, const WriteOptions& write)
         : output_{output},
           generator_{model,
                      {.precision = options.precision,
@@ -71,11 +71,11 @@ std::vector<std::string> say_like(const std::string& path, const GeneratorModel&
         return converted_frames(frames, reader.info().rate, output.rate);
     };
     if (const std::optional<Frames> frames = reader.info().frames) output.frames = as_long(*frames);
-    Speaker speaker{model, options, output, write};
+    SpeechWriter writer{model, options, output, write};
     for (std::vector<float> mel; !(mel = speech.next()).empty();) {
-        speaker.say(mel, as_long(reader.position()));
+        writer.say(mel, as_long(reader.position()));
     }
-    std::vector<std::string> warnings = speaker.finish(as_long(reader.position()));
+    std::vector<std::string> warnings = writer.finish(as_long(reader.position()));
     warnings.insert(warnings.begin(), reader.warnings().begin(), reader.warnings().end());
     return warnings;
 }
@@ -86,12 +86,12 @@ std::vector<std::string> say_features(const std::vector<float>& mel, const Gener
     const Frames length = converted_frames(std::ssize(mel) / recipe.bands * recipe.hop,
                                            recipe.sample_rate, output.rate);
     output.frames = length;
-    Speaker speaker{model, options, output, write};
+    SpeechWriter writer{model, options, output, write};
     const std::size_t piece = 32L * recipe.bands;
     for (std::size_t first = 0; first < mel.size(); first += piece) {
-        speaker.say({&mel[first], std::min(piece, mel.size() - first)}, length);
+        writer.say({&mel[first], std::min(piece, mel.size() - first)}, length);
     }
-    return speaker.finish(length);
+    return writer.finish(length);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ from ._amp_model import AmpModel, compiled
 from ._arguments import PhaseName, QualityName
 from ._convolve import common_type, exported, require_one_layout, result_type
 from ._core import SampleType
-from ._engine import Route, Settings
+from ._engine import Placement, Settings
 from ._entry import entry
 from ._errors import ConfigError, Error, ModelWarning
 from ._kinds import HOST
@@ -76,8 +76,8 @@ def amplify(
     array, source = engine.take("amplify", "x", raw.typed("x", x, in_type), None)
     clip = _clip(array, model, rate, axes.given(axis), start, stop, in_type)
     target, type = engine.result_side("amplify", out, dtype, result_type(array), False)
-    way = engine.route(source, place, target)
-    return cast(Audio, _run([clip], way, place, settings, type, out)[0])
+    placement = engine.place_work(source, place, target)
+    return cast(Audio, _run([clip], placement, place, settings, type, out)[0])
 
 
 @entry
@@ -127,7 +127,7 @@ def amplify_batch(
     if source is None:
         return []
     type = common_type(checked, dtype)
-    return _run(checked, engine.route(source, place), place, settings, type, name_clips=True)
+    return _run(checked, engine.place_work(source, place), place, settings, type, name_clips=True)
 
 
 def _clip(
@@ -157,23 +157,23 @@ def _clip(
 
 def _run(
     clips: Sequence[_Clip],
-    way: Route,
+    placement: Placement,
     device: int | None,
     settings: Settings,
     type: SampleType,
     out: Any = None,
     name_clips: bool = False,
 ) -> list[Any]:
-    way.target.kind.check_result(type)
+    placement.target.kind.check_result(type)
     require_one_layout(clips)
-    named = None if device in (None, HOST) else way.worker
-    if way.worker != HOST and named is None:
+    named = None if device in (None, HOST) else placement.worker
+    if placement.worker != HOST and named is None:
         for why in {clip.model.cpu_only() for clip in clips} - {None}:
             arguments.warn(f"a model runs on the CPU, not the GPU: {why}", ModelWarning)
     key = (os.getpid(), named, settings)
     if key not in _batches:
         _batches.setdefault(key, _core.BatchAmp(named, *settings))
-    requests = [clip._replace(array=exported(clip.array, way.source.kind)) for clip in clips]
-    places = way.source.place, way.target.place
+    requests = [clip._replace(array=exported(clip.array, placement.source.kind)) for clip in clips]
+    places = placement.source.place, placement.target.place
     job = _core.AmpJob(_batches[key], requests, *places, type, name_clips)
-    return engine.finish(job, way, [type] * len(clips), type, out)
+    return engine.finish(job, placement, [type] * len(clips), type, out)

@@ -116,7 +116,7 @@ class Blocks(Stateful):
         self, chain: Sequence[_core.Processor], block: int, device: object, /, **others: Any
     ) -> None:
         """`others` are the arguments that only the subclass knows."""
-        worker = engine.route(NUMPY_HOST, arguments.place(device)).worker
+        worker = engine.place_work(NUMPY_HOST, arguments.place(device)).worker
         frames = arguments.integer("block", block)
         self._engine = _core.Engine(chain, self._channels, frames, worker)
         self._begin()

@@ -12,7 +12,7 @@ from . import _engine as engine
 from . import _raw as raw
 from ._axes import channels_come_last, channels_of
 from ._core import SampleType
-from ._engine import NUMPY_HOST, Route, Side
+from ._engine import NUMPY_HOST, Placement, Side
 from ._entry import entry
 from ._errors import ConfigError, Error, GradientError
 from ._kinds import HOST
@@ -88,18 +88,20 @@ def convolve(
     gradient = kind.has_gradient(x) or _kinds.of(response).has_gradient(response)
     array: Any = x if kind.has_gradient(x) else kind.adopt(x)
     target, type = engine.result_side("convolve", out, dtype, result_type(array), gradient)
-    way = engine.route(Side(kind, kind.place(array)), arguments.place(device), target)
+    placement = engine.place_work(Side(kind, kind.place(array)), arguments.place(device), target)
     first = arguments.integer("start", start)
     last = None if stop is None else arguments.integer("stop", stop)
     rates = _rates(rate, response_rate)
     if gradient:
         if rates:
             raise GradientError("convolve carries no gradient when it resamples the response")
-        result = _with_gradient(array, response, outputs, axis, first, last, way, settings, type)
+        result = _with_gradient(
+            array, response, outputs, axis, first, last, placement, settings, type
+        )
         return cast(Audio, result)
-    clip = _clip(array, way.source, response, outputs, axis, rates, {})
+    clip = _clip(array, placement.source, response, outputs, axis, rates, {})
     clip = clip._replace(start=first, stop=last, law=raw.law(in_type))
-    return cast(Audio, _run([clip], way, settings, type, out)[0])
+    return cast(Audio, _run([clip], placement, settings, type, out)[0])
 
 
 @entry
@@ -155,7 +157,7 @@ def convolve_batch(
     if source is None:
         return []
     type = common_type(checked, dtype)
-    return _run(checked, engine.route(source, place), settings, type, name_clips=True)
+    return _run(checked, engine.place_work(source, place), settings, type, name_clips=True)
 
 
 def _settings(threads: int, check_finite: bool) -> _Settings:
@@ -250,21 +252,21 @@ def _clip(
 
 def _run(
     clips: Sequence[_Clip],
-    way: Route,
+    placement: Placement,
     settings: _Settings,
     type: SampleType,
     out: Any = None,
     name_clips: bool = False,
 ) -> list[Any]:
-    way.target.kind.check_result(type)
+    placement.target.kind.check_result(type)
     require_one_layout(clips)
-    key = (os.getpid(), way.worker, settings)
+    key = (os.getpid(), placement.worker, settings)
     if key not in _convolvers:
-        _convolvers.setdefault(key, _core.BatchConvolver(way.worker, *settings))
-    requests = [clip._replace(array=exported(clip.array, way.source.kind)) for clip in clips]
-    places = way.source.place, way.target.place
+        _convolvers.setdefault(key, _core.BatchConvolver(placement.worker, *settings))
+    requests = [clip._replace(array=exported(clip.array, placement.source.kind)) for clip in clips]
+    places = placement.source.place, placement.target.place
     job = _core.ConvolveJob(_convolvers[key], requests, *places, type, name_clips)
-    return engine.finish(job, way, [type] * len(clips), type, out)
+    return engine.finish(job, placement, [type] * len(clips), type, out)
 
 
 def _with_gradient(
@@ -274,7 +276,7 @@ def _with_gradient(
     axis: int | None,
     start: int,
     stop: int | None,
-    way: Route,
+    placement: Placement,
     settings: _Settings,
     type: SampleType,
 ) -> Any:
@@ -301,13 +303,15 @@ def _with_gradient(
         return _kinds.NUMPY.empty(tuple(shape), SampleType.float32, HOST)
 
     empty = _clip(stand_in(x, 0), NUMPY_HOST, stand_in(response, 1), outputs, -1 - last, None, {})
-    shape = _run([empty], engine.route(NUMPY_HOST, None), settings, type)[0].shape
+    shape = _run([empty], engine.place_work(NUMPY_HOST, None), settings, type)[0].shape
     inputs, count = channels_of(x.shape, last), channels_of(shape, last)
 
     def aligned(array: Any) -> Any:
         array = array.mT if last and array.ndim > 1 else array
         array = array[(None,) * (len(shape) - array.ndim)]
-        return array.to(f"cuda:{way.worker}" if HOST < way.worker < _kinds.OPENCL else "cpu")
+        return array.to(
+            f"cuda:{placement.worker}" if HOST < placement.worker < _kinds.OPENCL else "cpu"
+        )
 
     x, taps = aligned(x), aligned(response)
     is_matrix = inputs > 1 and (outputs is not None or taps.shape[-2] not in (1, inputs))
@@ -315,7 +319,7 @@ def _with_gradient(
         x, taps = x.unsqueeze(-2), taps.unflatten(-2, (inputs, count))
     y = _pairwise(settings, wide, x, taps, start, stop)
     y = y.sum(-3) if is_matrix else y
-    place = "cpu" if way.target.place == HOST else y.device
+    place = "cpu" if placement.target.place == HOST else y.device
     return (y.mT if last else y).to(place, getattr(torch, type.name)).contiguous()
 
 
@@ -339,4 +343,4 @@ def _pairwise(
             )
         return y[..., start:stop]
     clip = _Clip(kind.adopt(x), exported(kind.adopt(taps), kind), None, False, 0, start, stop)
-    return _run([clip], engine.route(Side(kind, kind.place(x)), None), settings, type)[0]
+    return _run([clip], engine.place_work(Side(kind, kind.place(x)), None), settings, type)[0]

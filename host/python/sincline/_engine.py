@@ -29,7 +29,7 @@ class Side(NamedTuple):
         return f"a {self.kind.name} array on {place_name(self.place)}"
 
 
-class Route(NamedTuple):
+class Placement(NamedTuple):
     source: Side
     target: Side
     worker: int
@@ -102,7 +102,7 @@ def workplace(kind: str, device: object) -> tuple[Side, int]:
     return side_for(framework, worker), worker
 
 
-def route(source: Side, device: int | None, target: Side | None = None) -> Route:
+def place_work(source: Side, device: int | None, target: Side | None = None) -> Placement:
     """A GPU does the work if it holds either side, or is named."""
     gpus = {source.place, HOST if target is None else target.place} - {HOST}
     if device == ANY_GPU:
@@ -118,7 +118,7 @@ def route(source: Side, device: int | None, target: Side | None = None) -> Route
             f"on a GPU, out must be a {source.kind.name} array like the input, "
             "as each framework has streams of its own"
         )
-    return Route(source, target, gpus.pop() if gpus else HOST)
+    return Placement(source, target, gpus.pop() if gpus else HOST)
 
 
 def claim(out: Any) -> tuple[Side, SampleType]:
@@ -148,7 +148,7 @@ def result_side(
 
 def run(
     clips: Sequence[Clip],
-    way: Route,
+    placement: Placement,
     settings: Settings,
     type: SampleType | None,
     mono: bool = False,
@@ -156,7 +156,7 @@ def run(
     name_clips: bool = False,
 ) -> list[Any]:
     """With `out`, there is one clip, and `type` is that of `out`."""
-    (source, source_place), (target, target_place), worker = way
+    (source, source_place), (target, target_place), worker = placement
     dtypes = [clip.law.name if clip.law else clip.array.dtype for clip in clips]
     given = {dtype: sample_type("the input's type", dtype) for dtype in set(dtypes)}
     halves = {dtype for dtype, each in given.items() if each in HALVES}
@@ -178,18 +178,18 @@ def run(
             array = source.contiguous(array)
         requests.append((source.export(array), axis, conversion, start, stop, law))
     job = _core.Job(resampler, requests, source_place, target_place, type, mono, name_clips)
-    return finish(job, way, types, type, out)
+    return finish(job, placement, types, type, out)
 
 
 def finish(
     job: _core.Job | _core.ConvolveJob | _core.AmpJob,
-    way: Route,
+    placement: Placement,
     types: list[SampleType],
     type: SampleType | None,
     out: Any,
 ) -> list[Any]:
     """Runs a job into the target's memory. `type` is that of all results, if they share one."""
-    (source, source_place), (target, target_place), worker = way
+    (source, source_place), (target, target_place), worker = placement
     shapes = job.shapes()
     if not target.allocates:
         results = zip(job.run(), shapes, types, strict=True)
@@ -205,7 +205,7 @@ def finish(
             raise ConfigError(f"out has shape {tuple(out.shape)}, but the result has {shapes[0]}")
         job.run_into(target.export(out), stream)
         return [out]
-    memory = scratch(way.target, job.bytes(), type or SampleType.uint8)
+    memory = scratch(placement.target, job.bytes(), type or SampleType.uint8)
     return target.views(memory, job.run_into(target.export(memory), stream), shapes, types)
 
 
@@ -225,5 +225,5 @@ def move(
     law: SampleType | None = None,
 ) -> Any:
     """The same audio as another kind, type or place. At equal rates nothing is filtered."""
-    way = Route(source, target, max(source.place, target.place))
-    return run([Clip(array, axis, law=law)], way, Settings(threads=1), type, mono)[0]
+    placement = Placement(source, target, max(source.place, target.place))
+    return run([Clip(array, axis, law=law)], placement, Settings(threads=1), type, mono)[0]

@@ -83,10 +83,10 @@ def resample(
     )
 
     target, type = engine.result_side("resample", out, dtype, type, gradient)
-    way = engine.route(Side(kind, kind.place(array)), arguments.place(device), target)
+    placement = engine.place_work(Side(kind, kind.place(array)), arguments.place(device), target)
     if gradient:
-        return cast(Audio, _with_gradient(clip, way, settings, type, bool(mono)))
-    return cast(Audio, engine.run([clip], way, settings, type, bool(mono), out)[0])
+        return cast(Audio, _with_gradient(clip, placement, settings, type, bool(mono)))
+    return cast(Audio, engine.run([clip], placement, settings, type, bool(mono), out)[0])
 
 
 @entry
@@ -144,8 +144,8 @@ def resample_batch(
             raise error.__class__(f"clip {index}: {error}") from None
     if source is None:
         return []
-    way = engine.route(source, place)
-    return engine.run(checked, way, settings, type, bool(mono), name_clips=True)
+    placement = engine.place_work(source, place)
+    return engine.run(checked, placement, settings, type, bool(mono), name_clips=True)
 
 
 def _wanted(*values: Any) -> tuple[Conversion, int, int | None]:
@@ -169,7 +169,7 @@ def _inverse(conversion: Conversion, frames: int) -> tuple[Conversion, float]:
 
 
 def _with_gradient(
-    clip: Clip, way: engine.Route, settings: Settings, type: SampleType, mono: bool
+    clip: Clip, placement: engine.Placement, settings: Settings, type: SampleType, mono: bool
 ) -> Any:
     """The filter is symmetric, so the adjoint is the conversion back, times out / in."""
     from ._torch import Linear, LinearMap
@@ -178,7 +178,7 @@ def _with_gradient(
         raise GradientError("resample carries no gradient at phase='minimum'; detach x")
     if "float" not in type.name:
         raise GradientError(f"resample carries no gradient into {type.name}; detach x")
-    kind, axis = way.source.kind, clip.axis
+    kind, axis = placement.source.kind, clip.axis
     shape, dtype, device = tuple(clip.array.shape), clip.array.dtype, clip.array.device
     channel_axes = range(axis + 1, len(shape)) or range(max(axis - 1, 0), axis)
     bare = clip._replace(array=None)  # The graph need not keep the input alive.
@@ -187,7 +187,7 @@ def _with_gradient(
         if kind.has_gradient(samples):
             return Linear.apply(samples, LinearMap(apply, adjoint))
         clips = [bare._replace(array=kind.adopt(samples))]
-        return engine.run(clips, way, settings, type, mono)[0]
+        return engine.run(clips, placement, settings, type, mono)[0]
 
     def adjoint(gradient: Any) -> Any:
         if gradient.numel() == 0:
@@ -205,8 +205,8 @@ def _with_gradient(
             gradient = whole
         reverse = Clip(gradient, len(shape) - 1, back, 0, shape[axis])
         wide = SampleType.float64 if dtype.itemsize == 8 else SampleType.float32
-        return_way = engine.Route(way.target, way.source, way.worker)
-        result = _with_gradient(reverse, return_way, settings, wide, False)
+        backward_placement = engine.Placement(placement.target, placement.source, placement.worker)
+        result = _with_gradient(reverse, backward_placement, settings, wide, False)
         return (result * gain).to(dtype).movedim(-1, axis).expand(shape)
 
     return apply(clip.array)
@@ -215,5 +215,5 @@ def _with_gradient(
 def _whole(clip: Clip, frames: int) -> int:
     """The length of the whole output, from an array that has no samples to convert."""
     empty = Clip(np.empty((0, frames), np.int8), 1, clip.conversion)
-    way = engine.route(engine.NUMPY_HOST, None)
-    return int(engine.run([empty], way, Settings(), None)[0].shape[1])
+    placement = engine.place_work(engine.NUMPY_HOST, None)
+    return int(engine.run([empty], placement, Settings(), None)[0].shape[1])

@@ -79,7 +79,7 @@ class Stream(Stateful):
         self._type = None if dtype is None else arguments.sample_type("dtype", dtype)
         self._device = arguments.place(device)
         self._form = self._first_form()
-        self._worker = engine.route(NUMPY_HOST, self._device).worker
+        self._worker = engine.place_work(NUMPY_HOST, self._device).worker
         self._channels = 1
         self._resampler = _core.Resampler(*self._spec, self._channels, self._worker)
         self._earlier_bad_samples = 0
@@ -106,7 +106,7 @@ class Stream(Stateful):
             "Stream", "the block", raw.typed("the block", block, self._in_type)
         )
         given = self._in_type or arguments.sample_type("the type of the block", array.dtype)
-        target = source if self._device is None else engine.route(source, self._device).target
+        target = source if self._device is None else engine.place_work(source, self._device).target
         if self._type or target != NUMPY_HOST:
             target.kind.check_result(self._type or given)
         if 0 in array.shape:

@@ -1,4 +1,4 @@
-#include "host/daw/deck.hpp"
+#include "host/daw/track_group.hpp"
 
 #include <algorithm>
 
@@ -41,8 +41,8 @@ Engine make_engine(const Clip& clip, int channels, std::int64_t mix_rate, SpeedR
 
 }  // namespace
 
-Deck::Deck(std::span<const Source> sources, std::int64_t mix_rate, SpeedRange speeds,
-           EngineConfig config)
+TrackGroup::TrackGroup(std::span<const Source> sources, std::int64_t mix_rate, SpeedRange speeds,
+                       EngineConfig config)
     : channels_{count_channels(sources)},
       ratio_{ratio_of(*sources.front().clip, mix_rate)},
       engine_{make_engine(*sources.front().clip, channels_, mix_rate, speeds, config)},
@@ -54,21 +54,22 @@ Deck::Deck(std::span<const Source> sources, std::int64_t mix_rate, SpeedRange sp
     }
 }
 
-Status Deck::cue(Frames position, std::optional<Loop> loop) noexcept {
-    for (Track& track : tracks_) track.tape.rewind(loop);
+Status TrackGroup::cue(Frames position, std::optional<Loop> loop) noexcept {
+    for (Track& track : tracks_) track.reader.rewind(loop);
     return engine_.seek(position);
 }
 
-Status Deck::set_speed(double speed, Frames ramp_frames) noexcept {
+Status TrackGroup::set_speed(double speed, Frames ramp_frames) noexcept {
     return engine_.set_ratio(ratio_ / speed, ramp_frames);
 }
 
-Status Deck::add_to(std::span<float> bus) noexcept {
+Status TrackGroup::add_to(std::span<float> bus) noexcept {
     const Frames frames = std::ssize(bus) / 2;
     const Frames needed = engine_.input_frames_for(frames);
     float* in = in_.data();
     for (Track& track : tracks_) {
-        track.tape.read(engine_.input_position(), std::span{read_}.first(needed * track.channels));
+        track.reader.read(engine_.input_position(),
+                          std::span{read_}.first(needed * track.channels));
         if (track.channels == 1) std::copy_n(read_.data(), needed, in);
         for (Frames f = 0; track.channels == 2 && f < needed; ++f) {
             in[f] = read_[2 * f];

@@ -39,14 +39,14 @@ struct ResponseFile {
 };
 
 /// Either may be null.
-struct Gear {
+struct LoadedFiles {
     std::shared_ptr<const ModelFile> model{};
     std::shared_ptr<const ResponseFile> response{};
 
     /// Empty if the slot is.
     [[nodiscard]] std::string path(Slot slot) const;
     [[nodiscard]] std::string name(Slot slot) const;  ///< Without its folder.
-    bool operator==(const Gear&) const = default;
+    bool operator==(const LoadedFiles&) const = default;
 };
 
 /// These throw an Error that says what is wrong.

@@ -1,26 +1,26 @@
-#include "host/daw/tape.hpp"
+#include "host/daw/loop_reader.hpp"
 
 #include <algorithm>
 #include <limits>
 
 namespace sincline::host::daw {
 
-Tape::Tape(std::shared_ptr<const Clip> clip, std::int64_t mix_rate)
+LoopReader::LoopReader(std::shared_ptr<const Clip> clip, std::int64_t mix_rate)
     : clip_{std::move(clip)}, mix_rate_{mix_rate}, fade_{clip_->rate / fades_per_second} {
     rewind({});
 }
 
-void Tape::rewind(std::optional<Loop> loop) noexcept {
+void LoopReader::rewind(std::optional<Loop> loop) noexcept {
     loop_ = loop;
     begin_pass(0);
 }
 
-Frames Tape::nearest_frame(Frames mix_frames) const noexcept {
+Frames LoopReader::nearest_frame(Frames mix_frames) const noexcept {
     const Frames seconds = mix_frames / mix_rate_, rest = mix_frames % mix_rate_;
     return seconds * clip_->rate + (rest * clip_->rate + mix_rate_ / 2) / mix_rate_;
 }
 
-void Tape::begin_pass(std::int64_t pass) noexcept {
+void LoopReader::begin_pass(std::int64_t pass) noexcept {
     // A loop is seldom a whole number of this clip's frames. Adding up a rounded length would
     // drift, so each pass is placed from the exact total.
     const Frames length = loop_ ? loop_->end - loop_->start : 0;
@@ -30,7 +30,7 @@ void Tape::begin_pass(std::int64_t pass) noexcept {
     seam_ = loop_ ? next_shift_ + nearest_frame(loop_->start) : std::numeric_limits<Frames>::max();
 }
 
-void Tape::read(Frames first, std::span<float> samples) noexcept {
+void LoopReader::read(Frames first, std::span<float> samples) noexcept {
     const int channels = clip_->channels;
     for (Frames at = first; !samples.empty();) {
         while (at >= seam_) begin_pass(pass_ + 1);
@@ -50,14 +50,14 @@ void Tape::read(Frames first, std::span<float> samples) noexcept {
     }
 }
 
-void Tape::copy(Frames first, std::span<float> samples) const noexcept {
+void LoopReader::copy(Frames first, std::span<float> samples) const noexcept {
     const std::span all{clip_->samples};
     const auto rest = all.subspan(std::min(first, clip_->frames()) * clip_->channels);
     const auto present = rest.first(std::min(rest.size(), samples.size()));
     std::fill(std::ranges::copy(present, samples.begin()).out, samples.end(), 0.0F);
 }
 
-float Tape::sample(Frames frame, int channel) const noexcept {
+float LoopReader::sample(Frames frame, int channel) const noexcept {
     const bool is_inside = frame >= 0 && frame < clip_->frames();
     return is_inside ? clip_->samples[frame * clip_->channels + channel] : 0;
 }

@@ -1,7 +1,7 @@
-// A recipe, prepared: its engine, and a dry path with the same delay.
+// Plays one set of files and settings: an engine, and a dry path with the same delay.
 #pragma once
 
-#include "plugins/core/recipe.hpp"
+#include "plugins/core/signal_chain.hpp"
 
 #include <sincline/engine.hpp>
 
@@ -18,9 +18,9 @@ namespace sincline::plugin {
 }
 
 /// Planar room for a block.
-class Planes {
+class PlanarBuffer {
 public:
-    explicit Planes(Frames frames = 0) : frames_{frames}, samples_(most_channels * frames) {}
+    explicit PlanarBuffer(Frames frames = 0) : frames_{frames}, samples_(most_channels * frames) {}
 
     [[nodiscard]] float* operator[](int channel) noexcept { return &samples_[channel * frames_]; }
     [[nodiscard]] const float* operator[](int channel) const noexcept {
@@ -35,19 +35,19 @@ private:
     std::vector<float> samples_;
 };
 
-class Voice {
+class Renderer {
 public:
     /// [control] A back end that cannot be had gives way to the CPU, and notice() says why.
     /// Throws ConfigError.
-    Voice(Recipe recipe, const Values& values);
+    Renderer(RendererSettings settings, const Values& values);
 
     /// [control] Appends the engine's counts to the file that SINCLINE_PLUGIN_LOG names, if any.
-    ~Voice();
-    Voice(const Voice&) = delete;
-    Voice& operator=(const Voice&) = delete;
+    ~Renderer();
+    Renderer(const Renderer&) = delete;
+    Renderer& operator=(const Renderer&) = delete;
 
     /// [audio] Takes up to a block, before and after the input gain, and fills dry() and wet().
-    void render(const Planes& plain, ConstAudioView driven, bool offline) noexcept;
+    void render(const PlanarBuffer& plain, ConstAudioView driven, bool offline) noexcept;
 
     /// [audio]
     void reset() noexcept;
@@ -58,11 +58,11 @@ public:
 
     // The rest is [any].
 
-    [[nodiscard]] const Recipe& recipe() const noexcept { return recipe_; }
+    [[nodiscard]] const RendererSettings& settings() const noexcept { return settings_; }
     [[nodiscard]] const Values& first_values() const noexcept { return first_values_; }
     [[nodiscard]] const Engine& engine() const noexcept { return engine_; }
     [[nodiscard]] const std::string& notice() const noexcept { return notice_; }
-    [[nodiscard]] const Route& route() const noexcept { return route_; }
+    [[nodiscard]] const SignalChain& chain() const noexcept { return chain_; }
     [[nodiscard]] double tail_seconds() const noexcept;
 
     /// How long it must play unheard to sound as if it had always been playing.
@@ -73,12 +73,12 @@ public:
         return (1 - model + model * model_gain_) * (1 - response + response * response_gain_);
     }
 
-    /// The audio thread's last touch, after which the voice may be destroyed.
+    /// The audio thread's last touch, after which the renderer may be destroyed.
     void retire() noexcept { retired_.store(true, std::memory_order_release); }
     [[nodiscard]] bool retired() const noexcept { return retired_.load(std::memory_order_acquire); }
 
-    /// The latest scene of the parameters that it is meant for.
-    std::atomic<std::uint32_t> scene{0};
+    /// The latest generation of the parameters that it is meant for.
+    std::atomic<std::uint32_t> generation{0};
 
 private:
     struct DcState {
@@ -87,16 +87,16 @@ private:
     };
 
     void find_idle_offset() noexcept;
-    void delay(const Planes& plain, Frames frames) noexcept;
+    void delay(const PlanarBuffer& plain, Frames frames) noexcept;
     void block_dc(Frames frames) noexcept;
 
-    Recipe recipe_;
+    RendererSettings settings_;
     Values first_values_;
-    Route route_;
+    SignalChain chain_;
     std::string notice_;
     Engine engine_;
     float model_gain_, response_gain_ = 1;
-    Planes dry_, wet_, line_;
+    PlanarBuffer dry_, wet_, line_;
     Frames line_position_ = 0;
     std::array<DcState, most_channels> dc_{}, idle_dc_{};
     std::atomic<bool> retired_{false};

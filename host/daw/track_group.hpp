@@ -4,7 +4,7 @@
 // channels could not share their filter's taps.
 #pragma once
 
-#include "host/daw/tape.hpp"
+#include "host/daw/loop_reader.hpp"
 
 #include <sincline/engine.hpp>
 
@@ -21,13 +21,13 @@ struct Source {
     float gain = 1;
 };
 
-class Deck {
+class TrackGroup {
 public:
     static constexpr std::size_t most_tracks = 64;
 
     /// [control] Throws ConfigError, which names the clip, or BackendError.
-    Deck(std::span<const Source> sources, std::int64_t mix_rate, SpeedRange speeds,
-         EngineConfig config);
+    TrackGroup(std::span<const Source> sources, std::int64_t mix_rate, SpeedRange speeds,
+               EngineConfig config);
 
     /// [audio] That frame of the mix is the next to follow the engine's latency.
     [[nodiscard]] Status cue(Frames position, std::optional<Loop> loop) noexcept;
@@ -43,7 +43,7 @@ public:
 
 private:
     struct Track {
-        Tape tape;
+        LoopReader reader;
         int channels;
         float gain;
     };
@@ -52,7 +52,7 @@ private:
     int channels_;
     double ratio_;  // At normal speed.
     Engine engine_;
-    std::vector<float> read_;  // One track's input, interleaved as on its tape.
+    std::vector<float> read_;  // One track's input, interleaved as its reader gives it.
     std::vector<float> in_;    // Every channel, one after another.
     std::vector<float> out_;
 };

@@ -15,7 +15,7 @@ struct SpeedChange {
 
 /// What someone does at the transport. It takes effect with the first block from `at` on.
 struct Event {
-    Frames at = 0;  ///< Frames since the performance began.
+    Frames at = 0;  ///< Frames since playback began.
     std::variant<Cue, SpeedChange> action;
 };
 
@@ -29,7 +29,7 @@ struct Script {
 enum class Mode : std::uint8_t { real_time, bounce };
 
 struct Timing {
-    double seconds = 0;               ///< For the whole performance.
+    double seconds = 0;               ///< For the whole script.
     std::vector<float> callbacks_us;  ///< In real time, how long each took. Sorted.
     std::int64_t late_callbacks = 0;  ///< Those that ended after the next was due.
 };
@@ -39,6 +39,6 @@ using Sink = std::function<void(std::span<const float>)>;
 
 /// [control] Gives `sink` exactly script.frames, with the latency left out. Throws Error if the
 /// mixer refuses a part of the script.
-Timing perform(Mixer& mixer, const Script& script, Mode mode, const Sink& sink);
+Timing run_script(Mixer& mixer, const Script& script, Mode mode, const Sink& sink);
 
 }  // namespace sincline::host::daw

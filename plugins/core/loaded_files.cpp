@@ -1,4 +1,4 @@
-#include "plugins/core/gear.hpp"
+#include "plugins/core/loaded_files.hpp"
 
 #include "host/audio_file/audio_reader.hpp"
 #include "host/io/console.hpp"
@@ -86,12 +86,12 @@ Response ResponseFile::wired(int inputs, int outputs) const {
                                  rate, inputs);
 }
 
-std::string Gear::path(Slot slot) const {
+std::string LoadedFiles::path(Slot slot) const {
     if (slot == Slot::model) return model ? model->path : "";
     return response ? response->path : "";
 }
 
-std::string Gear::name(Slot slot) const {
+std::string LoadedFiles::name(Slot slot) const {
     return fs::path{path(slot)}.filename().string();
 }
 

@@ -1,4 +1,4 @@
-#include "host/daw/performance.hpp"
+#include "host/daw/playback.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -22,7 +22,7 @@ Status apply(Mixer& mixer, const Event& event) noexcept {
 
 }  // namespace
 
-Timing perform(Mixer& mixer, const Script& script, Mode mode, const Sink& sink) {
+Timing run_script(Mixer& mixer, const Script& script, Mode mode, const Sink& sink) {
     const Frames block = mixer.config().engine.block_frames, latency = mixer.latency_frames();
     const Seconds period{static_cast<double>(block) / static_cast<double>(mixer.config().rate)};
     std::vector<float> out(2 * block);

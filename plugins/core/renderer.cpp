@@ -1,4 +1,4 @@
-#include "plugins/core/voice.hpp"
+#include "plugins/core/renderer.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -23,7 +23,7 @@ constexpr double heavy_load = 0.7;
 /// The share of real time that it takes at best, which other threads cannot inflate.
 double load_of(Engine& engine, const Format& format) {
     constexpr Frames frames = 256;
-    Planes in{frames}, out{frames};
+    PlanarBuffer in{frames}, out{frames};
     double least = HUGE_VAL;
     for (int tries = 0; tries < 8 && least > heavy_load; ++tries) {
         const auto began = std::chrono::steady_clock::now();
@@ -36,27 +36,28 @@ double load_of(Engine& engine, const Format& format) {
     return least;
 }
 
-Engine start_engine(const Recipe& recipe, const Route& route, std::string& notice) {
+Engine start_engine(const RendererSettings& settings, const SignalChain& chain,
+                    std::string& notice) {
     const auto on = [&](Backend backend) {
-        EngineConfig config{.channels = recipe.format.inputs,
-                            .block_frames = recipe.format.block_frames,
+        EngineConfig config{.channels = settings.format.inputs,
+                            .block_frames = settings.format.block_frames,
                             .backend = backend,
                             .direct_on_cpu = true};
         // Nothing can be late there, so the engine need not time itself.
         if (backend == Backend::cpu) config.rescue_budget = HUGE_VAL;
-        return Engine{route.chain, config};
+        return Engine{chain.processors, config};
     };
-    if (!recipe.backend) {
+    if (!settings.backend) {
         notice = "The CPU is playing instead. This release does not have that back end.";
-    } else if (*recipe.backend == Backend::automatic) {
+    } else if (*settings.backend == Backend::automatic) {
         // A GPU costs latency, and a scan must touch no driver, so it is the last resort.
         Engine engine = on(Backend::cpu);
-        const bool has_gear = recipe.gear.model || recipe.gear.response;
-        if (!has_gear || load_of(engine, recipe.format) <= heavy_load) return engine;
+        const bool has_files = settings.files.model || settings.files.response;
+        if (!has_files || load_of(engine, settings.format) <= heavy_load) return engine;
         return on(Backend::automatic);
-    } else if (*recipe.backend != Backend::cpu) {
+    } else if (*settings.backend != Backend::cpu) {
         try {
-            return on(*recipe.backend);
+            return on(*settings.backend);
         } catch (const Error& error) {
             notice = std::string{"The CPU is playing instead. "} + error.what();
         }
@@ -66,29 +67,30 @@ Engine start_engine(const Recipe& recipe, const Route& route, std::string& notic
 
 }  // namespace
 
-Voice::Voice(Recipe recipe, const Values& values)
-    : recipe_{std::move(recipe)},
+Renderer::Renderer(RendererSettings settings, const Values& values)
+    : settings_{std::move(settings)},
       first_values_{values},
-      route_{route_of(recipe_)},
-      engine_{start_engine(recipe_, route_, notice_)},
-      model_gain_{gain_of(route_.normal_gain_db)},
-      dry_{recipe_.format.block_frames},
-      wet_{recipe_.format.block_frames},
+      chain_{chain_of(settings_)},
+      engine_{start_engine(settings_, chain_, notice_)},
+      model_gain_{gain_of(chain_.normal_gain_db)},
+      dry_{settings_.format.block_frames},
+      wet_{settings_.format.block_frames},
       line_{engine_.latency_frames() + 1} {
-    const auto& [model, response] = recipe_.gear;
+    const auto& [model, response] = settings_.files;
     if (response) response_gain_ = gain_of(-response->gain_db);
     if (model) find_idle_offset();
 }
 
 /// An engine starts settled, so that is its first frame for silence.
-void Voice::find_idle_offset() noexcept {
+void Renderer::find_idle_offset() noexcept {
     const int channels = engine_.output_channels();
-    static_cast<void>(engine_.process(dry_.view(recipe_.format.inputs, 1), wet_.view(channels, 1)));
+    static_cast<void>(
+        engine_.process(dry_.view(settings_.format.inputs, 1), wet_.view(channels, 1)));
     for (int c = 0; c < channels; ++c) idle_dc_[c].in = wet_[c][0];
     reset();
 }
 
-Voice::~Voice() {
+Renderer::~Renderer() {
     const char* path = std::getenv("SINCLINE_PLUGIN_LOG");  // NOLINT(concurrency-mt-unsafe)
     std::FILE* log = path != nullptr ? std::fopen(path, "a") : nullptr;
     if (log == nullptr) return;
@@ -101,19 +103,19 @@ Voice::~Voice() {
     std::fclose(log);
 }
 
-void Voice::render(const Planes& plain, ConstAudioView driven, bool offline) noexcept {
+void Renderer::render(const PlanarBuffer& plain, ConstAudioView driven, bool offline) noexcept {
     const Frames frames = driven.frames();
     engine_.set_offline(offline);
     // A lost block has been faded over, and the editor shows their count.
     static_cast<void>(engine_.process(driven, wet_.view(engine_.output_channels(), frames)));
-    if (recipe_.gear.model) block_dc(frames);
+    if (settings_.files.model) block_dc(frames);
     delay(plain, frames);
 }
 
-void Voice::delay(const Planes& plain, Frames frames) noexcept {
+void Renderer::delay(const PlanarBuffer& plain, Frames frames) noexcept {
     const Frames last = engine_.latency_frames();
     Frames at = 0;
-    for (int c = 0; c < recipe_.format.inputs; ++c) {
+    for (int c = 0; c < settings_.format.inputs; ++c) {
         at = line_position_;
         for (Frames f = 0; f < frames; ++f) {
             line_[c][at] = plain[c][f];
@@ -125,9 +127,9 @@ void Voice::delay(const Planes& plain, Frames frames) noexcept {
 }
 
 /// Most models put out an offset, which would thump whenever the mix or a gain moved.
-void Voice::block_dc(Frames frames) noexcept {
+void Renderer::block_dc(Frames frames) noexcept {
     // A first-order Butterworth high-pass.
-    const double k = std::tan(std::numbers::pi * dc_hz / recipe_.format.rate);
+    const double k = std::tan(std::numbers::pi * dc_hz / settings_.format.rate);
     const double gain = 1 / (1 + k), pole = (1 - k) * gain;
     for (int c = 0; c < engine_.output_channels(); ++c) {
         DcState state = dc_[c];
@@ -140,29 +142,29 @@ void Voice::block_dc(Frames frames) noexcept {
     }
 }
 
-void Voice::reset() noexcept {
+void Renderer::reset() noexcept {
     engine_.reset();
     dc_ = idle_dc_;
     for (int c = 0; c < most_channels; ++c) std::fill_n(line_[c], engine_.latency_frames() + 1, 0);
 }
 
-const float* Voice::dry(int channel) const noexcept {
-    return dry_[std::min(channel, recipe_.format.inputs - 1)];
+const float* Renderer::dry(int channel) const noexcept {
+    return dry_[std::min(channel, settings_.format.inputs - 1)];
 }
 
-const float* Voice::wet(int channel) const noexcept {
+const float* Renderer::wet(int channel) const noexcept {
     return wet_[std::min(channel, engine_.output_channels() - 1)];
 }
 
-double Voice::tail_seconds() const noexcept {
+double Renderer::tail_seconds() const noexcept {
     const auto ring = static_cast<double>(engine_.tail_frames() - engine_.latency_frames());
-    return ring / recipe_.format.rate + route_.extra_tail_seconds +
-           (recipe_.gear.model ? dc_seconds : 0);
+    return ring / settings_.format.rate + chain_.extra_tail_seconds +
+           (settings_.files.model ? dc_seconds : 0);
 }
 
-Frames Voice::warm_up_frames() const noexcept {
+Frames Renderer::warm_up_frames() const noexcept {
     const double seconds = std::min(tail_seconds(), most_warm_up_seconds);
-    return engine_.latency_frames() + std::llround(seconds * recipe_.format.rate);
+    return engine_.latency_frames() + std::llround(seconds * settings_.format.rate);
 }
 
 }  // namespace sincline::plugin

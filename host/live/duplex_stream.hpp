@@ -25,9 +25,10 @@ private:
     std::atomic<float> peak_ = 0;
 };
 
-/// What lasts from one Route to the next.
-struct Taps {
-    Taps(const StreamSetup& output, bool clip) : limiter{output.rate, output.channels, clip} {}
+/// What lasts from one DuplexStream to the next.
+struct CallbackState {
+    CallbackState(const StreamSetup& output, bool clip)
+        : limiter{output.rate, output.channels, clip} {}
 
     Limiter limiter;
     PeakMeter in;
@@ -38,10 +39,11 @@ struct Taps {
 };
 
 /// Its constructor and destructor may hang, so they go through AudioSystem.
-class Route {
+class DuplexStream {
 public:
     /// Each side has one or two channels. Throws Error.
-    Route(const StreamSetup& in, const StreamSetup& out, std::shared_ptr<Taps> taps);
+    DuplexStream(const StreamSetup& in, const StreamSetup& out,
+                 std::shared_ptr<CallbackState> shared);
 
     /// Once only. It takes as many channels as the side with fewer, and gives no more than the
     /// output has.
@@ -64,7 +66,7 @@ private:
     Frames frames_to_wait_;  // At most, for the first sound.
     Frames fade_frames_;
     Frames faded_frames_ = 0;
-    std::shared_ptr<Taps> taps_;
+    std::shared_ptr<CallbackState> shared_;
     std::vector<float> captured_;
     std::optional<ClockBridge> owned_bridge_;
     std::atomic<ClockBridge*> bridge_ = nullptr;

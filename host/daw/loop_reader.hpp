@@ -28,9 +28,9 @@ struct Loop {
     Frames end = 0;
 };
 
-class Tape {
+class LoopReader {
 public:
-    Tape(std::shared_ptr<const Clip> clip, std::int64_t mix_rate);
+    LoopReader(std::shared_ptr<const Clip> clip, std::int64_t mix_rate);
 
     /// [audio] Starts again, in the first pass.
     void rewind(std::optional<Loop> loop) noexcept;

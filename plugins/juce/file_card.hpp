@@ -7,9 +7,9 @@
 
 namespace sincline::plugin {
 
-class GearCard final : public juce::Component, public juce::SettableTooltipClient {
+class FileCard final : public juce::Component, public juce::SettableTooltipClient {
 public:
-    GearCard(PluginProcessor& processor, Slot slot)
+    FileCard(PluginProcessor& processor, Slot slot)
         : processor_{processor}, slot_{slot}, noun_{slot == Slot::model ? "model" : "response"} {
         Instance& instance = processor.instance();
         adopt(previous_, "Previous ", [&] { return instance.step(slot_, false); });
@@ -26,13 +26,13 @@ public:
         setTitle(caption());
     }
 
-    void show(const Gear& gear) {
-        if (gear_ == gear) return;
-        gear_ = gear;
-        title_ = juce_text(title_of(gear, slot_));
-        details_ = juce_text(details_of(gear, slot_));
+    void show(const LoadedFiles& files) {
+        if (files_ == files) return;
+        files_ = files;
+        title_ = juce_text(title_of(files, slot_));
+        details_ = juce_text(details_of(files, slot_));
         for (auto* button : {&previous_, &next_, &remove_}) button->setEnabled(is_loaded());
-        setTooltip(juce_text(gear.path(slot_)));
+        setTooltip(juce_text(files.path(slot_)));
         setDescription(title_);
         repaint();
     }
@@ -65,7 +65,7 @@ private:
     void adopt(IconButton& button, const char* verb, Action action) {
         button.setTitle(verb + noun_);
         button.setTooltip(verb + noun_);
-        button.onClick = [this, action] { processor_.gear_changed(action()); };
+        button.onClick = [this, action] { processor_.files_changed(action()); };
         addAndMakeVisible(button);
     }
 
@@ -75,14 +75,15 @@ private:
             patterns.add("*" + juce_text(extension));
             patterns.add("*" + juce_text(extension).toUpperCase());
         }
-        juce::File start{juce_text(locate(gear_.value_or(Gear{}), slot_))};
+        juce::File start{juce_text(locate(files_.value_or(LoadedFiles{}), slot_))};
         if (!start.exists()) start = juce::File::getSpecialLocation(juce::File::userHomeDirectory);
         chooser_.emplace("Load " + noun_, start, patterns.joinIntoString(";"));
         chooser_->launchAsync(
             juce::FileBrowserComponent::openMode | juce::FileBrowserComponent::canSelectFiles,
             [this](const juce::FileChooser& chooser) {
                 const std::string path = chooser.getResult().getFullPathName().toStdString();
-                if (!path.empty()) processor_.gear_changed(processor_.instance().load(slot_, path));
+                if (!path.empty())
+                    processor_.files_changed(processor_.instance().load(slot_, path));
             });
     }
 
@@ -115,7 +116,7 @@ private:
     PluginProcessor& processor_;
     Slot slot_;
     juce::String noun_, title_, details_;
-    std::optional<Gear> gear_;
+    std::optional<LoadedFiles> files_;
     bool awaited_ = false;
     IconButton previous_, next_, load_, remove_;
     std::optional<juce::FileChooser> chooser_;

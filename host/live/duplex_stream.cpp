@@ -1,4 +1,4 @@
-#include "host/live/route.hpp"
+#include "host/live/duplex_stream.hpp"
 
 #include "host/audio_file/real_level.hpp"
 
@@ -16,24 +16,25 @@ void PeakMeter::add(const float* samples, Frames count) noexcept {
     if (peak > peak_) peak_ = peak;
 }
 
-Route::Route(const StreamSetup& in, const StreamSetup& out, std::shared_ptr<Taps> taps)
+DuplexStream::DuplexStream(const StreamSetup& in, const StreamSetup& out,
+                           std::shared_ptr<CallbackState> shared)
     : in_channels_{in.channels},
       out_channels_{out.channels},
       frames_to_wait_{5 * out.rate},
       fade_frames_{out.rate / 50},
-      taps_{std::move(taps)},
+      shared_{std::move(shared)},
       captured_(max_block_frames * in.channels),
       input_{in, [this](const float* block, float*, Frames frames) { capture(block, frames); }},
       output_{out, [this](const float*, float* block, Frames frames) { play(block, frames); }} {}
 
-void Route::connect(ClockBridge bridge) {
+void DuplexStream::connect(ClockBridge bridge) {
     bridge_ = &owned_bridge_.emplace(std::move(bridge));
 }
 
 // The bridge refuses only views that are malformed or have the wrong channels, and these never do.
 // It counts the blocks that it loses.
 
-void Route::capture(const float* samples, Frames frames) noexcept {
+void DuplexStream::capture(const float* samples, Frames frames) noexcept {
     ClockBridge* bridge = bridge_;
     if (!bridge) return;
     const int channels = std::min(in_channels_, out_channels_);
@@ -47,7 +48,7 @@ void Route::capture(const float* samples, Frames frames) noexcept {
                        : std::numeric_limits<float>::quiet_NaN();
         });
         float* block = captured_.data();
-        taps_->in.add(block, count * in_channels_);
+        shared_->in.add(block, count * in_channels_);
         if (channels < in_channels_) {
             for (Frames frame = 0; frame < count; ++frame) {
                 block[frame] = (block[2 * frame] + block[2 * frame + 1]) / 2;
@@ -57,7 +58,7 @@ void Route::capture(const float* samples, Frames frames) noexcept {
     }
 }
 
-void Route::play(float* samples, Frames frames) noexcept {
+void DuplexStream::play(float* samples, Frames frames) noexcept {
     Frames count = 0;
     if (ClockBridge* bridge = bridge_) {
         const int channels = bridge->output_channels();
@@ -67,23 +68,23 @@ void Route::play(float* samples, Frames frames) noexcept {
         if (frames_to_wait_ > 0)
             frames_to_wait_ = bridge->stats().playing ? 0 : frames_to_wait_ - frames;
         if (frames_to_wait_ <= 0)
-            count = std::min(frames, taps_->most_frames - taps_->played_frames);
+            count = std::min(frames, shared_->most_frames - shared_->played_frames);
         if (channels < out_channels_) {
             for (Frames frame = 0; frame < count; ++frame)
                 samples[2 * frame + 1] = samples[2 * frame];
         }
         const std::span played(samples, count * out_channels_);
         fade_in(played);
-        taps_->limiter.process(played);
-        taps_->out.add(samples, count * out_channels_);
-        if (taps_->recorder) taps_->recorder->write(block.slice(0, count));
-        taps_->played_frames += count;
+        shared_->limiter.process(played);
+        shared_->out.add(samples, count * out_channels_);
+        if (shared_->recorder) shared_->recorder->write(block.slice(0, count));
+        shared_->played_frames += count;
     }
     std::fill(samples + count * out_channels_, samples + frames * out_channels_, 0.0F);
 }
 
 /// The bridge fades in its input, but an amp's idle offset would still begin with a step.
-void Route::fade_in(std::span<float> samples) noexcept {
+void DuplexStream::fade_in(std::span<float> samples) noexcept {
     for (; faded_frames_ < fade_frames_ && !samples.empty(); ++faded_frames_) {
         const float gain = static_cast<float>(faded_frames_) / static_cast<float>(fade_frames_);
         for (float& sample : samples.first(out_channels_)) sample *= gain;

@@ -1,7 +1,7 @@
 // All that needs preparing, and the chain of processors that follows from it.
 #pragma once
 
-#include "plugins/core/gear.hpp"
+#include "plugins/core/loaded_files.hpp"
 #include "plugins/core/parameters.hpp"
 
 #include <sincline/processor.hpp>
@@ -23,24 +23,25 @@ struct Format {
     bool operator==(const Format&) const = default;
 };
 
-/// Equal recipes sound the same.
-struct Recipe {
+/// All that a Renderer is made from. Equal settings sound the same.
+struct RendererSettings {
     /// [control]
-    [[nodiscard]] static Recipe of(const Format& format, const Parameters& parameters, Gear gear);
+    [[nodiscard]] static RendererSettings of(const Format& format, const Parameters& parameters,
+                                             LoadedFiles files);
 
     Format format{};
     std::int64_t rate = format.rate;  ///< The processing rate.
     Quality quality = Quality::high;
     Phase phase = Phase::linear;
     std::optional<Backend> backend = Backend::cpu;  ///< Nothing if this release does not know it.
-    Gear gear{};
+    LoadedFiles files{};
     double model_size = 1;
 
-    bool operator==(const Recipe&) const = default;
+    bool operator==(const RendererSettings&) const = default;
 };
 
-struct Route {
-    std::vector<Processor> chain{};  ///< It takes and gives the host's rate.
+struct SignalChain {
+    std::vector<Processor> processors{};  ///< It takes and gives the host's rate.
     std::int64_t rate = 0;      ///< The processing rate, or the model's where nothing runs at that.
     double cut_off_hz = 0;      ///< 0 if nothing is resampled.
     double normal_gain_db = 0;  ///< What normalizes the model, at its size.
@@ -49,6 +50,6 @@ struct Route {
 };
 
 /// [control] Throws ConfigError.
-[[nodiscard]] Route route_of(const Recipe& recipe);
+[[nodiscard]] SignalChain chain_of(const RendererSettings& settings);
 
 }  // namespace sincline::plugin
