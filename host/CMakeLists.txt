@@ -78,14 +78,17 @@ add_library(sincline-live STATIC
   live/audio_system.cpp
   live/deadline.cpp
   live/device_stream.cpp
+  live/duplex_stream.cpp
   live/limiter.cpp
   live/live_chain.cpp
   live/live_run.cpp
   live/priority.cpp
-  live/recorder.cpp
-  live/duplex_stream.cpp)
+  live/recorder.cpp)
 target_include_directories(sincline-live SYSTEM PUBLIC ${PORTAUDIO_INCLUDE_DIRS})
 target_link_libraries(sincline-live PUBLIC sincline-files PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(sincline-options STATIC options/arguments.cpp options/option_values.cpp options/rate.cpp)
+target_link_libraries(sincline-options PUBLIC sincline-host CLI11::CLI11)
 
 add_executable(sincline-cli
   cli/amp_command.cpp
@@ -112,29 +115,25 @@ add_executable(sincline-cli
   cli/live_command.cpp
   cli/live_report.cpp
   cli/main.cpp
-  cli/option_values.cpp
   cli/piece_resampler.cpp
   cli/piecewise.cpp
   cli/progress_line.cpp
-  cli/rate.cpp
   cli/resample_command.cpp
   cli/stream_spec.cpp
   cli/threads.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
-target_link_libraries(sincline-cli PRIVATE sincline-live CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options nlohmann_json::nlohmann_json)
 
 add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
-target_link_libraries(sincline-demo PRIVATE sincline-host)
+target_link_libraries(sincline-demo PRIVATE sincline-options)
 
 add_executable(sincline-daw
-  cli/option_values.cpp
-  cli/rate.cpp
+  daw/loop_reader.cpp
   daw/main.cpp
   daw/mixer.cpp
   daw/options.cpp
   daw/playback.cpp
   daw/report.cpp
-  daw/loop_reader.cpp
   daw/track_group.cpp
   demo/clip.cpp)
-target_link_libraries(sincline-daw PRIVATE sincline-files)
+target_link_libraries(sincline-daw PRIVATE sincline-files sincline-options)

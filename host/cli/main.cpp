@@ -1,58 +1,20 @@
-// The arguments of `sincline`. CLI11 is slow to compile, so only this file includes it: each
-// subcommand fills a plain struct here, and runs in a file of its own.
+// The arguments of `sincline`. Each subcommand fills a plain struct here, and runs in a file of
+// its own.
 #include "host/cli/amp_command.hpp"
 #include "host/cli/convolve_command.hpp"
 #include "host/cli/devices_command.hpp"
 #include "host/cli/generate/generate_command.hpp"
 #include "host/cli/live_command.hpp"
-#include "host/cli/option_values.hpp"
-#include "host/cli/rate.hpp"
 #include "host/cli/resample_command.hpp"
 #include "host/io/console.hpp"
+#include "host/options/arguments.hpp"
+#include "host/options/rate.hpp"
 
 #include <sincline/engine.hpp>
 #include <sincline/threads.hpp>
 
-#include <CLI/CLI.hpp>
-
 namespace sincline::host {
 namespace {
-
-/// An option whose text goes to `take`, which throws ConfigError if it is bad.
-CLI::Option* add_value(CLI::App& command, const std::string& flag, const std::string& shape,
-                       const std::string& help, std::function<void(const std::string&)> take) {
-    const auto callback = [flag, take = std::move(take)](const std::string& text) {
-        try {
-            take(text);
-        } catch (const ConfigError& error) {
-            throw CLI::ValidationError{flag, error.what()};
-        }
-    };
-    return command.add_option_function<std::string>(flag, callback, help)->option_text(shape);
-}
-
-template <class Value>
-std::string names_of(const std::vector<std::pair<std::string, Value>>& choices) {
-    std::string names;
-    for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
-    return names;
-}
-
-template <class Value>
-Value choose(const std::vector<std::pair<std::string, Value>>& choices, const std::string& text) {
-    const auto found = std::ranges::find(choices, text, &std::pair<std::string, Value>::first);
-    if (found == choices.end())
-        throw ConfigError{"'" + text + "' is not one of " + names_of(choices)};
-    return found->second;
-}
-
-template <class Value, class Target>
-void add_choice(CLI::App& command, const std::string& flag, Target& target,
-                const std::vector<std::pair<std::string, Value>>& choices,
-                const std::string& help) {
-    add_value(command, flag, names_of(choices), help,
-              [&target, choices](const std::string& text) { target = choose(choices, text); });
-}
 
 void add_filter_options(CLI::App& command, Quality& quality, Phase& phase) {
     add_choice<Quality>(command, "--quality", quality,
@@ -61,14 +23,6 @@ void add_filter_options(CLI::App& command, Quality& quality, Phase& phase) {
     add_choice<Phase>(command, "--phase", phase,
                       {{"linear", Phase::linear}, {"minimum", Phase::minimum}},
                       "Minimum has almost no pre-ringing (default: linear)");
-}
-
-template <class Count>
-void add_count(CLI::App& command, const std::string& flag, const std::string& shape, Count& target,
-               Count most, const std::string& unit, const std::string& help) {
-    add_value(command, flag, shape, help, [&target, most, unit](const std::string& text) {
-        target = static_cast<Count>(parse_count(text, most, unit));
-    });
 }
 
 /// What --backend and --device say, which must agree.
@@ -93,7 +47,7 @@ struct Place {
 
 template <class Target>
 void add_backend_option(CLI::App& command, Target& backend) {
-    std::vector<std::pair<std::string, Backend>> choices;
+    Choices<Backend> choices;
     for (const Backend each : {Backend::automatic, Backend::cpu, Backend::cuda, Backend::opencl}) {
         choices.emplace_back(name(each), each);
     }
@@ -110,7 +64,7 @@ void add_place_options(CLI::App& command, Place& place) {
 /// The options for a file with no header start with `prefix`. They fill `raw` as they are parsed.
 void add_raw_options(CLI::App& command, const std::string& prefix, std::optional<RawFormat>& raw) {
     using enum SampleFormat;
-    std::vector<std::pair<std::string, RawEncoding>> choices;
+    Choices<RawEncoding> choices;
     for (const SampleFormat each : {pcm16, pcm24, pcm32, float32, float64}) {
         choices.emplace_back(traits(each).name, RawEncoding{each});
         choices.emplace_back(traits(each).name + std::string{"be"},
@@ -181,18 +135,10 @@ void add_type_option(CLI::App& command, Options& options) {
               });
 }
 
-void add_clip(CLI::App& command, bool& clip) {
-    command.add_flag("--clip", clip, "Let loud output clip, and do not turn it down");
-}
-
-void add_overwrite(CLI::App& command, bool& overwrite, const std::string& more = "") {
-    command.add_flag("--overwrite", overwrite, "Replace a file without asking" + more);
-}
-
 void add_write_options(CLI::App& command, WriteOptions& options,
                        const std::string& usual = "as the input's") {
     using enum SampleFormat;
-    std::vector<std::pair<std::string, SampleFormat>> choices;
+    Choices<SampleFormat> choices;
     for (const SampleFormat each : {pcm16, pcm24, pcm32, float32, float64}) {
         choices.emplace_back(traits(each).name, each);
     }
@@ -457,26 +403,9 @@ void add_devices(CLI::App& app) {
     command.callback([json] { run_devices(json->count() > 0); });
 }
 
-/// CLI11 finds what is missing before what is unknown, which hides a typing error.
-std::string describe_misuse(const CLI::App& app, const CLI::ParseError& error) {
-    const std::vector<CLI::App*> chosen = app.get_subcommands();
-    const std::vector<std::string> unknown = app.remaining(true);
-    std::string cause = error.what();
-    if (!unknown.empty()) {
-        const bool is_command = chosen.empty() && !unknown.front().starts_with('-');
-        cause =
-            (is_command ? "unknown command '" : "unexpected argument '") + unknown.front() + "'";
-    }
-    const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-    return cause + " (see 'sincline " + command + "--help')";
-}
-
-int run(int argc, char** argv) {
-    CLI::App app{"Sincline resamples, convolves, re-amps and generates audio, on the CPU or a GPU.",
-                 "sincline"};
+void add_commands(CLI::App& app, int& status) {
     app.set_version_flag("--version", std::string{"sincline "} + version());
     app.require_subcommand(1);
-    int status = 0;
     add_resample(app, status);
     add_convolve(app);
     add_amp(app);
@@ -487,20 +416,15 @@ int run(int argc, char** argv) {
         "Example:\n"
         "  sincline resample in.wav out.wav --rate 48k\n\n"
         "'sincline resample --help' lists the options.");
+}
 
-    try {
-        if (argc < 2) throw CLI::CallForHelp{};
-        app.parse(argc, argv);
-    } catch (const CLI::CallForVersion& request) {
-        print(std::string{request.what()} + "\n");
-    } catch (const CLI::CallForHelp&) {
-        print(app.help());
-        if (argc < 2) return exit_usage;
-    } catch (const CLI::ParseError& error) {
-        report(describe_misuse(app, error));
-        return exit_usage;
-    }
-    return status;
+int run(int argc, char** argv) {
+    int status = 0;
+    const std::optional<int> early = parse_arguments(
+        argc, argv, "sincline",
+        "Sincline resamples, convolves, re-amps and generates audio, on the CPU or a GPU.",
+        [&](CLI::App& app) { add_commands(app, status); });
+    return early.value_or(status);
 }
 
 }  // namespace

@@ -109,18 +109,9 @@ Timing bounce(Mixer& mixer, const Script& script, const std::string& path,
     return timing;
 }
 
-int run(std::span<char*> arguments) {
+int run(int argc, char** argv) {
     Options options;
-    try {
-        options = parse_options(arguments);
-    } catch (const ConfigError& error) {
-        report(std::string{error.what()} + " (see 'sincline-daw --help')");
-        return exit_usage;
-    }
-    if (options.wants_help) {
-        print(usage);
-        return 0;
-    }
+    if (const std::optional<int> status = parse_options(argc, argv, options)) return *status;
     if (options.bounce) check_bounce(options, *options.bounce);
     const std::vector<Source> sources = make_sources(options);
     Script& script = options.script;
@@ -143,7 +134,6 @@ int run(std::span<char*> arguments) {
 }  // namespace sincline::host::daw
 
 int main(int argc, char** argv) {
-    return sincline::host::run_program("sincline-daw", [&] {
-        return sincline::host::daw::run({argv, static_cast<std::size_t>(argc)});
-    });
+    return sincline::host::run_program("sincline-daw",
+                                       [&] { return sincline::host::daw::run(argc, argv); });
 }

@@ -3,8 +3,6 @@
 
 #include "host/daw/playback.hpp"
 
-#include <string_view>
-
 namespace sincline::host::daw {
 
 struct Options {
@@ -16,12 +14,9 @@ struct Options {
     bool clip = false;
     bool overwrite = false;
     bool json = false;
-    bool wants_help = false;
 };
 
-extern const std::string_view usage;
-
-/// Throws ConfigError, which names the option.
-[[nodiscard]] Options parse_options(std::span<char*> arguments);
+/// Returns the exit status if the program is to end at once, as after --help or a misuse.
+[[nodiscard]] std::optional<int> parse_options(int argc, char** argv, Options& options);
 
 }  // namespace sincline::host::daw

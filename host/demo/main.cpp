@@ -3,10 +3,7 @@
 #include "host/demo/paced_run.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
-
-#include <charconv>
-#include <optional>
-#include <span>
+#include "host/options/arguments.hpp"
 
 namespace sincline::host {
 namespace {
@@ -14,46 +11,19 @@ namespace {
 constexpr Frames demo_block_frames = 64;
 constexpr double max_seconds = 600;
 
-constexpr std::string_view usage =
-    "Usage: sincline-demo [FILE] [--seconds N]\n\n"
-    "Resamples audio in real time, in 64-frame blocks, on a GPU if there is one, and reports\n"
-    "the latency and the late blocks. It needs no sound card, and makes no sound.\n\n"
-    "  FILE         Play this, rather than audio that the demo makes itself\n"
-    "  --seconds N  Stop after this long (default: 3, or up to 10 of a file)\n";
-
 struct Options {
     std::optional<std::string> file;
     std::optional<double> seconds;
-    bool wants_help = false;
 };
 
-double parse_seconds(std::string_view text) {
-    double seconds = 0;
-    const char* end = std::to_address(text.end());
-    const bool is_number = std::from_chars(std::to_address(text.begin()), end, seconds).ptr == end;
-    if (is_number && seconds > 0 && seconds <= max_seconds) return seconds;
-    throw ConfigError{"--seconds: '" + std::string{text} + "' is not a number above 0 and up to " +
-                      decimal(max_seconds, 0)};
-}
-
-Options parse_options(std::span<char*> arguments) {
-    Options options;
-    for (std::size_t i = 1; i < arguments.size(); ++i) {
-        const std::string_view argument = arguments[i];
-        if (argument == "-h" || argument == "--help") {
-            options.wants_help = true;
-        } else if (argument == "--seconds") {
-            ++i;
-            options.seconds = parse_seconds(i < arguments.size() ? arguments[i] : "");
-        } else if (argument.starts_with("--seconds=")) {
-            options.seconds = parse_seconds(argument.substr(argument.find('=') + 1));
-        } else if (options.file || (argument.starts_with('-') && argument != "-")) {
-            throw ConfigError{"unexpected argument '" + std::string{argument} + "'"};
-        } else {
-            options.file = argument;
-        }
-    }
-    return options;
+void add_options(CLI::App& app, Options& options) {
+    add_value(app, "FILE", " ", "Play this, rather than audio that the demo makes itself",
+              [&](const std::string& text) { options.file = text; });
+    add_value(app, "--seconds", "N", "Stop after this long (default: 3, or up to 10 of a file)",
+              [&](const std::string& text) {
+                  options.seconds = parse_amount(text, 0.001, max_seconds, "seconds");
+              })
+        ->take_last();
 }
 
 Engine make_engine(const Clip& clip, std::int64_t out_rate, const DeviceInfo& device) {
@@ -136,27 +106,21 @@ void run_demo(const Options& options) {
     print_results(engine.stats());
 }
 
-int run(std::span<char*> arguments) {
+int run(int argc, char** argv) {
     Options options;
-    try {
-        options = parse_options(arguments);
-    } catch (const ConfigError& error) {
-        report(std::string{error.what()} + " (see 'sincline-demo --help')");
-        return exit_usage;
-    }
-    if (options.wants_help) {
-        print(usage);
-    } else {
-        run_demo(options);
-    }
-    return 0;
+    const std::optional<int> status = parse_arguments(
+        argc, argv, "sincline-demo",
+        "Resamples audio in real time, in 64-frame blocks, on a GPU if there is one, and reports\n"
+        "the latency and the late blocks. It needs no sound card, and makes no sound.",
+        [&](CLI::App& app) { add_options(app, options); });
+    if (!status) run_demo(options);
+    return status.value_or(0);
 }
 
 }  // namespace
 }  // namespace sincline::host
 
 int main(int argc, char** argv) {
-    return sincline::host::run_program("sincline-demo", [&] {
-        return sincline::host::run({argv, static_cast<std::size_t>(argc)});
-    });
+    return sincline::host::run_program("sincline-demo",
+                                       [&] { return sincline::host::run(argc, argv); });
 }

@@ -60,6 +60,15 @@ def test_the_transport_follows_its_options_in_any_order():
         assert heard[round(played * 16000)] == pytest.approx(expected, abs=0.005)
 
 
+def test_every_seek_counts_and_the_last_of_any_other_option():
+    soundfile.write("ramp.wav", np.arange(16000) / 16000, 8000, "FLOAT")
+    options = ["--seek", "0.2:1.5", "--seconds", 9, "--seek", "0.1:1", "--seconds", 0.3]
+    report_of("ramp.wav", *options, "--rate", "8k", "--block", 8, "--bounce", "mix.wav")
+    heard = 2 * soundfile.read("mix.wav")[0][:, 0]
+    assert len(heard) == 2400
+    assert heard[[400, 1200, 2000]] == pytest.approx([0.05, 1.04, 1.54], abs=0.005)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
@@ -70,7 +79,7 @@ def test_the_transport_follows_its_options_in_any_order():
         (["--loop", "2:1"], 2, "--loop"),
         (["--seek", "2"], 2, "--seek"),
         (["--speed", "nan"], 2, "--speed"),
-        (["--tracks"], 2, "--tracks needs a value"),
+        (["--tracks"], 2, "--tracks: 1 required N missing"),
         (["--loud"], 2, "--loud"),
     ],
 )

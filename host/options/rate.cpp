@@ -1,4 +1,4 @@
-#include "host/cli/rate.hpp"
+#include "host/options/rate.hpp"
 
 #include <sincline/error.hpp>
 #include <sincline/resample_spec.hpp>

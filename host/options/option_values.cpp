@@ -1,4 +1,4 @@
-#include "host/cli/option_values.hpp"
+#include "host/options/option_values.hpp"
 
 #include <sincline/error.hpp>
 #include <sincline/resample_spec.hpp>
