@@ -93,11 +93,9 @@ target_link_libraries(sincline-options PUBLIC sincline-host CLI11::CLI11)
 add_executable(sincline-cli
   cli/amp_command.cpp
   cli/clean_reader.cpp
-  cli/clip_effect.cpp
-  cli/conversion.cpp
   cli/convolve_command.cpp
   cli/devices_command.cpp
-  cli/effect_run.cpp
+  cli/effect_chain.cpp
   cli/file_converter.cpp
   cli/folder/digest.cpp
   cli/folder/file_names.cpp
@@ -115,9 +113,13 @@ add_executable(sincline-cli
   cli/live_command.cpp
   cli/live_report.cpp
   cli/main.cpp
-  cli/piece_resampler.cpp
-  cli/piecewise.cpp
   cli/progress_line.cpp
+  cli/pump/file_pump.cpp
+  cli/pump/piece_plan.cpp
+  cli/pump/piece_pump.cpp
+  cli/pump/piece_reader.cpp
+  cli/pump/piece_runner.cpp
+  cli/pump/streaming.cpp
   cli/resample_command.cpp
   cli/stream_spec.cpp
   cli/threads.cpp)

@@ -13,20 +13,6 @@
 namespace sincline::host {
 namespace {
 
-/// The batches of one device.
-struct Batches {
-    explicit Batches(Location where)
-        : place{where},
-          resampler{{.backend = where.backend, .device = where.device}},
-          amp{{.backend = where.backend, .device = where.device}},
-          convolver{{.backend = where.backend, .device = where.device}} {}
-
-    Location place;
-    BatchResampler resampler;
-    BatchAmp amp;
-    BatchConvolver convolver;
-};
-
 Range between(Frames first, Frames end) {
     return {first, end - first};
 }
@@ -50,75 +36,44 @@ struct Side {
 };
 
 /// To the model's rate, through the model and the response, and back.
-class Rig final : public ClipEffect {
+class RigBatch final : public PieceBatch {
 public:
-    Rig(const EffectOptions& options, const AudioInfo& input, const ModelFile& model,
-        const std::optional<Response>& response)
-        : model_{model.model},
-          response_{response},
-          file_{input.rate, model_.rate()},
-          inner_{model_.rate(), input.rate},
-          channels_{std::max({input.channels, model.outputs, response ? response->outputs() : 0})},
-          device_{options.device},
-          may_try_gpu_{options.backend == Backend::automatic &&
-                       !model_.unsupported_on(Backend::cuda)} {
-        if (options.backend != Backend::automatic && options.backend != Backend::cpu)
-            gpu_.emplace(Location{options.backend, device_});
+    RigBatch(const RigSettings& rig, const AmpModel& model, Location where)
+        : model_{model},
+          response_{rig.cabinet},
+          file_{rig.in_rate, model.rate()},
+          inner_{model.rate(), rig.in_rate},
+          place_{where},
+          resampler_{{.backend = where.backend, .device = where.device}},
+          amp_{{.backend = where.backend, .device = where.device}},
+          convolver_{{.backend = where.backend, .device = where.device}} {}
+
+    [[nodiscard]] Range input_needed(const Piece& piece) const override {
+        const Range read = steps_for(piece.output).read;
+        return within_clip({read.first - file_.start, read.frames}, piece);
     }
 
-    /// Each piece warms the model up and transforms the response again, so it is longer than those.
-    [[nodiscard]] Frames piece_frames() const override {
-        const double ratio = file_.rate / inner_.rate;
-        const Frames again = model_.receptive_frames() + (response_ ? response_->frames() : 0);
-        return static_cast<Frames>(std::max((1 << 21) * std::min(ratio, 1.0) / channels_,
-                                            4 * ratio * static_cast<double>(again)) +
-                                   1);
-    }
-
-    [[nodiscard]] Range input_needed(Range output) const override {
-        const Range cpu = steps_for(cpu_, output).read;
-        const Range gpu = gpu_ ? steps_for(*gpu_, output).read : cpu;
-        return between(std::min(cpu.first, gpu.first) - file_.start,
-                       std::max(end_of(cpu), end_of(gpu)) - file_.start);
-    }
-
-    [[nodiscard]] Array run(const ArrayView& held, Frames base, Range output) override {
-        const Batches& on = gpu_ ? *gpu_ : cpu_;
-        const Steps steps = steps_for(on, output);
-        const Clip in = file_.to(inner_, padded(held, file_.start + base, steps.read),
-                                 steps.read.first, steps.fed);
-        Array audio = on.resampler.run({&in, 1}, {.location = on.place})[0];
+    [[nodiscard]] Array run(const Piece& piece, Buffer buffer) override {
+        const Steps steps = steps_for(piece.output);
+        const Clip in =
+            file_.to(inner_, padded(piece.input, file_.start + piece.place.first, steps.read),
+                     steps.read.first, steps.fed);
+        Array audio = resampler_.run({&in, 1}, {.location = place_})[0];
 
         const AmpClip amp{audio.view(), model_, model_.rate(),
                           Range{steps.played.first - steps.fed.first, steps.played.frames}};
-        audio = on.amp.run({&amp, 1}, {.location = on.place})[0];
+        audio = amp_.run({&amp, 1}, {.location = place_})[0];
         if (response_) {
             const ConvolverClip wet{
                 audio.view(), *response_,
                 Range{steps.heard.first - steps.played.first, steps.heard.frames}};
-            audio = on.convolver.run({&wet, 1}, {.location = on.place})[0];
+            audio = convolver_.run({&wet, 1}, {.location = place_})[0];
         }
 
         const Clip out = inner_.to(file_, audio.view(), steps.heard.first,
-                                   {file_.start + output.first, output.frames});
-        return on.resampler.run({&out, 1}, {.location = Location{}, .interleaved = true})[0];
-    }
-
-    void leave_gpu() override { gpu_.reset(); }
-
-    /// A GPU takes a second or two to start, so it is judged by its second piece.
-    void timed(double seconds, double pieces_left) override {
-        if (trial_pieces_ == 1 && seconds > cpu_seconds_) leave_gpu();
-        if (trial_pieces_ > 0) --trial_pieces_;
-        if (seconds * pieces_left < 2 || !std::exchange(may_try_gpu_, false)) return;
-        cpu_seconds_ = seconds;
-        trial_pieces_ = 2;
-        try {
-            if (const auto backend = automatic_gpu(device_))
-                gpu_.emplace(Location{*backend, device_});
-        } catch (const BackendError&) {
-            return;
-        }
+                                   {file_.start + piece.output.first, piece.output.frames});
+        return resampler_.run({&out, 1},
+                              {.location = Location{}, .interleaved = true, .buffer = buffer})[0];
     }
 
 private:
@@ -130,9 +85,9 @@ private:
         Range read;
     };
 
-    [[nodiscard]] Steps steps_for(const Batches& on, Range output) const {
+    [[nodiscard]] Steps steps_for(Range output) const {
         output.first += file_.start;
-        const Range heard = on.resampler.input_needed(inner_.to(file_, {}, 0, output));
+        const Range heard = resampler_.input_needed(inner_.to(file_, {}, 0, output));
         Range played = heard;
         if (response_) {
             // Before the file's start this is the amp at idle, on which the response settles.
@@ -140,7 +95,7 @@ private:
                              end_of(heard) + response_->latency_frames());
         }
         const Range fed = between(played.first - model_.receptive_frames() + 1, end_of(played));
-        return {heard, played, fed, on.resampler.input_needed(file_.to(inner_, {}, 0, fed))};
+        return {heard, played, fed, resampler_.input_needed(file_.to(inner_, {}, 0, fed))};
     }
 
     /// The wanted frames, with silence wherever `held`, which begins at `first`, has none.
@@ -149,48 +104,43 @@ private:
         const Frames end = std::clamp(first + held.frames, begin, end_of(wanted));
         samples_.assign(wanted.frames * held.rows, 0);
         if (end > begin) {
-            std::copy_n(static_cast<const float*>(held.data) + (begin - first) * held.rows,
+            std::copy_n(static_cast<const double*>(held.data) + (begin - first) * held.rows,
                         (end - begin) * held.rows, &samples_[(begin - wanted.first) * held.rows]);
         }
         held.data = samples_.data();
+        held.type = SampleType::float32;
         held.frames = wanted.frames;
         return held;
     }
 
-    const AmpModel& model_;
-    const std::optional<Response>& response_;
+    AmpModel model_;
+    std::optional<Response> response_;
     Side file_;
     Side inner_;
-    int channels_;
-    Batches cpu_{Location{}};
-    std::optional<Batches> gpu_;
-    int device_;
-    bool may_try_gpu_;
-    int trial_pieces_ = 0;
-    double cpu_seconds_ = 0;
+    Location place_;
+    BatchResampler resampler_;
+    BatchAmp amp_;
+    BatchConvolver convolver_;
     std::vector<float> samples_;
 };
 
 }  // namespace
 
-void run_amp(EffectOptions options, const ModelOptions& model_options) {
+void run_amp(const EffectOptions& options, const ModelOptions& model_options) {
     // A model can answer one wild sample with seconds of far wilder ones.
-    options.largest_input = loudest_real_sample;
-    EffectRun::perform(options, model_options.path, [&](EffectRun& run) {
-        const ModelFile file = read_model(model_options, run.input().channels, options.backend);
-        const AmpModel& model = file.model;
-        run.add_warnings(file.warnings);
-        run.set_channels(file.outputs);
-        std::optional<Response> response;
-        if (options.response) response = run.read_response(*options.response, model.rate(), 0);
-
+    run_effect(options, model_options.path, loudest_real_sample, [&](const AudioInfo& input) {
+        const ModelFile file = read_model(model_options, input.channels, options.backend);
+        FileChain chain{.output = input, .least_reaches = 4, .warnings = file.warnings};
+        set_output_channels(chain, file.outputs);
+        RigSettings rig{.in_rate = input.rate, .model = file.model};
+        if (options.response) rig.cabinet = add_response(chain, options, file.model.rate(), 0);
+        chain.processors = [rig] { return make_rig(rig).chain; };
         // A recurrent model remembers all its input, so it cannot go by pieces.
-        if (run.needs_engine() || model.receptive_frames() == 0) {
-            return run.play(
-                make_rig({.in_rate = run.input().rate, .model = model, .cabinet = response}).chain);
-        }
-        Rig rig{options, run.input(), file, response};
-        run.apply(rig);
+        if (file.model.receptive_frames() == 0) return chain;
+        chain.open_batch = [rig, model = file.model](Location where) {
+            return std::make_unique<RigBatch>(rig, model, where);
+        };
+        return chain;
     });
 }
 

@@ -7,42 +7,44 @@
 namespace sincline::host {
 namespace {
 
-class Convolution final : public ClipEffect {
+class ConvolverBatch final : public PieceBatch {
 public:
-    Convolution(const EffectOptions& options, const Response& response)
-        : response_{response}, convolver_{{.backend = options.backend, .device = options.device}} {}
+    ConvolverBatch(Response response, Location where)
+        : response_{std::move(response)},
+          convolver_{{.backend = where.backend, .device = where.device}} {}
 
-    /// Each piece transforms the response again, so it is longer than that.
-    [[nodiscard]] Frames piece_frames() const override {
-        return std::max<Frames>((1 << 21) / std::max(response_.inputs(), response_.outputs()),
-                                2 * response_.frames());
+    [[nodiscard]] Range input_needed(const Piece& piece) const override {
+        return within_clip(
+            {piece.output.first - tail_of(response_), piece.output.frames + response_.frames() - 1},
+            piece);
     }
 
-    [[nodiscard]] Range input_needed(Range output) const override {
-        return {output.first - tail_of(response_), output.frames + response_.frames() - 1};
+    [[nodiscard]] Array run(const Piece& piece, Buffer buffer) override {
+        const ConvolverClip clip{
+            piece.input, response_,
+            Range{piece.output.first - piece.place.first, piece.output.frames}};
+        return convolver_.run(
+            {&clip, 1}, {.type = SampleType::float32, .interleaved = true, .buffer = buffer})[0];
     }
-
-    [[nodiscard]] Array run(const ArrayView& held, Frames base, Range output) override {
-        const ConvolverClip clip{held, response_, Range{output.first - base, output.frames}};
-        return convolver_.run({&clip, 1}, {.interleaved = true})[0];
-    }
-
-    void leave_gpu() override { convolver_ = BatchConvolver{}; }
 
 private:
-    const Response& response_;
+    Response response_;
     BatchConvolver convolver_;
 };
 
 }  // namespace
 
 void run_convolve(const EffectOptions& options, int outputs) {
-    EffectRun::perform(options, std::nullopt, [&](EffectRun& run) {
-        const Response response =
-            run.read_response(options.response.value_or(""), run.input().rate, outputs);
-        if (run.needs_engine()) return run.play({Processor::convolver(response, {.frames = 1})});
-        Convolution convolution{options, response};
-        run.apply(convolution);
+    run_effect(options, std::nullopt, largest_sample, [&](const AudioInfo& input) {
+        FileChain chain{.output = input, .least_reaches = 2};
+        const Response response = add_response(chain, options, input.rate, outputs);
+        chain.processors = [=] {
+            return std::vector{Processor::convolver(response, {.frames = 1})};
+        };
+        chain.open_batch = [=](Location where) {
+            return std::make_unique<ConvolverBatch>(response, where);
+        };
+        return chain;
     });
 }
 

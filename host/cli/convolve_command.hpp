@@ -1,7 +1,7 @@
 // `sincline convolve`.
 #pragma once
 
-#include "host/cli/effect_run.hpp"
+#include "host/cli/effect_chain.hpp"
 
 namespace sincline::host {
 

@@ -1,27 +1,43 @@
 #include "host/cli/file_converter.hpp"
 
 #include "host/audio_file/wav_markers.hpp"
-#include "host/cli/clean_reader.hpp"
-#include "host/cli/conversion.hpp"
-#include "host/cli/piecewise.hpp"
 #include "host/cli/stream_spec.hpp"
-#include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
-#include "host/io/replacing.hpp"
-
-#include <new>
 
 namespace sincline::host {
 namespace {
 
 /// Pieces get a thread each, so a batch needs none of its own.
-BatchResampler make_batch(const ResampleOptions& options, Backend backend) {
-    return BatchResampler{{.quality = options.quality,
-                           .phase = options.phase,
-                           .backend = backend,
-                           .device = backend == Backend::cpu ? 0 : options.device,
-                           .threads = 1}};
+std::shared_ptr<const BatchResampler> make_batch(const ResampleOptions& options, Location where) {
+    return std::make_shared<BatchResampler>(BatchConfig{.quality = options.quality,
+                                                        .phase = options.phase,
+                                                        .backend = where.backend,
+                                                        .device = where.device,
+                                                        .threads = 1});
 }
+
+class ResampleBatch final : public PieceBatch {
+public:
+    ResampleBatch(std::shared_ptr<const BatchResampler> batch, Conversion conversion)
+        : batch_{std::move(batch)}, conversion_{conversion} {}
+
+    [[nodiscard]] Range input_needed(const Piece& piece) const override {
+        return batch_->input_needed(clip_of(piece));
+    }
+
+    [[nodiscard]] Array run(const Piece& piece, Buffer buffer) override {
+        const Clip clips[] = {clip_of(piece)};
+        return batch_->run(clips, {.interleaved = true, .buffer = buffer})[0];
+    }
+
+private:
+    [[nodiscard]] Clip clip_of(const Piece& piece) const {
+        return {piece.input, conversion_, piece.output, piece.place};
+    }
+
+    std::shared_ptr<const BatchResampler> batch_;
+    Conversion conversion_;
+};
 
 void read_to_end(AudioReader& reader) {
     std::vector<double> samples(1 << 16);
@@ -30,9 +46,12 @@ void read_to_end(AudioReader& reader) {
 }
 
 /// The ratio of --length rests on the input's true length, which only decoding it can show.
-CleanReader open_input(const ResampleOptions& options, const std::string& path, int threads) {
-    if (options.length == 0)
-        return {open_audio(path, options.read.raw, threads), options.read, std::nullopt};
+std::unique_ptr<CleanReader> open_input(const ResampleOptions& options, const std::string& path,
+                                        int threads) {
+    if (options.length == 0) {
+        return std::make_unique<CleanReader>(open_audio(path, options.read.raw, threads),
+                                             options.read, std::nullopt);
+    }
     InputFile file{path};
     std::unique_ptr<AudioReader> reader = open_audio(file.again(), path, options.read.raw, threads);
     std::optional<Frames> frames = reader->info().frames;
@@ -42,7 +61,7 @@ CleanReader open_input(const ResampleOptions& options, const std::string& path, 
         reader = open_audio(file.again(), path, options.read.raw, threads);
     }
     if (frames == 0) throw FileError{file.name(), "has no audio for --length to stretch"};
-    return {std::move(reader), options.read, frames};
+    return std::make_unique<CleanReader>(std::move(reader), options.read, frames);
 }
 
 Conversion conversion_of(const ResampleOptions& options, const AudioInfo& input) {
@@ -66,157 +85,26 @@ AudioInfo describe_output(const ResampleOptions& options, AudioInfo info) {
     return info;
 }
 
-/// Of a reader that has come to its end.
-void take_shape(const ResampleOptions& options, const AudioReader& reader, Outcome& outcome) {
-    outcome.in_rate = reader.info().rate;
-    outcome.out_rate = options.rate > 0 ? options.rate : outcome.in_rate;
-    outcome.in_frames = reader.position();
-    outcome.out_frames = output_frames(conversion_of(options, reader.info()), reader.position());
-    outcome.channels = reader.info().channels;
-}
-
 }  // namespace
 
-class FileConverter::Work {
-public:
-    Work(const FileConverter& converter, const FileJob& job, const WriteOptions& write)
-        : converter_{converter},
-          options_{converter.options_},
-          job_{job},
-          write_{write},
-          reader_{open_input(options_, job.input, job.threads)},
-          input_{reader_.info()},
-          conversion_{conversion_of(options_, input_)} {}
-
-    Outcome run() {
-        const std::optional<ResampleSpec> spec = stream_spec(options_, input_);
-        if (spec && options_.block_frames > 0) {
-            run_in_blocks(*spec);
-            return outcome_;
-        }
-        const BatchResampler* gpu = converter_.gpu_ ? &*converter_.gpu_ : nullptr;
-        PieceResampler resampler{converter_.cpu_, gpu, conversion_, input_.channels, true};
-        const PiecePlan plan = plan_pieces(reader_, resampler, job_.threads);
-        if (spec && suits_a_stream(plan, gpu != nullptr)) {
-            run_as_stream(*spec);
-        } else if (const std::optional<BatchResampler> faster = faster_gpu(resampler, plan)) {
-            PieceResampler on_gpu{converter_.cpu_, &*faster, conversion_, input_.channels};
-            run_in_pieces(on_gpu, plan_pieces(reader_, on_gpu, job_.threads));
-        } else {
-            run_in_pieces(resampler, plan);
-        }
-        return outcome_;
-    }
-
-private:
-    /// A batch works on long blocks: they hold live audio back, and are large with many channels.
-    [[nodiscard]] bool suits_a_stream(const PiecePlan& plan, bool on_gpu) const {
-        constexpr std::int64_t most_piece_bytes = 40 << 20;
-        return is_live(reader_, job_.output) || (!on_gpu && plan.bytes > most_piece_bytes);
-    }
-
-    /// A GPU is started only if filtering, and not reading and writing, is what takes seconds.
-    std::optional<BatchResampler> faster_gpu(PieceResampler& cpu, const PiecePlan& plan) const {
-        constexpr double gpu_start_seconds = 1.5;
-        constexpr double least_samples = 1 << 25;
-        constexpr double plain_sample_seconds = 2e-9;
-        constexpr double coded_sample_seconds = 15e-9;
-        const auto frames = static_cast<double>(input_.expected_frames());
-        const double samples =
-            frames * input_.channels * std::max(cpu.ratio(plan.clip_frames), 1.0);
-        if (options_.backend != Backend::automatic || samples < least_samples) return {};
-
-        const double on_cpu = frames * seconds_per_frame(cpu, plan) / plan.threads;
-        const double on_files =
-            samples * (reader_.has_sure_length() ? plain_sample_seconds : coded_sample_seconds);
-        if (on_cpu < on_files + gpu_start_seconds) return {};
-        const std::optional<Backend> backend = automatic_gpu(options_.device);
-        if (!backend) return {};
-        try {
-            BatchResampler gpu = make_batch(options_, *backend);
-            PieceResampler trial{converter_.cpu_, &gpu, conversion_, input_.channels};
-            const double on_gpu = frames * seconds_per_frame(trial, plan_pieces(reader_, trial, 1));
-            if (on_gpu < on_cpu && trial.gpu_failure().empty()) return gpu;
-            return {};
-        } catch (const BackendError&) {
-            return {};
-        }
-    }
-
-    void run_in_pieces(PieceResampler& resampler, const PiecePlan& plan) {
-        write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
-            convert_in_pieces(reader_, resampler, plan, writer, progress);
-        });
-        if (!resampler.gpu_failure().empty()) {
-            outcome_.warnings.push_back(gpu_warning + (": " + resampler.gpu_failure()));
-        }
-    }
-
-    void run_as_stream(const ResampleSpec& spec) {
-        Resampler resampler{spec,
-                            {.channels = input_.channels,
-                             .backend = options_.backend,
-                             .device = options_.device,
-                             .expected_frames = input_.expected_frames()}};
-        const Backend first_backend = resampler.backend();
-        write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
-            host::convert(reader_, resampler, writer, progress);
-        });
-        if (resampler.backend() != first_backend) outcome_.warnings.emplace_back(gpu_warning);
-    }
-
-    void run_in_blocks(const ResampleSpec& spec) {
-        Engine engine{{Processor::resampler(spec)},
-                      {.channels = input_.channels,
-                       .block_frames = options_.block_frames,
-                       .constant_block = true,
-                       .backend = options_.backend,
-                       .device = options_.device}};
-        write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
-            play_through(reader_, engine, options_.block_frames, writer, progress);
-        });
-        if (const char* failure = engine.stats().device_failure) {
-            outcome_.warnings.push_back(gpu_warning + (": " + std::string{failure}));
-        }
-        outcome_.summary = summary_of(engine, options_.rate);
-    }
-
-    /// Opens the output, has `pump` fill it, and puts it in place.
-    void write_output(const std::function<void(AudioWriter&, const ProgressCallback&)>& pump) {
-        WriteOptions write = write_;
-        write.samples_are_untouched =
-            !reader_.mixes() && (options_.rate == input_.rate || options_.scale == 1 ||
-                                 (options_.length > 0 && options_.length == input_.frames));
-        AudioWriter writer{job_.output, describe_output(options_, input_), write};
-        pump(writer, [&](Frames done) { job_.progress(done, input_); });
-        outcome_.damage = reader_.damage();
-        outcome_.excess_db = writer.excess_db();
-        keep_damaged_input(job_.input, job_.output, outcome_.damage, input_.has_video);
-        writer.commit([&](const Descriptor& file) {
-            if (job_.check) job_.check(file, outcome_);
-        });
-
-        outcome_.warnings = reader_.warnings();
-        take_shape(options_, reader_, outcome_);
-        std::ranges::copy(writer.warnings(), std::back_inserter(outcome_.warnings));
-        outcome_.became_lossy =
-            writer.format() == SampleFormat::lossy && input_.format != SampleFormat::lossy;
-    }
-
-    const FileConverter& converter_;
-    const ResampleOptions& options_;
-    const FileJob& job_;
-    const WriteOptions& write_;
-    CleanReader reader_;
-    const AudioInfo& input_;
-    Conversion conversion_;
-    Outcome outcome_;
-};
-
 FileConverter::FileConverter(const ResampleOptions& options)
-    : options_{options}, cpu_{make_batch(options, Backend::cpu)} {
-    if (options.backend != Backend::automatic && options.backend != Backend::cpu)
-        gpu_ = make_batch(options, options.backend);
+    : options_{options}, cpu_{make_batch(options, {})} {
+    if (options.names_gpu()) gpu_ = make_batch(options, {options.backend, options.device});
+}
+
+FileChain FileConverter::chain_for(const AudioInfo& input) const {
+    const Conversion conversion = conversion_of(options_, input);
+    const auto open_batch = [this, conversion](Location where) {
+        const auto& kept = where == Location{} ? cpu_ : gpu_;
+        return std::make_unique<ResampleBatch>(kept ? kept : make_batch(options_, where),
+                                               conversion);
+    };
+    return {.output = describe_output(options_, input),
+            .conversion = conversion,
+            .samples_are_untouched = options_.rate == input.rate || options_.scale == 1 ||
+                                     (options_.length > 0 && options_.length == input.frames),
+            .resampler = stream_spec(options_, input),
+            .open_batch = open_batch};
 }
 
 Outcome FileConverter::examine(const std::string& input) const {
@@ -224,7 +112,9 @@ Outcome FileConverter::examine(const std::string& input) const {
     const std::unique_ptr<AudioReader> reader = open_audio(input, options_.read.raw);
     read_to_end(*reader);
     Outcome outcome{.warnings = reader->warnings(), .damage = reader->damage()};
-    take_shape(options_, *reader, outcome);
+    AudioInfo info = reader->info();
+    if (options_.length > 0) info.frames = std::max<Frames>(reader->position(), 1);
+    outcome.take_shape(*reader, chain_for(info));
     outcome.channels = options_.read.channels_left(outcome.channels);
     return outcome;
 }
@@ -235,16 +125,13 @@ AudioInfo FileConverter::foresee(const std::string& input) const {
 
 Outcome FileConverter::convert(const FileJob& job) const {
     try {
-        Outcome outcome;
-        write_to_fit(job.input, job.output, options_.write,
-                     [&](const WriteOptions& write) { outcome = Work{*this, job, write}.run(); });
-        return outcome;
+        return pump_file(
+            options_, job, [&] { return open_input(options_, job.input, job.threads); },
+            [&](const AudioInfo& input) { return chain_for(input); });
     } catch (const FileError&) {
         throw;
     } catch (const Error& error) {
         throw FileError{InputFile::name_of(job.input), error.what()};
-    } catch (const std::bad_alloc&) {
-        throw FileError{InputFile::name_of(job.input), "out of memory"};
     }
 }
 

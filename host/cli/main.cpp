@@ -11,7 +11,6 @@
 #include "host/options/rate.hpp"
 
 #include <sincline/engine.hpp>
-#include <sincline/threads.hpp>
 
 namespace sincline::host {
 namespace {
@@ -159,7 +158,6 @@ void add_resample(CLI::App& app, int& status) {
     constexpr int max_threads = 1024;
     const auto options = std::make_shared<ResampleOptions>();
     const auto place = std::make_shared<Place>();
-    options->threads = default_threads();
     CLI::App& command =
         *app.add_subcommand("resample", "Convert a file or a folder to another sample rate");
     command

@@ -1,8 +1,8 @@
 #include "host/cli/generate/generate_command.hpp"
 
-#include "host/cli/conversion.hpp"
 #include "host/cli/generate/features.hpp"
 #include "host/cli/progress_line.hpp"
+#include "host/cli/pump/file_pump.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/replacing.hpp"

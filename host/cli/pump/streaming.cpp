@@ -1,7 +1,6 @@
-#include "host/cli/conversion.hpp"
+#include "host/cli/pump/streaming.hpp"
 
 #include "host/io/console.hpp"
-#include "host/io/file_error.hpp"
 
 #include <algorithm>
 
@@ -42,8 +41,8 @@ Progress checked(Progress step) {
 
 }  // namespace
 
-void convert(AudioReader& reader, Resampler& resampler, AudioWriter& writer,
-             const ProgressCallback& progress) {
+void pump_resampler(AudioReader& reader, Resampler& resampler, AudioWriter& writer,
+                    const ProgressCallback& progress) {
     const int channels = reader.info().channels;
     const Frames samples =
         resampler.backend() == Backend::cpu ? cpu_buffer_samples : gpu_buffer_samples;
@@ -64,8 +63,8 @@ void convert(AudioReader& reader, Resampler& resampler, AudioWriter& writer,
     }
 }
 
-void play_through(AudioReader& reader, Engine& engine, Frames block_frames, AudioWriter& writer,
-                  const ProgressCallback& progress, Frames tail_frames) {
+void pump_engine(AudioReader& reader, Engine& engine, Frames block_frames, Frames tail_frames,
+                 AudioWriter& writer, const ProgressCallback& progress) {
     engine.set_offline(true);
     // Small blocks are read and written several at a time, to save system calls.
     constexpr Frames batch_samples = 1 << 12;
@@ -111,18 +110,6 @@ std::string summary_of(const Engine& engine, std::int64_t rate) {
            " ms), chunks: " + std::to_string(stats.on_time_chunks) + " on time, " +
            std::to_string(stats.rescued_chunks) + " rescued, " + std::to_string(stats.lost_chunks) +
            " lost";
-}
-
-bool is_live(const AudioReader& reader, const std::string& output) {
-    return reader.is_streaming() && !reader.info().frames && OutputFile::is_stream(output);
-}
-
-void require_agreeing_type(const std::string& output, const WriteOptions& write,
-                           const std::string& extension) {
-    const FileType* named = FileType::find(extension_of(output));
-    if (write.type && named && named != write.type) {
-        throw FileError{output, "its extension contradicts --type " + extension};
-    }
 }
 
 }  // namespace sincline::host

@@ -1,0 +1,187 @@
+#include "host/cli/pump/file_pump.hpp"
+
+#include "host/cli/progress_line.hpp"
+#include "host/cli/pump/piece_pump.hpp"
+#include "host/io/console.hpp"
+#include "host/io/file_error.hpp"
+
+#include <new>
+
+namespace sincline::host {
+namespace {
+
+/// One attempt at writing the output.
+class FilePass {
+public:
+    FilePass(const FileOptions& options, const FileJob& job, const FileChain& chain,
+             CleanReader& reader, const WriteOptions& write)
+        : options_{options}, job_{job}, chain_{chain}, reader_{reader}, write_{write} {
+        write_.samples_are_untouched = chain.samples_are_untouched && !reader.mixes();
+    }
+
+    Outcome run() {
+        // A batch works on long blocks: they hold live audio back, and are large with many
+        // channels.
+        constexpr std::int64_t most_piece_bytes = 40 << 20;
+        const bool is_live =
+            reader_.is_streaming() && !input_.frames && OutputFile::is_stream(job_.output);
+        if (options_.block_frames > 0 && chain_.resampler) {
+            return run_in_engine({Processor::resampler(*chain_.resampler)});
+        }
+        if (chain_.processors && (options_.block_frames > 0 || is_live || !chain_.open_batch)) {
+            return run_in_engine(chain_.processors());
+        }
+        PieceRunner runner{chain_, input_.channels};
+        if (options_.names_gpu()) runner.use_gpu({options_.backend, options_.device}, true);
+        const std::int64_t piece_bytes = plan_pieces(reader_, runner, job_.threads).bytes;
+        if (chain_.resampler &&
+            (is_live || (!runner.has_gpu() && piece_bytes > most_piece_bytes))) {
+            return run_in_resampler(*chain_.resampler);
+        }
+        return run_in_pieces(runner);
+    }
+
+private:
+    /// Why the GPU was left, if it was. The reason may be empty.
+    using GpuFailure = std::optional<std::string>;
+
+    Outcome run_in_pieces(PieceRunner& runner) {
+        std::optional<int> spare_gpu;
+        if (options_.backend == Backend::automatic) spare_gpu = options_.device;
+        return write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
+            pump_pieces(reader_, runner, job_.threads, spare_gpu, writer, progress);
+            return runner.gpu_failure();
+        });
+    }
+
+    Outcome run_in_resampler(const ResampleSpec& spec) {
+        Resampler resampler{spec,
+                            {.channels = input_.channels,
+                             .backend = options_.backend,
+                             .device = options_.device,
+                             .expected_frames = input_.expected_frames()}};
+        const Backend first_backend = resampler.backend();
+        return write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
+            pump_resampler(reader_, resampler, writer, progress);
+            return resampler.backend() == first_backend ? GpuFailure{} : "";
+        });
+    }
+
+    Outcome run_in_engine(const std::vector<Processor>& processors) {
+        constexpr Frames usual_block_frames = 512;
+        const bool is_asked = options_.block_frames > 0;
+        const Frames block = is_asked ? options_.block_frames : usual_block_frames;
+        Engine engine{processors,
+                      {.channels = input_.channels,
+                       .block_frames = block,
+                       .constant_block = true,
+                       .backend = options_.backend,
+                       .device = options_.device,
+                       .direct_on_cpu = !is_asked}};
+        Outcome outcome = write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
+            pump_engine(reader_, engine, block, chain_.tail_frames, writer, progress);
+            const char* failure = engine.stats().device_failure;
+            return failure ? GpuFailure{failure} : std::nullopt;
+        });
+        if (is_asked) outcome.summary = summary_of(engine, chain_.output.rate);
+        return outcome;
+    }
+
+    /// Opens the output, has `pump` fill it, and puts it in place.
+    Outcome write_output(
+        const std::function<GpuFailure(AudioWriter&, const ProgressCallback&)>& pump) {
+        AudioWriter writer{job_.output, chain_.output, write_};
+        const GpuFailure failure = pump(writer, [&](Frames done) { job_.progress(done, input_); });
+        Outcome outcome{.warnings = chain_.warnings,
+                        .excess_db = writer.excess_db(),
+                        .damage = reader_.damage() ? reader_.damage() : chain_.damage};
+        keep_damaged_input(job_.input, job_.output, outcome.damage, input_.has_video);
+        writer.commit([&](const Descriptor& file) {
+            if (job_.check) job_.check(file, outcome);
+        });
+
+        std::ranges::copy(reader_.warnings(), std::back_inserter(outcome.warnings));
+        std::ranges::copy(writer.warnings(), std::back_inserter(outcome.warnings));
+        if (failure) {
+            outcome.warnings.push_back("the GPU failed, and the CPU finished the work" +
+                                       (failure->empty() ? "" : ": " + *failure));
+        }
+        outcome.take_shape(reader_, chain_);
+        outcome.became_lossy =
+            writer.format() == SampleFormat::lossy && input_.format != SampleFormat::lossy;
+        return outcome;
+    }
+
+    const FileOptions& options_;
+    const FileJob& job_;
+    const FileChain& chain_;
+    CleanReader& reader_;
+    const AudioInfo& input_ = reader_.info();
+    WriteOptions write_;
+};
+
+void reopen(std::unique_ptr<CleanReader>& reader, const OpenInput& open_input) {
+    const auto shape = [&] {
+        return std::tuple{reader->info().rate, reader->info().channels, reader->info().frames};
+    };
+    const auto before = shape();
+    reader.reset();
+    reader = open_input();
+    if (shape() != before) throw FileError{reader->name(), "changed while it was read"};
+}
+
+}  // namespace
+
+void Outcome::take_shape(const AudioReader& reader, const FileChain& chain) {
+    in_rate = reader.info().rate;
+    out_rate = chain.output.rate;
+    in_frames = reader.position();
+    out_frames = chain.output_frames(in_frames);
+    channels = chain.output.channels;
+}
+
+Outcome pump_file(const FileOptions& options, const FileJob& job, const OpenInput& open_input,
+                  const MakeChain& make_chain) try {
+    std::unique_ptr<CleanReader> reader = open_input();
+    const FileChain chain = make_chain(reader->info());
+    Outcome outcome;
+    write_to_fit(job.input, job.output, options.write, [&](const WriteOptions& write) {
+        if (reader->position() > 0) reopen(reader, open_input);
+        outcome = FilePass{options, job, chain, *reader, write}.run();
+    });
+    return outcome;
+} catch (const ConfigError& error) {
+    throw FileError{InputFile::name_of(job.input), error.what()};
+} catch (const std::bad_alloc&) {
+    throw FileError{InputFile::name_of(job.input), "out of memory"};
+}
+
+void run_on_one_file(const FileOptions& options, std::vector<ProtectedFile> protected_files,
+                     const std::function<Outcome(const FileJob&)>& convert) {
+    require_agreeing_type(options.output, options.write, options.extension);
+    check_replacing({.output = options.output,
+                     .input = options.input,
+                     .protected_files = std::move(protected_files),
+                     .overwrite = options.overwrite});
+    const Outcome outcome = [&] {
+        ProgressLine line;
+        const auto progress = [&](Frames done, const AudioInfo& info) {
+            line.update([&](double seconds) {
+                return audio_progress(done, info.expected_frames(), info.rate, seconds);
+            });
+        };
+        return convert({options.input, options.output, options.threads, progress});
+    }();
+    for (const std::string& warning : outcome.warnings) warn(warning);
+    if (!outcome.summary.empty()) report(outcome.summary);
+}
+
+void require_agreeing_type(const std::string& output, const WriteOptions& write,
+                           const std::string& extension) {
+    const FileType* named = FileType::find(extension_of(output));
+    if (write.type && named && named != write.type) {
+        throw FileError{output, "its extension contradicts --type " + extension};
+    }
+}
+
+}  // namespace sincline::host

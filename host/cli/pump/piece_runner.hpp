@@ -1,0 +1,52 @@
+// Computes one file's pieces on the CPU or a GPU, and leaves a GPU that fails.
+#pragma once
+
+#include "host/cli/pump/file_chain.hpp"
+
+#include <atomic>
+#include <mutex>
+
+namespace sincline::host {
+
+class PieceRunner {
+public:
+    /// The chain must outlive it.
+    PieceRunner(const FileChain& chain, int channels);
+
+    // These two are for between pieces.
+
+    /// If the GPU is `named`, the CPU takes over only once it has worked: until then a failure is
+    /// an error. Throws BackendError.
+    void use_gpu(Location gpu, bool named);
+    void use_cpu();
+
+    [[nodiscard]] const FileChain& chain() const noexcept { return chain_; }
+    [[nodiscard]] int channels() const noexcept { return channels_; }  ///< Of the input.
+    [[nodiscard]] bool has_gpu() const noexcept { return gpu_ != nullptr; }
+
+    /// Of interleaved samples.
+    [[nodiscard]] ArrayView view_of(std::span<const double> input) const noexcept;
+
+    /// Enough for the CPU too, which takes over if the GPU fails.
+    [[nodiscard]] Range input_needed(Range output, Frames clip_frames) const;
+
+    /// As PieceBatch::run(). Any number of threads may call it at once.
+    [[nodiscard]] Array run(const Piece& piece, Buffer buffer);
+
+    /// Why the GPU was left, if it was. Call it between pieces.
+    [[nodiscard]] const std::optional<std::string>& gpu_failure() const noexcept {
+        return gpu_failure_;
+    }
+
+private:
+    const FileChain& chain_;
+    int channels_;
+    std::unique_ptr<PieceBatch> cpu_, gpu_;
+    std::mutex first_piece_;
+    bool has_begun_ = false;
+    std::atomic<bool> may_leave_gpu_ = false;
+    std::atomic<bool> gpu_failed_ = false;
+    std::optional<std::string> gpu_failure_;  // Written only by the thread that sets the flag.
+};
+
+}  // namespace sincline::host
