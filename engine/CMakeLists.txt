@@ -99,6 +99,7 @@ add_library(sincline STATIC
   processors/resample/resample_plan.cpp
   processors/resample/resampler.cpp
   processors/resample/tables.cpp
+  rig/rig.cpp
   run/bank/rate_table.cpp
   run/bank/silent_memory.cpp
   run/bank/snapshot.cpp
@@ -137,4 +138,4 @@ target_include_directories(sincline PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}
 target_include_directories(sincline SYSTEM PRIVATE
   ${DLPACK_INCLUDE_DIR} ${MPMC_QUEUE_INCLUDE_DIR} ${SPSC_QUEUE_INCLUDE_DIR})
 target_link_libraries(sincline PRIVATE hwy::hwy nlohmann_json::nlohmann_json Threads::Threads
-  ${CMAKE_DL_LIBS})
+  ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -12,7 +12,34 @@ if(NOT SINCLINE_OPENCL OR NOT OPENCL_INCLUDE_DIR)
   return()
 endif()
 
-add_library(sincline-opencl OBJECT kernels.cpp)
+add_library(sincline-opencl OBJECT
+  amp/amps.cpp
+  amp/kernels.cpp
+  amp/program.cpp
+  convolve/batch.cpp
+  convolve/kernels.cpp
+  convolve/live.cpp
+  convolve/program.cpp
+  driver/api.cpp
+  driver/context.cpp
+  driver/device.cpp
+  driver/disk_cache.cpp
+  driver/interop.cpp
+  driver/limits.cpp
+  driver/memory.cpp
+  driver/move.cpp
+  driver/program.cpp
+  driver/queue.cpp
+  driver/runtime.cpp
+  driver/tasks.cpp
+  driver/transfers.cpp
+  driver/tuning.cpp
+  kernels.cpp
+  resample/clip_taps.cpp
+  resample/clips.cpp
+  resample/kernels.cpp
+  resample/live.cpp
+  resample/programs.cpp)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Kernels are compiled at run time, so each .h and .cl file becomes a string in FOLDER/sources.hpp,
