@@ -7,6 +7,7 @@ add_library(sincline STATIC
   c_api/bridge.cpp
   c_api/convert.cpp
   c_api/convolve.cpp
+  c_api/custom.cpp
   c_api/devices.cpp
   c_api/engine.cpp
   c_api/generate.cpp
@@ -14,6 +15,8 @@ add_library(sincline STATIC
   c_api/processor.cpp
   c_api/resampler.cpp
   chain/chain.cpp
+  chain/checkpoints.cpp
+  chain/host_rings.cpp
   chain/idle.cpp
   chain/measure.cpp
   chain/pipeline.cpp
@@ -68,6 +71,7 @@ add_library(sincline STATIC
   processors/amp/field.cpp
   processors/amp/kernels.cpp
   processors/amp/model.cpp
+  processors/amp/recurrent.cpp
   processors/amp/tiled_network.cpp
   processors/amp/wavenet.cpp
   processors/convolve/batch/batch_convolver.cpp
@@ -84,6 +88,9 @@ add_library(sincline STATIC
   processors/convolve/response.cpp
   processors/convolve/response_rate.cpp
   processors/convolve/wiring.cpp
+  processors/custom/clips.cpp
+  processors/custom/custom_plan.cpp
+  processors/custom/live.cpp
   processors/resample/batch_resampler.cpp
   processors/resample/clips/block_layout.cpp
   processors/resample/clips/block_plan.cpp
@@ -116,6 +123,7 @@ add_library(sincline STATIC
   run/clips/host_pipe.cpp
   run/clips/layout.cpp
   run/clips/split.cpp
+  run/live/automation.cpp
   run/live/engine.cpp
   run/live/fader.cpp
   run/live/late_policy.cpp

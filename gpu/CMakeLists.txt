@@ -12,6 +12,8 @@ add_library(sincline-cuda OBJECT
   cuda/convolve/batch/wave_kernels.cu
   cuda/convolve/kernels.cpp
   cuda/convolve/live.cu
+  cuda/custom/clips.cpp
+  cuda/custom/live.cu
   cuda/driver/context.cpp
   cuda/driver/device.cpp
   cuda/driver/memory_pool.cpp

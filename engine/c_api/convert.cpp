@@ -12,7 +12,9 @@ static_assert(to_c(Status::wrong_channels) == SINCLINE_WRONG_CHANNELS &&
               to_c(Status::out_of_range) == SINCLINE_OUT_OF_RANGE &&
               to_c(Status::bad_ratio) == SINCLINE_BAD_RATIO &&
               to_c(Status::input_too_small) == SINCLINE_INPUT_TOO_SMALL &&
-              to_c(Status::lost) == SINCLINE_LOST);
+              to_c(Status::lost) == SINCLINE_LOST &&
+              to_c(Status::bad_parameter) == SINCLINE_BAD_PARAMETER &&
+              to_c(Status::too_many_changes) == SINCLINE_TOO_MANY_CHANGES);
 static_assert(to_c(Backend::cpu) == SINCLINE_BACKEND_CPU &&
               to_c(Backend::cuda) == SINCLINE_BACKEND_CUDA &&
               to_c(Backend::opencl) == SINCLINE_BACKEND_OPENCL);

@@ -36,6 +36,10 @@ namespace sincline::detail::c_api {
 [[nodiscard]] std::optional<Location> to_location(sincline_location location);
 [[nodiscard]] std::optional<Buffer> to_buffer(void* data, std::size_t bytes) noexcept;
 
+[[nodiscard]] constexpr std::optional<Frames> to_frames(sincline_frames frames) noexcept {
+    return frames == SINCLINE_UNTIMED ? std::nullopt : std::optional{frames};
+}
+
 /// An impossible view becomes one that every stream refuses as Status::invalid_view.
 [[nodiscard]] ConstAudioView to_view(const sincline_input* in) noexcept;
 [[nodiscard]] AudioView to_view(const sincline_output* out) noexcept;

@@ -9,6 +9,15 @@
 #include "engine/core/checks.hpp"
 
 namespace sincline::detail {
+namespace {
+
+const char* why_not(const Plan& plan, Backend backend) noexcept {
+    if (const char* why = plan.unsupported_on(backend)) return why;
+    return has_live_kernel(backend, plan.kind()) ? nullptr
+                                                 : "a processor has no kernel for that GPU";
+}
+
+}  // namespace
 
 Chain::Chain(const std::vector<std::shared_ptr<const Plan>>& plans) {
     require_range("the number of processors", std::ssize(plans), 1, max_stages);
@@ -45,6 +54,7 @@ void Chain::find_offsets() noexcept {
     for (std::size_t i = 0; i < size(); ++i) {
         hears_offset_[i] = offset;
         alike = alike && plans_[i]->keeps_channels_alike();
+        if (!plans_[i]->is_linear()) offset_stage_.reset();
         if (!plans_[i]->has_offset()) continue;
         offset = true;
         offset_stage_ = alike && i + 1 < size() ? std::optional{i} : std::nullopt;
@@ -97,6 +107,14 @@ Frames Chain::input_read(Frames output, const Silences& silences,
     return output;
 }
 
+Frames Chain::parameters_read(Frames output, const Silences& silences,
+                              std::size_t stage) const noexcept {
+    const Timing& timing = timings_[stage];
+    const Frames first = input_read(output, silences, stage + 1);
+    const Frames heard = timing.heard_from(timing.input_begin(first), silences[stage]);
+    return std::min(first, heard - timing.lookahead);
+}
+
 int Chain::outputs(int inputs) const {
     if (empty()) require_range("channels", inputs, 1, max_channels);
     return channels_at(size(), inputs);
@@ -109,11 +127,15 @@ int Chain::channels_at(std::size_t stage, int inputs) const {
 
 const char* Chain::unsupported_on(Backend backend) const noexcept {
     for (const auto& plan : plans_) {
-        if (const char* why = plan->unsupported_on(backend)) return why;
-        if (!has_live_kernel(backend, plan->kind()))
-            return "a processor has no kernel for that GPU";
+        if (const char* why = why_not(*plan, backend)) return why;
     }
     return nullptr;
+}
+
+void Chain::require_kernels(Backend backend) const {
+    for (const auto& plan : plans_) {
+        if (!plan->kernels_are_optional()) require_support(backend, why_not(*plan, backend));
+    }
 }
 
 std::optional<std::size_t> Chain::stage_of(int processor) const noexcept {

@@ -10,6 +10,12 @@
 
 namespace sincline::detail {
 
+/// How a stream began. Every pipeline that computes it must go by the same.
+struct StreamStart {
+    Frames silence = long_ago;  ///< The chain's input is silent before this.
+    Frames first = long_ago;    ///< The first of the chain's output that is computed.
+};
+
 class Chain {
 public:
     static constexpr int max_stages = 16;
@@ -44,7 +50,8 @@ public:
 
     /// The stage whose idle offset is taken off its output, and added to the chain's by the host.
     /// The linear stages between are then settled by silence, so a start costs them nothing. That
-    /// takes one offset for all channels. Other stages after an amp settle by hearing it.
+    /// takes one offset for all channels, and none but linear stages after it. Otherwise the stages
+    /// after an amp settle by hearing it.
     [[nodiscard]] std::optional<std::size_t> offset_stage() const noexcept { return offset_stage_; }
 
     /// For each stage, where its input stops being silent if the chain's does so at `silence`.
@@ -55,6 +62,10 @@ public:
     [[nodiscard]] Frames input_read(Frames output, const Silences& silences,
                                     std::size_t stage = 0) const noexcept;
 
+    /// The first frame of a stage's parameters that a start at this output reads.
+    [[nodiscard]] Frames parameters_read(Frames output, const Silences& silences,
+                                         std::size_t stage) const noexcept;
+
     /// [control] Throws ConfigError if a processor cannot take the channels that reach it.
     [[nodiscard]] int outputs(int inputs) const;
 
@@ -63,6 +74,9 @@ public:
 
     /// Why that back end cannot run it, in static storage, or null if it can.
     [[nodiscard]] const char* unsupported_on(Backend backend) const noexcept;
+
+    /// [control] Throws BackendError if that is so of a plan whose kernels are not optional.
+    void require_kernels(Backend backend) const;
 
     /// The stage of a processor, unless that has been left out.
     [[nodiscard]] std::optional<std::size_t> stage_of(int processor) const noexcept;

@@ -16,7 +16,8 @@ struct Load {
     Frames output_frames = 1;  ///< In one step.
 };
 
-enum class Start : std::uint8_t { warm, cold };
+/// Where a step gets its state: from the last, from checkpoints and history, or from history alone.
+enum class Start : std::uint8_t { warm, checkpoint, cold };
 
 /// [control] Seconds for the dearest step of the chain's cycle. Each counts with the best of a few
 /// tries, since a busy moment says nothing lasting. It stops at one that takes `limit_seconds`.
@@ -24,9 +25,11 @@ enum class Start : std::uint8_t { warm, cold };
                                   Load load, Start start, double limit_seconds = HUGE_VAL);
 
 /// [control] GPU `index` if it is there and does this load faster than the CPU; else the CPU.
-/// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched.
+/// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched. If the GPU has no
+/// kernels for the chain, `unsupported` gets the reason.
 [[nodiscard]] std::shared_ptr<Device> faster_device(const Chain& chain, int index, Load load,
-                                                    double least_cpu_seconds);
+                                                    double least_cpu_seconds,
+                                                    const char** unsupported = nullptr);
 
 /// [control] Calls start(device), and says where that succeeded. If the caller asked for
 /// `automatic`, a device that fails, such as a GPU with no memory left, gives way to the CPU.

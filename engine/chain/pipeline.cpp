@@ -4,19 +4,6 @@
 
 namespace sincline::detail {
 
-HostRings::HostRings(const Chain& chain, int channels, Frames span) : span_{span} {
-    const std::vector<Ring> shapes = chain.ring_shapes(channels, span);
-    const std::size_t audio_bytes = shapes.front().bytes() + shapes.back().bytes();
-    const Frames ticks = chain.tick_capacity(channels, span);
-    memory_ = HostMemory{audio_bytes + ticks * sizeof(Tick)};
-    if (ticks > 0) {
-        ticks_ = {reinterpret_cast<Tick*>(memory_.data() + audio_bytes),
-                  static_cast<std::uint32_t>(ticks - 1)};
-    }
-    input_ = shapes.front().at(memory_.data());
-    output_ = shapes.back().at(memory_.data() + input_.bytes());
-}
-
 Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings& rings, Feed feed)
     : chain_{std::move(chain)},
       ticks_{rings.ticks()},
@@ -27,19 +14,28 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
       role_{device_ != open_device(Backend::cpu) ? PipelineRole::other_worker
             : feed == Feed::staged               ? PipelineRole::cpu_worker
                                                  : PipelineRole::audio_thread} {
-    auto* const mapped = static_cast<std::byte*>(mapping_.get());
+    const auto mapped = [&](const void* address) {
+        return static_cast<std::byte*>(mapping_.get()) +
+               (static_cast<const std::byte*>(address) - rings.memory().data());
+    };
+    const auto on_device = [&](const Ring& ring) { return ring.at(mapped(ring.data)); };
     const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
-    stages_.front().io.fresh = stages_.front().io.history = rings.input().at(mapped);
-    stages_.back().io.output = rings.output().at(mapped + rings.input().bytes());
-    if (ticks_) {
-        std::byte* const ticks = mapped + rings.input().bytes() + rings.output().bytes();
-        stages_.front().io.ticks = {reinterpret_cast<Tick*>(ticks), ticks_.mask};
-    }
+    stages_.front().io.fresh = stages_.front().io.history = on_device(rings.input());
+    stages_.back().io.output = on_device(rings.output());
+    if (ticks_)
+        stages_.front().io.ticks = {reinterpret_cast<Tick*>(mapped(ticks_.data)), ticks_.mask};
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         stage.constants = chain_.plan(i).constants_on(*device_);
         if (const std::size_t bytes = chain_.plan(i).state_bytes(shapes[i].channels); bytes > 0) {
             stage.memory = device_->allocate(bytes);
+        }
+        stage.state.parameters = on_device(rings.parameters(i));
+        if (const CheckpointShape shape = chain_.plan(i).checkpoints(shapes[i].channels);
+            shape.interval > 0) {
+            stage.checkpoints =
+                std::make_unique<Checkpoints>(shape, shapes[i + 1].capacity(), *device_);
+            has_checkpoints_ = true;
         }
         if (i == 0 && feed == Feed::direct) continue;
         stage.history = device_->allocate_ring(shapes[i]);
@@ -55,13 +51,15 @@ Frames Pipeline::input_end(std::size_t stage, Frames output_end) const noexcept 
                            : timing.input_end(output_end);
 }
 
-void Pipeline::restart(Frames output, Frames silence) noexcept {
-    const Chain::Silences silences = chain_.silences(silence);
+void Pipeline::restart(Frames output, StreamStart start) noexcept {
+    const Chain::Silences silences = chain_.silences(start.silence);
     for (auto i = stages_.size(); i-- > 0;) {
         const Timing& timing = chain_.timing(i);
         stages_[i].io.output_range = {output, output};
         stages_[i].state.cold = true;
         stages_[i].state.silence = silences[i];
+        stages_[i].state.first =
+            start.first == long_ago ? long_ago : chain_.input_read(start.first, silences, i + 1);
         output = timing.heard_from(input_end(i, output + 1) - timing.window, silences[i]);
     }
     stages_.front().io.fresh_range = {output, output};
@@ -72,9 +70,42 @@ void Pipeline::pretend_warm(Frames output) noexcept {
         stages_[i].io.output_range = {output, output};
         stages_[i].state.cold = false;
         stages_[i].state.silence = long_ago;
+        if (stages_[i].checkpoints) start_state_at(i, output);
         output = input_end(i, output);
     }
     stages_.front().io.fresh_range = {output, output};
+}
+
+void Pipeline::pretend_checkpoints() noexcept {
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
+        if (const auto& checkpoints = stages_[i].checkpoints)
+            start_state_at(i, checkpoints->floor(stages_[i].io.output_range.end));
+    }
+}
+
+void Pipeline::start_state_at(std::size_t stage, Frames output) noexcept {
+    stages_[stage].checkpoints->clear();
+    StageState& state = stages_[stage].state;
+    state.cold = true;
+    state.first = output;
+    state.silence = output + chain_.timing(stage).lookahead;
+}
+
+std::array<Checkpoints*, 2> Pipeline::checkpoints(std::size_t stage,
+                                                  const PlanSet* set) const noexcept {
+    Checkpoints* const own = stages_[stage].checkpoints.get();
+    if (set == nullptr) return {own, nullptr};
+    const auto& [now, next] = set->stages[stage];
+    const auto role = static_cast<int>(role_);
+    return {now.plan ? now.checkpoints[role].get() : own, next.checkpoints[role].get()};
+}
+
+void Pipeline::clear_checkpoints(const PlanSet* set) const noexcept {
+    for (std::size_t i = 0; has_checkpoints(set) && i < stages_.size(); ++i) {
+        for (Checkpoints* each : checkpoints(i, set)) {
+            if (each != nullptr) each->clear();
+        }
+    }
 }
 
 void Pipeline::use(PlanSetInUse plan_set) noexcept {
@@ -85,12 +116,14 @@ void Pipeline::use(PlanSetInUse plan_set) noexcept {
             const DeviceMemory& own = loaded.memory[static_cast<int>(role_)];
             return LoadedPlan{loaded.plan.get(),
                               loaded.constants[role_ == PipelineRole::other_worker ? 1 : 0].get(),
-                              (own ? own : stage.memory).get(), nullptr, loaded.slot};
+                              (own ? own : stage.memory).get(),
+                              loaded.checkpoints[static_cast<int>(role_)].get(), loaded.slot};
         };
         const bool next_has_run = stage.io.output_range.end > state.swap_start;
         const void* const running[] = {state.now.memory,
                                        next_has_run ? state.next.memory : nullptr};
-        state.now = {&chain_.plan(i), stage.constants.get(), stage.memory.get()};
+        state.now = {&chain_.plan(i), stage.constants.get(), stage.memory.get(),
+                     stage.checkpoints.get()};
         state.next = {};
         state.offset = chain_.offset_stage() == i ? plan_set.offset : 0;
         if (plan_set.set == nullptr) continue;

@@ -6,33 +6,12 @@
 #include <vector>
 
 #include "engine/chain/chain.hpp"
+#include "engine/chain/checkpoints.hpp"
+#include "engine/chain/host_rings.hpp"
 #include "engine/chain/plan_set.hpp"
 #include "engine/device/device.hpp"
 
 namespace sincline::detail {
-
-/// The host's two ends of a pipeline.
-class HostRings {
-public:
-    /// [control] With room to compute `span` output frames at once, from cold.
-    HostRings(const Chain& chain, int channels, Frames span);
-
-    [[nodiscard]] const Ring& input() const noexcept { return input_; }
-    [[nodiscard]] const Ring& output() const noexcept { return output_; }
-    [[nodiscard]] const TickRing& ticks() const noexcept { return ticks_; }
-    [[nodiscard]] const HostMemory& memory() const noexcept { return memory_; }
-    [[nodiscard]] Frames span() const noexcept { return span_; }
-
-    /// [audio] The past becomes silence.
-    void clear_input() const noexcept { silence(input_, {0, input_.capacity()}); }
-
-private:
-    HostMemory memory_;
-    Ring input_;
-    Ring output_;
-    TickRing ticks_;
-    Frames span_;
-};
 
 class Pipeline {
 public:
@@ -47,12 +26,16 @@ public:
     // The rest is [worker], and [audio] on the CPU.
 
     /// Forgets the device's state. The next step begins at this output, and rebuilds the state
-    /// from the input ring, which must hold everything from chain.input_begin(output) on.
+    /// from the input ring, which must hold everything from chain.input_begin(output) on,
+    /// and from the checkpoints.
     /// With a variable ratio, this and advance() need the rings' ticks to be there already.
-    void restart(Frames output, Frames silence = long_ago) noexcept;
+    void restart(Frames output, StreamStart start = {}) noexcept;
 
     /// As if the last step had ended here. The output is then wrong, but its cost is right.
     void pretend_warm(Frames output) noexcept;
+
+    /// After restart(), and to the same end: as if each stage had the checkpoint that it needs.
+    void pretend_checkpoints() noexcept;
 
     /// For the steps that follow. Whoever calls it keeps the plan set alive through them.
     void use(PlanSetInUse plan_set) noexcept;
@@ -66,6 +49,23 @@ public:
     /// One whole step. Returns null, or why the device failed.
     const char* run(Frames output_end, Queue& queue);
 
+    /// [any] Whether any plan that it runs with this set has checkpoints.
+    [[nodiscard]] bool has_checkpoints(const PlanSet* set) const noexcept {
+        return has_checkpoints_ || (set != nullptr && set->has_checkpoints);
+    }
+
+    /// [any] Those of a stage's plan, and of the one that takes over from it. Either may be null.
+    [[nodiscard]] std::array<Checkpoints*, 2> checkpoints(std::size_t stage,
+                                                          const PlanSet* set) const noexcept;
+
+    /// For a new stream, or one that this pipeline is to take up afresh.
+    void clear_checkpoints(const PlanSet* set) const noexcept;
+
+    /// [any] The outputs of a stage that its checkpoints must cover.
+    [[nodiscard]] Frames checkpoint_frames(std::size_t stage) const noexcept {
+        return stages_[stage].io.output.capacity();
+    }
+
     /// The end of the last step.
     [[nodiscard]] Frames position() const noexcept { return stages_.back().io.output_range.end; }
     [[nodiscard]] std::size_t stages() const noexcept { return stages_.size(); }
@@ -76,9 +76,12 @@ private:
         DeviceMemory history;
         DeviceMemory constants;
         DeviceMemory memory;
+        std::unique_ptr<Checkpoints> checkpoints;
         StageState state;
     };
 
+    /// Its state then starts afresh at this output, with no time to settle.
+    void start_state_at(std::size_t stage, Frames output) noexcept;
     [[nodiscard]] Frames input_end(std::size_t stage, Frames output_end) const noexcept;
 
     Chain chain_;
@@ -86,6 +89,7 @@ private:
     std::shared_ptr<Device> device_;
     DeviceMemory mapping_;
     std::vector<Stage> stages_;
+    bool has_checkpoints_ = false;
     Feed feed_;
     PipelineRole role_;
 };

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <sincline/audio_view.hpp>
+#include <sincline/parameter.hpp>
 #include <sincline/resample_spec.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/core/ratio.hpp"
@@ -19,8 +21,8 @@ namespace sincline::detail {
 class ClipStage;
 
 /// Output k lies at input time t = k * in_rate / out_rate. It depends on the `window` input
-/// frames that end with floor(t) + lookahead, and on nothing else. So any range of output can be
-/// computed on its own, on any device.
+/// frames that end with floor(t) + lookahead, on its parameters over the same stretch, and at most
+/// on a checkpoint within it. So any range of output can be computed on its own, on any device.
 ///
 /// With a variable ratio, t comes from a RatioRamp instead, and `ratio` is only where that starts.
 struct Timing {
@@ -65,6 +67,13 @@ struct Timing {
     return {begin, begin + std::max<Frames>(rate / 50, 1)};
 }
 
+/// A state that never ends is saved at each multiple of `interval`, a power of two that the plan's
+/// window must cover.
+struct CheckpointShape {
+    Frames interval = 0;  ///< 0 if there is no such state.
+    std::size_t bytes = 0;
+};
+
 class Plan {
 public:
     Plan() = default;
@@ -76,10 +85,10 @@ public:
     [[nodiscard]] virtual const Timing& timing() const noexcept = 0;
 
     /// The type that it computes in, and keeps its history in.
-    [[nodiscard]] virtual SampleType type() const noexcept = 0;
+    [[nodiscard]] virtual SampleType type() const noexcept { return SampleType::float32; }
 
     /// It changes nothing, so a chain leaves it out.
-    [[nodiscard]] virtual bool is_identity() const noexcept = 0;
+    [[nodiscard]] virtual bool is_identity() const noexcept { return false; }
 
     /// [control] The channels that it makes of so many. Throws ConfigError if it cannot take them.
     [[nodiscard]] virtual int outputs(int inputs) const = 0;
@@ -87,7 +96,23 @@ public:
     /// Why that back end's kernel cannot run it, in static storage, or null if it can.
     [[nodiscard]] virtual const char* unsupported_on(Backend) const noexcept { return nullptr; }
 
-    /// Of LoadedPlan::memory for so many channels. It is only a cache of what the history holds.
+    /// Where a GPU cannot run it, it goes to the CPU even if that GPU was asked for by name.
+    [[nodiscard]] virtual bool kernels_are_optional() const noexcept { return false; }
+
+    /// Only a plan with equal rates may have any. Their values come in StageState::parameters.
+    [[nodiscard]] virtual std::span<const Parameter> parameters() const noexcept { return {}; }
+
+    /// [any] A parameter's value in the unit that its kernels take, and that it glides in.
+    [[nodiscard]] virtual float kernel_value(int /*parameter*/, float value) const noexcept {
+        return value;
+    }
+
+    /// For so many channels, which do not change the interval. Its kernels save and resume through
+    /// LoadedPlan::checkpoints.
+    [[nodiscard]] virtual CheckpointShape checkpoints(int /*inputs*/) const noexcept { return {}; }
+
+    /// Of LoadedPlan::memory for so many channels. It is only a cache of what the history and the
+    /// checkpoints hold.
     [[nodiscard]] virtual std::size_t state_bytes(int /*inputs*/) const noexcept { return 0; }
 
     /// Swapped in, it has memory of its own. Otherwise it shares that of the stage's first plan.
@@ -101,6 +126,9 @@ public:
 
     /// Silence may come out of it as a constant. If so, it takes StageState::offset off its output.
     [[nodiscard]] virtual bool has_offset() const noexcept { return false; }
+
+    /// It is linear and does not vary in time, so an offset can be added after it instead.
+    [[nodiscard]] virtual bool is_linear() const noexcept { return false; }
 
     /// Channels that go in the same come out the same.
     [[nodiscard]] virtual bool keeps_channels_alike() const noexcept { return true; }
@@ -119,7 +147,7 @@ public:
     [[nodiscard]] virtual const ClipStage* clip_stage() const noexcept { return nullptr; }
 
     /// Taps or weights, which each device keeps one copy of.
-    [[nodiscard]] virtual const HostMemory& constants() const noexcept = 0;
+    [[nodiscard]] virtual const HostMemory& constants() const noexcept { return no_constants_; }
 
     /// [control] That copy.
     [[nodiscard]] DeviceMemory constants_on(Device& device) const {
@@ -129,6 +157,9 @@ public:
     /// [audio] Computes io.output_range, from a history that holds all that it needs. This one
     /// function is the CPU back end, the rescue and the fallback from a failed GPU.
     virtual void run_on_cpu(const StageIo& io, const StageState& state) const noexcept = 0;
+
+private:
+    HostMemory no_constants_;
 };
 
 }  // namespace sincline::detail

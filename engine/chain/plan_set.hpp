@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/chain/checkpoints.hpp"
 #include "engine/chain/idle.hpp"
 
 namespace sincline::detail {
@@ -18,6 +19,7 @@ struct PlanSet {
         std::shared_ptr<const Plan> plan;       ///< Null stands for the chain's own.
         std::array<DeviceMemory, 2> constants;  ///< On the CPU, and on the engine's other device.
         std::array<DeviceMemory, 3> memory;  ///< For each PipelineRole, if the plan brings its own.
+        std::array<std::shared_ptr<Checkpoints>, 3> checkpoints;  ///< Likewise.
         int slot = 0;
     };
     struct Stage {
@@ -26,6 +28,7 @@ struct PlanSet {
     };
 
     std::vector<Stage> stages;
+    bool has_checkpoints = false;
     Idle idle_before, idle_after;  ///< Its fades.
     /// The audio thread, and each chunk in flight. Neither may free it, so they only count.
     mutable std::atomic<int> users{0};

@@ -17,4 +17,8 @@ std::vector<Processor> Processor::at_rate(std::int64_t rate, std::vector<Process
     return chain;
 }
 
+std::span<const Parameter> Processor::parameters() const noexcept {
+    return plan_ ? plan_->parameters() : std::span<const Parameter>{};
+}
+
 }  // namespace sincline

@@ -12,6 +12,7 @@ Timeline::Timeline(const Chain& chain, TickRing ticks) noexcept : chain_{chain},
 
 void Timeline::restart(Frames first, Frames steerable, Frames silence) noexcept {
     silences_ = chain_.silences(silence);
+    first_ = first;
     if (!ramp_) return;
     ramp_->restart(chain_.input_read(first, silences_, 1));
     ramp_->commit(Ratio{chain_.timing(0).out_rate, chain_.out_rate()}.ceil(steerable));
@@ -48,6 +49,12 @@ Frames Timeline::input_begin(Frames output) const noexcept {
     const Timing& first = chain_.timing(0);
     return first.window_end(ramp_->frame_of(chain_.input_read(output, silences_, 1))) -
            first.window;
+}
+
+Frames Timeline::stage_output_from(Frames input, std::size_t stage) const noexcept {
+    const std::int64_t rate = chain_.timing(stage).out_rate;
+    if (!ramp_) return Ratio{rate, chain_.in_rate()}.ceil(input);
+    return Ratio{rate, chain_.timing(0).out_rate}.ceil(ramp_->output_from(input));
 }
 
 void Timeline::copy_ticks(FrameRange output, bool earlier, const TickRing& to) const noexcept {

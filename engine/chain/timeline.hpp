@@ -18,7 +18,8 @@ public:
     /// input is silent before `silence`.
     void restart(Frames first, Frames steerable, Frames silence = long_ago) noexcept;
 
-    [[nodiscard]] Frames silence() const noexcept { return silences_[0]; }
+    [[nodiscard]] StreamStart start() const noexcept { return {silences_[0], first_}; }
+    [[nodiscard]] const Chain::Silences& silences() const noexcept { return silences_; }
 
     [[nodiscard]] Status set_ratio(double ratio, Frames ramp_frames) noexcept;
     [[nodiscard]] double ratio() const noexcept;
@@ -34,6 +35,9 @@ public:
     [[nodiscard]] Frames input_end(Frames output_end) const noexcept;
     [[nodiscard]] Frames input_begin(Frames output) const noexcept;
 
+    /// The first of a stage's output that lies at or after a frame of the chain's input.
+    [[nodiscard]] Frames stage_output_from(Frames input, std::size_t stage) const noexcept;
+
     /// Passes on the ticks that this output needs, but for those that earlier output had.
     void copy_ticks(FrameRange output, bool earlier, const TickRing& to) const noexcept;
 
@@ -41,6 +45,7 @@ private:
     const Chain& chain_;
     TickRing ticks_;
     Chain::Silences silences_{};
+    Frames first_ = 0;
     std::optional<RatioRamp> ramp_;  // of the first stage
 };
 

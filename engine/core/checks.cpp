@@ -29,6 +29,12 @@ const char* describe(Status status) noexcept {
         case Status::lost:
             return "output was lost, because the worker was late; to render faster than real time, "
                    "set the engine offline";
+        case Status::bad_parameter:
+            return "the processor has no such parameter, the value is outside its range, or the "
+                   "glide is not from 0 to 2^30 frames";
+        case Status::too_many_changes:
+            return "4096 parameter changes are waiting for their frames already; send each nearer "
+                   "to its time";
     }
     return "unknown status";
 }

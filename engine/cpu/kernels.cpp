@@ -3,6 +3,7 @@
 #include "engine/cpu/driver/kernel_table.hpp"
 #include "engine/processors/amp/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
+#include "engine/processors/custom/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
 
 namespace sincline::detail {
@@ -12,6 +13,7 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &resample_kind, .clips = cpu_resample_clips, .bank = cpu_resample_bank},
         {.kind = &convolve_kind, .clips = cpu_convolve_clips},
         {.kind = &amp_kind, .clips = cpu_amp_clips},
+        {.kind = &custom_kind, .clips = cpu_custom_clips},
         {.kind = &generator_kind, .clips = cpu_generator},
     };
     return rows;

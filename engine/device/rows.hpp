@@ -1,6 +1,7 @@
 // Audio in a ring or in a clip, so that one kernel serves live chains and batches. Plain data.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -18,6 +19,18 @@ struct Rows {
 
     [[nodiscard]] static constexpr Rows of(const Ring& ring) noexcept {
         return {ring.data, ring.stride, 1, 0, ring.mask, ring.type};
+    }
+
+    /// Of a ClipSpan.
+    template <class Span>
+    [[nodiscard]] static constexpr Rows of(const Span& span) noexcept {
+        return {span.data, span.row_stride, span.frame_stride, span.frames.begin, -1, span.type};
+    }
+
+    /// The end of those of the frames that follow the first without wrapping round.
+    [[nodiscard]] constexpr Frames run_end(FrameRange frames) const noexcept {
+        if (mask < 0) return frames.end;
+        return std::min(frames.end, frames.begin + mask + 1 - ((frames.begin - origin) & mask));
     }
 
     template <class Stored>

@@ -23,11 +23,12 @@ struct LoadedPlan {
 
 struct StageState {
     LoadedPlan now;
-    LoadedPlan next;        ///< If it has a plan, it takes over as Plan::fade_for() says.
-    Frames swap_start = 0;  ///< The first output that was computed in the knowledge of it.
-    bool cold = true;       ///< The memory does not lead up to this step, and must be rebuilt.
-    Frames silence = 0;     ///< The input is silent before this.
-    float offset = 0;       ///< To be taken off the output. See Chain::offset_stage().
+    LoadedPlan next;          ///< If it has a plan, it takes over as Plan::fade_for() says.
+    Frames swap_start = 0;    ///< The first output that was computed in the knowledge of it.
+    bool cold = true;         ///< The memory does not lead up to this step, and must be rebuilt.
+    Frames silence = 0;       ///< The input is silent before this.
+    Frames first = long_ago;  ///< The first output of this stage that the stream needs.
+    float offset = 0;         ///< To be taken off the output. See Chain::offset_stage().
     /// A row for each parameter, with its value at each frame of output. In mapped host memory.
     Ring parameters{};
 };

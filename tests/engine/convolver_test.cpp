@@ -457,11 +457,8 @@ TEST_P(Convolver, AStallIsUnheardWhileALaterProcessorRemembersASwap) {
 class UnevenPlan final : public detail::Plan {
 public:
     [[nodiscard]] const detail::Timing& timing() const noexcept override { return timing_; }
-    [[nodiscard]] SampleType type() const noexcept override { return SampleType::float32; }
-    [[nodiscard]] bool is_identity() const noexcept override { return false; }
     [[nodiscard]] int outputs(int inputs) const override { return inputs; }
     [[nodiscard]] Frames cycle_frames() const noexcept override { return 64; }
-    [[nodiscard]] const detail::HostMemory& constants() const noexcept override { return none_; }
     [[nodiscard]] const detail::Kind& kind() const noexcept override {
         return detail::convolve_kind;
     }
@@ -473,7 +470,6 @@ public:
 
 private:
     detail::Timing timing_{.in_rate = rate, .out_rate = rate, .ratio = {}};
-    detail::HostMemory none_{1};
 };
 
 TEST(ConvolverGuarantee, ItGoesByTheDearestBlock) {

@@ -69,6 +69,9 @@ public:
     /// [audio] Fills `out`. Status::lost is as in Engine::process().
     [[nodiscard]] Status pull(AudioView out, std::optional<double> seconds = {}) noexcept;
 
+    /// [any] As in Engine, for a processor of `then`. Frames are those that have been pulled.
+    [[nodiscard]] Status set_parameter(ParameterChange change) noexcept;
+
     /// [any]
     [[nodiscard]] BridgeStats stats() const noexcept;
 

@@ -81,7 +81,7 @@ struct EngineStats {
     RoundTrips round_trips{};
     /// Why the engine left its GPU, or null if it has not. In static storage.
     const char* device_failure = nullptr;
-    /// Why an `automatic` engine cannot use a GPU for this chain, or null. In static storage.
+    /// Why it cannot use a GPU for this chain, or null. In static storage.
     const char* cpu_only = nullptr;
 };
 
@@ -131,6 +131,11 @@ public:
 
     /// [audio] The first processor's out / in, at that output.
     [[nodiscard]] double ratio() const noexcept;
+
+    /// [any] It takes no lock and never waits. A change with no frame replaces any such change that
+    /// has not begun, and before a stream's first block it does not glide. seek() and reset() end
+    /// all glides, and drop the changes that are waiting for a frame.
+    [[nodiscard]] Status set_parameter(const ParameterChange& change) noexcept;
 
     /// [control] Gives convolver number `processor` another response, while audio runs or not. It
     /// is prepared on this thread, resampled if need be, and then crossfaded in over 20 ms. A swap

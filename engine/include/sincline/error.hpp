@@ -51,6 +51,8 @@ enum class Status : std::uint8_t {
     /// The call did all its work, but faded over output that the worker had not returned in time.
     /// The stream goes on. Only an engine or bridge with Guarantee::fade gives it.
     lost,
+    bad_parameter,     ///< There is no such parameter, or its value or glide is out of range.
+    too_many_changes,  ///< max_waiting_changes are waiting for their frames already.
 };
 
 /// [any] A sentence for people, in static storage.

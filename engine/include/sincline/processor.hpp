@@ -2,14 +2,18 @@
 #pragma once
 
 #include <sincline/amp_model.hpp>
+#include <sincline/parameter.hpp>
 #include <sincline/resample_spec.hpp>
 #include <sincline/response.hpp>
 
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
 namespace sincline {
+
+struct CustomSpec;
 
 namespace detail {
 class Plan;
@@ -50,6 +54,10 @@ public:
     /// model.inputs() of them, plays through an instance of its own. Throws ConfigError.
     [[nodiscard]] static Processor amp(const AmpModel& model, AmpRoom room = {});
 
+    /// [control] One of your own, as <sincline/custom.hpp> describes. It copies all that `spec`
+    /// points to. Throws ConfigError.
+    [[nodiscard]] static Processor custom(const CustomSpec& spec);
+
     /// [control] The chain between two resamplers, so that it takes and gives `rate`. They cost
     /// nothing where the rates are the same, but are always there: each processor's number rises
     /// by one. Throws ConfigError.
@@ -57,6 +65,9 @@ public:
                                                         std::vector<Processor> chain,
                                                         Quality quality = Quality::high,
                                                         Phase phase = Phase::linear);
+
+    /// [any] What Engine::set_parameter() can change.
+    [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
 
 private:
     friend struct detail::Access;

@@ -26,6 +26,7 @@
 #include <sincline/c/bridge.h>
 #include <sincline/c/common.h>
 #include <sincline/c/convolve.h>
+#include <sincline/c/custom.h>
 #include <sincline/c/devices.h>
 #include <sincline/c/engine.h>
 #include <sincline/c/generate.h>

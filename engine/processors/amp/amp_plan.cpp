@@ -1,6 +1,7 @@
 #include "engine/processors/amp/amp_plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <string>
 
@@ -8,6 +9,7 @@
 #include "engine/core/checks.hpp"
 #include "engine/processors/amp/cpu_job.hpp"
 #include "engine/processors/amp/model.hpp"
+#include "engine/processors/amp/recurrent.hpp"
 
 namespace sincline::detail::amp {
 
@@ -58,6 +60,16 @@ int AmpPlan::outputs(int inputs) const {
 
 std::size_t AmpPlan::state_bytes(int inputs) const noexcept {
     return state_stride_ * (inputs / network().cpu.inputs());
+}
+
+CheckpointShape AmpPlan::checkpoints(int inputs) const noexcept {
+    if (!network().recurrent) return {};
+    // No more to save than the audio between them, and little for a rescue to catch up on.
+    const std::size_t bytes = network().cpu.checkpoint_bytes();
+    const std::size_t interval =
+        std::min(std::max<std::size_t>(std::bit_ceil(bytes / sizeof(float)), chunk_frames),
+                 std::bit_floor<std::size_t>(warm_up_ / 2 + 1));
+    return {static_cast<Frames>(interval), bytes * (inputs / network().cpu.inputs())};
 }
 
 std::vector<float> AmpPlan::settle_one(std::span<const float> frame) const {
@@ -139,7 +151,8 @@ Job AmpPlan::job(const StageIo& io, const StageState& state) noexcept {
 }
 
 void AmpPlan::run_on_cpu(const StageIo& io, const StageState& state) const noexcept {
-    play_on_cpu(job(io, state));
+    const bool recurrent = state.now.checkpoints != nullptr || state.next.checkpoints != nullptr;
+    recurrent ? play_with_checkpoints(io, state) : play_on_cpu(job(io, state));
 }
 
 }  // namespace sincline::detail::amp

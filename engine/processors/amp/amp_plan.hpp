@@ -13,7 +13,7 @@
 namespace sincline::detail::amp {
 
 /// Before the stream's start it gives what silence does, which for most models is an offset.
-/// A recurrent model remembers more than any window, so rebuilding its state only comes close.
+/// A recurrent model remembers more than any window, so its state is saved in checkpoints.
 class AmpPlan final : public Plan {
 public:
     /// [control] Throws ConfigError if the model needs a longer window.
@@ -24,8 +24,6 @@ public:
 
     [[nodiscard]] const Kind& kind() const noexcept override { return amp_kind; }
     [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
-    [[nodiscard]] SampleType type() const noexcept override { return SampleType::float32; }
-    [[nodiscard]] bool is_identity() const noexcept override { return false; }
     [[nodiscard]] int outputs(int inputs) const override;
     [[nodiscard]] const char* unsupported_on(Backend backend) const noexcept override {
         return network().unsupported_on(backend);
@@ -34,6 +32,7 @@ public:
         return network().tiled.memory;
     }
     [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
+    [[nodiscard]] CheckpointShape checkpoints(int inputs) const noexcept override;
     [[nodiscard]] bool brings_state() const noexcept override { return true; }
     [[nodiscard]] Frames tail_frames() const noexcept override { return warm_up_; }
     [[nodiscard]] bool has_offset() const noexcept override { return true; }

@@ -45,6 +45,7 @@ CpuNetwork::CpuNetwork(const Program& program) {
     input_ = place(program.input);
     output_ = place(program.output);
 
+    first_cell_ = floats_;
     std::vector<float> packed;
     for (const Op& op : program.ops) {
         const int cells =
@@ -163,6 +164,16 @@ std::vector<float> CpuNetwork::settled(int signal) const {
 
 void CpuNetwork::reset(void* state) const noexcept {
     std::memcpy(state, settled_.data(), state_bytes());
+}
+
+void CpuNetwork::save(const void* state, std::byte* checkpoint) const noexcept {
+    std::memcpy(checkpoint, static_cast<const std::byte*>(state) + checkpoint_offset(),
+                checkpoint_bytes());
+}
+
+void CpuNetwork::resume(void* state, const std::byte* checkpoint) const noexcept {
+    std::memcpy(static_cast<std::byte*>(state) + checkpoint_offset(), checkpoint,
+                checkpoint_bytes());
 }
 
 Chunk CpuNetwork::open(void* memory, int frames) const noexcept {

@@ -31,6 +31,15 @@ public:
         return static_cast<const Cursor*>(state)->lap == 0;
     }
 
+    /// Of all in the state that a recurrent program's future depends on.
+    [[nodiscard]] std::size_t checkpoint_bytes() const noexcept {
+        return state_bytes() - checkpoint_offset();
+    }
+
+    /// [audio] resume() needs a state that has been reset().
+    void save(const void* state, std::byte* checkpoint) const noexcept;
+    void resume(void* state, const std::byte* checkpoint) const noexcept;
+
     /// [control] The frame that silence leads to in a signal. Empty if that has no history.
     [[nodiscard]] std::vector<float> settled(int signal) const;
 
@@ -54,6 +63,11 @@ private:
         int signal;
     };
 
+    /// The cells come last, and are enough unless a signal has history.
+    [[nodiscard]] std::size_t checkpoint_offset() const noexcept {
+        return tracks_.empty() ? first_cell_ * sizeof(float) : 0;
+    }
+
     std::vector<Place> lay_out(const Program& program);
     int reserve(int floats);
     void settle(const Program& program);
@@ -61,7 +75,7 @@ private:
     std::vector<Step> steps_;
     std::vector<Track> tracks_;
     Place input_, output_;
-    int floats_ = 0;
+    int floats_ = 0, first_cell_ = 0;
     HostMemory weights_, settled_;
 };
 

@@ -21,9 +21,8 @@ public:
 
     [[nodiscard]] const Kind& kind() const noexcept override { return convolve_kind; }
     [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
-    [[nodiscard]] SampleType type() const noexcept override { return SampleType::float32; }
-    [[nodiscard]] bool is_identity() const noexcept override { return false; }
     [[nodiscard]] int outputs(int inputs) const override;
+    [[nodiscard]] bool is_linear() const noexcept override { return true; }
     [[nodiscard]] const HostMemory& constants() const noexcept override { return memory_; }
     [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
     [[nodiscard]] Frames cycle_frames() const noexcept override;

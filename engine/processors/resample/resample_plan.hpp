@@ -25,6 +25,7 @@ public:
     [[nodiscard]] bool is_identity() const noexcept override {
         return timing_.in_rate == timing_.out_rate && !timing_.variable;
     }
+    [[nodiscard]] bool is_linear() const noexcept override { return true; }
     [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
     [[nodiscard]] int outputs(int inputs) const override;
     void run_on_cpu(const StageIo& io, const StageState& state) const noexcept override;

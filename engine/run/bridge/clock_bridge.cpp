@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cmath>
 
-#include "engine/chain/plan.hpp"
+#include "engine/chain/chain.hpp"
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/copy_samples.hpp"
@@ -188,6 +188,13 @@ Status ClockBridge::pull(AudioView out, std::optional<double> seconds) noexcept 
         done += block.frames();
     }
     return status;
+}
+
+Status ClockBridge::set_parameter(ParameterChange change) noexcept {
+    if (change.processor < 0 || change.processor >= detail::Chain::max_stages)
+        return Status::bad_parameter;
+    ++change.processor;  // the resampler comes first
+    return impl_->engine.set_parameter(change);
 }
 
 BridgeStats ClockBridge::stats() const noexcept {

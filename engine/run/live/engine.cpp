@@ -31,7 +31,7 @@ void validate(const EngineConfig& config) {
 }
 
 std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& config,
-                                      detail::LatePolicy policy) {
+                                      detail::LatePolicy policy, detail::Report& report) {
     if (config.backend != Backend::automatic) {
         return detail::open_device(config.backend, config.device);
     }
@@ -39,8 +39,12 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& co
     if (chain.empty() || policy == detail::LatePolicy::shadow)
         return detail::open_device(Backend::cpu);
     constexpr double quickest_round_trip_seconds = 20e-6;
-    return faster_device(chain, config.device, {config.channels, block_output(chain, config)},
-                         quickest_round_trip_seconds);
+    const char* unsupported = nullptr;
+    auto device =
+        faster_device(chain, config.device, {config.channels, block_output(chain, config)},
+                      quickest_round_trip_seconds, &unsupported);
+    report.cpu_only = unsupported;
+    return device;
 }
 
 }  // namespace
@@ -56,11 +60,10 @@ struct Engine::Impl {
         const detail::FloatScope float_scope;
         validate(config);
         if (!chain.empty()) require_room(chain, config);
-        detail::require_support(config.backend, chain.unsupported_on(config.backend));
-        if (config.backend == Backend::automatic) {
-            report.cpu_only = chain.unsupported_on(Backend::cuda);
-            if (report.cpu_only != nullptr) device = detail::open_device(Backend::cpu);
-        }
+        chain.require_kernels(config.backend);
+        const bool automatic = config.backend == Backend::automatic;
+        report.cpu_only = chain.unsupported_on(automatic ? Backend::cuda : config.backend);
+        if (report.cpu_only != nullptr) device = detail::open_device(Backend::cpu);
         const bool on_cpu =
             device ? device->backend() == Backend::cpu : config.backend == Backend::cpu;
         // With no worker nothing is late, but a seek may still have a long past to catch up on.
@@ -69,7 +72,7 @@ struct Engine::Impl {
                                : !chain.empty();
         const auto policy =
             timed ? detail::find_late_policy(chain, config) : detail::LatePolicy::rescue;
-        if (!device) device = choose_device(chain, config, policy);
+        if (!device) device = choose_device(chain, config, policy, report);
         report.backend = device->backend();
         if (chain.empty()) {
             untouched = std::make_unique<detail::Pacer>(chain, detail::TickRing{}, pace, 0);
@@ -203,6 +206,10 @@ void detail::Access::swap_plan(
         throw ConfigError{"processor " + std::to_string(processor) + " is not " + kind.name};
     }
     engine.impl_->scheduler->replace(*stage, make(chain.plan(*stage)));
+}
+
+Status Engine::set_parameter(const ParameterChange& change) noexcept {
+    return impl_->scheduler ? impl_->scheduler->set_parameter(change) : Status::bad_parameter;
 }
 
 bool Engine::swapping() const noexcept {

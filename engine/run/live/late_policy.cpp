@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/chain/checkpoints.hpp"
 #include "engine/chain/measure.hpp"
 
 namespace sincline::detail {
+namespace {
 
-LatePolicy find_late_policy(const Chain& chain, const EngineConfig& config) {
-    if (std::isinf(config.rescue_budget)) return LatePolicy::rescue;
+bool fits_budget(const Chain& chain, const EngineConfig& config, Start start) {
+    if (std::isinf(config.rescue_budget)) return true;
     // The work follows the faster side, so it grows as a ratio moves away from the pace's side.
     constexpr Frames long_run = Frames{1} << 20;
     const Ratio growth =
@@ -17,13 +19,26 @@ LatePolicy find_late_policy(const Chain& chain, const EngineConfig& config) {
             : Ratio{chain.most_output(long_run), chain.ratio().ceil(long_run)};
     const double limit =
         (budget_for_a_frame(chain, config) * config.block_frames).count() / growth.to_double();
-    const auto fits = [&](Start start) {
-        return step_seconds(chain, open_device(Backend::cpu),
-                            {config.channels, block_output(chain, config)}, start, limit) < limit;
-    };
-    if (!fits(Start::warm)) return LatePolicy::fade;
+    return step_seconds(chain, open_device(Backend::cpu),
+                        {config.channels, block_output(chain, config)}, start, limit) < limit;
+}
+
+}  // namespace
+
+LatePolicy find_late_policy(const Chain& chain, const EngineConfig& config) {
+    if (!fits_budget(chain, config, Start::warm)) return LatePolicy::fade;
     const bool starts_warm = chain.size() == 1 && chain.plan(0).state_bytes(config.channels) == 0;
-    return starts_warm || fits(Start::cold) ? LatePolicy::rescue : LatePolicy::shadow;
+    return starts_warm || fits_budget(chain, config, Start::checkpoint) ? LatePolicy::rescue
+                                                                        : LatePolicy::shadow;
+}
+
+bool can_catch_up(const Chain& chain, const EngineConfig& config, LatePolicy policy) {
+    if (policy != LatePolicy::rescue || config.pace != Pace::output) return false;
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        if (chain.plan(i).checkpoints(0).interval > 0)
+            return fits_budget(chain, config, Start::cold);
+    }
+    return true;
 }
 
 void require_room(const Chain& chain, const EngineConfig& config) {
@@ -33,8 +48,12 @@ void require_room(const Chain& chain, const EngineConfig& config) {
     std::size_t bytes = shapes.front().bytes();
     for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
     for (std::size_t i = 0; i < chain.size(); ++i) {
-        bytes +=
-            chain.plan(i).constants().size() + 2 * chain.plan(i).state_bytes(shapes[i].channels);
+        const Plan& plan = chain.plan(i);
+        const std::size_t each =
+            plan.state_bytes(shapes[i].channels) +
+            Checkpoints::bytes_for(plan.checkpoints(shapes[i].channels), shapes[i + 1].capacity()) +
+            plan.parameters().size() * shapes[i].stride * sizeof(float);
+        bytes += plan.constants().size() + 2 * each;
     }
     if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();
     require_memory(bytes);

@@ -19,6 +19,10 @@ enum class LatePolicy : std::uint8_t {
 /// [control] Times the CPU.
 [[nodiscard]] LatePolicy find_late_policy(const Chain& chain, const EngineConfig& config);
 
+/// [control] Whether the CPU can start in the middle of a stream, with no checkpoints, in the time
+/// that it has for a late chunk.
+[[nodiscard]] bool can_catch_up(const Chain& chain, const EngineConfig& config, LatePolicy policy);
+
 /// [control] Throws ConfigError if a scheduler's memory would not fit this machine.
 void require_room(const Chain& chain, const EngineConfig& config);
 

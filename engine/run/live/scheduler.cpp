@@ -29,7 +29,7 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
       device_{device},
       automatic_{config.backend == Backend::automatic},
       policy_{is_direct(*device, config) ? LatePolicy::shadow : policy},
-      catches_up_{policy == LatePolicy::rescue},
+      catches_up_{can_catch_up(chain, config, policy)},
       block_frames_{config.block_frames},
       swaps_{std::make_shared<Swaps>(chain, config.channels)},
       budget_{budget_for_a_frame(chain, config)},
@@ -38,12 +38,13 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
       rescue_{chain, open_device(Backend::cpu), history_, Pipeline::Feed::direct},
       rescue_queue_{open_device(Backend::cpu)->make_queue(false)},
       fader_{history_.output().channels, chain.out_rate()} {
+    if (history_.has_parameters())
+        automation_ = std::make_unique<Automation>(chain, history_, pacer_.timeline(), config.pace);
     const bool on_gpu = device->backend() != Backend::cpu;
     const auto client_of = [&](const std::shared_ptr<Device>& worker, bool resident) {
         return std::make_unique<WorkerClient>(
-            chain, worker,
-            WorkerClient::Config{config.channels, history_.span(), config.block_frames / 8,
-                                 resident, swaps_});
+            WorkerClient::History{chain, history_, pacer_.timeline(), rescue_}, worker,
+            WorkerClient::Config{config.block_frames / 8, resident, swaps_});
     };
     // Beside a shadow, a worker on the CPU would only repeat its work.
     if (on_gpu || policy_ != LatePolicy::shadow)
@@ -66,20 +67,22 @@ void Scheduler::replace(std::size_t stage, std::shared_ptr<const Plan> plan) {
     if (!automatic_) require_support(device_->backend(), unsupported);
     const bool elsewhere = device_ != cpu && !left && unsupported == nullptr;
 
-    PlanSet::Loaded loaded{std::move(plan), {}, {}};
+    PlanSet::Loaded loaded{std::move(plan), {}, {}, {}};
     loaded.constants[0] = loaded.plan->constants_on(*cpu);
     if (elsewhere) loaded.constants[1] = loaded.plan->constants_on(*device_);
-    if (loaded.plan->brings_state()) {
-        const std::size_t bytes =
-            loaded.plan->state_bytes(chain_.channels_at(stage, history_.input().channels));
-        const auto memory = [&](PipelineRole role) -> DeviceMemory& {
-            return loaded.memory[static_cast<int>(role)];
-        };
-        if (elsewhere) memory(PipelineRole::other_worker) = device_->allocate(bytes);
-        memory(PipelineRole::audio_thread) = cpu->allocate(bytes);
-        if (standby_ || (primary_ && device_ == cpu))
-            memory(PipelineRole::cpu_worker) = cpu->allocate(bytes);
-    }
+    const int channels = chain_.channels_at(stage, history_.input().channels);
+    const auto equip = [&](PipelineRole role, Device& device) {
+        const auto index = static_cast<int>(role);
+        if (loaded.plan->brings_state())
+            loaded.memory[index] = device.allocate(loaded.plan->state_bytes(channels));
+        if (const CheckpointShape shape = loaded.plan->checkpoints(channels); shape.interval > 0) {
+            loaded.checkpoints[index] =
+                std::make_shared<Checkpoints>(shape, rescue_.checkpoint_frames(stage), device);
+        }
+    };
+    if (elsewhere) equip(PipelineRole::other_worker, *device_);
+    equip(PipelineRole::audio_thread, *cpu);
+    if (standby_ || (primary_ && device_ == cpu)) equip(PipelineRole::cpu_worker, *cpu);
     // First, so that the audio thread leaves the device before it sends it this plan.
     if (unsupported != nullptr) report_.cpu_only = unsupported;
     swaps_->offer(chain_, stage, std::move(loaded));
@@ -89,8 +92,10 @@ void Scheduler::seek(Frames position, bool offline) noexcept {
     pacer_.seek(position, offline || catches_up_);
     computed_ = pacer_.first_sound();
     silence(history_.input(), {pacer_.timeline().input_begin(computed_), pacer_.input_position()});
-    rescue_.restart(computed_, pacer_.timeline().silence());
+    rescue_.restart(computed_, pacer_.timeline().start());
     swaps_->settle();
+    rescue_.clear_checkpoints(swaps_->in_use().set);
+    if (automation_) automation_->restart();
     fader_.reset();
     submit();
     if (client_ != nullptr) client_->reset();
@@ -120,6 +125,7 @@ void Scheduler::prepare(BlockRanges& block) noexcept {
     swaps_->advance(chain_, block.output.begin, std::exchange(computed_, block.ahead),
                     client_ != nullptr && policy_ != LatePolicy::fade);
     block.plan_set = swaps_->in_use();
+    if (automation_) automation_->commit(block);
     if (client_ != nullptr) client_->prefetch(block);
 }
 
@@ -149,7 +155,7 @@ void Scheduler::send(const BlockRanges& block, Frames wanted, bool offline,
     client_->collect(&report_.round_trips);
     leave_unfit_device(offline);
     if (client_ == nullptr) return;
-    client_->send(history_.input(), pacer_.timeline(), block, wanted, false);
+    client_->send(block, wanted, false);
     if (submit == Submit::now) client_->wake();
 }
 
@@ -184,14 +190,13 @@ void Scheduler::leave_unfit_device(bool offline) noexcept {
 void Scheduler::wait_for_worker(const BlockRanges& block, FrameRange range) noexcept {
     // Once for what is in flight, and once more for what had to wait for that.
     for (int round = 0; round < 2 && !client_->holds(range); ++round) {
-        client_->send(history_.input(), pacer_.timeline(), block, range.begin, true);
+        client_->send(block, range.begin, true);
         client_->wait_for(range.end, &report_.round_trips);
     }
 }
 
 void Scheduler::compute(FrameRange range) noexcept {
-    if (rescue_.position() != range.begin)
-        rescue_.restart(range.begin, pacer_.timeline().silence());
+    if (rescue_.position() != range.begin) rescue_.restart(range.begin, pacer_.timeline().start());
     rescue_.use(swaps_->in_use());
     rescue_.run(range.end, *rescue_queue_);
 }
@@ -199,6 +204,7 @@ void Scheduler::compute(FrameRange range) noexcept {
 Status Scheduler::deliver(FrameRange range, AudioView out, bool offline) noexcept {
     if (client_->holds(range)) {
         read(client_->output(), range.begin, out);
+        if (policy_ != LatePolicy::shadow) client_->fetch_checkpoints(range, swaps_->in_use().set);
         report_.on_time.add();
     } else if (policy_ != LatePolicy::fade || offline) {
         if (policy_ != LatePolicy::shadow) compute(range);

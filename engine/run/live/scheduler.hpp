@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "engine/chain/pipeline.hpp"
+#include "engine/run/live/automation.hpp"
 #include "engine/run/live/fader.hpp"
 #include "engine/run/live/late_policy.hpp"
 #include "engine/run/live/worker_client.hpp"
@@ -34,6 +35,11 @@ public:
     /// [control] Replaces a stage's plan with one that has the same timing. Throws BackendError
     /// if the device that was asked for cannot run it.
     void replace(std::size_t stage, std::shared_ptr<const Plan> plan);
+
+    /// [any]
+    [[nodiscard]] Status set_parameter(const ParameterChange& change) noexcept {
+        return automation_ ? automation_->set(change) : Status::bad_parameter;
+    }
 
     /// [any]
     [[nodiscard]] bool swapping() const noexcept { return swaps_->busy(); }
@@ -82,6 +88,7 @@ private:
     Seconds budget_;       // for each frame on the side that sets the pace
     HostRings history_;    // the truth: the worker's state is a cache of it
     Pacer pacer_;
+    std::unique_ptr<Automation> automation_;  // none if the chain has no parameters
     Pipeline rescue_;
     std::unique_ptr<Queue> rescue_queue_;
     Fader fader_;

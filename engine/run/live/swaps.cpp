@@ -35,7 +35,7 @@ Frames filter_frames(const Chain& chain) noexcept {
     Frames total = chain.output_jitter();
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Timing& timing = chain.timing(i);
-        if (!timing.skips_silence)
+        if (!timing.skips_silence || chain.plan(i).checkpoints(0).interval > 0)
             total += Ratio{chain.out_rate(), timing.in_rate}.ceil(timing.window);
     }
     return total;
@@ -78,6 +78,9 @@ void Swaps::offer(const Chain& chain, std::size_t stage, PlanSet::Loaded loaded)
     }
     loaded.slot = 1 - stages[stage].now.slot;
     stages[stage].next = std::move(loaded);
+    fresh.has_checkpoints = std::ranges::any_of(stages, [](const PlanSet::Stage& each) {
+        return each.now.checkpoints[0] || each.next.checkpoints[0];
+    });
 
     if (skipped != nullptr) PlanSetInUse{skipped}.release();
     for (auto plan_set = sets_.begin(); plan_set != sets_.end();) {

@@ -73,7 +73,7 @@ struct Worker::State {
                     break;
                 }
                 channel->chunks.try_dequeue(chunk);
-                if (chunk.restart) channel->pipeline.restart(chunk.output.begin, chunk.silence);
+                if (chunk.restart) channel->pipeline.restart(chunk.output.begin, chunk.start);
                 ++channel->chunks_in_step;
             }
             if (channel->chunks_in_step == 0) continue;

@@ -1,4 +1,4 @@
-// All that one engine's audio thread and a worker share: two rings and two queues.
+// All that one engine's audio thread and a worker share: the rings, the checkpoints and two queues.
 #pragma once
 
 #include <readerwriterqueue/readerwriterqueue.h>
@@ -16,7 +16,7 @@ namespace sincline::detail {
 struct Chunk {
     FrameRange output;
     bool restart = false;  ///< It does not follow the chunk before, and its history comes too.
-    Frames silence = 0;
+    StreamStart start{0, 0};
     PlanSetInUse plan_set{};  ///< The worker releases it.
 };
 
@@ -44,7 +44,7 @@ struct WorkerChannel {
     moodycamel::ReaderWriterQueue<Chunk> chunks{most_in_flight};
     moodycamel::ReaderWriterQueue<Completion> completions{most_in_flight};
 
-    // The worker's own.
+    // The worker's own, but for the pipeline's checkpoints.
     Pipeline pipeline;
     int chunks_in_step = 0;
     PlanSetInUse plan_set;

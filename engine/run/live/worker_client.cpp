@@ -13,18 +13,29 @@ constexpr Clock::duration longest_gap = std::chrono::milliseconds{500};
 constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
                              std::numeric_limits<Frames>::min()};
 
+void copy_checkpoints(const Pipeline& from, const Pipeline& to, std::size_t stage,
+                      const PlanSet* set, FrameRange range) noexcept {
+    const auto sources = from.checkpoints(stage, set), targets = to.checkpoints(stage, set);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        if (sources[i] != nullptr && targets[i] != nullptr)
+            targets[i]->copy_from(*sources[i], range);
+    }
+}
+
 }  // namespace
 
-WorkerClient::WorkerClient(const Chain& chain, const std::shared_ptr<Device>& device,
+WorkerClient::WorkerClient(const History& history, const std::shared_ptr<Device>& device,
                            const Config& config)
-    : backend_{device->backend()},
+    : history_{history},
+      backend_{device->backend()},
       least_chunk_{config.least_chunk},
       worker_{Worker::of(device, config.resident)},
-      channel_{std::make_shared<WorkerChannel>(chain, device, config.channels, config.span,
+      channel_{std::make_shared<WorkerChannel>(history.chain, device,
+                                               history.rings.input().channels, history.rings.span(),
                                                config.swaps)} {
     worker_->attach(channel_);
     // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
-    Timeline timeline{chain, channel_->rings.ticks()};
+    Timeline timeline{history.chain, channel_->rings.ticks()};
     timeline.restart(0, 0, 0);
     timeline.commit_output(1);
     channel_->chunks.try_enqueue({{0, 1}, true});
@@ -75,9 +86,9 @@ void WorkerClient::collect(RoundTripLog* log) noexcept {
     }
 }
 
-void WorkerClient::send(const Ring& history, const Timeline& timeline, const BlockRanges& block,
-                        Frames wanted, bool now) noexcept {
+void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexcept {
     if (failure_ != nullptr) return;
+    const Timeline& timeline = history_.timeline;
     const Frames input_end = block.input.end, output_end = block.ahead;
     if (in_step_ && output_end - std::min(ready_.end, wanted) > channel_->rings.span()) forget();
     const bool restart = !in_step_;
@@ -89,20 +100,57 @@ void WorkerClient::send(const Ring& history, const Timeline& timeline, const Blo
         if (begin < sent_input_.begin || begin > sent_input_.end) sent_input_ = {begin, begin};
         sent_output_ = wanted;
         ready_ = {wanted, wanted};
+        fetched_.reset();
+        send_checkpoints(wanted, block.plan_set.set);
     } else if (output_end == sent_output_ || in_flight_ == WorkerChannel::most_in_flight ||
                (!now && block.clock - sent_clock_ < least_chunk_)) {
         return;
     }
-    copy(history, channel_->rings.input(), {sent_input_.end, input_end});
+    copy(history_.rings.input(), channel_->rings.input(), {sent_input_.end, input_end});
     timeline.copy_ticks({sent_output_, output_end}, !restart, channel_->rings.ticks());
+    if (history_.rings.has_parameters()) send_parameters({sent_output_, output_end}, restart);
     block.plan_set.hold();
     channel_->chunks.try_enqueue(
-        {{sent_output_, output_end}, restart, timeline.silence(), block.plan_set});
+        {{sent_output_, output_end}, restart, timeline.start(), block.plan_set});
     if (in_flight_++ == 0) last_look_ = Clock::now();
     if (!untold_from_) untold_from_ = sent_output_;
     sent_input_.end = input_end;
     sent_output_ = output_end;
     sent_clock_ = block.clock;
+}
+
+void WorkerClient::send_parameters(FrameRange output, bool restart) const noexcept {
+    const Chain& chain = history_.chain;
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        const Ring& values = history_.rings.parameters(i);
+        if (values.channels == 0) continue;
+        const Frames begin =
+            restart ? chain.parameters_read(output.begin, history_.timeline.silences(), i)
+                    : chain.input_end(output.begin, i + 1);
+        copy(values, channel_->rings.parameters(i), {begin, chain.input_end(output.end, i + 1)});
+    }
+}
+
+void WorkerClient::send_checkpoints(Frames output, const PlanSet* set) const noexcept {
+    if (!history_.rescue.has_checkpoints(set)) return;
+    channel_->pipeline.clear_checkpoints(set);
+    for (std::size_t i = 0; i < history_.chain.size(); ++i) {
+        const Frames first = history_.chain.input_read(output, history_.timeline.silences(), i + 1);
+        copy_checkpoints(history_.rescue, channel_->pipeline, i, set, {first, first});
+    }
+}
+
+void WorkerClient::fetch_checkpoints(FrameRange output, const PlanSet* set) noexcept {
+    const bool follows = std::exchange(fetched_, output.end) == output.begin;
+    if (!history_.rescue.has_checkpoints(set)) return;
+    const Chain& chain = history_.chain;
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        const Frames begin =
+            follows ? chain.input_end(output.begin, i + 1)
+                    : chain.input_read(output.begin, history_.timeline.silences(), i + 1);
+        copy_checkpoints(channel_->pipeline, history_.rescue, i, set,
+                         {begin, chain.input_end(output.end, i + 1)});
+    }
 }
 
 void WorkerClient::wake() noexcept {

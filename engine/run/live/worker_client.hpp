@@ -17,15 +17,22 @@ namespace sincline::detail {
 class WorkerClient {
 public:
     struct Config {
-        int channels = 1;
-        Frames span = 1;         ///< The most output that may be in flight.
         Frames least_chunk = 1;  ///< Fewer frames than this, by BlockRanges::clock, wait for more.
         bool resident = false;
         std::shared_ptr<const Swaps> swaps{};
     };
 
+    /// The audio thread's own record of a stream. All must outlive the client.
+    struct History {
+        const Chain& chain;
+        const HostRings& rings;
+        const Timeline& timeline;
+        const Pipeline& rescue;  ///< For its checkpoints.
+    };
+
     /// [control] Joins the device's worker, and runs a chunk through it.
-    WorkerClient(const Chain& chain, const std::shared_ptr<Device>& device, const Config& config);
+    WorkerClient(const History& history, const std::shared_ptr<Device>& device,
+                 const Config& config);
     ~WorkerClient();
     WorkerClient(const WorkerClient&) = delete;
     WorkerClient& operator=(const WorkerClient&) = delete;
@@ -39,8 +46,10 @@ public:
     void collect(RoundTripLog* log) noexcept;
 
     /// Passes on all up to the end of `block`. Output before `wanted` will not be asked for.
-    void send(const Ring& history, const Timeline& timeline, const BlockRanges& block,
-              Frames wanted, bool now) noexcept;
+    void send(const BlockRanges& block, Frames wanted, bool now) noexcept;
+
+    /// Brings the checkpoints that came with this output, which it holds(), into the history.
+    void fetch_checkpoints(FrameRange output, const PlanSet* set) noexcept;
 
     /// Tells the worker of what has been sent, if it does not know yet.
     void wake() noexcept;
@@ -65,7 +74,10 @@ public:
 
 private:
     void forget() noexcept;
+    void send_parameters(FrameRange output, bool restart) const noexcept;
+    void send_checkpoints(Frames output, const PlanSet* set) const noexcept;
 
+    History history_;
     Backend backend_;
     Frames least_chunk_;
     std::shared_ptr<Worker> worker_;
@@ -78,6 +90,7 @@ private:
     Frames sent_clock_ = 0;
     std::optional<Frames> untold_from_;  // the first output that the worker has not been woken for
     FrameRange ready_;
+    std::optional<Frames> fetched_;  // the end of the output whose checkpoints the history has
     Clock::time_point last_look_;
     Clock::duration stall_{};  // how long we have watched chunks in flight get no answer
     const char* failure_ = nullptr;

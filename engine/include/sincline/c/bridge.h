@@ -68,6 +68,11 @@ int32_t sincline_bridge_output_channels(const sincline_bridge* bridge);
 sincline_backend sincline_bridge_backend(const sincline_bridge* bridge);
 sincline_guarantee sincline_bridge_guarantee(const sincline_bridge* bridge);
 
+/// [any] As sincline_engine_set_parameter(), for a processor that follows the resampler.
+sincline_status sincline_bridge_set_parameter(sincline_bridge* bridge, int32_t processor,
+                                              int32_t parameter, float value, sincline_frames frame,
+                                              sincline_frames glide_frames);
+
 #ifdef __cplusplus
 }
 #endif

@@ -22,6 +22,8 @@ enum {
     SINCLINE_OUT_OF_RANGE = 5,
     SINCLINE_BAD_RATIO = 6,
     SINCLINE_INPUT_TOO_SMALL = 7,
+    SINCLINE_BAD_PARAMETER = 9,
+    SINCLINE_TOO_MANY_CHANGES = 10,
     SINCLINE_INVALID_ARGUMENT = 100,  ///< A null pointer, or an impossible `size`.
 
     /// The call did all its work, but faded over output that the worker had not returned in time.

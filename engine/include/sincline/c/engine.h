@@ -109,6 +109,15 @@ sincline_status sincline_engine_set_ratio(sincline_engine* engine, double ratio,
 /// [audio]
 double sincline_engine_ratio(const sincline_engine* engine);
 
+/// For `frame`: as soon as it can. For `glide_frames`: the parameter's own glide.
+enum { SINCLINE_UNTIMED = -1 };
+
+/// [any] Moves a parameter of the chain's processor number `processor` to `value`, in a straight
+/// line that begins at `frame`. Frames are counted on the side that sets the pace.
+sincline_status sincline_engine_set_parameter(sincline_engine* engine, int32_t processor,
+                                              int32_t parameter, float value, sincline_frames frame,
+                                              sincline_frames glide_frames);
+
 /// [any] Offline, each block waits for the worker, so no chunk is late.
 sincline_status sincline_engine_set_offline(sincline_engine* engine, int32_t offline);
 
