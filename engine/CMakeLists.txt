@@ -91,6 +91,8 @@ add_library(sincline STATIC
   processors/custom/clips.cpp
   processors/custom/custom_plan.cpp
   processors/custom/live.cpp
+  processors/gain/cpu_kernel.cpp
+  processors/gain/gain.cpp
   processors/resample/batch_resampler.cpp
   processors/resample/clips/block_layout.cpp
   processors/resample/clips/block_plan.cpp

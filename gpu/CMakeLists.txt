@@ -20,6 +20,7 @@ add_library(sincline-cuda OBJECT
   cuda/driver/queue.cpp
   cuda/driver/queue_kernels.cu
   cuda/driver/runtime.cpp
+  cuda/gain/gain.cu
   cuda/generate/kernel.cu
   cuda/generate/network.cpp
   cuda/generate/upsampler.cu

@@ -8,6 +8,11 @@ sincline_status sincline_processor_create_resampler(const sincline_spec* spec,
     return create(processor, [&] { return Processor::resampler(to_spec(spec)); });
 }
 
+sincline_status sincline_processor_create_gain(int64_t rate, float db,
+                                               sincline_processor** processor) {
+    return create(processor, [&] { return Processor::gain(rate, db); });
+}
+
 void sincline_processor_destroy(sincline_processor* processor) {
     delete processor;
 }

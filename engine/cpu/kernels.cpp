@@ -4,6 +4,7 @@
 #include "engine/processors/amp/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/custom/kernels.hpp"
+#include "engine/processors/gain/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
 
 namespace sincline::detail {
@@ -13,6 +14,7 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &resample_kind, .clips = cpu_resample_clips, .bank = cpu_resample_bank},
         {.kind = &convolve_kind, .clips = cpu_convolve_clips},
         {.kind = &amp_kind, .clips = cpu_amp_clips},
+        {.kind = &gain_kind, .clips = cpu_gain_clips},
         {.kind = &custom_kind, .clips = cpu_custom_clips},
         {.kind = &generator_kind, .clips = cpu_generator},
     };

@@ -2,6 +2,7 @@
 #include "gpu/cuda/amp/kernels.hpp"
 #include "gpu/cuda/convolve/kernels.hpp"
 #include "gpu/cuda/custom/kernels.hpp"
+#include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
 
@@ -12,6 +13,7 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&resample_kind, resample_live, resample_clips, resample_bank},
         {&convolve_kind, convolve_live, convolve_clips},
         {&amp_kind, amp_live, amp_clips},
+        {&gain_kind, gain_live, gain_clips},
         {&custom_kind, custom_live, custom_clips},
         {.kind = &generator_kind, .clips = generator},
     };

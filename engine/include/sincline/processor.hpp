@@ -54,6 +54,10 @@ public:
     /// model.inputs() of them, plays through an instance of its own. Throws ConfigError.
     [[nodiscard]] static Processor amp(const AmpModel& model, AmpRoom room = {});
 
+    /// [control] Scales every channel. Its one parameter, "db", is at most 120, and minus infinity
+    /// mutes. The factor is what glides. Throws ConfigError.
+    [[nodiscard]] static Processor gain(std::int64_t rate, float db = 0);
+
     /// [control] One of your own, as <sincline/custom.hpp> describes. It copies all that `spec`
     /// points to. Throws ConfigError.
     [[nodiscard]] static Processor custom(const CustomSpec& spec);

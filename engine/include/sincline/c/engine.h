@@ -15,6 +15,10 @@ typedef struct sincline_processor sincline_processor;
 sincline_status sincline_processor_create_resampler(const sincline_spec* spec,
                                                     sincline_processor** processor);
 
+/// [control] Its one parameter is `db`, which is at most 120. Minus infinity mutes.
+sincline_status sincline_processor_create_gain(int64_t rate, float db,
+                                               sincline_processor** processor);
+
 /// [control] Engines that use it are not affected.
 void sincline_processor_destroy(sincline_processor* processor);
 
