@@ -1,9 +1,9 @@
 find_package(GTest CONFIG REQUIRED)
 
 # The thread and real-time sanitizers take only the tests that give them something to look at.
-set(live amp_engine bridge c_api convolver daw engine resampler rescue source stream_ends
+set(live amp_engine bridge c_api convolver custom daw engine parameter resampler rescue source stream_ends
   variable)
-set(threaded bank batch batch_amp batch_convolver good_guest threads)
+set(threaded bank batch batch_amp batch_convolver good_guest processor_suite threads)
 set(plain amp amp_loader batch_kernel channels codec cpu_clips fft fraction generator resample_kernel
   rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
@@ -27,7 +27,15 @@ target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE
   sincline::sincline hwy::hwy GTest::gmock GTest::gtest_main)
+# As their authors would build them: by nvcc, where that is there.
+set(customs support/custom_processors.cpp ../host/examples/ducker/ducker.cpp)
+add_library(sincline-test-processors STATIC ${customs})
+target_include_directories(sincline-test-processors PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sincline-test-processors PRIVATE sincline::sincline)
+target_link_libraries(sincline-tests PRIVATE sincline-test-processors)
 if(SINCLINE_HAS_CUDA)
+  set_source_files_properties(${customs} PROPERTIES
+    LANGUAGE CUDA COMPILE_OPTIONS "${SINCLINE_CUDA_TARGETS}")
   target_sources(sincline-tests PRIVATE engine/cuda_runtime_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()

@@ -232,6 +232,38 @@ TEST_P(LiveAmp, ALateBlockMakesNoClickAndNoShift) {
     EXPECT_LT(error_db(faded.cut(64 * 134, 4'000), calm.cut(64 * 134, 4'000)), -110);
 }
 
+TEST(LiveLstm, ARescueIsExactThroughSwaps) {
+    // Its forget gate is shut tight, so no window would bring its state back.
+    const auto remembering = [](const std::string& weight) {
+        return AmpModel::parse(
+            with(nam::model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
+                            "0,0, 0,0, " + weight + ",0, 0,0,  -4,30,0,4,  0,0,  1,0"),
+                 "{", R"({"sample_rate":2000,)"));
+    };
+    const auto input = noise(2, 64 * 200);
+    const auto perform = [&](Trouble trouble) {
+        const auto device = std::make_shared<TroubledDevice>(Backend::cpu, Backend::cpu);
+        Engine engine = detail::Access::engine_on(
+            device, Processor::at_rate(2'205, {Processor::amp(remembering("1"), {0})}),
+            {.block_frames = 64, .backend = Backend::cpu, .rescue_budget = HUGE_VAL});
+        Audio<float> output{2, input.frames()};
+        for (Frames block = 0; block < 200; ++block) {
+            const bool troubled = trouble != Trouble::none && block % 25 >= 9 && block % 25 < 21;
+            device->trouble = troubled ? trouble : Trouble::none;
+            if (block == 30 || block == 115) engine.swap(1, remembering(block == 30 ? "-1" : "2"));
+            engine.set_offline(!troubled);
+            const auto work = [&] {
+                return engine.process(input.view().slice(64 * block, 64),
+                                      output.view().from(64 * block));
+            };
+            troubled ? on_audio_thread(work) : work();
+        }
+        EXPECT_EQ(engine.stats().rescued_chunks > 50, trouble == Trouble::stall);
+        return output;
+    };
+    EXPECT_TRUE(same_bits(perform(Trouble::stall), perform(Trouble::none)));
+}
+
 TEST_P(LiveAmp, EnginesOfDifferentModelsShareAStep) {
     const AmpModel models[] = {small, other, AmpModel::parse(nam::a2(3, 1871))};
     std::vector<Engine> engines;

@@ -65,7 +65,7 @@ Audio<float> run(const Processor& processor, Backend backend, const Audio<float>
     const auto device = detail::open_device(backend);
     detail::Pipeline pipeline{chain, device, rings, detail::Pipeline::Feed::staged};
     const auto queue = device->make_queue(false);
-    pipeline.restart(0, 0);
+    pipeline.restart(0, {0});
     Audio<float> output{rings.output().channels, input.frames()};
     for (Frames at = 0; at < input.frames(); at += block) {
         const Frames frames = std::min(block, input.frames() - at);

@@ -1,5 +1,6 @@
 """A C and a C++ program, outside the checkout, built against each way of getting Sincline."""
 
+import json
 import os
 import re
 import shlex
@@ -56,6 +57,20 @@ def test_it_brings_the_command_line_and_shadows_no_other_library(request, source
     (library,) = prefix.glob("lib*/**/libsincline.so")
     assert all(file.name.startswith("libsincline.so") for file in library.parent.glob("*.so*"))
     assert [file.name for file in (prefix / "include").iterdir()] == ["sincline"]
+
+
+def test_the_example_processor_is_short_and_builds_against_an_install(prefix, tmp_path):
+    example = shutil.copytree(ROOT / "host/examples/ducker", tmp_path / "ducker")
+    assert sum(len(file.read_text().splitlines()) for file in example.iterdir()) < 150
+    run(
+        "cmake", "-S", example, "-B", tmp_path / "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
+    run("cmake", "--build", tmp_path / "build")
+    devices = json.loads(run(prefix / "bin" / "sincline", "devices", "--json"))["devices"]
+    present = {device["backend"] for device in devices if device["available"]}
+    for backend in present & {"cpu", "cuda"}:
+        said = run(tmp_path / "build" / "ducker", backend)
+        assert said == f"{backend}: 0.050\n{backend}: 0.025\n"
 
 
 def test_the_deb_depends_on_the_owner_of_each_library_that_it_needs(deb, deb_prefix):
