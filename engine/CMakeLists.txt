@@ -46,6 +46,7 @@ add_library(sincline STATIC
   device/storage.cpp
   fft/fft.cpp
   fft/fft_kernels.cpp
+  fft/spectrum_kernels.cpp
   generate/chunk.cpp
   generate/cpu_kernels.cpp
   generate/cpu_network.cpp
@@ -58,10 +59,10 @@ add_library(sincline STATIC
   generate/tensor_file.cpp
   processors/amp/amp_model.cpp
   processors/amp/amp_plan.cpp
-  processors/amp/batch/batch_amp.cpp
-  processors/amp/batch/clip_runner.cpp
+  processors/amp/batch_amp.cpp
   processors/amp/builder.cpp
   processors/amp/clip_job.cpp
+  processors/amp/clip_stage.cpp
   processors/amp/cpu_job.cpp
   processors/amp/cpu_kernels.cpp
   processors/amp/cpu_network.cpp
@@ -70,10 +71,9 @@ add_library(sincline STATIC
   processors/amp/model.cpp
   processors/amp/tiled_network.cpp
   processors/amp/wavenet.cpp
-  processors/convolve/batch/batch_convolver.cpp
-  processors/convolve/batch/cpu_wave.cpp
-  processors/convolve/batch/job.cpp
-  processors/convolve/batch/wave_runner.cpp
+  processors/convolve/batch_convolver.cpp
+  processors/convolve/clip_stage.cpp
+  processors/convolve/cpu_wave.cpp
   processors/convolve/kernels.cpp
   processors/convolve/live_cpu.cpp
   processors/convolve/live_job.cpp
@@ -83,21 +83,23 @@ add_library(sincline STATIC
   processors/convolve/pre_ring.cpp
   processors/convolve/response.cpp
   processors/convolve/response_rate.cpp
+  processors/convolve/wave_runner.cpp
   processors/convolve/wiring.cpp
   processors/resample/batch_resampler.cpp
-  processors/resample/clips/block_layout.cpp
-  processors/resample/clips/block_plan.cpp
-  processors/resample/clips/block_runner.cpp
-  processors/resample/clips/clip_kernels.cpp
-  processors/resample/clips/cpu_clips.cpp
-  processors/resample/clips/row_stage.cpp
+  processors/resample/block_layout.cpp
+  processors/resample/block_plan.cpp
+  processors/resample/block_runner.cpp
+  processors/resample/clip_kernels.cpp
+  processors/resample/clip_stage.cpp
   processors/resample/cpu_bank.cpp
+  processors/resample/cpu_clips.cpp
   processors/resample/cpu_kernel.cpp
   processors/resample/kernels.cpp
   processors/resample/minimum_phase.cpp
   processors/resample/prototype.cpp
   processors/resample/resample_plan.cpp
   processors/resample/resampler.cpp
+  processors/resample/row_stage.cpp
   processors/resample/tables.cpp
   run/bank/rate_table.cpp
   run/bank/silent_memory.cpp
@@ -110,11 +112,20 @@ add_library(sincline STATIC
   run/bridge/clock_tracker.cpp
   run/bridge/fifo.cpp
   run/bridge/latency_loop.cpp
+  run/clips/batch_chain.cpp
   run/clips/clip_io.cpp
+  run/clips/clip_ranges.cpp
+  run/clips/clip_runner.cpp
+  run/clips/clip_stage.cpp
+  run/clips/clip_state.cpp
   run/clips/conversion.cpp
+  run/clips/host_packing.cpp
   run/clips/host_pipe.cpp
   run/clips/layout.cpp
-  run/clips/split.cpp
+  run/clips/part_steps.cpp
+  run/clips/sample_kernels.cpp
+  run/clips/step_list.cpp
+  run/clips/waves.cpp
   run/live/engine.cpp
   run/live/fader.cpp
   run/live/late_policy.cpp

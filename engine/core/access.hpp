@@ -14,6 +14,7 @@
 #include <vector>
 
 namespace sincline {
+class BatchChain;
 class Generator;
 class GeneratorModel;
 struct GeneratorConfig;
@@ -60,9 +61,11 @@ struct Access {
     static BatchConvolver convolver_on(const std::shared_ptr<Runtime>& runtime,
                                        BatchConvolverConfig config,
                                        std::optional<std::int64_t> wave_bytes);
-    /// It stands in for the GPU, wherever the configuration would take that.
-    static BatchAmp amps_on(const std::shared_ptr<Runtime>& runtime, const BatchConfig& config,
+    // It stands in for the GPU, wherever the configuration would take that.
+    static BatchAmp amps_on(const std::shared_ptr<Runtime>& runtime, BatchConfig config,
                             std::optional<std::int64_t> wave_bytes);
+    static BatchChain chain_on(const std::shared_ptr<Runtime>& runtime, BatchConfig config,
+                               std::optional<std::int64_t> wave_bytes);
     static Generator generator_on(std::shared_ptr<Runtime> runtime, const GeneratorModel& model,
                                   const GeneratorConfig& config);
     static StreamBank bank_on(std::shared_ptr<Runtime> runtime, const BankConfig& config);

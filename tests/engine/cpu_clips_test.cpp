@@ -1,8 +1,8 @@
 // Whole clips on the CPU, below the public front end and on every instruction set.
-#include "engine/processors/resample/clips/cpu_clips.hpp"
+#include "engine/processors/resample/cpu_clips.hpp"
 
 #include "engine/core/codec.hpp"
-#include "engine/processors/resample/clips/block_plan.hpp"
+#include "engine/processors/resample/block_plan.hpp"
 #include "tests/support/cpu_targets.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "engine/chain/plan.hpp"
+#include "engine/processors/amp/clip_stage.hpp"
 #include "engine/processors/amp/kernels.hpp"
 #include "engine/processors/amp/network.hpp"
 
@@ -42,6 +43,7 @@ public:
     }
     [[nodiscard]] std::vector<float> settle(std::vector<float> frame) const override;
     [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
+    [[nodiscard]] const ClipStage* clip_stage() const noexcept override { return &clip_stage_; }
     void run_on_cpu(const StageIo& io, const StageState& state) const noexcept override;
 
     /// [worker] What every back end's kernel is given.
@@ -58,6 +60,7 @@ private:
                                               FrameRange output, bool cold) noexcept;
 
     Amp amp_;
+    AmpStage clip_stage_{amp_};
     Timing timing_;
     Frames warm_up_;
     std::size_t state_stride_;

@@ -15,34 +15,36 @@ Rows rows_of(const ClipSpan& span) {
 
 }  // namespace
 
+Job job_for(const ClipJob& clip) {
+    const Network& network = *clip.amp.network;
+    return {.in = rows_of(clip.in),
+            .out = rows_of(clip.out),
+            .heard = clip.in.frames,
+            .output = clip.out.frames,
+            .models = {{.network = &network,
+                        .reset = true,
+                        .input_gain = clip.amp.input_gain,
+                        .output_gain = clip.amp.output_gain}},
+            .inputs = network.cpu.inputs(),
+            .outputs = network.cpu.outputs(),
+            .instances = clip.instances,
+            .warm_up = network.recurrent ? 0 : network.window - 1,
+            .memory = network.recurrent ? 0 : network.window};
+}
+
 std::vector<Job> segmented(std::span<const ClipJob> clips, std::int64_t workers) {
     std::vector<Job> jobs;
     Frames window = 1;
-    for (const auto& [amp, in, out, instances] : clips) {
-        const Network& network = *amp.network;
-        if (!network.recurrent) window = std::max(window, network.window);
-        jobs.push_back(
-            {.in = rows_of(in),
-             .out = rows_of(out),
-             .heard = in.frames,
-             .output = out.frames,
-             .models = {{.network = &network,
-                         .reset = true,
-                         .input_gain = amp.input_gain,
-                         .output_gain = amp.output_gain}},
-             .inputs = network.cpu.inputs(),
-             .outputs = network.cpu.outputs(),
-             .instances = instances,
-             .warm_up = network.recurrent ? out.frames.begin - in.frames.begin : network.window - 1,
-             .memory = network.recurrent ? max_position : network.window});
+    for (const ClipJob& clip : clips) {
+        window = std::max(window, clip.amp.network->window);
+        jobs.push_back(job_for(clip));
     }
     // Items that run together are then of about one length.
     std::ranges::sort(jobs, std::greater{}, [](const Job& job) { return job.output.size(); });
     const auto cut = [&](Frames chunks) {
         std::int64_t items = 0;
         for (Job& job : jobs) {
-            const bool whole = job.models[0].network->recurrent;
-            job.segment_frames = whole ? job.output.size() : chunks * chunk_frames;
+            job.segment_frames = chunks * chunk_frames;
             job.first_item = items;
             items += job.items();
         }

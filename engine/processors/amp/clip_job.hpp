@@ -18,8 +18,11 @@ struct ClipJob {
     std::int64_t instances = 1;
 };
 
+/// [control] With no segments, and no `tiles` yet.
+[[nodiscard]] Job job_for(const ClipJob& clip);
+
 /// [control] A job for each clip, in segments that give each of `workers` about the same to do.
-/// The longest come first. The models have no `tiles` yet.
+/// The longest come first. No network may be recurrent.
 [[nodiscard]] std::vector<Job> segmented(std::span<const ClipJob> clips, std::int64_t workers);
 
 /// What one launch does: the same frames, as in Job::slice(), of an item for each worker.

@@ -65,6 +65,20 @@ void play_on_cpu(const Job& job) noexcept {
     for (std::int64_t item = 0; item < job.instances; ++item) play_item(job, item, nullptr);
 }
 
+void play_on_from(const ClipJob& clip, std::byte* state, std::byte& spoilt) {
+    Job job = job_for(clip);
+    job.segment_frames = job.output.size();
+    job.models[0].reset = false;
+    job.heard = overlap_of(job.output, job.heard);
+    Frames bad = job.output.begin;
+    if (spoilt == std::byte{0}) {
+        play_item(job, 0, state);
+        bad = job.first_bad_frame();
+    }
+    if (bad < job.output.end) spoilt = std::byte{1};
+    for (Frames frame = bad; frame < job.output.end; ++frame) job.write_nan(frame);
+}
+
 void play_on_cpu(std::span<const ClipJob> clips, int threads) {
     const std::vector<Job> jobs = segmented(clips, threads);
     std::size_t bytes = 0;

@@ -120,6 +120,24 @@ struct Job {
         with_codec(in.type, [&]<class Codec>(Codec) { mark_bad_samples_of<Codec>(first, step); });
     }
 
+    /// Of the input that is heard, or else the end of the output.
+    [[nodiscard]] constexpr Frames first_bad_frame() const noexcept {
+        Frames frame = heard.begin;
+        with_codec(in.type, [&]<class Codec>(Codec) {
+            while (frame < heard.end && !is_bad<Codec>(frame)) ++frame;
+        });
+        return frame < heard.end ? frame : output.end;
+    }
+
+    constexpr void write_nan(Frames frame) const noexcept {
+        with_codec(out.type, [&]<class Codec>(Codec) {
+            for (int c = 0; c < outputs; ++c) {
+                out.at<typename Codec::Stored>(c, frame) =
+                    Codec::encode(std::numeric_limits<float>::quiet_NaN());
+            }
+        });
+    }
+
     /// The output, from what the networks give. A model that does not run gives 0.
     [[nodiscard]] constexpr float mix(Frames frame, float first, float second) const noexcept {
         first = sanitized(first * models[0].output_gain - offset);
@@ -158,15 +176,6 @@ private:
                 if (at >= output.begin) write_nan(at);
             }
         }
-    }
-
-    constexpr void write_nan(Frames frame) const noexcept {
-        with_codec(out.type, [&]<class Codec>(Codec) {
-            for (int c = 0; c < outputs; ++c) {
-                out.at<typename Codec::Stored>(c, frame) =
-                    Codec::encode(std::numeric_limits<float>::quiet_NaN());
-            }
-        });
     }
 };
 

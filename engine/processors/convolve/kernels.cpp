@@ -1,6 +1,6 @@
 #include "engine/processors/convolve/kernels.hpp"
 
-#include "engine/processors/convolve/batch/cpu_wave.hpp"
+#include "engine/processors/convolve/cpu_wave.hpp"
 
 namespace sincline::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/device/runtime.hpp"
-#include "engine/processors/convolve/batch/wave.hpp"
+#include "engine/processors/convolve/wave.hpp"
 
 namespace sincline::detail {
 

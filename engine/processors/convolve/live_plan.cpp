@@ -134,7 +134,8 @@ Frames cabinet_frames(const Response& response) {
 
 ConvolvePlan::ConvolvePlan(const Response& response, std::shared_ptr<const Layout> layout,
                            Frames latency)
-    : layout_{std::move(layout)},
+    : response_{response},
+      layout_{std::move(layout)},
       timing_{.in_rate = response.rate(),
               .out_rate = response.rate(),
               .ratio = {},

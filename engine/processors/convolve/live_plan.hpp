@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "engine/chain/plan.hpp"
+#include "engine/processors/convolve/clip_stage.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/convolve/live_layout.hpp"
 
@@ -33,6 +34,7 @@ public:
     }
     [[nodiscard]] std::vector<float> settle(std::vector<float> frame) const override;
     [[nodiscard]] FrameRange fade_for(Frames swap_start) const noexcept override;
+    [[nodiscard]] const ClipStage* clip_stage() const noexcept override { return &clip_stage_; }
     void run_on_cpu(const StageIo& io, const StageState& state) const noexcept override;
 
     [[nodiscard]] const Layout& layout() const noexcept { return *layout_; }
@@ -57,6 +59,8 @@ private:
 
     [[nodiscard]] static Weights locate(const Section& section, const void* constants) noexcept;
 
+    Response response_;
+    ConvolveStage clip_stage_{response_};
     std::shared_ptr<const Layout> layout_;
     Timing timing_;
     Frames tail_;

@@ -3,9 +3,10 @@
 #include <new>
 
 #include "engine/processors/resample/bank_filter.hpp"
-#include "engine/processors/resample/clips/cpu_clips.hpp"
 #include "engine/processors/resample/cpu_bank.hpp"
+#include "engine/processors/resample/cpu_clips.hpp"
 #include "engine/processors/resample/resample_plan.hpp"
+#include "engine/run/clips/split.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -29,6 +30,22 @@ public:
 };
 
 }  // namespace
+
+void split(const ClipJob& job, const Runtime& runtime, ClipFilter filter, std::int64_t budget,
+           const std::function<std::int64_t(const ClipJob&)>& cost,
+           const std::function<void(const ClipJob&)>& take) {
+    const auto job_of = [&](const ClipPart& part) {
+        const FrameRange input =
+            runtime.clip_kernel<ResampleClipKernel>().input_needed(job.ratio, part.output, filter);
+        return ClipJob{job.in.part(part.first, overlap_of(job.in.frames, input)),
+                       job.out.part(part.first, part.output), part.instances, job.mixed_rows,
+                       job.ratio};
+    };
+    split(
+        {0, job.rows, job.out.frames}, {budget, is_best_cut_by_frames(job.in)},
+        [&](const ClipPart& part) { return cost(job_of(part)); },
+        [&](const ClipPart& part, std::int64_t) { take(job_of(part)); });
+}
 
 BankFilter ResampleBankKernel::describe(const Plan& plan, const void* constants) const {
     FilterTable table = static_cast<const ResamplePlan&>(plan).filter();

@@ -1,6 +1,7 @@
 // What a back end supplies to resample clips and banks.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "engine/device/runtime.hpp"
@@ -24,6 +25,12 @@ public:
     virtual void run(std::span<const ClipJob> jobs, ClipFilter filter, int threads,
                      StreamHandle stream) = 0;
 };
+
+/// [control] Calls take() with parts that cover the job's output, each with only the input that it
+/// needs on that device. A part costs more than `budget` only if cutting it would not help.
+void split(const ClipJob& job, const Runtime& runtime, ClipFilter filter, std::int64_t budget,
+           const std::function<std::int64_t(const ClipJob&)>& cost,
+           const std::function<void(const ClipJob&)>& take);
 
 class ResampleBankKernel : public BankKernel {
 public:

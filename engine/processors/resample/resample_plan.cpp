@@ -61,7 +61,8 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec, const Prototype& prototype,
               .out_rate = spec.out_rate,
               .ratio = Ratio::of_rates(spec.in_rate, spec.out_rate),
               .variable = spec.variable},
-      type_{type} {
+      type_{type},
+      clip_stage_{timing_.ratio, {spec.quality, spec.phase}} {
     if (is_identity()) return;
     const FloatScope float_scope;
     if (spec.variable) {
@@ -74,6 +75,7 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec, const Prototype& prototype,
     }
     timing_.window = table_.filter.taps;
     timing_.lookahead = table_.lookahead;
+    clip_stage_ = {timing_.ratio, {spec.quality, spec.phase}, timing_.lookahead};
 }
 
 int ResamplePlan::outputs(int inputs) const {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "engine/chain/plan.hpp"
+#include "engine/processors/resample/clip_stage.hpp"
 #include "engine/processors/resample/kernels.hpp"
 #include "engine/processors/resample/tables.hpp"
 
@@ -27,6 +28,7 @@ public:
     }
     [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
     [[nodiscard]] int outputs(int inputs) const override;
+    [[nodiscard]] const ClipStage* clip_stage() const noexcept override { return &clip_stage_; }
     void run_on_cpu(const StageIo& io, const StageState& state) const noexcept override;
 
     /// [worker] What every back end's kernel is given.
@@ -39,6 +41,7 @@ private:
     Timing timing_;
     SampleType type_;
     Table table_;
+    ResampleStage clip_stage_;
 };
 
 }  // namespace sincline::detail

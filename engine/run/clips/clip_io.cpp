@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "engine/core/codec.hpp"
-#include "engine/processors/resample/clips/clip_kernels.hpp"
+#include "engine/run/clips/sample_kernels.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -16,7 +16,7 @@ void decode(const ClipSpan& span, std::int64_t row, FrameRange frames, T* out) {
     const void* const data = span.part(row, frames).data;
     const std::ptrdiff_t stride = span.frame_stride;
     const Frames count = frames.size();
-    if (clip_kernels<T>().decode(data, span.type, stride, out, count)) return;
+    if (sample_kernels<T>().decode(data, span.type, stride, out, count)) return;
     with_codec(span.type, [=]<class Codec>(Codec) {
         const auto* in = static_cast<const Codec::Stored*>(data);
         for (Frames i = 0; i < count; ++i) out[i] = Codec::template decode<T>(in[i * stride]);
@@ -44,10 +44,6 @@ void decode_mean(const ClipSpan& span, std::int64_t rows, FrameRange frames, T* 
         }
         for (Frames i = 0; i < count; ++i) out[i] = static_cast<T>(sums[i] / divisor);
     }
-}
-
-bool covers(FrameRange whole, FrameRange part) {
-    return whole.begin <= part.begin && part.end <= whole.end;
 }
 
 /// As bytes, since even a move may change a signalling NaN.
@@ -87,11 +83,6 @@ void convert_by_double(const ClipJob& job, std::int64_t row, FrameRange frames) 
 
 }  // namespace
 
-FrameRange overlap_of(FrameRange range, FrameRange bounds) noexcept {
-    const Frames begin = std::clamp(bounds.begin, range.begin, range.end);
-    return {begin, std::clamp(bounds.end, begin, range.end)};
-}
-
 template <class T>
 void read_row(const ClipJob& job, std::int64_t row, FrameRange frames, T* out) noexcept {
     const FrameRange heard = overlap_of(frames, job.in.frames);
@@ -119,7 +110,7 @@ void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange fr
     void* const data = out.part(row, frames).data;
     const std::ptrdiff_t stride = out.frame_stride;
     const Frames count = frames.size();
-    if (clip_kernels<T>().encode(in, data, out.type, stride, count)) return;
+    if (sample_kernels<T>().encode(in, data, out.type, stride, count)) return;
     with_codec(out.type, [=]<class Codec>(Codec) {
         auto* to = static_cast<Codec::Stored*>(data);
         for (Frames i = 0; i < count; ++i) to[i * stride] = Codec::encode(in[i]);

@@ -23,7 +23,4 @@ void copy_rows(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) noex
 /// All of a row of a job whose ratio is 1/1.
 void convert_row(const ClipJob& job, std::int64_t row) noexcept;
 
-/// The frames of `range` that lie within `bounds`. If none do, it is empty, and still in `range`.
-[[nodiscard]] FrameRange overlap_of(FrameRange range, FrameRange bounds) noexcept;
-
 }  // namespace sincline::detail

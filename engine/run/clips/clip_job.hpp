@@ -3,12 +3,39 @@
 
 #include <sincline/resample_spec.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "engine/core/fraction.hpp"
 
 namespace sincline::detail {
+
+[[nodiscard]] constexpr FrameRange shifted(FrameRange range, Frames by) noexcept {
+    return {range.begin + by, range.end + by};
+}
+
+[[nodiscard]] constexpr bool covers(FrameRange whole, FrameRange part) noexcept {
+    return whole.begin <= part.begin && part.end <= whole.end;
+}
+
+/// The frames of `range` that lie within `bounds`. If none do, it is empty, and still in `range`.
+[[nodiscard]] constexpr FrameRange overlap_of(FrameRange range, FrameRange bounds) noexcept {
+    const Frames begin = std::clamp(bounds.begin, range.begin, range.end);
+    return {begin, std::clamp(bounds.end, begin, range.end)};
+}
+
+/// The same, but if none do, the one frame of `bounds` that is nearest. `bounds` is not empty.
+[[nodiscard]] constexpr FrameRange nearest(FrameRange range, FrameRange bounds) noexcept {
+    const Frames begin = std::clamp(range.begin, bounds.begin, bounds.end - 1);
+    return {begin, std::clamp(range.end, begin + 1, bounds.end)};
+}
+
+/// Some of a job's rows or instances, and some of its output.
+struct ClipPart {
+    std::int64_t first = 0, instances = 1;
+    FrameRange output{};
+};
 
 /// Frame f of row r is sample `r * row_stride + (f - frames.begin) * frame_stride` from `data`.
 /// Positions count from the start of the whole clip.
@@ -39,6 +66,8 @@ struct ClipSpan {
 struct ClipFilter {
     Quality quality = Quality::high;
     Phase phase = Phase::linear;
+
+    friend constexpr bool operator==(ClipFilter, ClipFilter) = default;
 };
 
 /// An output's bits depend on its position, its row's input, `ratio` and the filter, and on

@@ -30,6 +30,9 @@ struct StageJob {
     /// Of the first instance, on the device: as it is before `out`, to be left as it is after.
     /// The others follow at ClipStage::state_stride(). Null if the stage has none.
     std::byte* state = nullptr;
+
+    /// [control] With only the input that it needs on that device.
+    [[nodiscard]] StageJob part(const ClipPart& wanted, const Runtime& runtime) const;
 };
 
 /// Where a list of jobs runs. On a GPU, run() only queues its work on the stream.
@@ -81,7 +84,7 @@ public:
         return round_up(static_cast<std::int64_t>(traits_.state_bytes), 64);
     }
 
-    /// The jobs are of any stages of this kind, and may run in any order. No stage need outlive
+    /// The jobs are of any stages of this Kind, and may run in any order. No stage need outlive
     /// the call. An output's bits must not depend on how the jobs were cut.
     virtual void run(std::span<const StageJob> jobs, const ClipContext& context) const = 0;
 

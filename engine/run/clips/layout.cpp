@@ -5,53 +5,10 @@
 #include <string>
 
 #include "engine/core/checks.hpp"
-#include "engine/core/ratio.hpp"
 #include "engine/device/location.hpp"
-#include "engine/run/clips/conversion.hpp"
 
 namespace sincline::detail {
 namespace {
-
-FrameRange input_frames(const Clip& clip) {
-    require_range("the input length", clip.input.frames, 0, max_clip_frames);
-    if (!clip.excerpt) return {0, clip.input.frames};
-    require_range("the excerpt's clip length", clip.excerpt->clip_frames, clip.input.frames,
-                  max_clip_frames);
-    require_range("the excerpt's first frame", clip.excerpt->first, 0,
-                  clip.excerpt->clip_frames - clip.input.frames);
-    return {clip.excerpt->first, clip.excerpt->first + clip.input.frames};
-}
-
-ClipLayout lay_out(const Clip& clip, const BatchOptions& options) {
-    const ArrayView& input = clip.input;
-    require_known(input.type);
-    if (input.type == SampleType::float16 || input.type == SampleType::bfloat16) {
-        throw ConfigError{std::string{name(input.type)} +
-                          " is for results only; convert the input to float32"};
-    }
-    require_range("the number of rows", input.rows, 0, most_samples);
-    require_range("the row stride", input.row_stride, -most_samples, most_samples);
-    require_range("the frame stride", input.frame_stride, -most_samples, most_samples);
-    const FrameRange held = input_frames(clip);
-    const Frames clip_frames = clip.excerpt ? clip.excerpt->clip_frames : input.frames;
-    const Resolved resolved = resolve(clip.conversion, clip_frames);
-    const FrameRange wanted = wanted_frames(clip.range, resolved.output_frames);
-    if (Wide{input.rows} * std::max(held.size(), wanted.size()) > most_samples) {
-        throw ConfigError{"it has more than 2^48 samples"};
-    }
-    const bool mixed = options.mono && input.rows > 1;
-    const std::int64_t rows = mixed ? 1 : input.rows;
-    return {.job = {.in = {const_cast<void*>(input.data), held, input.row_stride,
-                           input.frame_stride, input.type},
-                    .out = {nullptr, wanted, options.interleaved ? 1 : wanted.size(),
-                            options.interleaved ? rows : 1, options.type.value_or(input.type)},
-                    .rows = rows,
-                    .mixed_rows = mixed ? input.rows : 1,
-                    .ratio = resolved.ratio},
-            .clip_frames = clip_frames};
-}
-
-}  // namespace
 
 FrameRange wanted_frames(const std::optional<Range>& range, Frames whole) {
     if (!range) return {0, whole};
@@ -64,29 +21,52 @@ FrameRange wanted_frames(const std::optional<Range>& range, Frames whole) {
                       (whole == 0 ? "is empty" : "has " + std::to_string(whole) + " frames")};
 }
 
-void require_same_place(Location place, Location first) {
-    if (place == first) return;
-    throw ConfigError{"it lies on " + describe(place) + ", but clip 0 lies on " + describe(first)};
-}
-
-bool overlaps(const ClipSpan& span, std::int64_t rows, const void* buffer, std::size_t bytes) {
+/// Whether a buffer shares memory with the stretch that holds these rows.
+bool overlaps(const ClipSpan& span, std::int64_t rows, Buffer buffer) {
     const Wide size = sample_bytes(span.type);
     const Wide down = Wide{rows - 1} * span.row_stride * size;
     const Wide along = Wide{span.frames.size() - 1} * span.frame_stride * size;
     const Wide first = reinterpret_cast<std::uintptr_t>(span.data);
-    const Wide begin = reinterpret_cast<std::uintptr_t>(buffer);
-    return first + std::min<Wide>(down, 0) + std::min<Wide>(along, 0) < begin + bytes &&
+    const Wide begin = reinterpret_cast<std::uintptr_t>(buffer.data);
+    return first + std::min<Wide>(down, 0) + std::min<Wide>(along, 0) < begin + buffer.bytes &&
            first + std::max<Wide>(down, 0) + std::max<Wide>(along, 0) + size > begin;
 }
 
-void check_memory(const ClipSpan& span, std::int64_t rows, const std::string& what,
+}  // namespace
+
+ClipInput::ClipInput(const ArrayView& view, const std::optional<Excerpt>& excerpt)
+    : span{span_of(view)}, rows{view.rows}, clip_frames{view.frames} {
+    require_known(view.type);
+    require_range("the number of rows", view.rows, 0, most_samples);
+    require_range("the row stride", view.row_stride, -most_samples, most_samples);
+    require_range("the frame stride", view.frame_stride, -most_samples, most_samples);
+    require_range("the input length", view.frames, 0, max_clip_frames);
+    if (!excerpt) return;
+    clip_frames = excerpt->clip_frames;
+    require_range("the excerpt's clip length", clip_frames, view.frames, max_clip_frames);
+    require_range("the excerpt's first frame", excerpt->first, 0, clip_frames - view.frames);
+    span.frames = {excerpt->first, excerpt->first + view.frames};
+}
+
+void require_input_type(SampleType type) {
+    if (type != SampleType::float16 && type != SampleType::bfloat16) return;
+    throw ConfigError{std::string{name(type)} +
+                      " is for results only; convert the input to float32"};
+}
+
+void require_samples(Wide rows, Frames frames) {
+    if (rows > most_samples || rows * frames > most_samples)
+        throw ConfigError{"it has more than 2^48 samples"};
+}
+
+void check_memory(const ClipSpan& span, std::int64_t rows, const char* what,
                   const std::optional<Buffer>& results) {
-    if (span.data == nullptr) throw ConfigError{what + " has frames but no memory"};
+    if (span.data == nullptr) throw ConfigError{std::string{what} + " has frames but no memory"};
     if (reinterpret_cast<std::uintptr_t>(span.data) % sample_bytes(span.type) != 0) {
-        throw ConfigError{what + " is not aligned for " + name(span.type)};
+        throw ConfigError{std::string{what} + " is not aligned for " + name(span.type)};
     }
-    if (results && overlaps(span, rows, results->data, results->bytes)) {
-        throw ConfigError{what + " overlaps the buffer for the results"};
+    if (results && overlaps(span, rows, *results)) {
+        throw ConfigError{std::string{what} + " overlaps the buffer for the results"};
     }
 }
 
@@ -94,25 +74,44 @@ void blame_clip(std::size_t index, const ConfigError& error) {
     throw ConfigError{"clip " + std::to_string(index) + ": " + error.what()};
 }
 
-BatchLayout::BatchLayout(std::span<const Clip> given, const BatchOptions& options) {
+void BatchLayout::begin(std::size_t count, const BatchOptions& options) {
     if (options.type) require_known(*options.type);
-    clips.reserve(given.size());
-    for (const Clip& clip : given) {
-        try {
-            const Location place = checked(clip.input.location);
-            if (clips.empty()) input = place;
-            require_same_place(place, input);
-            ClipLayout layout = lay_out(clip, options);
-            const auto size = static_cast<std::int64_t>(sample_bytes(layout.job.out.type));
-            layout.offset = layout.empty() ? bytes : round_up(bytes, size);
-            bytes = layout.offset + layout.job.rows * layout.job.out.frames.size() * size;
-            if (bytes > 8 * most_samples) throw ConfigError{"the results pass 2^51 bytes"};
-            alignment = std::max<std::size_t>(alignment, size);
-            clips.push_back(layout);
-        } catch (const ConfigError& error) {
-            blame_clip(clips.size(), error);
-        }
+    clips.reserve(count);
+    stages_.reserve(count);
+}
+
+void BatchLayout::begin_clip(Location place) {
+    place = checked(place);
+    if (clips.empty()) gpu = input = place;
+    if (place == input) return;
+    throw ConfigError{"it lies on " + describe(place) + ", but clip 0 lies on " + describe(input)};
+}
+
+void BatchLayout::end_clip(const ClipSpec& spec, const BatchOptions& options) {
+    const FrameRange wanted = wanted_frames(spec.range, spec.output_frames);
+    const std::size_t first = clips.empty() ? 0 : clips.back().first_stage + clips.back().stages;
+    std::int64_t rows = spec.input.rows;
+    require_samples(rows, spec.input.span.frames.size());
+    for (const ClipStage* stage : std::span{stages_}.subspan(first)) {
+        const StageTraits& traits = stage->traits();
+        const Wide made =
+            traits.inputs == traits.outputs ? rows : Wide{rows / traits.inputs} * traits.outputs;
+        require_samples(made, wanted.size());
+        rows = static_cast<std::int64_t>(made);
     }
+    const ClipSpan out{nullptr, wanted, options.interleaved ? 1 : wanted.size(),
+                       options.interleaved ? rows : 1, options.type.value_or(spec.type)};
+    const auto size = static_cast<std::int64_t>(sample_bytes(out.type));
+    const std::int64_t length = rows * wanted.size() * size;
+    const std::size_t offset = length == 0 ? bytes : round_up(bytes, size);
+    bytes = offset + length;
+    if (bytes > 8 * most_samples) throw ConfigError{"the results pass 2^51 bytes"};
+    alignment = std::max<std::size_t>(alignment, size);
+    clips.push_back({spec.input, out, rows, spec.output_frames, offset, first,
+                     stages_.size() - first, spec.from, spec.to});
+}
+
+void BatchLayout::end(const BatchOptions& options) {
     result = checked(options.location.value_or(input));
 }
 

@@ -1,8 +1,8 @@
 // Convolution, live and in batches.
 #pragma once
 
-#include "engine/processors/convolve/batch/wave.hpp"
 #include "engine/processors/convolve/live_job.hpp"
+#include "engine/processors/convolve/wave.hpp"
 #include "gpu/opencl/driver/stream.hpp"
 
 namespace sincline::detail::opencl {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "engine/run/clips/split.hpp"
+#include "engine/processors/resample/kernels.hpp"
 
 namespace sincline::detail::opencl {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/core/codec.hpp"
-#include "engine/processors/convolve/batch/wave.hpp"
+#include "engine/processors/convolve/wave.hpp"
 #include "gpu/cuda/convolve/batch/fft4096.hpp"
 
 namespace sincline::detail::cuda::fft4096 {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/device/pinned_pool.hpp"
-#include "engine/processors/convolve/batch/wave.hpp"
+#include "engine/processors/convolve/wave.hpp"
 #include "gpu/cuda/driver/context.hpp"
 
 namespace sincline::detail::cuda {

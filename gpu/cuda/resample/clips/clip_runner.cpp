@@ -6,7 +6,7 @@
 
 #include "engine/device/temporary.hpp"
 #include "engine/processors/resample/fit.hpp"
-#include "engine/run/clips/split.hpp"
+#include "engine/processors/resample/kernels.hpp"
 #include "gpu/cuda/resample/clips/tasks.hpp"
 
 namespace sincline::detail::cuda {

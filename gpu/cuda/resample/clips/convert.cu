@@ -18,13 +18,14 @@ __global__ void convert(TaskList<ConvertTask> list) {
     with_codec(in.type, [&]<class Codec>(Codec) {
         using Stored = Codec::Stored;
         for (Frames frame = first + threadIdx.x; frame < end; frame += threads) {
-            if (out.type == in.type && task.mixed_rows == 1) {
+            const bool heard = frame >= in.frames.begin && frame < in.frames.end;
+            if (heard && out.type == in.type && task.mixed_rows == 1) {
                 *out.at<Stored>(row, frame) = *in.at<Stored>(row, frame);
                 continue;
             }
             double sum = 0;
 #pragma unroll 1
-            for (std::int64_t mixed = 0; mixed < task.mixed_rows; ++mixed) {
+            for (std::int64_t mixed = 0; heard && mixed < task.mixed_rows; ++mixed) {
                 sum += Codec::template decode<double>(*in.at<Stored>(row + mixed, frame));
             }
             if (task.mixed_rows > 1) sum /= static_cast<double>(task.mixed_rows);

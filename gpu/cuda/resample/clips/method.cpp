@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "engine/processors/resample/prototype.hpp"
-#include "engine/run/clips/split.hpp"
 
 namespace sincline::detail::cuda {
 namespace {
@@ -73,8 +72,8 @@ FrameRange Method::middle(const ClipJob& job) const noexcept {
     const auto at = [&](Frames input) {
         return static_cast<Frames>(static_cast<double>(input) / step.to_double());
     };
-    return within(tiling.input_needed(job.out.frames),
-                  {at(job.in.frames.begin - reach) - 2, at(job.in.frames.end + reach) + 2});
+    return overlap_of({at(job.in.frames.begin - reach) - 2, at(job.in.frames.end + reach) + 2},
+                      tiling.input_needed(job.out.frames));
 }
 
 }  // namespace sincline::detail::cuda

@@ -1,0 +1,63 @@
+#include "engine/processors/convolve/clip_stage.hpp"
+
+#include <utility>
+
+#include "engine/processors/convolve/kernels.hpp"
+#include "engine/processors/convolve/wave_runner.hpp"
+#include "engine/run/clips/layout.hpp"
+
+namespace sincline::detail {
+namespace {
+
+StageTraits traits_of(int inputs, int outputs, Frames taps, Frames latency) {
+    return {.kind = &convolve_kind,
+            .inputs = inputs,
+            .outputs = outputs,
+            .window = taps,
+            .lookahead = latency,
+            .tail = taps - latency - 1,
+            .any_layout = true,
+            // Taps on the host travel with each wave anyway, and the audio shares that copy.
+            .host_data = HostData::direct,
+            .period = Ratio{}};
+}
+
+}  // namespace
+
+ConvolveStage::ConvolveStage(const Response& response)
+    : ClipStage{traits_of(response.inputs(), response.outputs(), response.frames(),
+                          response.latency_frames())},
+      paths_{response.paths()} {}
+
+ConvolveStage::ConvolveStage(const ArrayView& taps, int inputs, std::vector<Wire> wires)
+    : ClipStage{traits_of(inputs, wires.back().output + 1, taps.frames, 0)},
+      taps_{&taps},
+      wires_{std::move(wires)} {}
+
+void ConvolveStage::run(std::span<const StageJob> jobs, const ClipContext& context) const {
+    WaveRunner runner{context};
+    for (const StageJob& job : jobs) {
+        const auto& stage = static_cast<const ConvolveStage&>(*job.stage);
+        const StageTraits& traits = stage.traits();
+        ConvolveJob one{.outputs = static_cast<int>(traits.outputs),
+                        .longest_taps = traits.window,
+                        .paths = stage.paths_,
+                        .array = stage.taps_,
+                        .wires = stage.wires_};
+        for (std::int64_t instance = 0; instance < job.instances; ++instance) {
+            one.in = job.in.part(instance * traits.inputs, job.in.frames);
+            one.out = job.out.part(instance * traits.outputs, job.out.frames);
+            one.out.frames = shifted(one.out.frames, traits.lookahead);
+            runner.add(one);
+        }
+    }
+    runner.finish();
+}
+
+FrameRange ConvolveStage::input_needed(FrameRange output, const Runtime& runtime) const {
+    const int block = runtime.clip_kernel<ConvolveClipKernel>().block_frames(traits().window);
+    const FrameRange blocks = blocks_of(shifted(output, traits().lookahead), block);
+    return {(blocks.begin - divide_up(traits().window, block)) * block, blocks.end * block};
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,17 @@
+// Batches of convolutions on the CPU. Each is as in ConvolveClipKernel.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "engine/processors/convolve/wave.hpp"
+
+namespace sincline::detail {
+
+[[nodiscard]] int cpu_convolution_block(Frames taps) noexcept;
+
+void convolve_on_cpu(const ConvolveWave& wave, void* scratch, int threads);
+
+void flag_non_finite_on_cpu(const std::vector<RowTask>& rows, std::byte* flags, int threads);
+
+}  // namespace sincline::detail

@@ -1,0 +1,42 @@
+// The SIMD loops around a block's transforms. No result depends on where a run begins or ends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/fft/fft.hpp"
+#include "engine/processors/resample/block_layout.hpp"
+
+namespace sincline::detail {
+
+/// The taps as polynomials in the position between two frames, piece by piece.
+template <class T>
+struct InterpolatorTable {
+    static constexpr int piece_bits = 6;
+    static constexpr int pieces = 1 << piece_bits;
+    /// They err by -144 dB in float and -200 dB in double.
+    static constexpr int terms = sizeof(T) == 4 ? 3 : 4;
+    /// Taps before the frame at or below the position.
+    static constexpr int before = gridding_taps<T> / 2 - 1;
+
+    alignas(64) T weights[pieces * terms * gridding_taps<T>];  ///< In that order.
+};
+
+/// The interpolator rounds its count up to a multiple of this, in what it reads and writes.
+inline constexpr int interpolator_group = 8;
+
+template <class T>
+struct ClipKernels {
+    /// out[i] is the dot product of `weights` and the input from i * factor on.
+    void (*decimate)(const T* in, const T* weights, int factor, T* out, int count);
+
+    /// Reads the input at each place of the walk. `count` is at most Walk::span.
+    void (*interpolate)(const T* in, const InterpolatorTable<T>& table, Walk walk, T* out,
+                        int count);
+};
+
+/// [any] For the best instruction set that this CPU has.
+template <class T>
+[[nodiscard]] const ClipKernels<T>& clip_kernels() noexcept;
+
+}  // namespace sincline::detail

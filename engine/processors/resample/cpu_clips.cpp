@@ -1,0 +1,135 @@
+#include "engine/processors/resample/cpu_clips.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "engine/core/float_scope.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/processors/resample/block_runner.hpp"
+#include "engine/processors/resample/row_stage.hpp"
+#include "engine/run/clips/clip_io.hpp"
+
+namespace sincline::detail {
+namespace {
+
+/// Samples read and written in one task: about 100 µs, which is worth starting a thread for.
+constexpr std::int64_t task_samples = 1 << 17;
+
+/// The size of a block at 1/1.
+constexpr Frames copied_frames = 4096;
+
+/// Rows that share cache lines are done by one thread, up to this many at a time.
+constexpr std::int64_t most_rows_together = 16;
+
+template <class T>
+struct Worker {
+    RowStage rows;
+    BlockRunner<T> blocks;
+};
+
+/// A job as a list of cells, each one block of a group of rows. The groups of a block follow each
+/// other, so that interleaved audio comes from memory once.
+class Cells {
+public:
+    Cells(const ClipJob& job, ClipFilter filter) : job_{&job} {
+        if (job.in.frame_stride != 1 || job.out.frame_stride != 1) {
+            group_ = std::min(job.rows, most_rows_together);
+        }
+        const FrameRange output = job.out.frames;
+        if (job.ratio == Fraction{}) {
+            blocks_ = {output.begin / copied_frames, (output.end - 1) / copied_frames + 1};
+            row_samples_ = std::min(output.size(), copied_frames) * job.mixed_rows;
+            return;
+        }
+        const BlockLayout& layout = layout_.emplace(job.ratio, filter);
+        blocks_ = layout.blocks(output);
+        const Frames read = std::min(layout.input({0, 1}).size(), job.in.frames.size());
+        row_samples_ = layout.shape().in_size + layout.shape().out_size + read * job.mixed_rows +
+                       output.size() / blocks_.size();
+    }
+
+    [[nodiscard]] std::int64_t samples() const {
+        return blocks_.size() * job_->rows * row_samples_;
+    }
+    [[nodiscard]] std::int64_t tasks() const { return (count() - 1) / per_task() + 1; }
+
+    template <class T>
+    void run(std::int64_t task, Worker<T>& worker) const {
+        const std::int64_t end = std::min((task + 1) * per_task(), count());
+        for (std::int64_t cell = task * per_task(); cell < end; ++cell) {
+            const Frames block = blocks_.begin + cell / groups();
+            const ClipJob part = cut(cell % groups() * group_, block);
+            const ClipJob near = worker.rows.gather(part);
+            for (std::int64_t row = 0; row < near.rows; ++row) {
+                layout_ ? worker.blocks.run(near, *layout_, row, block) : convert_row(near, row);
+            }
+            RowStage::scatter(near, part);
+        }
+    }
+
+private:
+    [[nodiscard]] std::int64_t groups() const { return (job_->rows - 1) / group_ + 1; }
+    [[nodiscard]] std::int64_t count() const { return blocks_.size() * groups(); }
+    [[nodiscard]] std::int64_t per_task() const {
+        return task_samples / (group_ * row_samples_) + 1;
+    }
+
+    [[nodiscard]] ClipJob cut(std::int64_t row, Frames block) const {
+        FrameRange input{block * copied_frames, (block + 1) * copied_frames}, output = input;
+        if (layout_) {
+            input = layout_->input({block, block + 1});
+            output = {layout_->first_output(2 * block), layout_->first_output(2 * block + 2)};
+        }
+        return {job_->in.part(row, overlap_of(job_->in.frames, input)),
+                job_->out.part(row, overlap_of(job_->out.frames, output)),
+                std::min(group_, job_->rows - row), job_->mixed_rows, job_->ratio};
+    }
+
+    const ClipJob* job_;
+    std::optional<BlockLayout> layout_;
+    FrameRange blocks_;
+    std::int64_t group_ = 1;
+    std::int64_t row_samples_ = 0;  // what one block of one row costs
+};
+
+template <class T>
+void resample_in(std::span<const ClipJob> jobs, ClipFilter filter, int threads) {
+    std::vector<Cells> clips;
+    std::vector<std::int64_t> first_tasks;
+    clips.reserve(jobs.size());
+    first_tasks.reserve(jobs.size());
+    std::int64_t tasks = 0, samples = 0;
+    for (const ClipJob& job : jobs) {
+        if (job.rows == 0 || job.out.frames.size() == 0) continue;
+        const Cells& cells = clips.emplace_back(job, filter);
+        first_tasks.push_back(tasks);
+        tasks += cells.tasks();
+        samples += cells.samples();
+    }
+    const std::int64_t useful = std::min(samples / task_samples, tasks);
+    threads = static_cast<int>(std::max<std::int64_t>(std::min<std::int64_t>(threads, useful), 1));
+    std::vector<Worker<T>> workers(threads);
+    parallel_for(tasks, threads, [&](std::int64_t task, int thread) {
+        const auto clip = std::ranges::upper_bound(first_tasks, task) - first_tasks.begin() - 1;
+        clips[clip].run(task - first_tasks[clip], workers[thread]);
+    });
+}
+
+}  // namespace
+
+void resample_clips_on_cpu(std::span<const ClipJob> jobs, ClipFilter filter, int threads) {
+    const FloatScope float_scope;
+    filter.quality == Quality::best ? resample_in<double>(jobs, filter, thread_count(threads))
+                                    : resample_in<float>(jobs, filter, thread_count(threads));
+}
+
+FrameRange cpu_input_needed(const Fraction& ratio, FrameRange output, ClipFilter filter) {
+    if (ratio == Fraction{}) return output;
+    if (output.size() == 0) return {};
+    const FloatScope float_scope;
+    const BlockLayout layout{ratio, filter};
+    return layout.input(layout.blocks(output));
+}
+
+}  // namespace sincline::detail

@@ -1,0 +1,205 @@
+#include <sincline/batch_chain.hpp>
+
+#include <algorithm>
+#include <string>
+
+#include "engine/chain/chain.hpp"
+#include "engine/core/access.hpp"
+#include "engine/core/checks.hpp"
+#include "engine/core/float_scope.hpp"
+#include "engine/run/clips/clip_runner.hpp"
+#include "engine/run/clips/conversion.hpp"
+
+namespace sincline {
+
+using namespace detail;
+using PlanList = std::vector<std::shared_ptr<const Plan>>;
+
+struct ChainState::Impl {
+    /// What the checkpoint's bytes belong to: the plans with state, and each one's rows.
+    PlanList plans;
+    std::vector<std::int64_t> rows;
+    ChainCheckpoint checkpoint;
+};
+
+Frames ChainState::position() const noexcept {
+    return impl_ ? impl_->checkpoint.position : 0;
+}
+
+namespace {
+
+const ClipStage& stage_of(const Processor& processor, std::size_t index) {
+    const std::shared_ptr<const Plan>& plan = Access::plan(processor);
+    if (!plan) throw ConfigError{"a processor was moved from"};
+    if (const ClipStage* stage = plan->clip_stage(); stage && !plan->timing().variable)
+        return *stage;
+    throw ConfigError{"processor " + std::to_string(index) +
+                      (plan->timing().variable ? " has a variable ratio, which a batch cannot have"
+                                               : " cannot run in a batch")};
+}
+
+/// Throws ConfigError, as for an Engine, if the rates do not meet.
+Chain checked_chain(std::span<const Processor> processors) {
+    PlanList plans;
+    plans.reserve(processors.size());
+    for (const Processor& processor : processors) plans.push_back(Access::plan(processor));
+    return Chain{plans};
+}
+
+}  // namespace
+
+struct BatchChain::Impl : ClipRunner {
+    using ClipRunner::ClipRunner;
+    class Described;
+};
+
+/// A call's layout, with all that it points to.
+class BatchChain::Impl::Described {
+public:
+    Described(std::span<const ChainClip> clips, const BatchOptions& options, ClipFilter filter = {})
+        : layout{clips, options, [&](const ChainClip& clip, BatchLayout& into) {
+                     return describe(clip, options.mono, filter, into);
+                 }} {}
+
+    void move_states_on(std::span<const ChainClip> clips) noexcept {
+        auto next = next_states_.begin();
+        for (std::size_t i = 0; i < clips.size(); ++i) {
+            if (clips[i].state == nullptr) continue;
+            const auto& made = *next++;
+            if (layout.clips[i].empty()) continue;
+            made->checkpoint.position = layout.clips[i].out.frames.end;
+            clips[i].state->impl_ = made;
+        }
+    }
+
+    Frames tail_frames = 0;  ///< Of the last clip.
+
+private:
+    ClipSpec describe(const ChainClip& clip, bool mono, ClipFilter filter, BatchLayout& into) {
+        require_input_type(clip.input.type);
+        ClipSpec spec{.input = ClipInput{clip.input, clip.excerpt},
+                      .range = clip.range,
+                      .type = float_type_for(clip.input.type)};
+        const Resolved converted = clip.conversion
+                                       ? resolve(*clip.conversion, spec.input.clip_frames)
+                                       : Resolved{{}, spec.input.clip_frames};
+        spec.output_frames = converted.output_frames;
+        if (!clip.chain.empty() &&
+            (!chain_ || clip.chain.data() != given_.data() || clip.chain.size() != given_.size())) {
+            chain_ = checked_chain(given_ = clip.chain);
+        }
+        std::int64_t rows = spec.input.rows;
+        const std::int64_t mixed_rows = mono && rows > 1 ? rows : 1;
+        if (converted.ratio != Fraction{} || mixed_rows > 1 || clip.chain.empty() ||
+            chain_->empty()) {
+            into.add_stage(*conversions_.emplace_back(
+                make_conversion_stage(converted.ratio, filter, mixed_rows, spec.output_frames)));
+            rows /= mixed_rows;
+        }
+
+        ChainState::Impl* const next =
+            clip.state ? next_states_.emplace_back(std::make_shared<ChainState::Impl>()).get()
+                       : nullptr;
+        tail_frames = 0;
+        for (std::size_t i = 0; i < clip.chain.size(); ++i) {
+            const ClipStage& stage = stage_of(clip.chain[i], i);
+            const std::shared_ptr<const Plan>& plan = Access::plan(clip.chain[i]);
+            if (plan->is_identity()) continue;
+            const StageTraits& traits = stage.traits();
+            if (rows % traits.inputs != 0) {
+                throw ConfigError{"processor " + std::to_string(i) + " takes " +
+                                  std::to_string(traits.inputs) +
+                                  " channels at a time, but is given " + std::to_string(rows)};
+            }
+            if (next != nullptr && traits.state_bytes != 0) {
+                next->plans.push_back(plan);
+                next->rows.push_back(rows);
+            }
+            require_samples(Wide{rows / traits.inputs} * traits.outputs, 1);
+            rows = rows / traits.inputs * traits.outputs;
+            tail_frames += Ratio{chain_->out_rate(), plan->timing().out_rate}.ceil(traits.tail);
+            into.add_stage(stage);
+        }
+        if (!clip.chain.empty() && spec.output_frames > 0) {
+            spec.output_frames = chain_->ratio().ceil(spec.output_frames) + tail_frames;
+            require_range("the output length", spec.output_frames, 0, max_clip_frames);
+        }
+        if (next != nullptr) attach_state(clip, *next, spec);
+        return spec;
+    }
+
+    static void attach_state(const ChainClip& clip, ChainState::Impl& next, ClipSpec& spec) {
+        spec.to = &next.checkpoint;
+        const ChainState::Impl* const last = clip.state->impl_.get();
+        if (last == nullptr) return;
+        if (last->plans != next.plans || last->rows != next.rows)
+            throw ConfigError{"the state is of other processors, or another number of channels"};
+        if (const Frames first = clip.range ? clip.range->first : 0;
+            first < last->checkpoint.position) {
+            throw ConfigError{"the range begins at frame " + std::to_string(first) +
+                              ", but the state is at frame " +
+                              std::to_string(last->checkpoint.position) + " already"};
+        }
+        spec.from = &last->checkpoint;
+    }
+
+    std::span<const Processor> given_;  // clips often share a chain, which is then checked once
+    std::optional<Chain> chain_;
+    std::vector<std::unique_ptr<ClipStage>> conversions_;
+    std::vector<std::shared_ptr<ChainState::Impl>> next_states_;
+
+public:
+    BatchLayout layout;  ///< Last, since making it fills the others.
+};
+
+BatchChain::BatchChain(const BatchConfig& config) : impl_{std::make_unique<Impl>(config)} {}
+BatchChain::~BatchChain() = default;
+BatchChain::BatchChain(BatchChain&&) noexcept = default;
+BatchChain& BatchChain::operator=(BatchChain&&) noexcept = default;
+
+BatchChain Access::chain_on(const std::shared_ptr<Runtime>& runtime, BatchConfig config,
+                            std::optional<std::int64_t> wave_bytes) {
+    const Backend backend = std::exchange(config.backend, Backend::automatic);
+    BatchChain batch{config};
+    batch.impl_->stand_in(runtime, backend, wave_bytes);
+    return batch;
+}
+
+std::vector<Array> BatchChain::run(std::span<const ChainClip> clips,
+                                   const BatchOptions& options) const {
+    if (clips.empty()) return {};
+    const FloatScope float_scope;
+    Impl::Described described{clips, options, impl_->filter()};
+    std::vector<Array> results = impl_->run(described.layout, options);
+    described.move_states_on(clips);
+    return results;
+}
+
+Range BatchChain::input_needed(const ChainClip& clip, const BatchOptions& options) const {
+    const FloatScope float_scope;
+    return impl_->input_needed(Impl::Described{{&clip, 1}, options, impl_->filter()}.layout);
+}
+
+ChainShape BatchChain::output_shape(const ChainClip& clip, const BatchOptions& options) {
+    // With no frames wanted, no size can be too large.
+    ChainClip whole = clip;
+    whole.range = Range{};
+    whole.state = nullptr;
+    const Impl::Described described{{&whole, 1}, options};
+    const ClipLayout& layout = described.layout.clips.front();
+    return {layout.out_rows, layout.output_frames, described.tail_frames};
+}
+
+std::size_t BatchChain::output_bytes(std::span<const ChainClip> clips,
+                                     const BatchOptions& options) {
+    return Impl::Described{clips, options}.layout.bytes;
+}
+
+bool BatchChain::has_state(std::span<const Processor> chain) {
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        if (stage_of(chain[i], i).traits().state_bytes != 0) return true;
+    }
+    return false;
+}
+
+}  // namespace sincline

@@ -1,0 +1,59 @@
+#include "engine/run/clips/clip_stage.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/core/parallel.hpp"
+
+namespace sincline::detail {
+
+const char* ClipStage::unsupported_on(const Runtime& gpu) const noexcept {
+    return gpu.has_clip_kernel(*traits_.kind) ? nullptr : "a processor has no kernel for that GPU";
+}
+
+FrameRange ClipStage::output_reached(FrameRange input) const {
+    return {input.begin - traits_.lookahead,
+            input.end + std::max(traits_.window - 1 - traits_.lookahead, traits_.tail)};
+}
+
+FrameRange ClipStage::input_heard(FrameRange output) const {
+    return {output.begin + traits_.lookahead + 1 - traits_.window, output.end + traits_.lookahead};
+}
+
+void for_each_instance(std::span<const StageJob> jobs, const ClipContext& context,
+                       const std::function<void(const StageJob&)>& work) {
+    // Fewer samples of plain arithmetic take less than starting a thread.
+    constexpr Frames task_frames = 1 << 16;
+    const auto frames_of = [](const StageJob& job) {
+        return job.state ? job.out.frames.size()
+                         : std::max(task_frames, 16 * job.stage->traits().window);
+    };
+    std::vector<std::int64_t> first_tasks;
+    first_tasks.reserve(jobs.size());
+    std::int64_t tasks = 0, samples = 0;
+    for (const StageJob& job : jobs) {
+        first_tasks.push_back(tasks);
+        tasks += job.instances * divide_up(job.out.frames.size(), frames_of(job));
+        // What has state cannot use vectors along its frames.
+        samples += job.instances * job.out.frames.size() * (job.state ? 128 : 1);
+    }
+    const auto threads = std::clamp<std::int64_t>(samples / task_frames, 1, context.threads);
+    parallel_for(tasks, static_cast<int>(threads), [&](std::int64_t task, int) {
+        const auto index = std::ranges::upper_bound(first_tasks, task) - first_tasks.begin() - 1;
+        const StageJob& job = jobs[index];
+        const auto [stretch, instance] = divide(task - first_tasks[index], job.instances);
+        const Frames begin = job.out.frames.begin + stretch * frames_of(job);
+        const FrameRange output{begin, std::min(begin + frames_of(job), job.out.frames.end)};
+        work(job.part({instance, 1, output}, *context.runtime));
+    });
+}
+
+StageJob StageJob::part(const ClipPart& wanted, const Runtime& runtime) const {
+    const StageTraits& traits = stage->traits();
+    const FrameRange input = nearest(stage->input_needed(wanted.output, runtime), in.frames);
+    return {stage, in.part(wanted.first * traits.inputs, input),
+            out.part(wanted.first * traits.outputs, wanted.output), wanted.instances,
+            state ? state + wanted.first * stage->state_stride() : nullptr};
+}
+
+}  // namespace sincline::detail

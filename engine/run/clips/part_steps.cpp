@@ -1,0 +1,141 @@
+#include "engine/run/clips/part_steps.hpp"
+
+#include <algorithm>
+
+namespace sincline::detail {
+namespace {
+
+/// Rows, and where they lie.
+struct Signal {
+    ClipSpan span;
+    std::int64_t rows = 0;
+    bool on_gpu = false;
+};
+
+bool runs_on_gpu(const ClipRanges::Stage& stage) {
+    return !stage.runtime->is_host();
+}
+
+bool can_use(const ClipRanges::Stage& stage, const Signal& signal) {
+    const ClipSpan& span = signal.span;
+    return can_reach(stage.traits(), runs_on_gpu(stage), signal.on_gpu) &&
+           (stage.traits().any_layout ||
+            (span.type == SampleType::float32 && span.frame_stride == 1));
+}
+
+class StepMaker {
+public:
+    StepMaker(const BatchCall& call, ClipScratch& scratch, StepList* steps)
+        : call_{call}, scratch_{scratch}, steps_{steps} {}
+
+    Signal allocate(std::int64_t rows, FrameRange frames, bool on_gpu, bool wide = false) {
+        const SampleType type = wide ? SampleType::float64 : SampleType::float32;
+        const auto size = static_cast<std::int64_t>(sample_bytes(type));
+        std::byte* const data = steps_ ? scratch_.data[on_gpu] + scratch_.bytes[on_gpu] : nullptr;
+        // Saturating, so that a part far too large is still cut.
+        const Wide bytes = std::min<Wide>(Wide{rows} * frames.size() * size, most_samples * 8);
+        scratch_.bytes[on_gpu] += round_up(static_cast<std::int64_t>(bytes), 64);
+        return {{data, frames, frames.size(), 1, type}, rows, on_gpu};
+    }
+
+    void convert(const Signal& from, const Signal& to) {
+        if (steps_ == nullptr) return;
+        StageJob job{&call_.converter, from.span.part(0, nearest(to.span.frames, from.span.frames)),
+                     to.span, to.rows};
+        const Frames shift = -std::min({job.in.frames.begin, job.out.frames.begin, Frames{0}});
+        add({job, from.on_gpu || to.on_gpu}, from, to, shift, shift);
+    }
+
+    /// The signal as it is, or a copy that the stage can read.
+    Signal input_for(const ClipRanges::Stage& stage, const Signal& given) {
+        const bool any_layout = stage.traits().any_layout;
+        if (any_layout && can_use(stage, given)) return given;
+        FrameRange needed = stage.input_needed(stage.output);
+        if (any_layout) needed = nearest(needed, given.span.frames);
+        if (can_use(stage, given) && covers(given.span.frames, needed)) return given;
+        const Signal copy = allocate(given.rows, needed, runs_on_gpu(stage));
+        convert(given, copy);
+        return copy;
+    }
+
+    void run(const ClipRanges::Stage& stage, const Signal& in, const Signal& out, FrameRange frames,
+             std::byte* state = nullptr, const std::byte* state_from = nullptr) {
+        if (steps_ == nullptr || frames.size() <= 0) return;
+        const StageTraits& traits = stage.traits();
+        const StageJob job{
+            stage.stage, traits.any_layout ? in.span : in.span.part(0, stage.input_needed(frames)),
+            out.span.part(0, frames), in.rows / traits.inputs, state};
+        add({.job = job, .on_gpu = runs_on_gpu(stage), .state_from = state_from}, in, out,
+            stage.input_shift, stage.output_shift);
+    }
+
+private:
+    void add(ClipStep step, const Signal& in, const Signal& out, Frames in_shift,
+             Frames out_shift) {
+        step.job.in.frames = shifted(step.job.in.frames, in_shift);
+        step.job.out.frames = shifted(step.job.out.frames, out_shift);
+        step.from_host = step.on_gpu && !in.on_gpu;
+        step.to_host = step.on_gpu && !out.on_gpu;
+        steps_->add(step);
+    }
+
+    const BatchCall& call_;
+    ClipScratch& scratch_;
+    StepList* steps_;
+};
+
+}  // namespace
+
+void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
+               ClipScratch& scratch, StepList* steps) {
+    ranges.select(part.output);
+    if (steps != nullptr) steps->begin_sequence();
+    StepMaker maker{call, scratch, steps};
+    const ClipSpan& input = ranges.clip().input.span;
+    const std::span<const ClipRanges::Stage> stages = ranges.stages();
+    const FrameRange wanted = overlap_of(part.output, part.result.frames);
+    Signal signal{input.part(part.first_row, input.frames), part.rows, call.input_on_gpu};
+    std::int64_t first_row = part.first_row;
+
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        const ClipRanges::Stage& stage = stages[i];
+        const StageTraits& traits = stage.traits();
+        const std::int64_t rows = signal.rows / traits.inputs * traits.outputs;
+        first_row = first_row / traits.inputs * traits.outputs;
+        if (stage.output.size() == 0) {
+            signal.rows = rows;
+            continue;
+        }
+        const Signal in = maker.input_for(stage, signal);
+        const bool on_gpu = runs_on_gpu(stage), is_last = i + 1 == stages.size();
+        const bool delivers = is_last && wanted.size() > 0;
+        const Signal result{delivers ? part.result.part(first_row, wanted) : ClipSpan{}, rows,
+                            call.result_on_gpu};
+        const bool in_place = delivers && covers(wanted, stage.output) && can_use(stage, result);
+        if (in_place) {
+            signal = result;
+        } else if (is_last) {
+            signal = maker.allocate(rows, stage.output, on_gpu);
+        } else {
+            // A stage that can reach the host saves its neighbour on the CPU a copy.
+            const ClipRanges::Stage& next = stages[i + 1];
+            signal =
+                maker.allocate(rows, stage.output,
+                               on_gpu && (runs_on_gpu(next) || !can_reach(traits, true, false)),
+                               traits.computes_in_double && next.traits().computes_in_double);
+        }
+
+        const FrameRange frames = stage.output;
+        if (!stage.has_state() || part.state == nullptr) {
+            maker.run(stage, in, signal, frames);
+        } else {
+            const ClipState::Memory& state = part.state->of_stage(i);
+            const Frames middle = ranges.goes_on_after(part.output) ? stage.checkpoint : frames.end;
+            maker.run(stage, in, signal, {frames.begin, middle}, state.kept);
+            maker.run(stage, in, signal, {middle, frames.end}, state.spare, state.kept);
+        }
+        if (delivers && !in_place) maker.convert(signal, result);
+    }
+}
+
+}  // namespace sincline::detail
