@@ -3,6 +3,7 @@ add_library(sincline STATIC
   c_api/array.cpp
   c_api/bank.cpp
   c_api/batch.cpp
+  c_api/batch_chain.cpp
   c_api/boundary.cpp
   c_api/bridge.cpp
   c_api/convert.cpp

@@ -3,7 +3,7 @@ find_package(GTest CONFIG REQUIRED)
 # The thread and real-time sanitizers take only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver daw engine resampler rescue source stream_ends
   variable)
-set(threaded bank batch batch_amp batch_convolver good_guest threads)
+set(threaded bank batch batch_amp batch_chain batch_convolver good_guest threads)
 set(plain amp amp_loader batch_kernel channels codec cpu_clips fft fraction generator resample_kernel
   rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)

@@ -11,16 +11,6 @@ struct sincline_batch {
 
 namespace {
 
-Conversion to_conversion(const sincline_clip& clip) {
-    const bool has_rates = clip.in_rate != 0 || clip.out_rate != 0;
-    if (int{has_rates} + int{clip.scale != 0} + int{clip.length != 0} != 1) {
-        throw ConfigError{"give just one of in_rate with out_rate, scale and length"};
-    }
-    if (has_rates) return Rates{clip.in_rate, clip.out_rate};
-    if (clip.length != 0) return Length{clip.length};
-    return Scale{clip.scale};
-}
-
 Clip to_clip(const sincline_clip* clip) {
     require_pointer(clip, "clip");
     const sincline_clip given = read_struct(clip, "clip");

@@ -11,10 +11,10 @@ namespace sincline::detail::c_api {
 
 /// The array's elements are as long as the caller's header made them, so each says where the next
 /// is.
-template <class Theirs, class Ours>
-std::vector<Ours> to_clips(const Theirs* clips, std::size_t count, Ours (*to_clip)(const Theirs*)) {
+template <class Theirs, class Read>
+auto to_clips(const Theirs* clips, std::size_t count, Read& to_clip) {
     require_pointer(clips, "clips", count);
-    std::vector<Ours> result;
+    std::vector<decltype(to_clip(clips))> result;
     result.reserve(count);
     const auto* next = reinterpret_cast<const std::byte*>(clips);
     while (result.size() < count) {
@@ -28,6 +28,22 @@ std::vector<Ours> to_clips(const Theirs* clips, std::size_t count, Ours (*to_cli
         next += size;
     }
     return result;
+}
+
+template <class Theirs>
+int conversions_in(const Theirs& clip) {
+    return int{clip.in_rate != 0 || clip.out_rate != 0} + int{clip.scale != 0} +
+           int{clip.length != 0};
+}
+
+template <class Theirs>
+Conversion to_conversion(const Theirs& clip) {
+    if (conversions_in(clip) != 1) {
+        throw ConfigError{"give just one of in_rate with out_rate, scale and length"};
+    }
+    if (clip.length != 0) return Length{clip.length};
+    if (clip.scale != 0) return Scale{clip.scale};
+    return Rates{clip.in_rate, clip.out_rate};
 }
 
 inline BatchConfig to_config(const sincline_batch_config* config) {

@@ -8,6 +8,7 @@
 #include <sincline/amp_model.hpp>
 #include <sincline/batch.hpp>
 #include <sincline/batch_amp.hpp>
+#include <sincline/batch_chain.hpp>
 #include <sincline/batch_convolver.hpp>
 #include <sincline/clock_bridge.hpp>
 #include <sincline/engine.hpp>
@@ -141,6 +142,21 @@ TEST_F(DocsSample, Batches) {
     EXPECT_EQ(fetch<std::int16_t>(second).samples, std::vector<std::int16_t>(16'000, 16'384));
 }
 
+TEST_F(DocsSample, BatchesOfChains) {
+    const AmpModel model = AmpModel::parse(nam::lstm());
+    const Response cabinet = Response::of_channels(noise(1, 100).view(), model.rate(), 1);
+    const auto file = noise(1, 5'000);
+    const Frames file_frames = file.frames();
+    const ArrayView guitar = view_of(file);
+    const auto read_frames = [&](Frames first, Frames) { return &file.samples[first]; };
+    Audio<float> written;
+    const auto write = [&](const Array& result) { written = fetch<float>(result); };
+#include "samples/batches_3.inc"
+#include "samples/batches_4.inc"
+    EXPECT_EQ(played.view().frames, 5'000 + 91);
+    EXPECT_TRUE(same_bits(written, fetch<float>(played)));
+}
+
 /// Stands for a model, and keeps the last of the 100 floats that it is given.
 struct Model {
     void operator()(const void* audio, StreamHandle on) {
@@ -156,7 +172,7 @@ TEST_F(DocsSampleOnCuda, Batches) {
     const Audio<float> level{1, 1'000, 0.5F};
     const Clip clips[] = {{view_of(level), Scale{0.5}}};
     Model launch_model;
-#include "samples/batches_3.inc"
+#include "samples/batches_5.inc"
     EXPECT_NEAR(launch_model.heard, 0.5, 1e-4);
 }
 

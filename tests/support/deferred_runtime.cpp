@@ -11,6 +11,10 @@
 #include "engine/generate/kernels.hpp"
 #include "engine/processors/amp/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
+#include "engine/processors/custom/clips.hpp"
+#include "engine/processors/custom/custom_plan.hpp"
+#include "engine/processors/custom/kernels.hpp"
+#include "engine/processors/gain/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
 #include "tests/support/emulated_wave.hpp"
 
@@ -177,6 +181,33 @@ struct LateAmp final : Late<AmpClipKernel> {
     }
 };
 
+struct LateGain final : Late<GainClipKernel> {
+    using Late::Late;
+
+    void run(std::span<const StageJob> jobs, const ClipContext& context) override {
+        for (const StageJob& job : jobs)
+            runtime_.queue(context.stream, [kept = gain_job(job)] { gain_on_cpu(kept); });
+    }
+};
+
+/// It calls the `cuda` function when its turn comes, so that must compute on the host.
+struct LateCustom final : Late<CustomClipKernel> {
+    using Late::Late;
+
+    void run(std::span<const StageJob> jobs, const ClipContext& context) override {
+        for (const StageJob& job : jobs) {
+            const auto& plan = custom::CustomStage::plan_of(job);
+            const HostMemory& constants = plan.constants();
+            const auto kept = std::make_shared<std::vector<std::byte>>(
+                constants.data(), constants.data() + constants.size());
+            custom::CustomStage::for_each_block(job, kept->data(), [&](const CustomBlock& block) {
+                runtime_.queue(context.stream,
+                               [kept, block, call = plan.spec().cuda] { call(block, nullptr); });
+            });
+        }
+    }
+};
+
 class LateNetwork final : public generate::Network {
 public:
     LateNetwork(DeferredRuntime& runtime, std::unique_ptr<Network> cpu)
@@ -221,6 +252,8 @@ DeferredRuntime::DeferredRuntime() : Runtime{open_device(Backend::cpu), {Backend
         {.kind = &resample_kind, .clips = make<LateResampler>, .bank = make<LateBank>},
         {.kind = &convolve_kind, .clips = make<LateConvolver>},
         {.kind = &amp_kind, .clips = make<LateAmp>},
+        {.kind = &gain_kind, .clips = make<LateGain>},
+        {.kind = &custom_kind, .clips = make<LateCustom>},
         {.kind = &generator_kind, .clips = make<LateGenerator>},
     };
     kernels_.make(std::span<const Row>{rows}, *this);

@@ -23,6 +23,7 @@
 #include <sincline/c/array.h>
 #include <sincline/c/bank.h>
 #include <sincline/c/batch.h>
+#include <sincline/c/batch_chain.h>
 #include <sincline/c/bridge.h>
 #include <sincline/c/common.h>
 #include <sincline/c/convolve.h>

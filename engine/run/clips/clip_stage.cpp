@@ -23,7 +23,7 @@ FrameRange ClipStage::input_heard(FrameRange output) const {
 void for_each_instance(std::span<const StageJob> jobs, const ClipContext& context,
                        const std::function<void(const StageJob&)>& work) {
     // Fewer samples of plain arithmetic take less than starting a thread.
-    constexpr Frames task_frames = 1 << 16;
+    static constexpr Frames task_frames = 1 << 16;
     const auto frames_of = [](const StageJob& job) {
         return job.state ? job.out.frames.size()
                          : std::max(task_frames, 16 * job.stage->traits().window);
