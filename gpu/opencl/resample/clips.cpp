@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "engine/run/clips/split.hpp"
+#include "engine/processors/resample/kernels.hpp"
 #include "gpu/opencl/driver/move.hpp"
 #include "gpu/opencl/resample/programs.hpp"
 
