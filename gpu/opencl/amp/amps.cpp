@@ -88,15 +88,13 @@ void amplify(const Stream& stream, std::span<const amp::ClipJob> clips) {
                             ? stream.upload<std::uint16_t>(halves_of(tiled.memory), Texels::halves)
                             : copy.network;
     }
-    const i64 room = std::min(limits.buffer_bytes, limits.memory_bytes / 32);
-    const i64 at_once =
-        std::clamp<i64>(room / stride, 1, limits.budget.units * (limits.is_gpu ? 8 : 1));
+    const i64 at_once = groups_at_once(limits, stride);
     const std::vector<amp::Job> jobs = amp::segmented(clips, at_once);
     const auto states =
         stream.scratch(std::min(at_once, amp::items_in(jobs)) * stride, Texels::none);
 
     // Each pass is sized to fit a launch, so the list has no need to cut it.
-    TaskList list{amp_kernel};
+    TaskList list{amp_clip_kernel};
     for (const amp::Pass& pass : amp::passes_of(jobs, at_once, limits.budget.per_worker())) {
         for (i64 slot = 0; slot < pass.items; ++slot) {
             const i64 item = pass.first_item + slot;

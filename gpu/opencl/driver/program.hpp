@@ -56,6 +56,8 @@ struct ProgramSpec {
     /// Adds typical work for the tuner to time. With none, the kernels read buffers, in groups of
     /// 64.
     void (*probe)(Probe& probe) = nullptr;
+    /// Keeps its tuning on disk apart from that of another program with the same texts.
+    const char* probe_name = "";
     /// Constants for its kernels, made once for each context. See Context::table_of().
     std::unique_ptr<DeviceBuffer> (*make_table)(BufferPool& pool) = nullptr;
     /// Otherwise a build for buffers is kept ready beside one for images.

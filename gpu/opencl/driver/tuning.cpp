@@ -57,7 +57,7 @@ Tuning tune(Context& context, const ProgramSpec& program, Precision precision, b
     const OpenClPath path =
         has_images && precision != Precision::doubles ? settings.options.path : OpenClPath::buffers;
     std::vector<Tuning> choices;
-    std::string key = source_of(program, {precision, false}, limits);
+    std::string key = source_of(program, {precision, false}, limits) + program.probe_name;
     for (const bool images : {true, false}) {
         if (path == (images ? OpenClPath::buffers : OpenClPath::images)) continue;
         for (const i64 group :
