@@ -12,12 +12,15 @@ add_library(sincline-cuda OBJECT
   cuda/convolve/batch/wave_kernels.cu
   cuda/convolve/kernels.cpp
   cuda/convolve/live.cu
+  cuda/custom/clips.cpp
+  cuda/custom/live.cu
   cuda/driver/context.cpp
   cuda/driver/device.cpp
   cuda/driver/memory_pool.cpp
   cuda/driver/queue.cpp
   cuda/driver/queue_kernels.cu
   cuda/driver/runtime.cpp
+  cuda/gain/gain.cu
   cuda/generate/kernel.cu
   cuda/generate/network.cpp
   cuda/generate/upsampler.cu

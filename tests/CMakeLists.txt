@@ -5,7 +5,7 @@ set(live amp_engine bridge c_api convolver daw engine resampler rescue source st
   variable)
 set(threaded bank batch batch_amp batch_convolver good_guest threads)
 set(plain amp amp_loader batch_kernel channels codec cpu_clips fft fraction generator resample_kernel
-  snapshot views)
+  rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()
@@ -22,7 +22,7 @@ add_executable(sincline-tests ${suites}
   support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
-  ../host/daw/mixer.cpp ../host/daw/performance.cpp ../host/daw/tape.cpp ../host/daw/deck.cpp)
+  ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp ../host/daw/track_group.cpp)
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE
