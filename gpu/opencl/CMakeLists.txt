@@ -65,6 +65,7 @@ opencl_folder(driver api.cpp context.cpp device.cpp disk_cache.cpp interop.cpp l
   tasks.h common.cl samples.cl move.cl)
 opencl_folder(amp amps.cpp kernels.cpp program.cpp tasks.h amp.cl)
 opencl_folder(convolve batch.cpp kernels.cpp live.cpp program.cpp tasks.h transform.cl convolve.cl)
+opencl_folder(gain kernels.cpp tasks.h gain.cl)
 opencl_folder(resample clip_taps.cpp clips.cpp kernels.cpp live.cpp programs.cpp
   tasks.h filter.cl clips.cl)
 

@@ -1,6 +1,7 @@
 // What OpenCL runs.
 #include "gpu/opencl/amp/kernels.hpp"
 #include "gpu/opencl/convolve/kernels.hpp"
+#include "gpu/opencl/gain/kernels.hpp"
 #include "gpu/opencl/resample/kernels.hpp"
 
 namespace sincline::detail::opencl {
@@ -10,6 +11,7 @@ std::span<const ClKernelRow> kernel_table() noexcept {
         {&resample_kind, &resample_live, resample_clips, resample_bank},
         {&convolve_kind, &convolve_live, convolve_clips},
         {&amp_kind, &amp_live, amp_clips},
+        {&gain_kind, &gain_live, gain_clips},
     };
     return rows;
 }
