@@ -17,7 +17,9 @@
 #include "engine/chain/pipeline.hpp"
 #include "engine/core/access.hpp"
 #include "engine/core/os/wait.hpp"
+#include "engine/device/pinned_pool.hpp"
 #include "engine/processors/resample/resample_plan.hpp"
+#include "engine/run/clips/clip_stage.hpp"
 #include "gpu/opencl/driver/context.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
@@ -514,6 +516,56 @@ TEST_F(OpenCl, NoImageIsCreatedWhileAudioRuns) {
     engine.reset();
     engine = std::make_unique<Engine>(chain, config);
     EXPECT_EQ(driver->images, images);
+}
+
+TEST_F(OpenCl, AGainFollowsItsParameterAsOnTheCpu) {
+    // Past a texel of channels and a work group of frames, and round the rings.
+    const auto input = noise(5, 20'000);
+    const auto on = [&](Backend backend) {
+        Engine engine{{Processor::gain(48'000, -6)},
+                      {.channels = 5, .block_frames = 1'500, .backend = backend}};
+        EXPECT_EQ(engine.set_parameter({.value = 3, .frame = 2'345}), Status::ok);
+        EXPECT_EQ(engine.set_parameter({.value = -20, .frame = 15'000}), Status::ok);
+        auto output = play(engine, input, blocks_of(1'500), Caller::offline);
+        EXPECT_EQ(engine.stats().rescued_chunks, 0);
+        EXPECT_EQ(engine.backend(), backend);
+        return output;
+    };
+    const auto output = on(Backend::opencl);
+    EXPECT_FLOAT_EQ(output.at(2'000, 4), input.at(2'000, 4) * std::pow(10, -6 / 20.0));
+    EXPECT_FLOAT_EQ(output.at(9'000, 4), input.at(9'000, 4) * std::pow(10, 3 / 20.0));
+    EXPECT_TRUE(same_bits(output, on(Backend::cpu)));
+}
+
+TEST_F(OpenCl, GainsShareALaunchInClips) {
+    const auto runtime = detail::open_runtime({Backend::opencl});
+    constexpr Frames frames = 1'100;
+    const auto input = noise(3, frames);
+    const Clip copy{view_of(input), Scale{1}};
+    const auto placed = [&] {
+        return BatchResampler{}.run({&copy, 1}, {.location = runtime->location()})[0];
+    };
+    const Array from = placed(), to = placed();
+    const auto span = [&](const Array& array, int row) {
+        const detail::ClipSpan all{
+            const_cast<void*>(array.device_data()), {-50, frames - 50}, frames};
+        return all.part(row, all.frames);
+    };
+    const Processor gains[] = {Processor::gain(48'000, -20), Processor::gain(48'000, 20)};
+    const auto stage = [&](int i) { return detail::Access::plan(gains[i])->clip_stage(); };
+    const detail::StageJob jobs[] = {{stage(0), span(from, 0), span(to, 0), 2},
+                                     {stage(1), span(from, 2), span(to, 2), 1}};
+    detail::PinnedPool pinned{*runtime};
+    stage(0)->run(jobs, {runtime, pinned});  // The first use also loads the kernel.
+    driver->launches = 0;
+    stage(0)->run(jobs, {runtime, pinned});
+    EXPECT_EQ(driver->launches, 1);
+    runtime->fence(nullptr)->wait();
+    const auto output = fetch<float>(to);
+    for (int c = 0; c < 3; ++c) {
+        for (Frames f = 0; f < frames; ++f)
+            ASSERT_EQ(output.at(f, c), input.at(f, c) * (c < 2 ? 0.1F : 10.0F)) << c << ", " << f;
+    }
 }
 
 TEST_F(OpenCl, HalfWeightsSoundNearlyTheSame) {

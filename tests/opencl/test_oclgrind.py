@@ -29,8 +29,9 @@ def test_no_kernel_has_a_race_or_a_stray_access(path, tmp_path):
         "OCLGRIND_CHECK_API": 1,
         "OCLGRIND_INST_COUNTS": 1,
     }
+    names = [f"{name}/opencl_{path}" for name in CHOSEN] + ["OpenCl.GainsShareALaunchInClips"]
     done = subprocess.run(
-        [TESTS, "--gtest_filter=" + ":".join(f"{name}/opencl_{path}" for name in CHOSEN)],
+        [TESTS, "--gtest_filter=" + ":".join(names)],
         env=os.environ | {name: str(value) for name, value in settings.items()},
         capture_output=True,
         text=True,
