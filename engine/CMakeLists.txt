@@ -109,7 +109,7 @@ add_library(sincline STATIC
   processors/resample/prototype.cpp
   processors/resample/resample_plan.cpp
   processors/resample/resampler.cpp
-  processors/resample/row_stage.cpp
+  processors/resample/row_buffer.cpp
   processors/resample/tables.cpp
   rig/rig.cpp
   run/bank/rate_table.cpp

@@ -29,7 +29,7 @@ add_library(sincline-cuda OBJECT
   cuda/resample/bank_kernels.cu
   cuda/resample/batch.cpp
   cuda/resample/clips/bridge.cu
-  cuda/resample/clips/clip_runner.cpp
+  cuda/resample/clips/clip_launcher.cpp
   cuda/resample/clips/convert.cu
   cuda/resample/clips/method.cpp
   cuda/resample/clips/periodic.cu

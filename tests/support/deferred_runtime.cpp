@@ -25,7 +25,7 @@ using namespace detail;
 
 constexpr int spoiled = 0x7B;
 
-struct Line {
+struct StreamQueue {
     std::deque<std::function<void()>> work;
     std::size_t queued = 0, done = 0;
 
@@ -39,25 +39,26 @@ struct Line {
     }
 };
 
-class Mark final : public Fence {
+class QueueFence final : public Fence {
 public:
-    Mark(std::mutex& mutex, Line& line) : mutex_{mutex}, line_{line}, count_{line.queued} {}
+    QueueFence(std::mutex& mutex, StreamQueue& queue)
+        : mutex_{mutex}, queue_{queue}, count_{queue.queued} {}
 
     [[nodiscard]] bool passed() const override {
         const std::scoped_lock lock{mutex_};
-        return line_.done >= count_;
+        return queue_.done >= count_;
     }
     void wait() const override {
         const std::scoped_lock lock{mutex_};
-        line_.run_to(count_);
+        queue_.run_to(count_);
     }
     [[nodiscard]] std::function<void()> as_work() const {
-        return [&line = line_, count = count_] { line.run_to(count); };
+        return [&queue = queue_, count = count_] { queue.run_to(count); };
     }
 
 private:
     std::mutex& mutex_;
-    Line& line_;
+    StreamQueue& queue_;
     std::size_t count_;
 };
 
@@ -96,19 +97,19 @@ public:
 
     FencePointer fence(StreamHandle stream) override {
         const std::scoped_lock lock{mutex_};
-        return std::make_shared<Mark>(mutex_, lines_[stream]);
+        return std::make_shared<QueueFence>(mutex_, queues_[stream]);
     }
 
     void follow(const Fence& fence, StreamHandle stream) override {
-        queue(stream, dynamic_cast<const Mark&>(fence).as_work());
+        queue(stream, dynamic_cast<const QueueFence&>(fence).as_work());
     }
 
     [[nodiscard]] Runtime& cpu() const noexcept { return *cpu_; }
 
     void queue(StreamHandle stream, std::function<void()> work) {
         const std::scoped_lock lock{mutex_};
-        lines_[stream].work.push_back(std::move(work));
-        ++lines_[stream].queued;
+        queues_[stream].work.push_back(std::move(work));
+        ++queues_[stream].queued;
     }
 
 private:
@@ -117,7 +118,7 @@ private:
     std::shared_ptr<Runtime> cpu_ = open_runtime({});
     std::mutex mutex_;
     std::deque<char> handles_;
-    std::map<StreamHandle, Line> lines_;
+    std::map<StreamHandle, StreamQueue> queues_;
     std::map<void*, std::size_t> held_;
     BatchKernels kernels_;
 };

@@ -7,7 +7,7 @@
 #include "engine/core/float_scope.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/processors/resample/block_runner.hpp"
-#include "engine/processors/resample/row_stage.hpp"
+#include "engine/processors/resample/row_buffer.hpp"
 #include "engine/run/clips/clip_io.hpp"
 
 namespace sincline::detail {
@@ -23,8 +23,8 @@ constexpr Frames copied_frames = 4096;
 constexpr std::int64_t most_rows_together = 16;
 
 template <class T>
-struct Worker {
-    RowStage rows;
+struct ThreadScratch {
+    RowBuffer rows;
     BlockRunner<T> blocks;
 };
 
@@ -55,16 +55,16 @@ public:
     [[nodiscard]] std::int64_t tasks() const { return (count() - 1) / per_task() + 1; }
 
     template <class T>
-    void run(std::int64_t task, Worker<T>& worker) const {
+    void run(std::int64_t task, ThreadScratch<T>& scratch) const {
         const std::int64_t end = std::min((task + 1) * per_task(), count());
         for (std::int64_t cell = task * per_task(); cell < end; ++cell) {
             const Frames block = blocks_.begin + cell / groups();
             const ClipJob part = cut(cell % groups() * group_, block);
-            const ClipJob near = worker.rows.gather(part);
+            const ClipJob near = scratch.rows.gather(part);
             for (std::int64_t row = 0; row < near.rows; ++row) {
-                layout_ ? worker.blocks.run(near, *layout_, row, block) : convert_row(near, row);
+                layout_ ? scratch.blocks.run(near, *layout_, row, block) : convert_row(near, row);
             }
-            RowStage::scatter(near, part);
+            RowBuffer::scatter(near, part);
         }
     }
 
@@ -109,10 +109,10 @@ void resample_in(std::span<const ClipJob> jobs, ClipFilter filter, int threads) 
     }
     const std::int64_t useful = std::min(samples / task_samples, tasks);
     threads = static_cast<int>(std::max<std::int64_t>(std::min<std::int64_t>(threads, useful), 1));
-    std::vector<Worker<T>> workers(threads);
+    std::vector<ThreadScratch<T>> scratches(threads);
     parallel_for(tasks, threads, [&](std::int64_t task, int thread) {
         const auto clip = std::ranges::upper_bound(first_tasks, task) - first_tasks.begin() - 1;
-        clips[clip].run(task - first_tasks[clip], workers[thread]);
+        clips[clip].run(task - first_tasks[clip], scratches[thread]);
     });
 }
 

@@ -1,6 +1,8 @@
 // Jobs that depend on each other in sequences. Those of one kind, from all sequences, run together.
 #pragma once
 
+#include <array>
+#include <memory_resource>
 #include <vector>
 
 #include "engine/run/clips/call.hpp"
@@ -40,8 +42,13 @@ private:
         [[nodiscard]] std::size_t left() const noexcept { return end - next; }
     };
 
-    std::vector<ClipStep> steps_;
-    std::vector<Sequence> sequences_;
+    // A call with one short clip would notice three allocations.
+    std::array<std::byte, 512> first_bytes_;
+    std::pmr::monotonic_buffer_resource memory_{first_bytes_.data(), first_bytes_.size(),
+                                                std::pmr::new_delete_resource()};
+    std::pmr::vector<ClipStep> steps_{&memory_};
+    std::pmr::vector<Sequence> sequences_{&memory_};
+    std::pmr::vector<StageJob> jobs_{&memory_};  // of one launch
 };
 
 }  // namespace sincline::detail

@@ -1,6 +1,6 @@
 // Clips and banks.
 #include "gpu/cuda/resample/bank_kernels.hpp"
-#include "gpu/cuda/resample/clips/clip_runner.hpp"
+#include "gpu/cuda/resample/clips/clip_launcher.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
 
 namespace sincline::detail::cuda {
@@ -9,20 +9,20 @@ namespace {
 class Clips final : public ResampleClipKernel {
 public:
     explicit Clips(const BatchSetup& setup)
-        : context_{setup.context}, runner_{setup.runtime, *context_, setup.as_oldest} {}
+        : context_{setup.context}, launcher_{setup.runtime, *context_, setup.as_oldest} {}
 
     [[nodiscard]] FrameRange input_needed(const Fraction& ratio, FrameRange output,
                                           ClipFilter filter) const override {
-        return Method::of(ratio, filter, runner_.card()).input_needed(output);
+        return Method::of(ratio, filter, launcher_.card()).input_needed(output);
     }
     void run(std::span<const ClipJob> jobs, ClipFilter filter, int, StreamHandle stream) override {
         const auto scope = enter(*context_);
-        runner_.run(jobs, filter, native(stream));
+        launcher_.run(jobs, filter, native(stream));
     }
 
 private:
     std::shared_ptr<Context> context_;
-    ClipRunner runner_;
+    ClipLauncher launcher_;
 };
 
 class Bank final : public ResampleBankKernel {

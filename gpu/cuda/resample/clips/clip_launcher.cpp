@@ -1,4 +1,4 @@
-#include "gpu/cuda/resample/clips/clip_runner.hpp"
+#include "gpu/cuda/resample/clips/clip_launcher.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -43,17 +43,17 @@ struct Tasks {
 
 }  // namespace
 
-class ClipRunner::Wave {
+class ClipLauncher::Wave {
 public:
-    Wave(ClipRunner& runner, ClipFilter filter, cudaStream_t stream)
-        : runner_{runner},
+    Wave(ClipLauncher& launcher, ClipFilter filter, cudaStream_t stream)
+        : launcher_{launcher},
           filter_{filter},
           stream_{stream},
-          arithmetic_{runner.card_.arithmetic(filter.quality)},
+          arithmetic_{launcher.card_.arithmetic(filter.quality)},
           type_{working_type(filter.quality)} {
         const Prototype& prototype = Prototype::of(filter.quality, filter.phase);
         const double work = (prototype.lead() + prototype.trail()) * LaunchBudget::cost_of(type_);
-        sample_cost_ = work * wave_bytes / static_cast<double>(runner.context_.budget().total());
+        sample_cost_ = work * wave_bytes / static_cast<double>(launcher.context_.budget().total());
     }
 
     /// Scratch memory, a little for each tile and task, which keeps their counts in bounds, and
@@ -101,7 +101,7 @@ private:
     };
 
     [[nodiscard]] Method method(const ClipJob& job) const {
-        return Method::of(job.ratio, filter_, runner_.card_);
+        return Method::of(job.ratio, filter_, launcher_.card_);
     }
 
     [[nodiscard]] std::int64_t middle_bytes(const ClipJob& job, const Method& chosen) const {
@@ -110,7 +110,7 @@ private:
 
     void add_tasks(const ClipJob& job, std::byte*& scratch, Lists& lists) const;
 
-    ClipRunner& runner_;
+    ClipLauncher& launcher_;
     ClipFilter filter_;
     cudaStream_t stream_;
     Arithmetic arithmetic_;
@@ -121,7 +121,7 @@ private:
     std::int64_t cost_ = 0, scratch_bytes_ = 0;
 };
 
-void ClipRunner::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists& lists) const {
+void ClipLauncher::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists& lists) const {
     const Method chosen = method(job);
     const auto rows = static_cast<std::uint32_t>(job.rows);
     const auto periodic = [&](const ClipTask& task) {
@@ -161,8 +161,8 @@ void ClipRunner::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists&
     }
 }
 
-void ClipRunner::Wave::launch_all() {
-    const Temporary scratch{runner_.runtime_, static_cast<std::size_t>(scratch_bytes_), stream_};
+void ClipLauncher::Wave::launch_all() {
+    const Temporary scratch{launcher_.runtime_, static_cast<std::size_t>(scratch_bytes_), stream_};
     std::byte* next = scratch.data();
     Lists lists;
     for (auto& [ratio, table] : tables_) {
@@ -174,18 +174,18 @@ void ClipRunner::Wave::launch_all() {
 
     std::size_t bytes = 0;
     lists.for_each([&](auto& list) { list.offset = std::exchange(bytes, bytes + list.bytes()); });
-    const PinnedPool::Lease staged = runner_.pinned_.lease(bytes);
+    const PinnedPool::Lease staged = launcher_.pinned_.lease(bytes);
     lists.for_each([&]<class Task>(Tasks<Task>& list) {
         std::ranges::copy(list.tasks, reinterpret_cast<Task*>(staged.data() + list.offset));
     });
-    const Temporary tasks{runner_.runtime_, bytes, stream_};
+    const Temporary tasks{launcher_.runtime_, bytes, stream_};
     staged.upload(tasks.data(), bytes, stream_);
 
-    const Curve filter = runner_.curve(Prototype::of(filter_.quality, filter_.phase));
+    const Curve filter = launcher_.curve(Prototype::of(filter_.quality, filter_.phase));
     const bool wide = type_ == SampleType::float64;
-    const auto* cubics = wide ? nullptr : static_cast<BridgeCubics*>(runner_.cubics_.get());
-    const Curve bridge = wide ? runner_.curve(Prototype::bridge(filter_.quality)) : Curve{};
-    const int blocks = BridgeTask::resident_blocks * runner_.context_.multiprocessors();
+    const auto* cubics = wide ? nullptr : static_cast<BridgeCubics*>(launcher_.cubics_.get());
+    const Curve bridge = wide ? launcher_.curve(Prototype::bridge(filter_.quality)) : Curve{};
+    const int blocks = BridgeTask::resident_blocks * launcher_.context_.multiprocessors();
     const auto start = [&]<class Task>(const Tasks<Task>& list, auto... arguments) {
         if (list.tiles == 0) return;
         launch(TaskList<Task>{reinterpret_cast<const Task*>(tasks.data() + list.offset),
@@ -204,7 +204,7 @@ void ClipRunner::Wave::launch_all() {
     cost_ = scratch_bytes_ = 0;
 }
 
-ClipRunner::ClipRunner(Runtime& runtime, Context& context, bool as_oldest)
+ClipLauncher::ClipLauncher(Runtime& runtime, Context& context, bool as_oldest)
     : runtime_{runtime}, context_{context}, pinned_{runtime} {
     const int shared_bytes =
         attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, runtime.location().device);
@@ -218,14 +218,14 @@ ClipRunner::ClipRunner(Runtime& runtime, Context& context, bool as_oldest)
     cubics_ = context.allocate(sizeof cubics, &cubics);
 }
 
-Curve ClipRunner::curve(const Prototype& prototype) {
+Curve ClipLauncher::curve(const Prototype& prototype) {
     const std::scoped_lock lock{mutex_};
     DeviceMemory& points = points_[&prototype];
     if (!points) points = context_.allocate(prototype.points().size(), prototype.points().data());
     return {static_cast<const double*>(points.get()), prototype.lead(), prototype.trail()};
 }
 
-void ClipRunner::run(std::span<const ClipJob> jobs, ClipFilter filter, cudaStream_t stream) {
+void ClipLauncher::run(std::span<const ClipJob> jobs, ClipFilter filter, cudaStream_t stream) {
     Wave wave{*this, filter, stream};
     const auto cost = [&](const ClipJob& job) { return wave.cost(job); };
     for (const ClipJob& job : jobs) {

@@ -14,10 +14,10 @@
 namespace sincline::detail::cuda {
 
 /// All [control], from any thread, with the context current.
-class ClipRunner {
+class ClipLauncher {
 public:
     /// With `as_oldest` it works as a card of compute capability 7.5 would.
-    ClipRunner(Runtime& runtime, Context& context, bool as_oldest);
+    ClipLauncher(Runtime& runtime, Context& context, bool as_oldest);
 
     void run(std::span<const ClipJob> jobs, ClipFilter filter, cudaStream_t stream);
 

@@ -1,4 +1,4 @@
-#include "engine/processors/resample/row_stage.hpp"
+#include "engine/processors/resample/row_buffer.hpp"
 
 #include <cstdlib>
 
@@ -26,7 +26,7 @@ ClipSpan planar(const ClipSpan& span, std::int64_t rows, Aligned<std::byte>& mem
 
 }  // namespace
 
-ClipJob RowStage::gather(const ClipJob& job) {
+ClipJob RowBuffer::gather(const ClipJob& job) {
     ClipJob staged = job;
     staged.in = planar(job.in, job.rows, input_);
     staged.out = planar(job.out, job.rows, output_);
@@ -34,7 +34,7 @@ ClipJob RowStage::gather(const ClipJob& job) {
     return staged;
 }
 
-void RowStage::scatter(const ClipJob& staged, const ClipJob& job) noexcept {
+void RowBuffer::scatter(const ClipJob& staged, const ClipJob& job) noexcept {
     if (staged.out.data != job.out.data) copy_rows(staged.out, job.out, job.rows);
 }
 

@@ -7,7 +7,7 @@
 
 namespace sincline::detail {
 
-class RowStage {
+class RowBuffer {
 public:
     /// [control] The same job, with its input or output here if that is quicker. It is valid until
     /// the next call.
