@@ -25,13 +25,17 @@ namespace {
 constexpr int most_rows = 1 << 24;
 constexpr Frames most_taps = max_response_seconds * max_rate;
 
-void check_sizes(const ArrayView& view, const std::string& whose, Frames most_frames) {
+void check_sizes(const ArrayView& view, const char* whose, Frames most_frames) {
+    const auto require = [&](const char* what, std::int64_t value, std::int64_t least,
+                             std::int64_t most) {
+        if (value < least || value > most)
+            require_range((std::string{whose} + what).c_str(), value, least, most);
+    };
     require_known(view.type);
-    require_range((whose + " number of rows").c_str(), view.rows, 1, most_rows);
-    require_range((whose + " length").c_str(), view.frames, 0, most_frames);
-    for (const std::ptrdiff_t stride : {view.row_stride, view.frame_stride}) {
-        require_range((whose + " stride").c_str(), stride, -most_samples, most_samples);
-    }
+    require(" number of rows", view.rows, 1, most_rows);
+    require(" length", view.frames, 0, most_frames);
+    require(" stride", view.row_stride, -most_samples, most_samples);
+    require(" stride", view.frame_stride, -most_samples, most_samples);
 }
 
 /// Taps on a GPU make that the layout's, if the input lies on none.
