@@ -127,8 +127,7 @@ add_executable(sincline-cli
   cli/pump/piece_runner.cpp
   cli/pump/streaming.cpp
   cli/resample_command.cpp
-  cli/stream_spec.cpp
-  cli/threads.cpp)
+  cli/stream_spec.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
 target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options nlohmann_json::nlohmann_json)
 

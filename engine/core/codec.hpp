@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sincline/audio_view.hpp>
+#include <sincline/g711.hpp>
 
 #include <bit>
 #include <cstdint>
@@ -104,30 +105,17 @@ struct Float16Codec {
     }
 };
 
-/// G.711, by way of 16-bit samples: a sign, three bits of segment and four of level.
+/// By way of 16-bit samples.
 template <bool MuLaw>
 struct G711Codec {
     using Stored = std::uint8_t;
-    static constexpr int inverted = MuLaw ? 0x7F : 0x55;
-    static constexpr int bias = 0x84;
-
     template <class T>
     static constexpr T decode(Stored sample) {
-        const int code = sample ^ inverted, segment = code >> 4 & 7, level = code & 15;
-        const int size = MuLaw          ? ((level * 8 + bias) << segment) - bias
-                         : segment == 0 ? level * 16 + 8
-                                        : (level * 8 + bias) << segment;
-        return static_cast<T>(code >= 0x80 ? size : -size) * (T{1} / 32768);
+        return static_cast<T>(G711<MuLaw>::decode(sample)) * (T{1} / 32768);
     }
     template <class T>
     static constexpr Stored encode(T value) {
-        const int sample = IntegerCodec<std::int16_t>::encode(value);
-        int size = (sample < 0 ? ~sample : sample) + (MuLaw ? bias : 0);
-        if (size > 0x7FFF) size = 0x7FFF;
-        int segment = 0;
-        while (size >= 256 << segment) ++segment;
-        const int level = size >> (!MuLaw && segment == 0 ? 4 : segment + 3) & 15;
-        return static_cast<Stored>(((sample < 0 ? 0 : 0x80) | segment << 4 | level) ^ inverted);
+        return G711<MuLaw>::encode(IntegerCodec<std::int16_t>::encode(value));
     }
 };
 

@@ -39,6 +39,42 @@ private:
     std::size_t count_ = 0;
 };
 
+template <class Work>
+void on_threads(std::int64_t threads, const Work& work) {
+    InterruptScope* const scope = interrupt_scope();
+    std::atomic<bool> failed{false};
+    std::exception_ptr failure;
+    const auto guarded = [&](int thread) {
+        try {
+            work(thread, failed);
+        } catch (...) {
+            if (!failed.exchange(true)) failure = std::current_exception();
+        }
+    };
+    {
+        Finishers finishers;
+        std::vector<std::jthread> helpers;
+        for (int thread = 1; thread < threads; ++thread) {
+            try {
+                helpers.emplace_back([&, thread] {
+                    interrupt_scope() = scope;
+                    guarded(thread);
+                    finishers.add();
+                });
+            } catch (const std::system_error&) {
+                break;  // Those that did start share the work.
+            }
+        }
+        guarded(0);
+        // They cannot ask for themselves, and may be deep in long items.
+        if (scope != nullptr && !helpers.empty()) {
+            while (!scope->stopped() && !finishers.wait_briefly_for(helpers.size())) {
+            }
+        }
+    }
+    if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace
 
 int thread_count(int wanted) noexcept {
@@ -47,44 +83,19 @@ int thread_count(int wanted) noexcept {
 
 void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t, int)>& work) {
-    InterruptScope* const scope = interrupt_scope();
-    const auto stopped = [scope] { return scope != nullptr && scope->stopped(); };
     std::atomic<std::int64_t> next{0};
-    std::atomic<bool> failed{false};
-    std::exception_ptr failure;
-    const auto drain = [&](int thread) {
+    const auto drain = [&](int thread, const std::atomic<bool>& failed) {
         const FloatScope float_scope;
-        try {
-            for (std::int64_t index = 0; !failed && !stopped() && (index = next++) < count;) {
-                work(index, thread);
-            }
-        } catch (...) {
-            if (!failed.exchange(true)) failure = std::current_exception();
+        for (std::int64_t index = 0; !failed && !interrupted() && (index = next++) < count;) {
+            work(index, thread);
         }
     };
-    {
-        Finishers finishers;
-        std::vector<std::jthread> helpers;
-        for (int thread = 1; thread < std::min<std::int64_t>(threads, count); ++thread) {
-            try {
-                helpers.emplace_back([&, thread] {
-                    interrupt_scope() = scope;
-                    drain(thread);
-                    finishers.add();
-                });
-            } catch (const std::system_error&) {
-                break;  // Those that did start share the work.
-            }
-        }
-        drain(0);
-        // They cannot ask for themselves, and may be deep in long items.
-        if (scope != nullptr && !helpers.empty()) {
-            while (!stopped() && !finishers.wait_briefly_for(helpers.size())) {
-            }
-        }
-    }
-    if (failure) std::rethrow_exception(failure);
+    on_threads(std::min<std::int64_t>(threads, count), drain);
     check_interrupt();
 }
 
 }  // namespace sincline::detail
+
+void sincline::run_on_threads(int threads, const std::function<void(int)>& work) {
+    detail::on_threads(threads, [&](int thread, const std::atomic<bool>&) { work(thread); });
+}

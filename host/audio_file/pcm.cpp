@@ -1,6 +1,7 @@
 #include "host/audio_file/pcm.hpp"
 
-#include <algorithm>
+#include <sincline/g711.hpp>
+
 #include <bit>
 #include <cstring>
 
@@ -9,35 +10,11 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples are copied as they lie");
 
-// G.711 is a small floating-point format: a sign, three bits of exponent and four of mantissa.
-
-int decode_ulaw(std::uint8_t byte) {
-    const int code = byte ^ 0xFF;
-    const int size = (((code & 15) * 8 + 0x84) << (code >> 4 & 7)) - 0x84;
-    return (code & 0x80) != 0 ? -size : size;
-}
-
-int decode_alaw(std::uint8_t byte) {
-    const int code = byte ^ 0x55;
-    const int exponent = code >> 4 & 7;
-    const int mantissa = (code & 15) * 16 + 8;
-    const int size = exponent == 0 ? mantissa : (mantissa + 0x100) << (exponent - 1);
-    return (code & 0x80) != 0 ? size : -size;
-}
-
-std::uint8_t encode_ulaw(int sample) {
-    const auto size = static_cast<unsigned>(std::min(std::abs(sample) + 0x84, 0x7FFF));
-    const auto exponent = static_cast<unsigned>(std::bit_width(size >> 8));
-    const unsigned sign = sample < 0 ? 0x80 : 0;
-    return static_cast<std::uint8_t>((sign | exponent << 4 | (size >> (exponent + 3) & 15)) ^ 0xFF);
-}
-
-std::uint8_t encode_alaw(int sample) {
-    const auto size = static_cast<unsigned>(std::min(std::abs(sample), 0x7FFF));
-    const auto exponent = static_cast<unsigned>(std::bit_width(size >> 8));
-    const unsigned mantissa = size >> (std::max(exponent, 1U) + 3) & 15;
-    const unsigned sign = sample < 0 ? 0 : 0x80;
-    return static_cast<std::uint8_t>((sign | exponent << 4 | mantissa) ^ 0x55);
+/// A sample and its negative get the same level, as in libsndfile. G711 itself would give the
+/// negative one the level of a sample that is smaller by 1.
+template <bool MuLaw>
+std::uint8_t encode_g711(int sample) {
+    return G711<MuLaw>::encode(sample - (sample < 0 ? 1 : 0));
 }
 
 struct Int24 {
@@ -78,11 +55,11 @@ void decode_pcm(SampleFormat format, const char* bytes, std::span<double> sample
         case SampleFormat::pcm32:
             return decode<std::int32_t>(bytes, samples, [](int x) { return x * 0x1p-31; });
         case SampleFormat::ulaw:
-            return decode<std::uint8_t>(bytes, samples,
-                                        [](std::uint8_t x) { return decode_ulaw(x) * 0x1p-15; });
+            return decode<std::uint8_t>(
+                bytes, samples, [](std::uint8_t x) { return G711<true>::decode(x) * 0x1p-15; });
         case SampleFormat::alaw:
-            return decode<std::uint8_t>(bytes, samples,
-                                        [](std::uint8_t x) { return decode_alaw(x) * 0x1p-15; });
+            return decode<std::uint8_t>(
+                bytes, samples, [](std::uint8_t x) { return G711<false>::decode(x) * 0x1p-15; });
         case SampleFormat::float32:
             return decode<float>(bytes, samples, [](float x) { return double{x}; });
         default:
@@ -105,9 +82,9 @@ void encode_pcm(SampleFormat format, std::span<const std::int32_t> samples, char
             }
             return;
         case SampleFormat::ulaw:
-            return encode(samples, bytes, [](int x) { return encode_ulaw(x >> 16); });
+            return encode(samples, bytes, [](int x) { return encode_g711<true>(x >> 16); });
         case SampleFormat::alaw:
-            return encode(samples, bytes, [](int x) { return encode_alaw(x >> 16); });
+            return encode(samples, bytes, [](int x) { return encode_g711<false>(x >> 16); });
         default:
             return encode(samples, bytes, [](std::int32_t x) { return x; });
     }

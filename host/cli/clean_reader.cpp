@@ -64,7 +64,7 @@ Frames CleanReader::decode(std::span<double> samples) {
     if (bad_samples_ > 0) {
         add_warning("took " + counted(bad_samples_, "sample") +
                     " as zero for being NaN, infinite or larger than " +
-                    (largest_ == largest_sample ? "1e30" : decimal(largest_, 0)));
+                    (largest_ == max_sample ? "1e30" : decimal(largest_, 0)));
     }
     return 0;
 }

@@ -5,16 +5,13 @@
 
 namespace sincline::host {
 
-/// Far enough below the largest float that no filter overflows.
-inline constexpr double largest_sample = 1e30;
-
 /// Its warnings include those of the reader inside it.
 class CleanReader final : public AudioReader {
 public:
     /// With `frames`, it is an error if any other number comes. Samples beyond `largest` count as
     /// NaN.
     CleanReader(std::unique_ptr<AudioReader> source, const InputOptions& options,
-                std::optional<Frames> frames, double largest = largest_sample);
+                std::optional<Frames> frames, double largest = max_sample);
 
     [[nodiscard]] bool is_streaming() const noexcept override { return source_->is_streaming(); }
     [[nodiscard]] bool has_sure_length() const noexcept override {

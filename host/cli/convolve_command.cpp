@@ -35,7 +35,7 @@ private:
 }  // namespace
 
 void run_convolve(const EffectOptions& options, int outputs) {
-    run_effect(options, std::nullopt, largest_sample, [&](const AudioInfo& input) {
+    run_effect(options, std::nullopt, max_sample, [&](const AudioInfo& input) {
         FileChain chain{.output = input, .least_reaches = 2};
         const Response response = add_response(chain, options, input.rate, outputs);
         chain.processors = [=] {

@@ -34,6 +34,7 @@ void bind(nb::module_& module) {
     nb::set_leak_warnings(false);
     nb::register_exception_translator(translate);
     module.attr("version") = version();
+    module.attr("max_sample") = max_sample;
     module.def("default_threads", &default_threads);
     module.def("limit_default_threads", &limit_default_threads);
 

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <filesystem>
 #include <fstream>
@@ -92,6 +93,25 @@ TEST(Interrupt, EndsAWaitForADeviceAndLastsOnlyAsLongAsItsScope) {
         EXPECT_THROW(detail::wait_unless_interrupted(Stuck{}), Interrupted);
     }
     EXPECT_NO_THROW(check_interrupt());
+}
+
+TEST(RunOnThreads, CallsEachNumberOnceAndWaitsForAllBeforeItThrows) {
+    std::array<std::atomic<int>, 5> calls{};
+    const std::thread::id caller = std::this_thread::get_id();
+    const auto work = [&](int thread) {
+        ++calls.at(thread);
+        EXPECT_EQ(std::this_thread::get_id() == caller, thread == 0);
+        if (thread == 3) throw ConfigError{"three"};
+    };
+    EXPECT_THROW(run_on_threads(5, work), ConfigError);
+    for (const auto& count : calls) EXPECT_EQ(count, 1);
+}
+
+TEST(RunOnThreads, KeepsSubnormals) {
+    run_on_threads(2, [](int) {
+        const volatile float tiny = 0x1p-140F;
+        EXPECT_EQ(static_cast<double>(tiny * 2), 0x1p-139);
+    });
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
-// How many threads the CPU's work takes where `threads` is 0.
+// How many threads the CPU's work takes where `threads` is 0, and a way to share out your own.
 #pragma once
+
+#include <functional>
 
 namespace sincline {
 
@@ -10,5 +12,10 @@ namespace sincline {
 
 /// [any] For the whole process, as in one of many workers that share a machine. 0 lifts it.
 void limit_default_threads(int most) noexcept;
+
+/// [control] Calls `work` once on this thread, which is number 0, and once on each of up to
+/// `threads` - 1 others: fewer if the system has no more. An InterruptScope covers them all. It
+/// waits for them, and then throws the first exception again.
+void run_on_threads(int threads, const std::function<void(int thread)>& work);
 
 }  // namespace sincline

@@ -4,9 +4,10 @@
 #include "host/cli/folder/mirror.hpp"
 #include "host/cli/folder/survey.hpp"
 #include "host/cli/progress_line.hpp"
-#include "host/cli/threads.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
+
+#include <sincline/threads.hpp>
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -103,7 +104,7 @@ private:
                               show_progress();
                           }};
         std::atomic<std::size_t> next = 0;
-        run_on_threads(threads, [&] {
+        run_on_threads(threads, [&](int /*thread*/) {
             for (std::size_t i = next++; i < survey_.size() && !is_stopping_; i = next++) {
                 convert(survey_.file(i), job);
                 show_progress();

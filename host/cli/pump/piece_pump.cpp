@@ -1,7 +1,8 @@
 #include "host/cli/pump/piece_pump.hpp"
 
 #include "host/cli/pump/piece_reader.hpp"
-#include "host/cli/threads.hpp"
+
+#include <sincline/threads.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -97,9 +98,7 @@ public:
         WriteOrder order{pieces_.done_frames()};
         std::mutex reading;
         std::atomic<bool> is_stopping = false;
-        std::atomic<int> started = 0;
-        run_on_threads(plan.threads, [&] {
-            const int thread = started++;
+        run_on_threads(plan.threads, [&](int thread) {
             const SampleBuffer output{runner_.chain().output.channels, plan.output_frames};
             const std::span room = output.span(0, plan.output_frames);
             try {

@@ -17,6 +17,7 @@ _Step: TypeAlias = tuple[Exported | None, int, NDArray[np.int32], _Integers, int
 
 version: str
 amp_room: int
+max_sample: float
 
 def default_threads() -> int: ...
 def limit_default_threads(most: int, /) -> None: ...

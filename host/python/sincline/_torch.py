@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 from torch.utils import _python_dispatch
 from torch.utils.dlpack import to_dlpack
 
-from ._core import SampleType
+from ._core import SampleType, max_sample
 from ._errors import ConfigError, GradientError, TracingError
 from ._kinds import HOST, Kind, Shape, stored_name
 
@@ -185,7 +185,7 @@ class Linear(torch.autograd.Function):  # type: ignore[misc]
 
 
 def _flipped_and_clean(samples: Any) -> Any:
-    return torch.where(samples.abs() <= 1e30, samples, 0).flip(-1)
+    return torch.where(samples.abs() <= max_sample, samples, 0).flip(-1)
 
 
 class Convolution(torch.autograd.Function):  # type: ignore[misc]
