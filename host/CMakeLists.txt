@@ -103,15 +103,15 @@ add_executable(sincline-cli
   cli/devices_command.cpp
   cli/effect_chain.cpp
   cli/file_converter.cpp
+  cli/folder/copy_check.cpp
   cli/folder/digest.cpp
   cli/folder/file_names.cpp
   cli/folder/folder_run.cpp
+  cli/folder/folder_scan.cpp
   cli/folder/journal.cpp
-  cli/folder/likeness.cpp
   cli/folder/manifest.cpp
   cli/folder/mirror.cpp
   cli/folder/roots.cpp
-  cli/folder/survey.cpp
   cli/folder/tally.cpp
   cli/generate/features.cpp
   cli/generate/generate_command.cpp

@@ -1,8 +1,8 @@
 #include "host/cli/folder/folder_run.hpp"
 
 #include "host/audio_file/ffmpeg/ffmpeg_reader.hpp"
+#include "host/cli/folder/folder_scan.hpp"
 #include "host/cli/folder/mirror.hpp"
-#include "host/cli/folder/survey.hpp"
 #include "host/cli/progress_line.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
@@ -67,12 +67,12 @@ public:
           mirror_{options_, roots_, converter_, journal_},
           manifest_{options_},
           tally_{manifest_},
-          survey_{roots_, options_, tally_} {}
+          scan_{roots_, options_, tally_} {}
 
     bool run() {
         if (!journal_.is_new()) {
             remove_leftovers(roots_.out);
-            for (const std::string& folder : survey_.folders()) {
+            for (const std::string& folder : scan_.folders()) {
                 if (!folder.empty()) remove_leftovers(roots_.out / folder);
             }
         }
@@ -81,7 +81,7 @@ public:
         tally_.report_all(options_.write.level);
         if (is_stopping_) {
             report("stopped, as " + options_.output + " can take no more, with " +
-                   counted(std::ssize(survey_) - finished_, "file") +
+                   counted(std::ssize(scan_) - finished_, "file") +
                    " to go; the same command resumes");
         }
         manifest_.commit();
@@ -91,7 +91,7 @@ public:
 private:
     void convert_all() {
         const auto threads =
-            static_cast<int>(std::clamp<std::int64_t>(std::ssize(survey_), 1, options_.threads));
+            static_cast<int>(std::clamp<std::int64_t>(std::ssize(scan_), 1, options_.threads));
         ProgressLine line;
         std::mutex drawing;
         const auto show_progress = [&] {
@@ -105,8 +105,8 @@ private:
                           }};
         std::atomic<std::size_t> next = 0;
         run_on_threads(threads, [&](int /*thread*/) {
-            for (std::size_t i = next++; i < survey_.size() && !is_stopping_; i = next++) {
-                convert(survey_.file(i), job);
+            for (std::size_t i = next++; i < scan_.size() && !is_stopping_; i = next++) {
+                convert(scan_.file(i), job);
                 show_progress();
             }
         });
@@ -125,9 +125,9 @@ private:
         if (excess_db > 0) tally_.add_loud(excess_db);
     }
 
-    void convert(const Survey::File& file, FileJob job) {
+    void convert(const FolderScan::File& file, FileJob job) {
         try {
-            count(job, mirror_.update(survey_.folders()[file.folder], file.name, job));
+            count(job, mirror_.update(scan_.folders()[file.folder], file.name, job));
         } catch (const Stopped&) {
             return;
         } catch (const NoAudioTrack&) {
@@ -146,7 +146,7 @@ private:
         // Files that are up to date take no time, and would make the rest look quick.
         const std::int64_t worked = tally_.converted + tally_.damaged;
         const std::int64_t done = finished_;
-        const std::int64_t total = std::ssize(survey_);
+        const std::int64_t total = std::ssize(scan_);
         std::string text = std::to_string(100 * done / total) + "%  " + std::to_string(done) +
                            " of " + counted(total, "file");
         if (const std::int64_t failed = tally_.failures(); failed > 0) {
@@ -181,7 +181,7 @@ private:
     Mirror mirror_;
     Manifest manifest_;
     Tally tally_;
-    Survey survey_;
+    FolderScan scan_;
     std::atomic<std::int64_t> finished_ = 0;
     std::atomic<bool> is_stopping_ = false;
 };

@@ -1,8 +1,8 @@
 #include "host/cli/folder/mirror.hpp"
 
 #include "host/audio_file/open_audio.hpp"
+#include "host/cli/folder/copy_check.hpp"
 #include "host/cli/folder/file_names.hpp"
-#include "host/cli/folder/likeness.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/input_file.hpp"

@@ -1,4 +1,4 @@
-#include "host/cli/folder/survey.hpp"
+#include "host/cli/folder/folder_scan.hpp"
 
 #include "host/audio_file/file_type.hpp"
 #include "host/cli/folder/file_names.hpp"
@@ -13,15 +13,15 @@ namespace sincline::host {
 
 namespace fs = std::filesystem;
 
-class Survey::Walk {
+class FolderScan::Walk {
 public:
-    Walk(Survey& survey, const Roots& roots, const ResampleOptions& options, Tally& tally)
-        : survey_{survey}, roots_{roots}, options_{options}, tally_{tally} {}
+    Walk(FolderScan& scan, const Roots& roots, const ResampleOptions& options, Tally& tally)
+        : scan_{scan}, roots_{roots}, options_{options}, tally_{tally} {}
 
     /// `folder` is its path from IN, and `real` has no links.
     void visit(const fs::path& folder, const fs::path& real) {
         const fs::path path = folder.empty() ? roots_.in : roots_.in / folder;
-        const std::size_t first = survey_.files_.size();
+        const std::size_t first = scan_.files_.size();
         std::vector<fs::directory_entry> subfolders;
         std::error_code error;
         for (fs::directory_iterator each{path, error}; !error && each != fs::directory_iterator{};
@@ -32,14 +32,14 @@ public:
             } else {
                 consider_file(*each);
             }
-            line_.update([&](double) { return "found " + counted(std::ssize(survey_), "file"); });
+            line_.update([&](double) { return "found " + counted(std::ssize(scan_), "file"); });
         }
         if (error) {
             if (folder.empty()) throw FileError::from_code(path, "cannot list", error.value());
             tally_.fail(path, FileError::from_code(path, "cannot list", error.value()).what());
         }
         drop_clashes(path, first);
-        if (survey_.files_.size() > first) survey_.folders_.push_back(folder);
+        if (scan_.files_.size() > first) scan_.folders_.push_back(folder);
 
         std::ranges::sort(subfolders);
         above_.push_back(real);
@@ -77,8 +77,8 @@ private:
             if (entry.is_symlink(error) && roots_.is_output(real_path(entry))) {
                 return tally_.fail(entry.path(), entry.path().string() + ": is a link into OUT");
             }
-            survey_.files_.push_back({survey_.folders_.size(), survey_.names_.size()});
-            survey_.names_ += name + '\0';
+            scan_.files_.push_back({scan_.folders_.size(), scan_.names_.size()});
+            scan_.names_ += name + '\0';
         } else if (name != Journal::file_name) {
             // It may stand for a whole disk of audio that is not mounted.
             if (error) warn(FileError::from_code(entry.path(), "left out", error.value()).what());
@@ -89,13 +89,13 @@ private:
     }
 
     [[nodiscard]] std::string_view name_of(const Entry& entry) const {
-        return &survey_.names_[entry.name_start];
+        return &scan_.names_[entry.name_start];
     }
 
     /// Of inputs that share an output, only one that keeps its name is converted. Any other
     /// choice would change as files come and go.
     void drop_clashes(const fs::path& path, std::size_t first) {
-        std::vector<Entry>& files = survey_.files_;
+        std::vector<Entry>& files = scan_.files_;
         const auto output_of = [&](const Entry& entry) {
             return output_name(std::string{name_of(entry)}, options_.extension);
         };
@@ -121,7 +121,7 @@ private:
         files.resize(files.size() - clashes.size());
     }
 
-    Survey& survey_;
+    FolderScan& scan_;
     const Roots& roots_;
     const ResampleOptions& options_;
     Tally& tally_;
@@ -129,11 +129,11 @@ private:
     ProgressLine line_;
 };
 
-Survey::Survey(const Roots& roots, const ResampleOptions& options, Tally& tally) {
+FolderScan::FolderScan(const Roots& roots, const ResampleOptions& options, Tally& tally) {
     Walk{*this, roots, options, tally}.visit({}, roots.real_in);
 }
 
-Survey::File Survey::file(std::size_t index) const {
+FolderScan::File FolderScan::file(std::size_t index) const {
     return {files_[index].folder, &names_[files_[index].name_start]};
 }
 

@@ -1,4 +1,4 @@
-#include "host/cli/folder/likeness.hpp"
+#include "host/cli/folder/copy_check.hpp"
 
 #include "host/audio_file/open_audio.hpp"
 #include "host/io/file_error.hpp"

@@ -8,7 +8,7 @@
 namespace sincline::host {
 
 /// Names lie end to end in one string, since there may be millions.
-class Survey {
+class FolderScan {
 public:
     struct File {
         std::size_t folder = 0;
@@ -17,7 +17,7 @@ public:
 
     /// What is left out goes to `tally`.
     /// Throws FileError if IN itself cannot be read.
-    Survey(const Roots& roots, const ResampleOptions& options, Tally& tally);
+    FolderScan(const Roots& roots, const ResampleOptions& options, Tally& tally);
 
     /// Those that hold audio, as paths from IN.
     [[nodiscard]] const std::vector<std::string>& folders() const noexcept { return folders_; }
