@@ -103,15 +103,15 @@ add_executable(sincline-cli
   cli/devices_command.cpp
   cli/effect_chain.cpp
   cli/file_converter.cpp
+  cli/folder/copy_check.cpp
   cli/folder/digest.cpp
   cli/folder/file_names.cpp
   cli/folder/folder_run.cpp
+  cli/folder/folder_scan.cpp
   cli/folder/journal.cpp
-  cli/folder/likeness.cpp
   cli/folder/manifest.cpp
   cli/folder/mirror.cpp
   cli/folder/roots.cpp
-  cli/folder/survey.cpp
   cli/folder/tally.cpp
   cli/generate/features.cpp
   cli/generate/generate_command.cpp
@@ -127,8 +127,7 @@ add_executable(sincline-cli
   cli/pump/piece_runner.cpp
   cli/pump/streaming.cpp
   cli/resample_command.cpp
-  cli/stream_spec.cpp
-  cli/threads.cpp)
+  cli/stream_spec.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
 target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options nlohmann_json::nlohmann_json)
 
