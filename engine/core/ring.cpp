@@ -58,6 +58,16 @@ void silence(const Ring& ring, FrameRange range) noexcept {
     for_each_run(ring, range, [](AudioView run, Frames) { fill_silence(run); });
 }
 
+void hold_before(const Ring& ring, FrameRange range) noexcept {
+    with_type(ring.type, [&]<class T>(T) {
+        for_each_run(ring, range, [&](AudioView run, Frames) {
+            for (int c = 0; c < ring.channels; ++c)
+                std::fill_n(run.channel<T>(c), run.frames(),
+                            T{ring.channel<T>(c)[ring.slot(range.end)]});
+        });
+    });
+}
+
 void prefetch(const Ring& ring, FrameRange range) noexcept {
     const auto size = static_cast<Frames>(sample_bytes(ring.type));
     if (range.size() * ring.channels * size > 2048) return;

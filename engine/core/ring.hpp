@@ -61,6 +61,9 @@ void read(const Ring& ring, Frames position, AudioView to) noexcept;
 void copy(const Ring& from, const Ring& to, FrameRange range) noexcept;
 void silence(const Ring& ring, FrameRange range) noexcept;
 
+/// Fills the range with the frame that follows it.
+void hold_before(const Ring& ring, FrameRange range) noexcept;
+
 /// Starts a short range on its way into the cache. Among hundreds of engines, each is cold by its
 /// next block, and would otherwise wait for one line after another.
 void prefetch(const Ring& ring, FrameRange range) noexcept;

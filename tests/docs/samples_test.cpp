@@ -3,7 +3,7 @@
 // sample's own #include does nothing inside a function.
 #undef NDEBUG  // A sample asserts.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <unistd.h>
 #include <sincline/amp_model.hpp>
 #include <sincline/batch.hpp>
@@ -11,6 +11,7 @@
 #include <sincline/batch_chain.hpp>
 #include <sincline/batch_convolver.hpp>
 #include <sincline/clock_bridge.hpp>
+#include <sincline/custom.hpp>
 #include <sincline/engine.hpp>
 #include <sincline/generator.hpp>
 #include <sincline/generator_source.hpp>
@@ -19,6 +20,7 @@
 #include <sincline/response.hpp>
 #include <sincline/stream_bank.hpp>
 
+#include <array>
 #include <cassert>
 #include <filesystem>
 #include <fstream>
@@ -32,6 +34,7 @@
 
 #ifdef SINCLINE_TEST_OPENCL
 #include "gpu/opencl/driver/limits.hpp"
+#include "tests/support/play.hpp"
 #endif
 
 // NOLINTBEGIN(bugprone-suspicious-include)
@@ -125,6 +128,20 @@ TEST_F(DocsSample, Amps) {
     EXPECT_EQ(engine.output_channels(), 1);
     EXPECT_EQ(results[0].view().frames, dry.frames());
     EXPECT_FLOAT_EQ(fetch<float>(results[1]).at(9), -4 * dry.at(9));
+}
+
+TEST_F(DocsSample, Processors) {
+    Status status = Status::flushed;
+#include "samples/processors_1.inc"
+#include "samples/processors_2.inc"
+    EXPECT_EQ(status, Status::ok);
+    const Audio<float> ones{1, 40'000, 1};
+    const auto faded = play(engine, ones, blocks_of(64), Caller::offline);
+    EXPECT_THAT((std::array{faded.at(0), faded.at(9'000), faded.at(9'600 + 24'000)}),
+                testing::Pointwise(testing::FloatEq(), {1.0F, 0.1F, 0.55F}));
+    Engine smoothed{{lowpass}, {.channels = 1}};
+    EXPECT_NEAR(play(smoothed, ones, blocks_of(64), Caller::offline).at(9), 1 - std::pow(0.9, 10),
+                1e-6);
 }
 
 TEST_F(DocsSample, Batches) {

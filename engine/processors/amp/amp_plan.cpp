@@ -151,8 +151,18 @@ Job AmpPlan::job(const StageIo& io, const StageState& state) noexcept {
 }
 
 void AmpPlan::run_on_cpu(const StageIo& io, const StageState& state) const noexcept {
-    const bool recurrent = state.now.checkpoints != nullptr || state.next.checkpoints != nullptr;
-    recurrent ? play_with_checkpoints(io, state) : play_on_cpu(job(io, state));
+    if (state.now.checkpoints != nullptr || state.next.checkpoints != nullptr)
+        return play_with_checkpoints(io, state);
+    const Job whole = job(io, state);
+    // A later stage that settles by hearing the offset may reach far back before the start. The
+    // output is constant there, so one frame of it is enough to compute.
+    const FrameRange idle{whole.output.begin, std::min(state.silence, whole.output.end) - 1};
+    if (idle.size() < chunk_frames || (whole.fade.end > idle.begin && whole.fade.begin <= idle.end))
+        return play_on_cpu(whole);
+    StageIo rest = io;
+    rest.output_range.begin = idle.end;
+    play_on_cpu(job(rest, state));
+    hold_before(io.output, idle);
 }
 
 }  // namespace sincline::detail::amp
