@@ -7,10 +7,6 @@
 
 namespace sincline::host {
 
-Frames tail_of(const Response& response) {
-    return response.frames() - response.latency_frames() - 1;
-}
-
 void set_output_channels(FileChain& chain, int channels) {
     if (channels == chain.output.channels) return;
     chain.output.channels = channels;
@@ -30,7 +26,8 @@ Response add_response(FileChain& chain, const EffectOptions& options, std::int64
         output.layout = file.info.layout;
         output.ambisonic = file.info.ambisonic;
     }
-    chain.tail_frames = (tail_of(file.response) * output.rate + rate - 1) / rate;
+    const Frames tail = file.response.frames() - file.response.latency_frames() - 1;
+    chain.tail_frames = (tail * output.rate + rate - 1) / rate;
     if (output.frames && *output.frames > 0) *output.frames += chain.tail_frames;
     return file.response;
 }
@@ -41,9 +38,10 @@ void run_effect(const EffectOptions& options, const std::optional<std::string>& 
         return std::make_unique<CleanReader>(open_audio(options.input, options.read.raw),
                                              options.read, std::nullopt, largest_input);
     };
-    run_on_one_file(
-        options, {{"the --ir file", options.response}, {"the --model file", model}},
-        [&](const FileJob& job) { return pump_file(options, job, open_input, make_chain); });
+    run_on_one_file(options, {{"the --ir file", options.response}, {"the --model file", model}},
+                    [&](const FileJob& job) {
+                        return pump_file(options, Batches{}, job, open_input, make_chain);
+                    });
 }
 
 }  // namespace sincline::host

@@ -13,9 +13,6 @@ struct EffectOptions : FileOptions {
     bool normalize_response = false;
 };
 
-/// The output that follows the input's last frame.
-[[nodiscard]] Frames tail_of(const Response& response);
-
 void set_output_channels(FileChain& chain, int channels);
 
 /// Reads the options' response at `rate`, to follow what the chain has so far, and adds its

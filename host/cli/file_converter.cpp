@@ -7,38 +7,6 @@
 namespace sincline::host {
 namespace {
 
-/// Pieces get a thread each, so a batch needs none of its own.
-std::shared_ptr<const BatchResampler> make_batch(const ResampleOptions& options, Location where) {
-    return std::make_shared<BatchResampler>(BatchConfig{.quality = options.quality,
-                                                        .phase = options.phase,
-                                                        .backend = where.backend,
-                                                        .device = where.device,
-                                                        .threads = 1});
-}
-
-class ResampleBatch final : public PieceBatch {
-public:
-    ResampleBatch(std::shared_ptr<const BatchResampler> batch, Conversion conversion)
-        : batch_{std::move(batch)}, conversion_{conversion} {}
-
-    [[nodiscard]] Range input_needed(const Piece& piece) const override {
-        return batch_->input_needed(clip_of(piece));
-    }
-
-    [[nodiscard]] Array run(const Piece& piece, Buffer buffer) override {
-        const Clip clips[] = {clip_of(piece)};
-        return batch_->run(clips, {.interleaved = true, .buffer = buffer})[0];
-    }
-
-private:
-    [[nodiscard]] Clip clip_of(const Piece& piece) const {
-        return {piece.input, conversion_, piece.output, piece.place};
-    }
-
-    std::shared_ptr<const BatchResampler> batch_;
-    Conversion conversion_;
-};
-
 void read_to_end(AudioReader& reader) {
     std::vector<double> samples(1 << 16);
     while (reader.read_some(samples) > 0) {
@@ -88,23 +56,18 @@ AudioInfo describe_output(const ResampleOptions& options, AudioInfo info) {
 }  // namespace
 
 FileConverter::FileConverter(const ResampleOptions& options)
-    : options_{options}, cpu_{make_batch(options, {})} {
-    if (options.names_gpu()) gpu_ = make_batch(options, {options.backend, options.device});
+    // Pieces get a thread each, so a batch needs none of its own.
+    : options_{options},
+      batches_{{.quality = options.quality, .phase = options.phase, .threads = 1}} {
+    if (options.names_gpu()) batches_.gpu({options.backend, options.device});
 }
 
 FileChain FileConverter::chain_for(const AudioInfo& input) const {
-    const Conversion conversion = conversion_of(options_, input);
-    const auto open_batch = [this, conversion](Location where) {
-        const auto& kept = where == Location{} ? cpu_ : gpu_;
-        return std::make_unique<ResampleBatch>(kept ? kept : make_batch(options_, where),
-                                               conversion);
-    };
     return {.output = describe_output(options_, input),
-            .conversion = conversion,
-            .samples_are_untouched = options_.rate == input.rate || options_.scale == 1 ||
-                                     (options_.length > 0 && options_.length == input.frames),
+            .conversion = conversion_of(options_, input),
             .resampler = stream_spec(options_, input),
-            .open_batch = open_batch};
+            .samples_are_untouched = options_.rate == input.rate || options_.scale == 1 ||
+                                     (options_.length > 0 && options_.length == input.frames)};
 }
 
 Outcome FileConverter::examine(const std::string& input) const {
@@ -126,7 +89,7 @@ AudioInfo FileConverter::foresee(const std::string& input) const {
 Outcome FileConverter::convert(const FileJob& job) const {
     try {
         return pump_file(
-            options_, job, [&] { return open_input(options_, job.input, job.threads); },
+            options_, batches_, job, [&] { return open_input(options_, job.input, job.threads); },
             [&](const AudioInfo& input) { return chain_for(input); });
     } catch (const FileError&) {
         throw;

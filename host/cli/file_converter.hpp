@@ -26,8 +26,7 @@ private:
     [[nodiscard]] FileChain chain_for(const AudioInfo& input) const;
 
     ResampleOptions options_;
-    std::shared_ptr<const BatchResampler> cpu_;
-    std::shared_ptr<const BatchResampler> gpu_;  // If the options name one.
+    Batches batches_;
 };
 
 }  // namespace sincline::host

@@ -19,7 +19,7 @@ public:
         write_.samples_are_untouched = chain.samples_are_untouched && !reader.mixes();
     }
 
-    Outcome run() {
+    Outcome run(const Batches& batches) {
         // A batch works on long blocks: they hold live audio back, and are large with many
         // channels.
         constexpr std::int64_t most_piece_bytes = 40 << 20;
@@ -28,10 +28,10 @@ public:
         if (options_.block_frames > 0 && chain_.resampler) {
             return run_in_engine({Processor::resampler(*chain_.resampler)});
         }
-        if (chain_.processors && (options_.block_frames > 0 || is_live || !chain_.open_batch)) {
-            return run_in_engine(chain_.processors());
+        if (!chain_.conversion && (options_.block_frames > 0 || is_live)) {
+            return run_in_engine(chain_.processors);
         }
-        PieceRunner runner{chain_, input_.channels};
+        PieceRunner runner{batches, chain_, input_.channels};
         if (options_.names_gpu()) runner.use_gpu({options_.backend, options_.device}, true);
         const std::int64_t piece_bytes = plan_pieces(reader_, runner, job_.threads).bytes;
         if (chain_.resampler &&
@@ -47,7 +47,9 @@ private:
 
     Outcome run_in_pieces(PieceRunner& runner) {
         std::optional<int> spare_gpu;
-        if (options_.backend == Backend::automatic) spare_gpu = options_.device;
+        if (options_.backend == Backend::automatic && !chain_.is_cpu_only) {
+            spare_gpu = options_.device;
+        }
         return write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
             pump_pieces(reader_, runner, job_.threads, spare_gpu, writer, progress);
             return runner.gpu_failure();
@@ -140,14 +142,14 @@ void Outcome::take_shape(const AudioReader& reader, const FileChain& chain) {
     channels = chain.output.channels;
 }
 
-Outcome pump_file(const FileOptions& options, const FileJob& job, const OpenInput& open_input,
-                  const MakeChain& make_chain) try {
+Outcome pump_file(const FileOptions& options, const Batches& batches, const FileJob& job,
+                  const OpenInput& open_input, const MakeChain& make_chain) try {
     std::unique_ptr<CleanReader> reader = open_input();
     const FileChain chain = make_chain(reader->info());
     Outcome outcome;
     write_to_fit(job.input, job.output, options.write, [&](const WriteOptions& write) {
         if (reader->position() > 0) reopen(reader, open_input);
-        outcome = FilePass{options, job, chain, *reader, write}.run();
+        outcome = FilePass{options, job, chain, *reader, write}.run(batches);
     });
     return outcome;
 } catch (const ConfigError& error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/cli/clean_reader.hpp"
+#include "host/cli/pump/batches.hpp"
 #include "host/cli/pump/file_chain.hpp"
 #include "host/cli/pump/file_options.hpp"
 #include "host/io/replacing.hpp"
@@ -39,8 +40,9 @@ using OpenInput = std::function<std::unique_ptr<CleanReader>()>;
 using MakeChain = std::function<FileChain(const AudioInfo& input)>;
 
 /// The job's paths and threads take the place of the options'. Throws Error.
-[[nodiscard]] Outcome pump_file(const FileOptions& options, const FileJob& job,
-                                const OpenInput& open_input, const MakeChain& make_chain);
+[[nodiscard]] Outcome pump_file(const FileOptions& options, const Batches& batches,
+                                const FileJob& job, const OpenInput& open_input,
+                                const MakeChain& make_chain);
 
 /// For a command on one file: checks that the output may be written, shows the progress of
 /// `convert`, and then its warnings. Throws Error.

@@ -23,6 +23,10 @@ constexpr Frames frames_to_come = 1 << 28;
 
 /// The input that one output needs. It varies a little with its place, and more near the ends.
 Frames reach_of(const PieceRunner& runner, Frames clip_frames) {
+    // With state, only the first output can be asked about, which has nothing before it.
+    if (runner.has_state()) {
+        return 2 * runner.input_needed({0, 1}, clip_frames).frames + runner.chain().tail_frames;
+    }
     const Frames whole = runner.chain().output_frames(clip_frames);
     Frames reach = 0;
     for (Frames eighth = 0; eighth < 8; ++eighth) {
@@ -35,15 +39,15 @@ Frames reach_of(const PieceRunner& runner, Frames clip_frames) {
 
 PiecePlan plan_pieces(const AudioReader& reader, const PieceRunner& runner, int threads) {
     const FileChain& chain = runner.chain();
-    const bool is_stretched = std::holds_alternative<Length>(chain.conversion);
     const std::optional<Frames> expected = reader.info().frames;
-    PiecePlan plan{.clip_frames = is_stretched ? expected.value_or(0) : frames_to_come};
-    const double ratio = static_cast<double>(output_frames(chain.conversion, plan.clip_frames)) /
-                         static_cast<double>(plan.clip_frames);
+    PiecePlan plan{.clip_frames = chain.is_stretched() ? expected.value_or(0) : frames_to_come};
+    const double ratio =
+        static_cast<double>(chain.output_frames(plan.clip_frames) - chain.tail_frames) /
+        static_cast<double>(plan.clip_frames);
     const Frames reach = reach_of(runner, plan.clip_frames);
     const int channels = std::max(runner.channels(), chain.output.channels);
 
-    const bool is_long = chain.least_reaches > 0;
+    const bool is_long = chain.has_long_pieces();
     const double samples = is_long            ? long_piece_samples
                            : runner.has_gpu() ? gpu_piece_samples
                                               : cpu_piece_samples;

@@ -115,7 +115,8 @@ public:
                     if (!order.wait_for(piece->output.first)) return;
                     watch.lap_seconds();
                     write(result.view(), writer_);
-                    cost.position = piece->place.first + piece->input.frames;
+                    cost.position =
+                        piece->place.first + std::ssize(piece->input) / runner_.channels();
                     progress_(cost.position);
                     cost.frames += static_cast<double>(piece->output.frames);
                     cost.compute_seconds += compute_seconds / plan.threads;

@@ -52,13 +52,13 @@ std::optional<Piece> PieceReader::cut(const SampleBuffer& buffer) {
 
     held_ = buffer.span(0, reader_.position() - first);
     done_ += ready;
-    return Piece{runner_.view_of(held_), {first, clip_frames()}, {done_ - ready, ready}};
+    return Piece{held_, {first, clip_frames()}, {done_ - ready, ready}};
 }
 
 void PieceReader::read_into(std::span<double> room) {
     if (room.empty() || ended_) return;
     // What a pipe has is passed on at once, unless a short piece would cost as much as a long one.
-    if (reader_.is_streaming() && runner_.chain().least_reaches == 0) {
+    if (reader_.is_streaming() && !runner_.chain().has_long_pieces()) {
         ended_ = reader_.read_some(room) == 0;
     } else {
         ended_ = reader_.read(room) * runner_.channels() < std::ssize(room);
@@ -66,7 +66,7 @@ void PieceReader::read_into(std::span<double> room) {
 }
 
 Frames PieceReader::clip_frames() const {
-    if (std::holds_alternative<Length>(runner_.chain().conversion)) return plan_.clip_frames;
+    if (runner_.chain().is_stretched()) return plan_.clip_frames;
     return reader_.position() + (ended_ ? 0 : plan_.clip_frames);
 }
 

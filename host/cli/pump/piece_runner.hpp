@@ -1,6 +1,7 @@
 // Computes one file's pieces on the CPU or a GPU, and leaves a GPU that fails.
 #pragma once
 
+#include "host/cli/pump/batches.hpp"
 #include "host/cli/pump/file_chain.hpp"
 
 #include <atomic>
@@ -8,10 +9,21 @@
 
 namespace sincline::host {
 
+[[nodiscard]] inline Frames end_of(Range range) noexcept {
+    return range.first + range.frames;
+}
+
+/// Some of a file's input, interleaved, and the range of output to be made from it.
+struct Piece {
+    std::span<const double> input{};
+    Excerpt place{};
+    Range output{};
+};
+
 class PieceRunner {
 public:
-    /// The chain must outlive it.
-    PieceRunner(const FileChain& chain, int channels);
+    /// The first two must outlive it.
+    PieceRunner(const Batches& batches, const FileChain& chain, int channels);
 
     // These two are for between pieces.
 
@@ -22,15 +34,14 @@ public:
 
     [[nodiscard]] const FileChain& chain() const noexcept { return chain_; }
     [[nodiscard]] int channels() const noexcept { return channels_; }  ///< Of the input.
+    [[nodiscard]] bool has_state() const noexcept { return state_ != nullptr; }
     [[nodiscard]] bool has_gpu() const noexcept { return gpu_ != nullptr; }
-
-    /// Of interleaved samples.
-    [[nodiscard]] ArrayView view_of(std::span<const double> input) const noexcept;
 
     /// Enough for the CPU too, which takes over if the GPU fails.
     [[nodiscard]] Range input_needed(Range output, Frames clip_frames) const;
 
-    /// As PieceBatch::run(). Any number of threads may call it at once.
+    /// The result is interleaved: doubles for a conversion, and otherwise floats. Any number of
+    /// threads may call it at once, but with has_state() the pieces must come in order.
     [[nodiscard]] Array run(const Piece& piece, Buffer buffer);
 
     /// Why the GPU was left, if it was. Call it between pieces.
@@ -39,9 +50,14 @@ public:
     }
 
 private:
+    [[nodiscard]] ChainClip clip_of(const Piece& piece) const noexcept;
+
+    const Batches& batches_;
     const FileChain& chain_;
     int channels_;
-    std::unique_ptr<PieceBatch> cpu_, gpu_;
+    BatchOptions options_;
+    std::unique_ptr<ChainState> state_;
+    const BatchChain* gpu_ = nullptr;
     std::mutex first_piece_;
     bool has_begun_ = false;
     std::atomic<bool> may_leave_gpu_ = false;
