@@ -26,6 +26,7 @@ public:
     [[nodiscard]] bool is_identity() const noexcept override {
         return timing_.in_rate == timing_.out_rate && !timing_.variable;
     }
+    [[nodiscard]] bool is_linear() const noexcept override { return true; }
     [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
     [[nodiscard]] int outputs(int inputs) const override;
     [[nodiscard]] const ClipStage* clip_stage() const noexcept override { return &clip_stage_; }

@@ -3,6 +3,7 @@
 
 #include "engine/processors/convolve/live_job.hpp"
 #include "engine/processors/convolve/wave.hpp"
+#include "gpu/opencl/convolve/program.hpp"
 #include "gpu/opencl/driver/stream.hpp"
 
 namespace sincline::detail::opencl {

@@ -15,6 +15,10 @@ typedef struct sincline_processor sincline_processor;
 sincline_status sincline_processor_create_resampler(const sincline_spec* spec,
                                                     sincline_processor** processor);
 
+/// [control] Its one parameter is `db`, which is at most 120. Minus infinity mutes.
+sincline_status sincline_processor_create_gain(int64_t rate, float db,
+                                               sincline_processor** processor);
+
 /// [control] Engines that use it are not affected.
 void sincline_processor_destroy(sincline_processor* processor);
 
@@ -108,6 +112,15 @@ sincline_status sincline_engine_set_ratio(sincline_engine* engine, double ratio,
 
 /// [audio]
 double sincline_engine_ratio(const sincline_engine* engine);
+
+/// For `frame`: as soon as it can. For `glide_frames`: the parameter's own glide.
+enum { SINCLINE_UNTIMED = -1 };
+
+/// [any] Moves a parameter of the chain's processor number `processor` to `value`, in a straight
+/// line that begins at `frame`. Frames are counted on the side that sets the pace.
+sincline_status sincline_engine_set_parameter(sincline_engine* engine, int32_t processor,
+                                              int32_t parameter, float value, sincline_frames frame,
+                                              sincline_frames glide_frames);
 
 /// [any] Offline, each block waits for the worker, so no chunk is late.
 sincline_status sincline_engine_set_offline(sincline_engine* engine, int32_t offline);
