@@ -3,6 +3,7 @@ add_library(sincline STATIC
   c_api/array.cpp
   c_api/bank.cpp
   c_api/batch.cpp
+  c_api/batch_chain.cpp
   c_api/boundary.cpp
   c_api/bridge.cpp
   c_api/convert.cpp
@@ -108,7 +109,7 @@ add_library(sincline STATIC
   processors/resample/prototype.cpp
   processors/resample/resample_plan.cpp
   processors/resample/resampler.cpp
-  processors/resample/row_stage.cpp
+  processors/resample/row_buffer.cpp
   processors/resample/tables.cpp
   rig/rig.cpp
   run/bank/rate_table.cpp
