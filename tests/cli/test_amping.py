@@ -141,6 +141,15 @@ def test_pieces_join_without_a_seam(backend, flags, rate):
     assert error_db(amp(ECHO, *flags), amp(ECHO, *flags, "--block", 4096)) < -100
 
 
+@pytest.mark.parametrize(("rate", "flags"), [(8000, []), (11025, ["--ir", "ir.wav"])])
+def test_a_recurrent_model_remembers_across_pieces(flags, rate):
+    # Its cell forgets little, and the fades keep the two ways' edges alike.
+    put("in.wav", noise(2**15 + 5, 128) * np.hanning(2**15 + 5)[:, None], rate)
+    put("ir.wav", noise(50, 1))
+    flags = [*flags, "--backend", "cpu"]
+    assert error_db(amp(LSTM, *flags), amp(LSTM, *flags, "--block", 4096)) < -100
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_size_and_loudness(way):
     x = put("in.wav", noise(100))

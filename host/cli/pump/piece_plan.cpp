@@ -9,7 +9,7 @@ namespace {
 /// On a piece's larger side. The CPU wants it in its cache; a GPU wants few round trips.
 constexpr double cpu_piece_samples = 1 << 16;
 constexpr double gpu_piece_samples = 1 << 20;
-constexpr double long_piece_samples = 1 << 21;
+constexpr double most_piece_samples = 1 << 21;
 
 /// For the pieces of all threads together.
 constexpr std::int64_t cpu_budget_bytes = 32 << 20;
@@ -48,16 +48,16 @@ PiecePlan plan_pieces(const AudioReader& reader, const PieceRunner& runner, int 
     const int channels = std::max(runner.channels(), chain.output.channels);
 
     const bool is_long = chain.has_long_pieces();
-    const double samples = is_long            ? long_piece_samples
-                           : runner.has_gpu() ? gpu_piece_samples
-                                              : cpu_piece_samples;
+    double samples = runner.has_gpu() ? gpu_piece_samples : cpu_piece_samples;
+    // Where few cores share a long piece, half the length keeps more of it in their caches.
+    if (is_long) samples = most_piece_samples / (runner.has_gpu() || threads > 2 ? 1 : 2);
     const auto fresh = static_cast<Frames>(samples / channels / std::max(ratio, 1.0));
     plan.input_frames = reach + std::max({fresh, reach / 4, reach * chain.least_reaches}) + 16;
     double given = static_cast<double>(plan.input_frames) * ratio;
     if (!is_long) {
         // A filter that works on whole blocks repeats work for a piece of less than one.
         const double most = 4.0 * static_cast<double>(reach * channels);
-        given = std::min(given, std::clamp(most, 2 * samples, long_piece_samples) / channels);
+        given = std::min(given, std::clamp(most, 2 * samples, most_piece_samples) / channels);
     }
     plan.output_frames = static_cast<Frames>(std::ceil(given));
     plan.bytes =

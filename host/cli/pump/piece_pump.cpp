@@ -65,13 +65,13 @@ struct Cost {
 };
 
 /// Floats are widened a few at a time, so that the doubles stay in the cache.
-void write(const ArrayView& result, AudioWriter& writer) {
+void write(const ArrayView& result, std::vector<double>& doubles, AudioWriter& writer) {
     const auto count = static_cast<std::size_t>(result.rows * result.frames);
     if (result.type == SampleType::float64) {
         return writer.write({static_cast<const double*>(result.data), count});
     }
     const std::size_t step = std::min<std::size_t>((1 << 16) / result.rows * result.rows, count);
-    std::vector<double> doubles(step);
+    doubles.resize(step);
     for (std::span rest{static_cast<const float*>(result.data), count}; !rest.empty();) {
         const std::span part = rest.first(std::min(step, rest.size()));
         if (std::ranges::count_if(part, [](float x) { return !std::isfinite(x); }) > 0) {
@@ -114,7 +114,7 @@ public:
 
                     if (!order.wait_for(piece->output.first)) return;
                     watch.lap_seconds();
-                    write(result.view(), writer_);
+                    write(result.view(), widened_, writer_);
                     cost.position =
                         piece->place.first + std::ssize(piece->input) / runner_.channels();
                     progress_(cost.position);
@@ -169,6 +169,7 @@ private:
     AudioWriter& writer_;
     const ProgressCallback& progress_;
     PieceReader pieces_{reader_, runner_};
+    std::vector<double> widened_;
 };
 
 }  // namespace
