@@ -9,7 +9,7 @@ namespace {
 /// On a piece's larger side. The CPU wants it in its cache; a GPU wants few round trips.
 constexpr double cpu_piece_samples = 1 << 16;
 constexpr double gpu_piece_samples = 1 << 20;
-constexpr double long_piece_samples = 1 << 21;
+constexpr double most_piece_samples = 1 << 21;
 
 /// For the pieces of all threads together.
 constexpr std::int64_t cpu_budget_bytes = 32 << 20;
@@ -23,6 +23,10 @@ constexpr Frames frames_to_come = 1 << 28;
 
 /// The input that one output needs. It varies a little with its place, and more near the ends.
 Frames reach_of(const PieceRunner& runner, Frames clip_frames) {
+    // With state, only the first output can be asked about, which has nothing before it.
+    if (runner.has_state()) {
+        return 2 * runner.input_needed({0, 1}, clip_frames).frames + runner.chain().tail_frames;
+    }
     const Frames whole = runner.chain().output_frames(clip_frames);
     Frames reach = 0;
     for (Frames eighth = 0; eighth < 8; ++eighth) {
@@ -35,25 +39,25 @@ Frames reach_of(const PieceRunner& runner, Frames clip_frames) {
 
 PiecePlan plan_pieces(const AudioReader& reader, const PieceRunner& runner, int threads) {
     const FileChain& chain = runner.chain();
-    const bool is_stretched = std::holds_alternative<Length>(chain.conversion);
     const std::optional<Frames> expected = reader.info().frames;
-    PiecePlan plan{.clip_frames = is_stretched ? expected.value_or(0) : frames_to_come};
-    const double ratio = static_cast<double>(output_frames(chain.conversion, plan.clip_frames)) /
-                         static_cast<double>(plan.clip_frames);
+    PiecePlan plan{.clip_frames = chain.is_stretched() ? expected.value_or(0) : frames_to_come};
+    const double ratio =
+        static_cast<double>(chain.output_frames(plan.clip_frames) - chain.tail_frames) /
+        static_cast<double>(plan.clip_frames);
     const Frames reach = reach_of(runner, plan.clip_frames);
     const int channels = std::max(runner.channels(), chain.output.channels);
 
-    const bool is_long = chain.least_reaches > 0;
-    const double samples = is_long            ? long_piece_samples
-                           : runner.has_gpu() ? gpu_piece_samples
-                                              : cpu_piece_samples;
+    const bool is_long = chain.has_long_pieces();
+    double samples = runner.has_gpu() ? gpu_piece_samples : cpu_piece_samples;
+    // Where few cores share a long piece, half the length keeps more of it in their caches.
+    if (is_long) samples = most_piece_samples / (runner.has_gpu() || threads > 2 ? 1 : 2);
     const auto fresh = static_cast<Frames>(samples / channels / std::max(ratio, 1.0));
     plan.input_frames = reach + std::max({fresh, reach / 4, reach * chain.least_reaches}) + 16;
     double given = static_cast<double>(plan.input_frames) * ratio;
     if (!is_long) {
         // A filter that works on whole blocks repeats work for a piece of less than one.
         const double most = 4.0 * static_cast<double>(reach * channels);
-        given = std::min(given, std::clamp(most, 2 * samples, long_piece_samples) / channels);
+        given = std::min(given, std::clamp(most, 2 * samples, most_piece_samples) / channels);
     }
     plan.output_frames = static_cast<Frames>(std::ceil(given));
     plan.bytes =
