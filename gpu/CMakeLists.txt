@@ -18,7 +18,7 @@ add_library(sincline-cuda OBJECT
   cuda/driver/device.cpp
   cuda/driver/memory_pool.cpp
   cuda/driver/queue.cpp
-  cuda/driver/queue_kernels.cu
+  cuda/driver/queue_kernel.cu
   cuda/driver/runtime.cpp
   cuda/gain/gain.cu
   cuda/generate/kernel.cu

@@ -146,8 +146,8 @@ public:
     /// How it runs in a BatchChain, or null if it cannot. It lives as long as the plan.
     [[nodiscard]] virtual const ClipStage* clip_stage() const noexcept { return nullptr; }
 
-    /// Taps or weights, which each device keeps one copy of.
-    [[nodiscard]] virtual const HostMemory& constants() const noexcept { return no_constants_; }
+    /// [control] Taps or weights, which each device keeps one copy of.
+    [[nodiscard]] virtual const HostMemory& constants() const { return no_constants_; }
 
     /// [control] That copy.
     [[nodiscard]] DeviceMemory constants_on(Device& device) const {

@@ -34,6 +34,7 @@ add_library(sincline-opencl OBJECT
   driver/tasks.cpp
   driver/transfers.cpp
   driver/tuning.cpp
+  gain/kernels.cpp
   kernels.cpp
   resample/clip_taps.cpp
   resample/clips.cpp

@@ -1,4 +1,5 @@
 // Batches and banks on the CPU.
+#include <cstdint>
 #include <cstring>
 #include <new>
 
@@ -8,7 +9,7 @@
 namespace sincline::detail {
 namespace {
 
-constexpr std::align_val_t alignment{64};
+constexpr std::size_t alignment = 64;
 
 class PassedFence final : public Fence {
 public:
@@ -28,12 +29,18 @@ public:
 
     void* allocate(std::size_t bytes, StreamHandle) override {
         require_memory(bytes, "ask for less at a time");
-        void* address = ::operator new(bytes, alignment);
+        // Aligned by hand, with the shift in the byte before. glibc before 2.38 cannot reuse a
+        // freed block for an aligned one of the same size, so each call would take fresh pages.
+        auto* address = static_cast<unsigned char*>(::operator new(bytes + alignment));
+        const std::size_t shift = alignment - reinterpret_cast<std::uintptr_t>(address) % alignment;
+        address += shift;
+        address[-1] = static_cast<unsigned char>(shift);
         os::prefer_huge_pages(address, bytes);
         return address;
     }
     void free(void* address, StreamHandle) noexcept override {
-        ::operator delete(address, alignment);
+        auto* const bytes = static_cast<unsigned char*>(address);
+        if (bytes != nullptr) ::operator delete(bytes - bytes[-1]);
     }
     void copy(void* to, const void* from, std::size_t bytes, StreamHandle) override {
         std::memcpy(to, from, bytes);

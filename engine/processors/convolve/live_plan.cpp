@@ -11,6 +11,7 @@
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/core/made_once.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/processors/convolve/live_cpu.hpp"
 #include "engine/processors/convolve/live_job.hpp"
@@ -144,12 +145,8 @@ ConvolvePlan::ConvolvePlan(const Response& response, std::shared_ptr<const Layou
               .skips_silence = true},
       tail_{response.frames() - response.latency_frames() - 1} {
     const Taps taps{response, latency - response.latency_frames()};
-    const auto level_of = [&](std::size_t section) {
-        return section == 0 ? nullptr : &layout_->levels[section - 1];
-    };
-    std::size_t bytes = 0;
     const auto take = [&](std::size_t size) {
-        return std::exchange(bytes, bytes + round_up(size, 256));
+        return std::exchange(table_bytes_, table_bytes_ + round_up(size, 256));
     };
     for (std::size_t i = 0; i <= layout_->levels.size(); ++i) {
         const Level* level = level_of(i);
@@ -162,15 +159,24 @@ ConvolvePlan::ConvolvePlan(const Response& response, std::shared_ptr<const Layou
                              take((layout_->outputs + 1) * sizeof(std::uint32_t)),
                              take(floats * sizeof(float)), static_cast<std::uint32_t>(indices)});
     }
-    require_memory(bytes + state_bytes(response.inputs()), "use fewer paths or shorter responses");
-    memory_ = HostMemory{bytes};
+    require_memory(table_bytes_ + state_bytes(response.inputs()),
+                   "use fewer paths or shorter responses");
+}
 
+const ConvolvePlan::Tables& ConvolvePlan::tables() const {
+    return made_once(tables_, [&] { return make_tables(); });
+}
+
+ConvolvePlan::Tables ConvolvePlan::make_tables() const {
+    const FloatScope float_scope;
+    const Taps taps{response_, timing_.lookahead - response_.latency_frames()};
+    Tables made{HostMemory{table_bytes_}, {}};
     const auto at = [&]<class T>(std::size_t offset, T) {
-        return reinterpret_cast<T*>(memory_.data() + offset);
+        return reinterpret_cast<T*>(made.memory.data() + offset);
     };
     for (std::size_t i = 0; i < sections_.size(); ++i) {
         const Section& section = sections_[i];
-        list_terms(response, taps, level_of(i), at(section.terms, Term{}),
+        list_terms(response_, taps, level_of(i), at(section.terms, Term{}),
                    at(section.rows, std::uint32_t{}));
         if (i > 0)
             transform_taps(taps, *level_of(i), at(section.twist, float{}),
@@ -180,9 +186,10 @@ ConvolvePlan::ConvolvePlan(const Response& response, std::shared_ptr<const Layou
         taps.read(run, 0, {at(sections_[0].values, float{}) + run * unit, unit}, 1);
     }
     const std::vector<double> sums = sum_runs(taps);
-    gains_.reserve(response.paths().size());
-    for (const ResponsePath& path : response.paths())
-        gains_.push_back({path.input, path.output, sums[taps.run_of_path[gains_.size()]]});
+    made.gains.reserve(response_.paths().size());
+    for (const ResponsePath& path : response_.paths())
+        made.gains.push_back({path.input, path.output, sums[taps.run_of_path[made.gains.size()]]});
+    return made;
 }
 
 std::shared_ptr<const ConvolvePlan> ConvolvePlan::with(const Response& response) const {
@@ -221,7 +228,7 @@ Frames ConvolvePlan::cycle_frames() const noexcept {
 
 std::vector<float> ConvolvePlan::settle(std::vector<float> frame) const {
     std::vector<double> sums(layout_->outputs);
-    for (const Gain& gain : gains_) sums[gain.output] += gain.value * frame[gain.input];
+    for (const Gain& gain : tables().gains) sums[gain.output] += gain.value * frame[gain.input];
     frame.resize(sums.size());
     std::ranges::transform(sums, frame.begin(),
                            [](double sum) { return static_cast<float>(sanitized(sum)); });

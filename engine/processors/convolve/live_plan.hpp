@@ -3,6 +3,7 @@
 
 #include <sincline/processor.hpp>
 
+#include <atomic>
 #include <memory>
 
 #include "engine/chain/plan.hpp"
@@ -16,6 +17,7 @@ class ConvolvePlan final : public Plan {
 public:
     /// [control] The response must fit the layout, once it is delayed to this latency.
     ConvolvePlan(const Response& response, std::shared_ptr<const Layout> layout, Frames latency);
+    ~ConvolvePlan() override { delete tables_.load(); }
 
     /// [control] For a swap. Throws ConfigError if it does not fit.
     [[nodiscard]] std::shared_ptr<const ConvolvePlan> with(const Response& response) const;
@@ -24,7 +26,7 @@ public:
     [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
     [[nodiscard]] int outputs(int inputs) const override;
     [[nodiscard]] bool is_linear() const noexcept override { return true; }
-    [[nodiscard]] const HostMemory& constants() const noexcept override { return memory_; }
+    [[nodiscard]] const HostMemory& constants() const override { return tables().memory; }
     [[nodiscard]] std::size_t state_bytes(int inputs) const noexcept override;
     [[nodiscard]] Frames cycle_frames() const noexcept override;
     [[nodiscard]] Frames tail_frames() const noexcept override { return tail_; }
@@ -56,6 +58,17 @@ private:
         double value = 0;
     };
 
+    struct Tables {
+        HostMemory memory;
+        std::vector<Gain> gains;
+    };
+
+    /// [control] They are made at first use, since a batch never needs them.
+    [[nodiscard]] const Tables& tables() const;
+    [[nodiscard]] Tables make_tables() const;
+    [[nodiscard]] const Level* level_of(std::size_t section) const noexcept {
+        return section == 0 ? nullptr : &layout_->levels[section - 1];
+    }
     [[nodiscard]] static Weights locate(const Section& section, const void* constants) noexcept;
 
     Response response_;
@@ -63,9 +76,9 @@ private:
     std::shared_ptr<const Layout> layout_;
     Timing timing_;
     Frames tail_;
-    std::vector<Gain> gains_;
     std::vector<Section> sections_;
-    HostMemory memory_;
+    std::size_t table_bytes_ = 0;
+    mutable std::atomic<const Tables*> tables_{nullptr};
 };
 
 }  // namespace sincline::detail::live

@@ -14,11 +14,11 @@ namespace sincline::detail {
 namespace {
 
 /// The Fourier transform of a function of time, from 0 to 1 cycle a frame.
-class Response {
+class Spectrum {
 public:
     /// The function is zero outside (-lead, trail), and all but silent past 4 cycles a frame.
     template <class Function>
-    Response(const Function& function, double lead, double trail)
+    Spectrum(const Function& function, double lead, double trail)
         : length_{lead + trail},
           // Padded until a Curve through the bins errs by less than -190 dB.
           frames_{static_cast<int>(std::bit_ceil(static_cast<unsigned>(20 * length_ + 600)))} {
@@ -106,19 +106,19 @@ Aligned<T> make_decimator(int factor) {
     return weights;
 }
 
-std::shared_ptr<const Response> preset_response(Quality quality, Phase phase) {
-    static constinit RecentCache<std::pair<Quality, Phase>, Response, 6> cache;
+std::shared_ptr<const Spectrum> preset_response(Quality quality, Phase phase) {
+    static constinit RecentCache<std::pair<Quality, Phase>, Spectrum, 6> cache;
     return cache.get({quality, phase}, [&] {
         const Prototype& prototype = Prototype::of(quality, phase);
-        return Response{prototype, prototype.lead(), prototype.trail()};
+        return Spectrum{prototype, prototype.lead(), prototype.trail()};
     });
 }
 
 template <class T>
-std::shared_ptr<const Response> gridding_response() {
-    static constinit RecentCache<int, Response, 1> cache;
+std::shared_ptr<const Spectrum> gridding_response() {
+    static constinit RecentCache<int, Spectrum, 1> cache;
     constexpr double half = gridding_taps<T> / 2.0;
-    return cache.get(0, [&] { return Response{gridding_kernel<T>, half, half}; });
+    return cache.get(0, [&] { return Spectrum{gridding_kernel<T>, half, half}; });
 }
 
 /// The preset's response, less the droop of the short stages.

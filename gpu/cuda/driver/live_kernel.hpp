@@ -34,7 +34,8 @@ public:
     /// No context is current.
     virtual void add(const StageIo& io, const StageState& state) noexcept = 0;
 
-    /// All that has been added since the last launch.
+    /// All that has been added since the last launch. For one that signals, where it may be
+    /// resident, no context is current.
     [[nodiscard]] virtual cudaError_t launch() noexcept = 0;
 
     /// No launch is in flight, and jobs that have not been launched never will be.

@@ -8,7 +8,7 @@
 
 #include "engine/core/os/wait.hpp"
 #include "gpu/cuda/driver/kernel_table.hpp"
-#include "gpu/cuda/driver/queue_kernels.hpp"
+#include "gpu/cuda/driver/queue_kernel.hpp"
 
 namespace sincline::detail::cuda {
 namespace {
@@ -18,11 +18,11 @@ using namespace std::chrono_literals;
 class CudaQueue final : public Queue {
 public:
     CudaQueue(std::shared_ptr<Context> context, bool resident)
-        : context_{std::move(context)}, mapping_{context_->map(flag_)} {
+        : context_{std::move(context)}, mapping_{context_->map(memory_)} {
         const Context::Scope scope{*context_};
         stream_ = make_stream();
         if (resident) resident_stream_ = make_stream();
-        load_queue_kernels();
+        load_queue_kernel();
         const LiveSetup setup{*context_, stream_.get(), resident_stream_.get()};
         for (const CudaKernelRow& row : kernel_table()) {
             if (row.live != nullptr) kernels_.push_back({row.kind, row.live(setup)});
@@ -43,12 +43,10 @@ public:
 
     void add(const Kind& kind, const StageIo& io, const StageState& state) override {
         Entry& entry = *std::ranges::find(kernels_, &kind, &Entry::kind);
-        if (entry.kernel->full()) static_cast<void>(finish());
-        if (io.fresh_range.size() > 0 && !entry.kernel->fetches_input()) {
-            if (fetches_.full()) guarded([&] { note(launch_fetch(fetches_, stream_.get())); });
-            if (failure_ != nullptr) return;
-            fetches_.add({io.fresh, io.history, io.fresh_range});
-        }
+        if (entry.kernel->full() || fetches_ == QueueMailbox::most_fetches)
+            static_cast<void>(finish());
+        if (io.fresh_range.size() > 0 && !entry.kernel->fetches_input())
+            mailbox_.fetches[fetches_++] = {io.fresh, io.history, io.fresh_range};
         entry.kernel->add(io, state);
         entry.waiting = true;
     }
@@ -73,6 +71,7 @@ public:
             }
             return false;
         });
+        launched_fetches_ = fetches_ = 0;
         for (const Entry& entry : kernels_) entry.kernel->clear();
         return failure_;
     }
@@ -125,26 +124,35 @@ private:
         cudaGetLastError();
     }
 
+    [[nodiscard]] QueueMailbox& on_device() const noexcept {
+        return *static_cast<QueueMailbox*>(mapping_.get());
+    }
+
     void launch() noexcept {
-        if (std::ranges::none_of(kernels_, &Entry::waiting)) return;
-        guarded([&] {
-            note(launch_fetch(fetches_, stream_.get()));
-            for (Entry& entry : kernels_) {
-                if (!std::exchange(entry.waiting, false) || failure_ != nullptr) continue;
-                note(entry.kernel->launch());
-                if (!entry.kernel->signals()) {
-                    unsignalled_ = true;
-                } else if (!resident_stream_) {
-                    unsignalled_ = false;
-                    signaller_ = entry.kernel.get();
-                }
+        if (!context_->usable()) failure_ = "CUDA cannot be used after fork()";
+        if (const std::uint32_t first = std::exchange(launched_fetches_, fetches_);
+            first < fetches_) {
+            guarded([&] {
+                note(launch_fetch({mailbox_.fetches + first, fetches_ - first},
+                                  on_device().fetches + first, stream_.get()));
+            });
+        }
+        for (Entry& entry : kernels_) {
+            if (!std::exchange(entry.waiting, false) || failure_ != nullptr) continue;
+            LiveKernel& kernel = *entry.kernel;
+            if (kernel.signals() && resident_stream_) {
+                note(kernel.launch());  // it only posts its jobs, and so needs no context
+                continue;
             }
-        });
+            guarded([&] { note(kernel.launch()); });
+            unsignalled_ = !kernel.signals();
+            if (kernel.signals()) signaller_ = &kernel;
+        }
     }
 
     void signal() noexcept {
         signaller_ = nullptr;
-        note(launch_signal(static_cast<std::uint32_t*>(mapping_.get()), sequence_, stream_.get()));
+        note(launch_signal(&on_device().done, sequence_, stream_.get()));
     }
 
     [[nodiscard]] bool done() noexcept {
@@ -154,8 +162,7 @@ private:
             if (state == cudaErrorNotReady) return false;
             note(state);
         }
-        return std::atomic_ref{*flag_.as<std::uint32_t>()}.load(std::memory_order_acquire) ==
-               sequence_;
+        return std::atomic_ref{mailbox_.done}.load(std::memory_order_acquire) == sequence_;
     }
 
     /// A kernel that faults never signals.
@@ -167,11 +174,12 @@ private:
     }
 
     std::shared_ptr<Context> context_;
-    HostMemory flag_{sizeof(std::uint32_t)};
+    HostMemory memory_{sizeof(QueueMailbox)};
+    QueueMailbox& mailbox_ = *memory_.as<QueueMailbox>();
     DeviceMemory mapping_;
     std::shared_ptr<CUstream_st> stream_, resident_stream_;
     std::vector<Entry> kernels_;
-    TaskBundle<FetchTask> fetches_{};
+    std::uint32_t launched_fetches_ = 0, fetches_ = 0;
     std::uint32_t sequence_ = 0;
     bool unsignalled_ = false;         // the stream ends with a launch that does not signal
     LiveKernel* signaller_ = nullptr;  // of the last step, unless that was our own kernel
