@@ -4,11 +4,14 @@
 #include <sincline/batch_chain.hpp>
 #include <sincline/custom.hpp>
 
+#include "engine/core/access.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/custom_processors.hpp"
 #include "tests/support/play.hpp"
+#include "tests/support/responses.hpp"
 #include "tests/support/runtime.hpp"
+#include "tests/support/troubled_device.hpp"
 
 // C leaves out members to ask for their defaults.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -143,6 +146,46 @@ TEST(Custom, AStateThatStartsInTheMiddleIsGivenItsTailToSettle) {
     Audio<float> output{2, 1};
     ASSERT_EQ(engine.process(input.view(), output.view()).status, Status::ok);
     EXPECT_FLOAT_EQ(output.at(0, 1), 0.25 + 1'000 * 3e6 * 0x1p-32);
+}
+
+TEST(Custom, AStallIsNotHeardWheneverItComes) {
+    // The resampler reads from before the oscillator's first frame, which has no checkpoint. After
+    // a seek, the convolver reads back over several.
+    constexpr Frames block = 48, blocks = 70, stall = 45;
+    const auto input = noise(1, 10'000);
+    const auto perform = [&](Frames position, Frames first_stalled) {
+        std::vector chain{make_oscillator(), Processor::resampler({rate, 32'000})};
+        if (position > 0)
+            chain.push_back(Processor::convolver(random_response(2, 2, 900).at_rate(32'000), {1}));
+        const auto device = std::make_shared<TroubledDevice>(Backend::cpu, Backend::cuda);
+        Engine engine = detail::Access::engine_on(device, chain,
+                                                  {.channels = 1,
+                                                   .block_frames = block,
+                                                   .rescue_budget = HUGE_VAL,
+                                                   .pace = Pace::output});
+        Audio<float> output{2, block * blocks};
+        // The second stream finds the first one's parameters and checkpoints in the worker.
+        for (const float step : {9e6F, 1e6F}) {
+            EXPECT_EQ(engine.seek(position), Status::ok);
+            EXPECT_EQ(engine.set_parameter({0, 0, step, position, block * blocks}), Status::ok);
+            for (Frames i = 0; i < blocks; ++i) {
+                const bool stalled = i >= first_stalled && i < first_stalled + stall;
+                device->trouble = stalled ? Trouble::stall : Trouble::none;
+                engine.set_offline(!stalled);
+                const Progress done = engine.process(input.view().from(engine.input_position()),
+                                                     output.view().slice(block * i, block));
+                EXPECT_EQ(done.status, Status::ok);
+            }
+        }
+        EXPECT_EQ(engine.stats().rescued_chunks > 0, first_stalled < blocks);
+        return output;
+    };
+    for (const Frames position : {0, 2'500}) {
+        const auto calm = perform(position, blocks);
+        for (const Frames first_stalled : {0, 3, 5, 20})
+            EXPECT_TRUE(same_bits(perform(position, first_stalled), calm))
+                << position << ", " << first_stalled;
+    }
 }
 
 TEST(Custom, AfterAnAmpItHasSettledOnTheOffsetFromTheFirstSample) {

@@ -82,9 +82,9 @@ void run_live(const StageIo& io, const StageState& state, LiveDevice& device) no
     const std::ptrdiff_t state_bytes = plan.state_stride();
     block.position = std::max(output.begin, origin);
     if (checkpoints != nullptr && (state.cold || output.begin <= origin)) {
-        const auto [frame, saved] = output.begin <= origin
-                                        ? Checkpoints::Start{origin}
-                                        : checkpoints->start_for(output.begin, state.first);
+        // A later stage may read from before the origin, but no state is saved until after it.
+        const auto [frame, saved] =
+            checkpoints->start_for(block.position, std::max(state.first, origin));
         block.position = saved != nullptr ? frame : std::max(frame - spec.tail_frames, origin);
         device.copy_states(memory, saved != nullptr ? saved : state.now.constants,
                            saved != nullptr ? state_bytes : 0, state_bytes, block.instances);
