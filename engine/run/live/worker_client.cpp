@@ -13,6 +13,11 @@ constexpr Clock::duration longest_gap = std::chrono::milliseconds{500};
 constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
                              std::numeric_limits<Frames>::min()};
 
+/// A ring still holds what it was sent, and a convolver's whole window is slow to copy.
+void restart_at(Frames begin, FrameRange& sent) noexcept {
+    if (begin < sent.begin || begin > sent.end) sent = {begin, begin};
+}
+
 void copy_checkpoints(const Pipeline& from, const Pipeline& to, std::size_t stage,
                       const PlanSet* set, FrameRange range) noexcept {
     const auto sources = from.checkpoints(stage, set), targets = to.checkpoints(stage, set);
@@ -57,6 +62,7 @@ WorkerClient::~WorkerClient() {
 void WorkerClient::reset() noexcept {
     forget();
     sent_input_ = nothing;
+    sent_parameters_.fill(nothing);
 }
 
 void WorkerClient::forget() noexcept {
@@ -95,9 +101,7 @@ void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexc
     if (restart) {
         if (in_flight_ > 0 || output_end <= wanted) return;
         in_step_ = true;
-        // The ring still holds what it was sent, and a convolver's whole window is slow to copy.
-        const Frames begin = timeline.input_begin(wanted);
-        if (begin < sent_input_.begin || begin > sent_input_.end) sent_input_ = {begin, begin};
+        restart_at(timeline.input_begin(wanted), sent_input_);
         sent_output_ = wanted;
         ready_ = {wanted, wanted};
         fetched_.reset();
@@ -119,15 +123,16 @@ void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexc
     sent_clock_ = block.clock;
 }
 
-void WorkerClient::send_parameters(FrameRange output, bool restart) const noexcept {
+void WorkerClient::send_parameters(FrameRange output, bool restart) noexcept {
     const Chain& chain = history_.chain;
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Ring& values = history_.rings.parameters(i);
         if (values.channels == 0) continue;
-        const Frames begin =
-            restart ? chain.parameters_read(output.begin, history_.timeline.silences(), i)
-                    : chain.input_end(output.begin, i + 1);
-        copy(values, channel_->rings.parameters(i), {begin, chain.input_end(output.end, i + 1)});
+        FrameRange& sent = sent_parameters_[i];
+        if (restart)
+            restart_at(chain.parameters_read(output.begin, history_.timeline.silences(), i), sent);
+        const Frames end = chain.input_end(output.end, i + 1);
+        copy(values, channel_->rings.parameters(i), {std::exchange(sent.end, end), end});
     }
 }
 
