@@ -110,6 +110,15 @@ TEST(Parameters, AChangeForThePastBeginsAtOnce) {
     EXPECT_THAT(play_ones(engine, 6).samples, testing::ElementsAre(1, 0.75, 0.5, 0.25, 0, 0));
 }
 
+TEST(Parameters, ChangesForOneFrameBeginInTheOrderOfSending) {
+    Engine engine{{Processor::gain(rate)}, direct};
+    for (int db = -40; db <= -20; ++db) {
+        for (Frames frame = 100; frame-- > 0;)
+            ASSERT_EQ(engine.set_parameter({0, 0, static_cast<float>(db), frame, 0}), Status::ok);
+    }
+    EXPECT_THAT(play_ones(engine, 100).samples, testing::Each(0.1F));
+}
+
 TEST(Parameters, ASeekEndsGlidesAndDropsWhatWaits) {
     Engine engine{{Processor::gain(rate)}, direct};
     ASSERT_EQ(engine.set_parameter({.value = -20, .frame = 10}), Status::ok);

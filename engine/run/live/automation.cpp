@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <tuple>
 
 #include "engine/core/float_scope.hpp"
 
@@ -10,6 +11,10 @@ namespace sincline::detail {
 namespace {
 
 constexpr Frames longest_glide = Frames{1} << 30;
+
+bool begins_after(const TimedChange& a, const TimedChange& b) noexcept {
+    return std::tie(a.frame, a.ticket) > std::tie(b.frame, b.ticket);
+}
 
 }  // namespace
 
@@ -68,8 +73,8 @@ Status Automation::set(const ParameterChange& change) noexcept {
 void Automation::take_changes() noexcept {
     while (const TimedChange* change = queue_.pop()) {
         std::vector<TimedChange>& waiting = stages_[change->stage].waiting;
-        waiting.insert(std::ranges::upper_bound(waiting, change->frame, {}, &TimedChange::frame),
-                       *change);
+        waiting.push_back(*change);
+        std::ranges::push_heap(waiting, begins_after);
     }
 }
 
@@ -109,20 +114,18 @@ void Automation::commit_stage(std::size_t stage, const BlockRanges& block) noexc
                     started_ ? static_cast<Frames>(change >> 32U) - 1 : 0);
     }
     const Frames end = chain_.input_end(block.ahead, stage + 1);
-    auto change = waiting.begin();
-    for (; change != waiting.end(); ++change) {
+    while (!waiting.empty()) {
+        const TimedChange& change = waiting.front();
         // With a variable ratio, only input that has come has a settled time.
-        if (pace_ == Pace::input && change->frame > block.input.end) break;
-        const Frames frame = pace_ == Pace::input
-                                 ? timeline_.stage_output_from(change->frame, stage)
-                                 : from_pace(stage).ceil(change->frame);
+        if (pace_ == Pace::input && change.frame > block.input.end) break;
+        const Frames frame = pace_ == Pace::input ? timeline_.stage_output_from(change.frame, stage)
+                                                  : from_pace(stage).ceil(change.frame);
         if (frame >= end) break;
-        write(stage, change->parameter, frame);
-        begin_glide(curves[change->parameter], change->value, change->glide);
-    }
-    if (change != waiting.begin()) {
-        queue_.retire(change - waiting.begin());
-        waiting.erase(waiting.begin(), change);
+        write(stage, change.parameter, frame);
+        begin_glide(curves[change.parameter], change.value, change.glide);
+        std::ranges::pop_heap(waiting, begins_after);
+        waiting.pop_back();
+        queue_.retire(1);
     }
     for (int p = 0; p < std::ssize(curves); ++p) write(stage, p, end);
 }

@@ -42,7 +42,7 @@ private:
 
     struct Stage {
         std::vector<Curve> curves;
-        std::vector<TimedChange> waiting;  ///< In order of their frames.
+        std::vector<TimedChange> waiting;  ///< A heap, with the next to begin at its front.
     };
 
     void take_changes() noexcept;

@@ -14,6 +14,7 @@ struct TimedChange {
     Frames glide = 0;  ///< In its stage's frames.
     float value = 0;   ///< In its kernels' unit.
     std::uint16_t stage = 0, parameter = 0;
+    std::uint64_t ticket = 0;  ///< Its place in the order of sending, which push() sets.
 };
 
 class ChangeQueue {
@@ -28,6 +29,7 @@ public:
         const std::uint64_t ticket = tail_.fetch_add(1, std::memory_order_acq_rel);
         Slot& slot = slots_[ticket % max_waiting_changes];
         slot.change = change;
+        slot.change.ticket = ticket;
         slot.filled.store(ticket + 1, std::memory_order_release);
         return true;
     }
