@@ -354,6 +354,10 @@ TEST(BatchChain, MistakesAreNamedAndLeaveTheStateAlone) {
            "the excerpt holds frames 500 to 600, but the range needs 0 to 509");
     expect(recurrent, {view, {}, Range{49, 9}, {}, &state}, "the range begins at frame 49");
     expect({lstm()}, {view, {}, Range{50, 9}, {}, &state}, "the state is of other processors");
+    expect({recurrent[0], convolver_of(mono, model_rate)}, {view, {}, Range{50, 9}, {}, &state},
+           "the state is of other processors");
+    expect(recurrent, {view, {}, Range{50, 9}, {}, &state, Scale{2}},
+           "the state is of another conversion");
     expect(recurrent, {view_of(mono), {}, Range{50, 9}, {}, &state}, "the state is of other");
     expect({}, {view_of(input, SampleType::float16)}, "float16 is for results only");
 }

@@ -16,7 +16,8 @@ using namespace detail;
 using PlanList = std::vector<std::shared_ptr<const Plan>>;
 
 struct ChainState::Impl {
-    /// What the checkpoint's bytes belong to: the plans with state, and each one's rows.
+    /// What the checkpoint belongs to. Stages with no state count too, as they set its positions.
+    Fraction conversion;
     PlanList plans;
     std::vector<std::int64_t> rows;
     ChainCheckpoint checkpoint;
@@ -111,7 +112,7 @@ private:
                                   std::to_string(traits.inputs) +
                                   " channels at a time, but is given " + std::to_string(rows)};
             }
-            if (next != nullptr && traits.state_bytes != 0) {
+            if (next != nullptr) {
                 next->plans.push_back(plan);
                 next->rows.push_back(rows);
             }
@@ -124,7 +125,10 @@ private:
             spec.output_frames = chain_->ratio().ceil(spec.output_frames) + tail_frames;
             require_range("the output length", spec.output_frames, 0, max_clip_frames);
         }
-        if (next != nullptr) attach_state(clip, *next, spec);
+        if (next != nullptr) {
+            next->conversion = converted.ratio;
+            attach_state(clip, *next, spec);
+        }
         return spec;
     }
 
@@ -134,6 +138,8 @@ private:
         if (last == nullptr) return;
         if (last->plans != next.plans || last->rows != next.rows)
             throw ConfigError{"the state is of other processors, or another number of channels"};
+        if (last->conversion != next.conversion)
+            throw ConfigError{"the state is of another conversion"};
         if (const Frames first = clip.range ? clip.range->first : 0;
             first < last->checkpoint.position) {
             throw ConfigError{"the range begins at frame " + std::to_string(first) +
