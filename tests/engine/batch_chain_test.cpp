@@ -281,6 +281,23 @@ TEST_P(Chaining, SilenceGivesTheSettledOffsetWithNoEdges) {
                 testing::Each(testing::FloatNear(20 * offset, 2e-4F * std::abs(offset))));
 }
 
+TEST_P(Chaining, AStateAfterAnAmpHasSettledOnItsOffset) {
+    const Processor amp = amp_of(nam::wavenet());
+    const Processor forgetful =
+        amp_of(nam::model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
+                          "0,0, 0,0, 1,0, 1,0,  0,3,0,0,  0,0,  1,0.1"));
+    const Audio<float> silence{1, 500};
+    for (const Processor& stateful : {smoother(model_rate, 0), forgetful}) {
+        const Processors chain{amp, stateful, convolver_of(noise(1, 30), model_rate)};
+        const Audio<float> output = run_one(batch(), {placed(silence), chain});
+        Engine engine{chain, {.channels = 1, .backend = Backend::cpu, .direct_on_cpu = true}};
+        const auto live = play(engine, silence, blocks_of(64), Caller::offline);
+        // The smoother has not quite settled by the end of its tail, and an engine starts earlier.
+        EXPECT_LT(error_db(output.cut(0, 500), live), -60);
+        EXPECT_NEAR(output.at(0), output.at(499), std::pow(0.875, ring) * std::abs(output.at(499)));
+    }
+}
+
 TEST_P(Chaining, AResamplerAloneGivesTheBitsOfItsOwnBatch) {
     const auto input = noise(2, 9000);
     const auto expected = [&](Conversion conversion, bool mono) {

@@ -188,6 +188,14 @@ TEST(Custom, AStallIsNotHeardWheneverItComes) {
     }
 }
 
+TEST(Custom, WhatItMakesOfSilenceGoesOnPastTheEndOfAClip) {
+    const std::vector chain{Processor::custom(filling(1)), make_fir({1, 1, 1}, 1)};
+    const Audio<float> silence{1, 8};
+    const ChainClip clips[] = {{view_of(silence), chain}};
+    EXPECT_THAT(fetch<float>(BatchChain{}.run(clips)[0]).samples,
+                testing::ElementsAre(2, 3, 3, 3, 3, 3, 3, 3, 3));
+}
+
 TEST(Custom, AfterAnAmpItHasSettledOnTheOffsetFromTheFirstSample) {
     const Processor amp = Processor::amp(AmpModel::parse(nam::wavenet()), {0});
     Engine plain{{amp}, direct},

@@ -19,6 +19,7 @@ StageTraits traits_of(const Network& network) {
             .window = network.recurrent ? 1 : network.window,
             .has_offset = true,
             .state_bytes = network.recurrent ? network.cpu.state_bytes() + 1 : 0,
+            .settling = network.recurrent ? network.window - 1 : 0,
             .any_layout = true,
             .period = Ratio{}};
 }

@@ -15,7 +15,9 @@ CustomStage::CustomStage(const CustomPlan& plan)
                  .window = plan.spec().history_frames + 1 + plan.spec().lookahead_frames,
                  .lookahead = plan.spec().lookahead_frames,
                  .tail = plan.tail_frames(),
+                 .sounds_on = true,
                  .state_bytes = plan.spec().state_bytes,
+                 .settling = plan.spec().tail_frames,
                  .always_falls_back = true}},
       plan_{plan} {}
 

@@ -45,10 +45,15 @@ void ClipRanges::find_extents() {
     }
     // What can be heard in the whole output.
     frames = {0, clip_->output_frames};
+    const auto first_offset =
+        std::ranges::find_if(stages_, [](const Stage& stage) { return stage.traits().has_offset; });
     for (Stage& stage : stages_ | std::views::reverse) {
         if (stage.has_state()) {
-            const bool earlier = stage.traits().has_offset && frames.begin < stage.state_start;
+            const bool hears_offset = &stage > std::to_address(first_offset);
+            const bool earlier =
+                (hears_offset || stage.traits().has_offset) && frames.begin < stage.state_start;
             if (!earlier) frames.begin = std::min(stage.state_start, frames.end - 1);
+            if (hears_offset) frames.begin -= stage.traits().settling;
         }
         stage.output_extent = frames;
         if (&stage != &stages_.front()) frames = stage.stage->input_heard(frames);
@@ -57,8 +62,12 @@ void ClipRanges::find_extents() {
     frames = {0, clip_->input.clip_frames};
     for (Stage& stage : stages_) {
         stage.input_extent = frames;
-        if (!stage.traits().has_offset && !stage.has_state() && &stage != &stages_.back())
-            stage.output_extent = nearest(stage.output_extent, stage.stage->output_reached(frames));
+        if (!stage.traits().has_offset && !stage.has_state() && &stage != &stages_.back()) {
+            FrameRange reached = stage.stage->output_reached(frames);
+            if (stage.traits().sounds_on)
+                reached.end = std::max(reached.end, stage.output_extent.end);
+            stage.output_extent = nearest(stage.output_extent, reached);
+        }
         frames = stage.output_extent;
     }
 }

@@ -59,9 +59,13 @@ struct StageTraits {
     Frames tail = 0;                       ///< It lengthens a result by so many output frames.
     /// Silence may come out of it as sound, so it also runs before the first frame of its input.
     bool has_offset = false;
+    /// Once its input has begun, it may make sound of the silence after it, for ever.
+    bool sounds_on = false;
     /// Of an instance, for state that never ends. Its jobs then follow each other with no gap,
     /// from output frame -lookahead, counted from the first frame of its input.
     std::size_t state_bytes = 0;
+    /// After a stage with an offset, its state starts so long before its output is heard.
+    Frames settling = 0;
     /// Even under a named back end, it runs on the CPU if the GPU cannot run it.
     bool always_falls_back = false;
 
