@@ -6,8 +6,9 @@
 //     const std::vector<Array> results = batch.run(clips, {.stream = my_stream});
 //
 // A result is what an Engine gives after its latency, within rounding. Silence surrounds the clip,
-// and not each processor's output, so an amp has settled before frame 0. What lies between two
-// processors stays on the device.
+// and not each processor's output, so an amp has settled before frame 0. A state after an amp gets
+// at least its tail to settle, and may differ by what it remembers for longer. A NaN is not taken
+// as zero, but spoils all that it reaches. What lies between two processors stays on the device.
 #pragma once
 
 #include <sincline/batch.hpp>
@@ -46,7 +47,8 @@ struct ChainClip {
     /// The input must then cover BatchChain::input_needed().
     std::optional<Excerpt> excerpt{};
     /// Without it, a chain that has_state() needs all input from the clip's start. With it, the
-    /// range must begin at its position() or later, and run() moves it on unless it throws.
+    /// range must begin at its position() or later, and run() moves it on unless it throws. It
+    /// serves one chain: the same Processors or copies of them, and the same conversion.
     ChainState* state = nullptr;
     /// Resamples the input first, as a BatchResampler with this batch's quality and phase does.
     std::optional<Conversion> conversion{};

@@ -58,7 +58,7 @@ struct CustomSpec {
     Frames history_frames = 0;    ///< The input that an output needs from before its own frame.
     Frames lookahead_frames = 0;  ///< And from after it. That is added to an engine's latency.
     /// How long a sound goes on after its input, if that is longer than its history. A state that
-    /// must start in the middle of a stream is also given so long to settle.
+    /// must start afresh is also given so long to settle: after an amp, a seek or Status::lost.
     Frames tail_frames = 0;
     /// What an instance carries from one frame to the next. It is copied between devices, so it
     /// may hold no pointers.
@@ -70,8 +70,8 @@ struct CustomSpec {
     /// [audio] If it throws, a live block is silent, and a batch throws that again.
     std::function<void(const CustomBlock&)> cpu{};
     /// Launches the same on the stream, a cudaStream_t, without waiting, and returns the
-    /// cudaError_t. The device's context is current. If it fails, an engine leaves the GPU. Without
-    /// it, or on OpenCL, the processor runs on the CPU, as EngineStats::cpu_only then says.
+    /// cudaError_t. The device's context is current. If it fails, all engines leave that GPU.
+    /// Without it, or on OpenCL, the processor runs on the CPU, as EngineStats::cpu_only then says.
     std::function<int(const CustomBlock&, StreamHandle)> cuda{};
 };
 
