@@ -92,9 +92,17 @@ bool Chain::skips_silence() const noexcept {
 }
 
 Chain::Silences Chain::silences(Frames silence) const noexcept {
+    Silences each = idle_ends(silence);
+    for (std::size_t i = 0; i < size(); ++i) {
+        if (hears_offset_[i]) each[i] = long_ago;
+    }
+    return each;
+}
+
+Chain::Silences Chain::idle_ends(Frames silence) const noexcept {
     Silences each{};
     for (std::size_t i = 0; i < size(); ++i) {
-        each[i] = hears_offset_[i] ? long_ago : silence;
+        each[i] = silence;
         if (silence != long_ago) silence = timings_[i].output_end(silence);
     }
     return each;

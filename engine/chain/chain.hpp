@@ -58,6 +58,9 @@ public:
     using Silences = std::array<Frames, max_stages>;
     [[nodiscard]] Silences silences(Frames silence) const noexcept;
 
+    /// The same, if an idle offset counts as silence.
+    [[nodiscard]] Silences idle_ends(Frames silence) const noexcept;
+
     /// As input_begin(), without the silence that stages can skip.
     [[nodiscard]] Frames input_read(Frames output, const Silences& silences,
                                     std::size_t stage = 0) const noexcept;

@@ -52,12 +52,14 @@ Frames Pipeline::input_end(std::size_t stage, Frames output_end) const noexcept 
 }
 
 void Pipeline::restart(Frames output, StreamStart start) noexcept {
-    const Chain::Silences silences = chain_.silences(start.silence);
+    const Chain::Silences silences = chain_.silences(start.silence),
+                          idle = chain_.idle_ends(start.silence);
     for (auto i = stages_.size(); i-- > 0;) {
         const Timing& timing = chain_.timing(i);
         stages_[i].io.output_range = {output, output};
         stages_[i].state.cold = true;
         stages_[i].state.silence = silences[i];
+        stages_[i].state.idle = idle[i];
         stages_[i].state.first =
             start.first == long_ago ? long_ago : chain_.input_read(start.first, silences, i + 1);
         output = timing.heard_from(input_end(i, output + 1) - timing.window, silences[i]);

@@ -23,10 +23,12 @@ struct LoadedPlan {
 
 struct StageState {
     LoadedPlan now;
-    LoadedPlan next;          ///< If it has a plan, it takes over as Plan::fade_for() says.
-    Frames swap_start = 0;    ///< The first output that was computed in the knowledge of it.
-    bool cold = true;         ///< The memory does not lead up to this step, and must be rebuilt.
-    Frames silence = 0;       ///< The input is silent before this.
+    LoadedPlan next;        ///< If it has a plan, it takes over as Plan::fade_for() says.
+    Frames swap_start = 0;  ///< The first output that was computed in the knowledge of it.
+    bool cold = true;       ///< The memory does not lead up to this step, and must be rebuilt.
+    Frames silence = 0;     ///< The input is silent before this.
+    /// Before this it is constant: silent, or the idle offset of an earlier stage.
+    Frames idle = 0;
     Frames first = long_ago;  ///< The first output of this stage that the stream needs.
     float offset = 0;         ///< To be taken off the output. See Chain::offset_stage().
     /// A row for each parameter, with its value at each frame of output. In mapped host memory.

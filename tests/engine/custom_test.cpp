@@ -210,6 +210,18 @@ TEST(Custom, AfterAnAmpItHasSettledOnTheOffsetFromTheFirstSample) {
     EXPECT_THAT(output.samples, Each(testing::FloatNear(3 * idle, 1e-6)));
 }
 
+TEST(Custom, AfterAnAmpALongTailDoesNotHoldUpTheFirstBlock) {
+    const std::vector chain{Processor::amp(AmpModel::parse(nam::wavenet()), {0}),
+                            make_oscillator(240'000)};
+    const auto input = noise(1, 100);
+    Engine engine{chain, direct};
+    const auto output = play(engine, input, blocks_of(64), Caller::audio_thread);
+    // The phase counts the frames that it has been given.
+    EXPECT_FLOAT_EQ(output.at(0, 1), std::fmod(0.25 + max_custom_idle_frames * 3e6 * 0x1p-32, 1));
+    const ChainClip clips[] = {{view_of(input), chain, Range{0, 100}}};
+    EXPECT_LT(error_db(fetch<float>(BatchChain{}.run(clips).front()), output), -120);
+}
+
 TEST(Custom, AMistakeInItsSpecIsNamed) {
     const auto refused = [](const char* why, auto change) {
         CustomSpec spec = filling(0);

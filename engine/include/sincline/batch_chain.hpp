@@ -7,7 +7,7 @@
 //
 // A result is what an Engine gives after its latency, within rounding. Silence surrounds the clip,
 // and not each processor's output, so an amp has settled before frame 0. A state after an amp gets
-// at least its tail to settle, and may differ by what it remembers for longer. A NaN is not taken
+// a while to settle, and may differ by what it remembers for longer. A NaN is not taken
 // as zero, but spoils all that it reaches. What lies between two processors stays on the device.
 #pragma once
 

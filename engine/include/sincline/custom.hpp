@@ -28,6 +28,8 @@
 namespace sincline {
 
 inline constexpr Frames max_custom_frames = Frames{1} << 22;  ///< Of history, lookahead or tail.
+/// The most of its tail that a state is given to settle on an amp's idle offset.
+inline constexpr Frames max_custom_idle_frames = 8192;
 inline constexpr std::size_t max_custom_state_bytes = std::size_t{1} << 20U;
 
 /// Plain data, so it can be a kernel's argument. Its members are described with its base.

@@ -17,7 +17,7 @@ CustomStage::CustomStage(const CustomPlan& plan)
                  .tail = plan.tail_frames(),
                  .sounds_on = true,
                  .state_bytes = plan.spec().state_bytes,
-                 .settling = plan.spec().tail_frames,
+                 .settling = plan.idle_settling(),
                  .always_falls_back = true}},
       plan_{plan} {}
 

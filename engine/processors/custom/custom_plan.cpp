@@ -145,7 +145,7 @@ std::vector<float> CustomPlan::settle(std::vector<float> frame) const {
     call.input_stride = at.input_stride;
     call.outputs = reinterpret_cast<float*>(memory.data() + at.outputs);
     call.output_stride = call_frames_;
-    for (call.position = -1 - (state_stride_ > 0 ? spec_.tail_frames : 0); call.position < 0;
+    for (call.position = -1 - (state_stride_ > 0 ? idle_settling() : 0); call.position < 0;
          call.position += call.frames) {
         call.frames = std::min(-call.position, call_frames_);
         spec_.cpu(call);

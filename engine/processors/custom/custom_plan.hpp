@@ -39,6 +39,11 @@ public:
     /// Its spans are empty: constants() holds their bytes.
     [[nodiscard]] const CustomSpec& spec() const noexcept { return spec_; }
 
+    /// What a state is given to settle on a constant. A stream's first block pays for it.
+    [[nodiscard]] Frames idle_settling() const noexcept {
+        return std::min(spec_.tail_frames, max_custom_idle_frames);
+    }
+
     /// No live call crosses a multiple of it.
     [[nodiscard]] Frames call_frames() const noexcept { return call_frames_; }
 

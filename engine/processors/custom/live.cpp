@@ -85,7 +85,11 @@ void run_live(const StageIo& io, const StageState& state, LiveDevice& device) no
         // A later stage may read from before the origin, but no state is saved until after it.
         const auto [frame, saved] =
             checkpoints->start_for(block.position, std::max(state.first, origin));
-        block.position = saved != nullptr ? frame : std::max(frame - spec.tail_frames, origin);
+        const Frames idle_end = std::min(frame, state.idle - spec.lookahead_frames);
+        block.position =
+            saved != nullptr
+                ? frame
+                : std::max({frame - spec.tail_frames, idle_end - plan.idle_settling(), origin});
         device.copy_states(memory, saved != nullptr ? saved : state.now.constants,
                            saved != nullptr ? state_bytes : 0, state_bytes, block.instances);
     }

@@ -14,7 +14,7 @@ constexpr int most_down = 12;
 constexpr int most_up = 24;
 constexpr int most_term = 1024;
 
-int round_up(double value) {
+int whole_above(double value) {
     return static_cast<int>(std::ceil(value));
 }
 
@@ -47,7 +47,7 @@ BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
             if (step.whole() >= most_down) shape_.decimation = static_cast<int>(step.whole() / 4);
             shape_.band = shape_.decimation / step.to_double();
             down = 8;
-            up = round_up(2 * down * shape_.band);
+            up = whole_above(2 * down * shape_.band);
             while (!is_smooth(up)) ++up;
         }
         shape_.interpolated = true;
@@ -58,8 +58,8 @@ BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
     lead_ = prototype.lead() / shape_.band;
     trail_ = prototype.trail() / shape_.band;
     const double margin = shape_.interpolated ? gridding_taps<double> / 2.0 : 0;
-    const int before = round_up((trail_ + margin) / down);
-    const int overlap = before + round_up((lead_ + margin) / down);
+    const int before = whole_above((trail_ + margin) / down);
+    const int overlap = before + whole_above((lead_ + margin) / down);
 
     // Longer blocks waste less on the overlap, until they leave the first-level cache.
     constexpr double cached_frames = 2048;
@@ -113,7 +113,7 @@ Walk BlockLayout::walk(Frames segment, Frames output) const noexcept {
 
 FrameRange BlockLayout::reach(int frame) const noexcept {
     const auto in_result = [&](double time) {
-        return std::clamp(round_up(time * shape_.out_size / shape_.in_size), 0, shape_.out_size);
+        return std::clamp(whole_above(time * shape_.out_size / shape_.in_size), 0, shape_.out_size);
     };
     return {in_result(frame - lead_), in_result(frame + trail_)};
 }
