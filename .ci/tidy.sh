@@ -11,7 +11,7 @@ nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=//p' $folder/CMakeCache.t
 
 host=() device=()
 while IFS= read -r file; do
-    if [[ ! -x $nvcc ]] && [[ $file == *cuda* && $file != */absent.cpp ]]; then
+    if [[ ! -x $nvcc ]] && [[ $file == *.cu || $file == *cuda* && $file != */absent.cpp ]]; then
         echo "clang-tidy: skipping $file, as there is no CUDA toolkit"
     elif [[ $file == *.cu ]]; then
         device+=("$file")

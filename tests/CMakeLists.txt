@@ -28,14 +28,17 @@ target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT
 target_link_libraries(sincline-tests PRIVATE
   sincline::sincline hwy::hwy GTest::gmock GTest::gtest_main)
 # As their authors would build them: by nvcc, where that is there.
-set(customs support/custom_processors.cpp ../host/examples/ducker/ducker.cpp)
+set(customs support/custom_processors.cu ../host/examples/ducker/ducker.cu)
 add_library(sincline-test-processors STATIC ${customs})
 target_include_directories(sincline-test-processors PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-test-processors PRIVATE sincline::sincline)
 target_link_libraries(sincline-tests PRIVATE sincline-test-processors)
-if(SINCLINE_HAS_CUDA)
-  set_source_files_properties(${customs} PROPERTIES
-    LANGUAGE CUDA COMPILE_OPTIONS "${SINCLINE_CUDA_TARGETS}")
+add_executable(sincline-ducker EXCLUDE_FROM_ALL ../host/examples/ducker/main.cpp)
+target_link_libraries(sincline-ducker PRIVATE sincline-test-processors sincline::sincline)
+if(NOT SINCLINE_HAS_CUDA)
+  set_source_files_properties(${customs} PROPERTIES LANGUAGE CXX)
+else()
+  target_compile_options(sincline-test-processors PRIVATE ${SINCLINE_CUDA_TARGETS})
   target_sources(sincline-tests PRIVATE engine/cuda_runtime_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()

@@ -8,9 +8,9 @@
 namespace sincline::detail {
 
 PinnedPool::~PinnedPool() {
-    for (const auto& block : returned_) {
+    for (const auto& allocation : returned_) {
         try {
-            if (block->last_copy) block->last_copy->wait();
+            if (allocation->last_copy) allocation->last_copy->wait();
         } catch (const std::exception&) {
             return;  // A failed device copies no more.
         }
@@ -18,45 +18,45 @@ PinnedPool::~PinnedPool() {
 }
 
 void PinnedPool::Lease::upload(void* to, std::size_t bytes, StreamHandle stream) const {
-    Runtime& runtime = block_.get_deleter().pool->runtime_;
+    Runtime& runtime = allocation_.get_deleter().pool->runtime_;
     // One fence has to stand for an earlier copy too.
-    if (block_->last_copy) runtime.follow(*block_->last_copy, stream);
+    if (allocation_->last_copy) runtime.follow(*allocation_->last_copy, stream);
     runtime.copy(to, data(), bytes, stream);
-    block_->last_copy = runtime.fence(stream);
+    allocation_->last_copy = runtime.fence(stream);
 }
 
 void PinnedPool::Lease::download(const void* from, std::size_t bytes, StreamHandle stream) const {
-    Runtime& runtime = block_.get_deleter().pool->runtime_;
+    Runtime& runtime = allocation_.get_deleter().pool->runtime_;
     runtime.copy(data(), from, bytes, stream);
-    block_->last_copy = runtime.fence(stream);
+    allocation_->last_copy = runtime.fence(stream);
 }
 
 void PinnedPool::Lease::fill(const void* pattern, std::size_t pattern_bytes, std::size_t bytes,
                              StreamHandle stream) const {
-    Runtime& runtime = block_.get_deleter().pool->runtime_;
-    if (block_->last_copy) runtime.follow(*block_->last_copy, stream);
+    Runtime& runtime = allocation_.get_deleter().pool->runtime_;
+    if (allocation_->last_copy) runtime.follow(*allocation_->last_copy, stream);
     for (std::size_t at = 0; at < bytes; at += pattern_bytes)
         runtime.copy(data() + at, pattern, std::min(pattern_bytes, bytes - at), stream);
-    block_->last_copy = runtime.fence(stream);
+    allocation_->last_copy = runtime.fence(stream);
 }
 
 void PinnedPool::Lease::wait() const {
-    wait_unless_interrupted(*block_->last_copy);
+    wait_unless_interrupted(*allocation_->last_copy);
 }
 
-void PinnedPool::Lease::Return::operator()(Block* block) const noexcept {
+void PinnedPool::Lease::Return::operator()(Allocation* allocation) const noexcept {
     const std::scoped_lock lock{pool->mutex_};
-    pool->returned_.emplace_back(block);
+    pool->returned_.emplace_back(allocation);
 }
 
-std::unique_ptr<PinnedPool::Block> PinnedPool::take_returned(std::size_t size) {
+std::unique_ptr<PinnedPool::Allocation> PinnedPool::take_returned(std::size_t size) {
     const std::size_t most_in_flight = std::clamp<std::size_t>((64U << 20U) / size, 3, 64);
     const std::scoped_lock lock{mutex_};
-    const auto fits = [&](const auto& block) {
-        return block->memory->size() == size && block->memory.use_count() == 1;
+    const auto fits = [&](const auto& allocation) {
+        return allocation->memory->size() == size && allocation->memory.use_count() == 1;
     };
-    auto found = std::ranges::find_if(returned_, [&](const auto& block) {
-        return fits(block) && (!block->last_copy || block->last_copy->passed());
+    auto found = std::ranges::find_if(returned_, [&](const auto& allocation) {
+        return fits(allocation) && (!allocation->last_copy || allocation->last_copy->passed());
     });
     if (found == returned_.end() &&
         static_cast<std::size_t>(std::ranges::count_if(returned_, fits)) >= most_in_flight) {
@@ -66,24 +66,24 @@ std::unique_ptr<PinnedPool::Block> PinnedPool::take_returned(std::size_t size) {
         returned_.reserve(++made_);  // so that returning one cannot fail
         return nullptr;
     }
-    std::unique_ptr<Block> block = std::move(*found);
+    std::unique_ptr<Allocation> allocation = std::move(*found);
     returned_.erase(found);
-    return block;
+    return allocation;
 }
 
 PinnedPool::Lease PinnedPool::lease(std::size_t bytes) {
     const std::size_t size = std::bit_ceil(std::max<std::size_t>(bytes, 1U << 16U));
-    std::unique_ptr<Block> block = take_returned(size);
-    if (!block) {
-        block = std::make_unique<Block>();
-        block->memory = std::make_shared<HostMemory>(size);
-        if (initial_ != std::byte{}) std::fill_n(block->memory->data(), size, initial_);
-        block->pin = runtime_.device()->pin(*block->memory);
+    std::unique_ptr<Allocation> allocation = take_returned(size);
+    if (!allocation) {
+        allocation = std::make_unique<Allocation>();
+        allocation->memory = std::make_shared<HostMemory>(size);
+        if (initial_ != std::byte{}) std::fill_n(allocation->memory->data(), size, initial_);
+        allocation->pin = runtime_.device()->pin(*allocation->memory);
     }
-    if (block->last_copy) block->last_copy->wait();
-    block->last_copy = nullptr;
+    if (allocation->last_copy) allocation->last_copy->wait();
+    allocation->last_copy = nullptr;
     Lease lease;
-    lease.block_ = {block.release(), {this}};
+    lease.allocation_ = {allocation.release(), {this}};
     return lease;
 }
 

@@ -11,7 +11,7 @@ namespace sincline::detail {
 
 /// All [control], from any thread. It must outlive its leases.
 class PinnedPool {
-    struct Block {
+    struct Allocation {
         std::shared_ptr<HostMemory> memory;
         DeviceMemory pin;
         FencePointer last_copy;
@@ -30,12 +30,16 @@ public:
     public:
         Lease() = default;
 
-        [[nodiscard]] std::byte* data() const noexcept { return block_->memory->data(); }
-        [[nodiscard]] std::size_t size() const noexcept { return block_->memory->size(); }
+        [[nodiscard]] std::byte* data() const noexcept { return allocation_->memory->data(); }
+        [[nodiscard]] std::size_t size() const noexcept { return allocation_->memory->size(); }
 
         /// While this lives, the memory is neither freed nor leased again.
-        [[nodiscard]] std::shared_ptr<const void> owner() const noexcept { return block_->memory; }
-        [[nodiscard]] bool is_shared() const noexcept { return block_->memory.use_count() > 1; }
+        [[nodiscard]] std::shared_ptr<const void> owner() const noexcept {
+            return allocation_->memory;
+        }
+        [[nodiscard]] bool is_shared() const noexcept {
+            return allocation_->memory.use_count() > 1;
+        }
 
         // Each copies the first `bytes`.
         void upload(void* to, std::size_t bytes, StreamHandle stream) const;
@@ -51,21 +55,21 @@ public:
         friend class PinnedPool;
         struct Return {
             PinnedPool* pool;
-            void operator()(Block* block) const noexcept;
+            void operator()(Allocation* allocation) const noexcept;
         };
-        std::unique_ptr<Block, Return> block_;
+        std::unique_ptr<Allocation, Return> allocation_;
     };
 
     /// It waits only if the caller has run many copies ahead of the device.
     [[nodiscard]] Lease lease(std::size_t bytes);
 
 private:
-    std::unique_ptr<Block> take_returned(std::size_t size);
+    std::unique_ptr<Allocation> take_returned(std::size_t size);
 
     Runtime& runtime_;
     std::byte initial_;
     std::mutex mutex_;
-    std::vector<std::unique_ptr<Block>> returned_;  // oldest first
+    std::vector<std::unique_ptr<Allocation>> returned_;  // oldest first
     std::size_t made_ = 0;
 };
 

@@ -29,7 +29,8 @@ std::vector<float> play(const amp::CpuNetwork& network, int block) {
         network.run(chunk);
         for (int c = 0; c < network.outputs(); ++c) {
             for (int i = 0; i < block; ++i)
-                output[c * frames + t + i] = amp::tamed(network.output(chunk, c)[i]);
+                output[c * frames + t + i] =
+                    sincline::detail::sanitized(network.output(chunk, c)[i]);
         }
     }
     return output;

@@ -30,7 +30,7 @@ void validate(const Parameter& parameter, std::size_t index) {
         throw ConfigError{which + " must have glide_seconds from 0 to 60"};
 }
 
-const CustomSpec& validated(const CustomSpec& spec) {
+CustomSpec validated(const CustomSpec& spec) {
     require_range("the rate in Hz", spec.rate, 1, max_rate);
     require_range("inputs", spec.inputs, 1, max_channels);
     require_range("outputs", spec.outputs, 1, max_channels);

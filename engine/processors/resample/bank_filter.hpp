@@ -10,7 +10,8 @@ static_assert(sizeof(FilterTable) == sizeof(BankFilter::descriptor));
 
 /// It has no taps if the rates are equal.
 [[nodiscard]] constexpr const FilterTable& table_of(const BankFilter& filter) noexcept {
-    return *static_cast<const FilterTable*>(static_cast<const void*>(filter.descriptor));
+    const void* const descriptor = filter.descriptor;
+    return *static_cast<const FilterTable*>(descriptor);
 }
 
 }  // namespace sincline::detail

@@ -41,12 +41,12 @@ public:
 
     /// Of the last take(), if there is one.
     [[nodiscard]] std::shared_ptr<const void> owner() const noexcept {
-        return blocks_.empty() ? nullptr : blocks_.back().host.owner();
+        return allocations_.empty() ? nullptr : allocations_.back().host.owner();
     }
 
     /// The end of the last take(), from here on, was not needed.
     void give_back(const std::byte* from) noexcept {
-        blocks_.back().used = from - blocks_.back().host.data();
+        allocations_.back().used = from - allocations_.back().host.data();
     }
 
     /// Gives all that has been taken a place on the device. The CPU uses it where it lies.
@@ -57,9 +57,10 @@ public:
     template <class T>
     [[nodiscard]] const T* on_device(const T* staged) const noexcept {
         const auto address = reinterpret_cast<std::uintptr_t>(staged);
-        for (const Block& block : std::views::reverse(blocks_)) {
-            const auto offset = address - reinterpret_cast<std::uintptr_t>(block.host.data());
-            if (offset < block.used) return reinterpret_cast<const T*>(block.device + offset);
+        for (const Allocation& allocation : std::views::reverse(allocations_)) {
+            const auto offset = address - reinterpret_cast<std::uintptr_t>(allocation.host.data());
+            if (offset < allocation.used)
+                return reinterpret_cast<const T*>(allocation.device + offset);
         }
         return nullptr;
     }
@@ -69,7 +70,7 @@ public:
     void clear();
 
 private:
-    struct Block {
+    struct Allocation {
         PinnedPool::Lease host;
         std::optional<std::byte> silence;  ///< What its unused part holds, if it is of silent_.
         std::size_t used = 0;
@@ -82,7 +83,7 @@ private:
     std::shared_ptr<Runtime> runtime_;
     PinnedPool& pool_;
     SilentMemory silent_;
-    std::vector<Block> blocks_;
+    std::vector<Allocation> allocations_;
     std::optional<Storage> copy_;
 };
 

@@ -87,7 +87,7 @@ private:
         spec.output_frames = converted.output_frames;
         if (!clip.chain.empty() &&
             (!chain_ || clip.chain.data() != given_.data() || clip.chain.size() != given_.size())) {
-            chain_ = checked_chain(given_ = clip.chain);
+            chain_ = std::make_unique<const Chain>(checked_chain(given_ = clip.chain));
         }
         std::int64_t rows = spec.input.rows;
         const std::int64_t mixed_rows = mono && rows > 1 ? rows : 1;
@@ -150,7 +150,7 @@ private:
     }
 
     std::span<const Processor> given_;  // clips often share a chain, which is then checked once
-    std::optional<Chain> chain_;
+    std::unique_ptr<const Chain> chain_;
     std::vector<std::unique_ptr<ClipStage>> conversions_;
     std::vector<std::shared_ptr<ChainState::Impl>> next_states_;
 

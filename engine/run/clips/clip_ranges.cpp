@@ -14,7 +14,7 @@ ClipRanges::ClipRanges(const ClipLayout& clip, std::span<const ClipStage* const>
     : clip_{&clip}, whole_{clip.out.frames} {
     stages_.reserve(chain.size());
     for (const ClipStage* stage : chain)
-        stages_.push_back({stage, &runtime_for(*stage, device, host)});
+        stages_.push_back({stage, runs_on_gpu(*stage, device) ? &device : &host});
     find_extents();
     std::size_t saved = 0;
     for (Stage& stage : stages_) {

@@ -62,10 +62,9 @@ private:
     bool has_state_ = false;
 };
 
-/// The device that runs a stage.
-[[nodiscard]] inline const Runtime& runtime_for(const ClipStage& stage, const Runtime& device,
-                                                const Runtime& host) noexcept {
-    return device.is_host() || stage.unsupported_on(device) == nullptr ? device : host;
+/// Or else on the CPU.
+[[nodiscard]] inline bool runs_on_gpu(const ClipStage& stage, const Runtime& device) noexcept {
+    return !device.is_host() && stage.unsupported_on(device) == nullptr;
 }
 
 }  // namespace sincline::detail

@@ -46,7 +46,7 @@ void ClipWaves::add(const ClipLayout& clip, std::span<const ClipStage* const> ch
 bool ClipWaves::add_in_place(const ClipLayout& clip, const ClipStage& stage,
                              const ClipSpan& result) {
     const StageTraits& traits = stage.traits();
-    const bool on_gpu = !runtime_for(stage, *call_.device.runtime, *call_.host.runtime).is_host();
+    const bool on_gpu = runs_on_gpu(stage, *call_.device.runtime);
     if (!traits.any_layout || traits.state_bytes != 0 ||
         !can_reach(traits, on_gpu, call_.input_on_gpu) ||
         !can_reach(traits, on_gpu, call_.result_on_gpu)) {

@@ -54,17 +54,18 @@ public:
     explicit PlainPool(std::size_t kept_bytes) : kept_bytes_{kept_bytes} {}
 
     void* allocate(std::size_t bytes, cudaStream_t stream) override {
-        // Eight sizes in each octave, so that a block suits later calls too.
+        // Eight sizes in each octave, so that an allocation suits later calls too.
         const std::size_t size =
             round_up(bytes, std::max<std::size_t>(std::bit_floor(bytes) / 8, 512));
         Blocks taken = take_spare(size, stream);
         if (taken.empty()) {
-            Block& block = taken.emplace_back(size);
-            check_allocation(cudaEventCreateWithFlags(&block.freed, cudaEventDisableTiming), bytes);
-            if (cudaMalloc(&block.address, size) != cudaSuccess) {
+            Allocation& allocation = taken.emplace_back(size);
+            check_allocation(cudaEventCreateWithFlags(&allocation.freed, cudaEventDisableTiming),
+                             bytes);
+            if (cudaMalloc(&allocation.address, size) != cudaSuccess) {
                 cudaGetLastError();
                 trim(0);
-                check_allocation(cudaMalloc(&block.address, size), bytes);
+                check_allocation(cudaMalloc(&allocation.address, size), bytes);
             }
         } else {
             // One handle can name several streams, as each thread's default does.
@@ -79,10 +80,10 @@ public:
     void free(void* address, cudaStream_t stream) noexcept override {
         std::unique_lock lock{mutex_};
         Blocks given = std::move(used_.extract(address).mapped());
-        Block& block = given.front();
-        block.stream = stream;
-        if (cudaEventRecord(block.freed, stream) == cudaSuccess) {
-            spare_bytes_ += block.size;
+        Allocation& allocation = given.front();
+        allocation.stream = stream;
+        if (cudaEventRecord(allocation.freed, stream) == cudaSuccess) {
+            spare_bytes_ += allocation.size;
             spare_.splice(spare_.begin(), given);
         } else {
             cudaGetLastError();
@@ -92,11 +93,11 @@ public:
     }
 
 private:
-    struct Block {
-        explicit Block(std::size_t bytes) : size{bytes} {}
-        Block(const Block&) = delete;
-        Block& operator=(const Block&) = delete;
-        ~Block() {
+    struct Allocation {
+        explicit Allocation(std::size_t bytes) : size{bytes} {}
+        Allocation(const Allocation&) = delete;
+        Allocation& operator=(const Allocation&) = delete;
+        ~Allocation() {
             if (freed == nullptr) return;
             cudaEventSynchronize(freed);
             cudaEventDestroy(freed);
@@ -108,15 +109,15 @@ private:
         cudaStream_t stream = nullptr;  ///< That it was last freed on.
         cudaEvent_t freed = nullptr;
     };
-    /// A block moves between lists, so that freeing allocates nothing.
-    using Blocks = std::list<Block>;
+    /// An allocation moves between lists, so that freeing allocates nothing.
+    using Blocks = std::list<Allocation>;
 
     /// One that would make the stream wait for another is passed over.
     Blocks take_spare(std::size_t size, cudaStream_t stream) {
         const std::scoped_lock lock{mutex_};
-        const auto found = std::ranges::find_if(spare_, [&](const Block& block) {
-            return block.size == size &&
-                   (block.stream == stream || cudaEventQuery(block.freed) == cudaSuccess);
+        const auto found = std::ranges::find_if(spare_, [&](const Allocation& allocation) {
+            return allocation.size == size &&
+                   (allocation.stream == stream || cudaEventQuery(allocation.freed) == cudaSuccess);
         });
         Blocks taken;
         if (found != spare_.end()) {

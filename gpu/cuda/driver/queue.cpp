@@ -28,8 +28,8 @@ public:
             if (row.live != nullptr) kernels_.push_back({row.kind, row.live(setup)});
         }
         // A kernel that signals goes last, so that its signal stands for the others too.
-        std::ranges::stable_partition(kernels_,
-                                      [](const Entry& entry) { return !entry.kernel->signals(); });
+        std::ranges::partition(kernels_,
+                               [](const Entry& entry) { return !entry.kernel->signals(); });
     }
 
     CudaQueue(const CudaQueue&) = delete;

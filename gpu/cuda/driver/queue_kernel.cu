@@ -8,6 +8,7 @@ namespace sincline::detail::cuda {
 namespace {
 
 constexpr int threads = 256;
+using Word = unsigned long long;
 
 struct Arguments {
     FetchTask first;  // it rides along, which saves a trip over the bus
@@ -38,13 +39,12 @@ __global__ void __launch_bounds__(threads) queue_kernel(const __grid_constant__ 
         *given.flag = given.value;
         return;
     }
-    __shared__ std::uint64_t words[sizeof(FetchTask) / sizeof(std::uint64_t)];
+    __shared__ Word words[sizeof(FetchTask) / sizeof(Word)];
     if (threadIdx.x < std::size(words)) {
         words[threadIdx.x] =
             blockIdx.y == 0
-                ? reinterpret_cast<const std::uint64_t*>(&given.first)[threadIdx.x]
-                : __ldcv(reinterpret_cast<const std::uint64_t*>(given.tasks + blockIdx.y) +
-                         threadIdx.x);
+                ? reinterpret_cast<const Word*>(&given.first)[threadIdx.x]
+                : __ldcv(reinterpret_cast<const Word*>(given.tasks + blockIdx.y) + threadIdx.x);
     }
     __syncthreads();
     const auto& task = *reinterpret_cast<const FetchTask*>(words);
