@@ -30,6 +30,7 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
         if (const std::size_t bytes = chain_.plan(i).state_bytes(shapes[i].channels); bytes > 0) {
             stage.memory = device_->allocate(bytes);
         }
+        stage.state.failure = failure_.get();
         stage.state.parameters = on_device(rings.parameters(i));
         if (const CheckpointShape shape = chain_.plan(i).checkpoints(shapes[i].channels);
             shape.interval > 0) {
@@ -165,7 +166,8 @@ const char* Pipeline::run(Frames output_end, Queue& queue) {
         if (stage > 0) queue.barrier();
         enqueue(stage, queue);
     }
-    return queue.finish();
+    const char* const device_failure = queue.finish();
+    return device_failure != nullptr ? device_failure : failure();
 }
 
 }  // namespace sincline::detail

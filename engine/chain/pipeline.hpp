@@ -66,6 +66,9 @@ public:
         return stages_[stage].io.output.capacity();
     }
 
+    /// Why one of its own jobs has failed, or null.
+    [[nodiscard]] const char* failure() const noexcept { return *failure_; }
+
     /// The end of the last step.
     [[nodiscard]] Frames position() const noexcept { return stages_.back().io.output_range.end; }
     [[nodiscard]] std::size_t stages() const noexcept { return stages_.size(); }
@@ -89,6 +92,7 @@ private:
     std::shared_ptr<Device> device_;
     DeviceMemory mapping_;
     std::vector<Stage> stages_;
+    std::unique_ptr<const char*> failure_ = std::make_unique<const char*>();
     bool has_checkpoints_ = false;
     Feed feed_;
     PipelineRole role_;

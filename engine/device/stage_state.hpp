@@ -33,6 +33,8 @@ struct StageState {
     float offset = 0;         ///< To be taken off the output. See Chain::offset_stage().
     /// A row for each parameter, with its value at each frame of output. In mapped host memory.
     Ring parameters{};
+    /// Gets the reason, in static storage, if this stream's job fails while the device does not.
+    const char** failure = nullptr;
 };
 
 }  // namespace sincline::detail

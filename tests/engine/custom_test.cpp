@@ -112,8 +112,9 @@ TEST(Custom, WithNoKernelItRunsOnTheCpuAndSaysSo) {
     }
 }
 
-TEST_P(EveryBackend, AKernelThatFailsSendsTheEngineToTheCpu) {
+TEST_P(EveryBackend, ALaunchThatFailsSendsOnlyItsEngineToTheCpu) {
     if (GetParam().backend != Backend::cuda) GTEST_SKIP() << "only CUDA runs users' kernels";
+    Engine other{{make_oscillator()}, on_target({.channels = 1})};
     CustomSpec spec = filling(0);
     spec.cuda = [](const CustomBlock& block, StreamHandle) { return block.position < 300 ? 0 : 1; };
     Engine engine{{Processor::custom(spec), Processor::gain(rate)},
@@ -121,6 +122,9 @@ TEST_P(EveryBackend, AKernelThatFailsSendsTheEngineToTheCpu) {
     EXPECT_THAT(play(engine, noise(1, 1'000), blocks_of(64), Caller::offline).samples, Each(0));
     EXPECT_EQ(engine.backend(), Backend::cpu);
     EXPECT_THAT(engine.stats().device_failure, HasSubstr("invalid argument"));
+    EXPECT_FLOAT_EQ(play(other, noise(1, 1'000), blocks_of(512), Caller::offline).at(500, 1),
+                    0.25 + 500 * 3e6 * 0x1p-32);
+    EXPECT_EQ(other.backend(), Backend::cuda);
 }
 
 TEST(Custom, BadSamplesAndExceptionsBecomeSilenceLive) {

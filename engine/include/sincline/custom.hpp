@@ -72,7 +72,7 @@ struct CustomSpec {
     /// [audio] If it throws, a live block is silent, and a batch throws that again.
     std::function<void(const CustomBlock&)> cpu{};
     /// Launches the same on the stream, a cudaStream_t, without waiting, and returns the
-    /// cudaError_t. The device's context is current. If it fails, all engines leave that GPU.
+    /// cudaError_t. The device's context is current. If it fails, its engine leaves the GPU.
     /// Without it, or on OpenCL, the processor runs on the CPU, as EngineStats::cpu_only then says.
     std::function<int(const CustomBlock&, StreamHandle)> cuda{};
 };

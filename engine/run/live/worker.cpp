@@ -97,8 +97,9 @@ struct Worker::State {
             if (channel->chunks_in_step == 0) continue;
             channel->plan_set.release(channel->chunks_in_step);
             // There is room, as there are never more completions than chunks in flight.
-            channel->completions.try_enqueue({channel->pipeline.position(), channel->chunks_in_step,
-                                              round_trip.count(), failure});
+            channel->completions.try_enqueue(
+                {channel->pipeline.position(), channel->chunks_in_step, round_trip.count(),
+                 failure != nullptr ? failure : channel->pipeline.failure()});
         }
         queue->tidy();
         return more;

@@ -72,8 +72,13 @@ public:
     }
 
     bool call(const CustomSpec& spec, const CustomBlock& block) noexcept override {
-        if (flush() == cudaSuccess) error_ = launch_custom(spec, block, stream_);
-        return true;
+        if (flush() != cudaSuccess || *job_failure != nullptr) return false;
+        const cudaError_t error = launch_custom(spec, block, stream_);
+        if (error == cudaSuccess) return true;
+        // Only its own engine leaves. An error that spoils the device shows in the next launch too.
+        *job_failure = cudaGetErrorString(error);
+        cudaGetLastError();
+        return false;
     }
 
     /// Returns the first error.
@@ -84,6 +89,8 @@ public:
         copies_.count = 0;
         return error_;
     }
+
+    const char** job_failure = nullptr;  ///< As in the StageState of the job at hand.
 
 private:
     static cudaError_t launch_custom(const CustomSpec& spec, const CustomBlock& block,
@@ -113,7 +120,10 @@ public:
 
 private:
     cudaError_t launch_jobs(std::span<std::pair<StageIo, StageState>> jobs) noexcept override {
-        for (const auto& [io, state] : jobs) custom::run_live(io, state, launches_);
+        for (const auto& [io, state] : jobs) {
+            launches_.job_failure = state.failure;
+            custom::run_live(io, state, launches_);
+        }
         return launches_.flush();
     }
 
