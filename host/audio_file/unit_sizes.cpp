@@ -20,14 +20,15 @@ std::int64_t number(std::string_view head, std::size_t offset, std::size_t size,
         std::min<std::uint64_t>(load(head, offset, size, order), 1ULL << 56));
 }
 
-std::int64_t big(std::string_view head, std::size_t offset, std::size_t size) {
+std::int64_t big_number(std::string_view head, std::size_t offset, std::size_t size) {
     return number(head, offset, size, std::endian::big);
 }
 
 UnitSize mp4_box_size() {
     return [is_first = true, has_movie = false](std::string_view head) mutable -> std::int64_t {
         const std::string_view name = head.substr(std::min<std::size_t>(4, head.size()), 4);
-        const std::int64_t size = big(head, 0, 4) == 1 ? big(head, 8, 8) : big(head, 0, 4);
+        const std::int64_t size =
+            big_number(head, 0, 4) == 1 ? big_number(head, 8, 8) : big_number(head, 0, 4);
         const bool is_again = (!std::exchange(is_first, false) && name == "ftyp") ||
                               (name == "moov" && std::exchange(has_movie, true));
         if (is_again || head.size() < 8 || !is_chunk_head(std::string{name} + "size")) return 0;
@@ -50,7 +51,7 @@ UnitSize matroska_element_size() {
         };
         const std::size_t id_bytes = width_at(0), size_bytes = width_at(id_bytes);
         if (id_bytes > 4 || size_bytes > 8) return 0;
-        const std::int64_t id = big(head, 0, id_bytes);
+        const std::int64_t id = big_number(head, 0, id_bytes);
         if (std::exchange(is_first, false) ? id != header : std::ranges::count(known, id) == 0)
             return 0;
         const std::uint64_t unknown = (1ULL << 7 * size_bytes) - 1;
@@ -128,10 +129,11 @@ UnitSize amr_frame_size(std::string_view first) {
 }
 
 std::int64_t program_stream_packet_size(std::string_view head) {
-    const std::int64_t code = big(head, 0, 4);
+    const std::int64_t code = big_number(head, 0, 4);
     if (code == 0x1B9) return 4;
-    if (code == 0x1BA) return big(head, 4, 1) >> 6 == 1 ? 14 + (big(head, 13, 1) & 7) : 12;
-    return code > 0x1BA && code <= 0x1FF ? 6 + big(head, 4, 2) : 0;
+    if (code == 0x1BA)
+        return big_number(head, 4, 1) >> 6 == 1 ? 14 + (big_number(head, 13, 1) & 7) : 12;
+    return code > 0x1BA && code <= 0x1FF ? 6 + big_number(head, 4, 2) : 0;
 }
 
 /// Cameras and discs put a time of four bytes before each packet.
@@ -180,27 +182,27 @@ std::int64_t wave64_chunk_size(std::string_view head) {
 }
 
 std::int64_t caf_chunk_size(std::string_view head) {
-    return is_chunk_head(head) && big(head, 4, 4) == 0 ? 12 + big(head, 4, 8) : 0;
+    return is_chunk_head(head) && big_number(head, 4, 4) == 0 ? 12 + big_number(head, 4, 8) : 0;
 }
 
 std::int64_t flv_tag_size(std::string_view head) {
-    const std::int64_t kind = big(head, 0, 1) & ~0x20;
+    const std::int64_t kind = big_number(head, 0, 1) & ~0x20;
     const bool is_tag =
-        (kind == 8 || kind == 9 || kind == 15 || kind == 18) && big(head, 8, 3) == 0;
-    return is_tag ? 11 + big(head, 1, 3) + 4 : 0;
+        (kind == 8 || kind == 9 || kind == 15 || kind == 18) && big_number(head, 8, 3) == 0;
+    return is_tag ? 11 + big_number(head, 1, 3) + 4 : 0;
 }
 
 std::int64_t adts_frame_size(std::string_view head) {
-    const std::int64_t bytes = big(head, 3, 3) >> 5 & 0x1FFF;
-    return (big(head, 0, 2) & 0xFFF6) == 0xFFF0 && bytes >= 7 ? bytes : 0;
+    const std::int64_t bytes = big_number(head, 3, 3) >> 5 & 0x1FFF;
+    return (big_number(head, 0, 2) & 0xFFF6) == 0xFFF0 && bytes >= 7 ? bytes : 0;
 }
 
 std::int64_t ac3_frame_size(std::string_view head) {
     constexpr std::array kilobits{32,  40,  48,  56,  64,  80,  96,  112, 128, 160,
                                   192, 224, 256, 320, 384, 448, 512, 576, 640};
     if (!head.starts_with("\x0B\x77")) return 0;
-    const bool is_enhanced = big(head, 5, 1) >> 3 > 10;
-    if (is_enhanced) return 2 * ((big(head, 2, 2) & 0x7FF) + 1);
+    const bool is_enhanced = big_number(head, 5, 1) >> 3 > 10;
+    if (is_enhanced) return 2 * ((big_number(head, 2, 2) & 0x7FF) + 1);
     const std::uint64_t rate_code = load(head, 4, 1) >> 6, size_code = load(head, 4, 1) & 63;
     if (rate_code == 3 || size_code / 2 >= kilobits.size()) return 0;
     const int words =
@@ -209,10 +211,10 @@ std::int64_t ac3_frame_size(std::string_view head) {
 }
 
 std::int64_t dts_frame_size(std::string_view head) {
-    if (big(head, 0, 4) == 0x7FFE8001) return (big(head, 5, 3) >> 4 & 0x3FFF) + 1;
-    if (big(head, 0, 4) != 0x64582025) return 0;
+    if (big_number(head, 0, 4) == 0x7FFE8001) return (big_number(head, 5, 3) >> 4 & 0x3FFF) + 1;
+    if (big_number(head, 0, 4) != 0x64582025) return 0;
     // An extension, whose header has one of two lengths.
-    const std::int64_t bits = big(head, 5, 5);
+    const std::int64_t bits = big_number(head, 5, 5);
     return ((bits >> 37 & 1) != 0 ? bits >> 5 & 0xF'FFFF : bits >> 13 & 0xFFFF) + 1;
 }
 
