@@ -30,6 +30,12 @@ struct FileChain {
     /// Long pieces run one at a time, each on all cores. Short ones get a thread each.
     [[nodiscard]] bool has_long_pieces() const noexcept { return !conversion; }
 
+    /// Of its pieces, in and out. Processors compute in float, so doubles would only take up
+    /// memory.
+    [[nodiscard]] SampleType type() const noexcept {
+        return conversion ? SampleType::float64 : SampleType::float32;
+    }
+
     /// Whether it needs the input's length beforehand.
     [[nodiscard]] bool is_stretched() const noexcept {
         return conversion && std::holds_alternative<Length>(*conversion);

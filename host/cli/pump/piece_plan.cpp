@@ -62,7 +62,7 @@ PiecePlan plan_pieces(const AudioReader& reader, const PieceRunner& runner, int 
     plan.output_frames = static_cast<Frames>(std::ceil(given));
     plan.bytes =
         (plan.input_frames * runner.channels() + plan.output_frames * chain.output.channels) *
-        static_cast<std::int64_t>(sizeof(double));
+        static_cast<std::int64_t>(sample_bytes(chain.type()));
 
     // A thread that waits on a pipe could not be called back when another one fails.
     if (is_long || reader.is_streaming()) return plan;

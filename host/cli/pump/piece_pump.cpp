@@ -99,7 +99,8 @@ public:
         std::mutex reading;
         std::atomic<bool> is_stopping = false;
         run_on_threads(plan.threads, [&](int thread) {
-            const SampleBuffer output{runner_.chain().output.channels, plan.output_frames};
+            const SampleBuffer output{runner_.chain().type(), runner_.chain().output.channels,
+                                      plan.output_frames};
             const std::span room = output.span(0, plan.output_frames);
             try {
                 while (!is_stopping) {
@@ -116,7 +117,7 @@ public:
                     watch.lap_seconds();
                     write(result.view(), widened_, writer_);
                     cost.position =
-                        piece->place.first + std::ssize(piece->input) / runner_.channels();
+                        piece->place.first + std::ssize(piece->input) / runner_.frame_bytes();
                     progress_(cost.position);
                     cost.frames += static_cast<double>(piece->output.frames);
                     cost.compute_seconds += compute_seconds / plan.threads;

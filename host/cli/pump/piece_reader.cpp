@@ -7,12 +7,12 @@
 namespace sincline::host {
 
 void PieceReader::follow(const PiecePlan& plan) {
-    const Frames held_frames = std::ssize(held_) / runner_.channels();
+    const Frames held_frames = std::ssize(held_) / runner_.frame_bytes();
     plan_ = plan;
     plan_.input_frames = std::max(plan.input_frames, held_frames);
     std::deque<SampleBuffer> buffers;
     for (int thread = 0; thread < plan.threads; ++thread) {
-        buffers.emplace_back(runner_.channels(), plan_.input_frames);
+        buffers.emplace_back(runner_.chain().type(), reader_.info().channels, plan_.input_frames);
     }
     const std::span moved = buffers.front().span(0, held_frames);
     std::ranges::copy(held_, moved.begin());
@@ -28,7 +28,7 @@ std::optional<Piece> PieceReader::next(int thread) {
 }
 
 bool PieceReader::lacks_history() const {
-    return !has_given_all() && kept_frames() * runner_.channels() > std::ssize(held_);
+    return !has_given_all() && kept_frames() * runner_.frame_bytes() > std::ssize(held_);
 }
 
 std::optional<Piece> PieceReader::cut(const SampleBuffer& buffer) {
@@ -39,7 +39,7 @@ std::optional<Piece> PieceReader::cut(const SampleBuffer& buffer) {
     }
     const Frames first = reader_.position() - kept_frames();
     const std::span kept =
-        held_.last(static_cast<std::size_t>((reader_.position() - first) * runner_.channels()));
+        held_.last(static_cast<std::size_t>((reader_.position() - first) * runner_.frame_bytes()));
     if (!kept.empty()) std::memmove(buffer.span(0, 0).data(), kept.data(), kept.size_bytes());
 
     Frames ready = 0;
@@ -55,14 +55,37 @@ std::optional<Piece> PieceReader::cut(const SampleBuffer& buffer) {
     return Piece{held_, {first, clip_frames()}, {done_ - ready, ready}};
 }
 
-void PieceReader::read_into(std::span<double> room) {
+void PieceReader::read_into(std::span<std::byte> room) {
     if (room.empty() || ended_) return;
+    const Frames frames = std::ssize(room) / runner_.frame_bytes();
+    const auto samples = static_cast<std::size_t>(frames * reader_.info().channels);
+    if (runner_.chain().type() == SampleType::float32) {
+        ended_ = read_as_floats({reinterpret_cast<float*>(room.data()), samples}) < frames;
+        return;
+    }
+    const std::span doubles{reinterpret_cast<double*>(room.data()), samples};
     // What a pipe has is passed on at once, unless a short piece would cost as much as a long one.
     if (reader_.is_streaming() && !runner_.chain().has_long_pieces()) {
-        ended_ = reader_.read_some(room) == 0;
+        ended_ = reader_.read_some(doubles) == 0;
     } else {
-        ended_ = reader_.read(room) * runner_.channels() < std::ssize(room);
+        ended_ = reader_.read(doubles) < frames;
     }
+}
+
+/// A few at a time, so that the doubles stay in the cache.
+Frames PieceReader::read_as_floats(std::span<float> room) {
+    const std::size_t channels = reader_.info().channels;
+    doubles_.resize(std::min((1 << 16) / channels * channels, room.size()));
+    std::size_t filled = 0;
+    for (bool more = true; more && filled < room.size();) {
+        const std::span part =
+            std::span{doubles_}.first(std::min(doubles_.size(), room.size() - filled));
+        const std::size_t count = reader_.read(part) * channels;
+        std::ranges::copy(part.first(count), room.subspan(filled).begin());
+        filled += count;
+        more = count == part.size();
+    }
+    return static_cast<Frames>(filled / channels);
 }
 
 Frames PieceReader::clip_frames() const {

@@ -10,19 +10,19 @@ namespace sincline::host {
 /// Samples that are not cleared, so that memory which a short file never reaches costs nothing.
 class SampleBuffer {
 public:
-    SampleBuffer(int channels, Frames frames)
-        : channels_{channels},
-          data_{std::make_unique_for_overwrite<double[]>(
-              static_cast<std::size_t>(channels * frames))} {}
+    SampleBuffer(SampleType type, int channels, Frames frames)
+        : frame_bytes_{channels * static_cast<Frames>(sample_bytes(type))},
+          data_{std::make_unique_for_overwrite<std::byte[]>(
+              static_cast<std::size_t>(frame_bytes_ * frames))} {}
 
     /// The frames from `first` up to `last`.
-    [[nodiscard]] std::span<double> span(Frames first, Frames last) const {
-        return {data_.get() + first * channels_, data_.get() + last * channels_};
+    [[nodiscard]] std::span<std::byte> span(Frames first, Frames last) const {
+        return {data_.get() + first * frame_bytes_, data_.get() + last * frame_bytes_};
     }
 
 private:
-    int channels_;
-    std::unique_ptr<double[]> data_;
+    Frames frame_bytes_;
+    std::unique_ptr<std::byte[]> data_;
 };
 
 /// For one thread at a time.
@@ -47,7 +47,8 @@ public:
 
 private:
     [[nodiscard]] std::optional<Piece> cut(const SampleBuffer& buffer);
-    void read_into(std::span<double> room);
+    void read_into(std::span<std::byte> room);
+    [[nodiscard]] Frames read_as_floats(std::span<float> room);
     [[nodiscard]] Frames clip_frames() const;
     [[nodiscard]] bool has_given_all() const;
     [[nodiscard]] Frames kept_frames() const;
@@ -57,7 +58,8 @@ private:
     const PieceRunner& runner_;
     PiecePlan plan_;
     std::deque<SampleBuffer> buffers_;
-    std::span<const double> held_;  // In one of them. It ends where the reader stands.
+    std::span<const std::byte> held_;  // In one of them. It ends where the reader stands.
+    std::vector<double> doubles_;      // On their way to floats.
     Frames done_ = 0;
     bool ended_ = false;  // Of the input.
     bool is_over_ = false;

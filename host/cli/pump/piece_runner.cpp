@@ -9,8 +9,7 @@ PieceRunner::PieceRunner(const Batches& batches, const FileChain& chain, int cha
     : batches_{batches},
       chain_{chain},
       channels_{channels},
-      options_{.type = chain.conversion ? SampleType::float64 : SampleType::float32,
-               .interleaved = true} {
+      options_{.type = chain.type(), .interleaved = true} {
     if (BatchChain::has_state(chain.processors)) state_ = std::make_unique<ChainState>();
 }
 
@@ -26,9 +25,9 @@ void PieceRunner::use_cpu() {
 
 ChainClip PieceRunner::clip_of(const Piece& piece) const noexcept {
     return {.input = {.data = piece.input.data(),
-                      .type = SampleType::float64,
+                      .type = chain_.type(),
                       .rows = channels_,
-                      .frames = std::ssize(piece.input) / channels_,
+                      .frames = std::ssize(piece.input) / frame_bytes(),
                       .row_stride = 1,
                       .frame_stride = channels_},
             .chain = chain_.processors,

@@ -15,7 +15,7 @@ namespace sincline::host {
 
 /// Some of a file's input, interleaved, and the range of output to be made from it.
 struct Piece {
-    std::span<const double> input{};
+    std::span<const std::byte> input{};  ///< Of FileChain::type().
     Excerpt place{};
     Range output{};
 };
@@ -34,14 +34,17 @@ public:
 
     [[nodiscard]] const FileChain& chain() const noexcept { return chain_; }
     [[nodiscard]] int channels() const noexcept { return channels_; }  ///< Of the input.
+    [[nodiscard]] Frames frame_bytes() const noexcept {
+        return channels_ * static_cast<Frames>(sample_bytes(chain_.type()));
+    }
     [[nodiscard]] bool has_state() const noexcept { return state_ != nullptr; }
     [[nodiscard]] bool has_gpu() const noexcept { return gpu_ != nullptr; }
 
     /// Enough for the CPU too, which takes over if the GPU fails.
     [[nodiscard]] Range input_needed(Range output, Frames clip_frames) const;
 
-    /// The result is interleaved: doubles for a conversion, and otherwise floats. Any number of
-    /// threads may call it at once, but with has_state() the pieces must come in order.
+    /// The result is interleaved. Any number of threads may call it at once, but with has_state()
+    /// the pieces must come in order.
     [[nodiscard]] Array run(const Piece& piece, Buffer buffer);
 
     /// Why the GPU was left, if it was. Call it between pieces.
