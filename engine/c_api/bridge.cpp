@@ -85,7 +85,5 @@ sincline_guarantee sincline_bridge_guarantee(const sincline_bridge* bridge) {
 sincline_status sincline_bridge_set_parameter(sincline_bridge* bridge, int32_t processor,
                                               int32_t parameter, float value, sincline_frames frame,
                                               sincline_frames glide_frames) {
-    if (bridge == nullptr) return SINCLINE_INVALID_ARGUMENT;
-    return to_c(bridge->self.set_parameter(
-        {processor, parameter, value, to_frames(frame), to_frames(glide_frames)}));
+    return set_parameter(bridge, processor, parameter, value, frame, glide_frames);
 }

@@ -36,10 +36,6 @@ namespace sincline::detail::c_api {
 [[nodiscard]] std::optional<Location> to_location(sincline_location location);
 [[nodiscard]] std::optional<Buffer> to_buffer(void* data, std::size_t bytes) noexcept;
 
-[[nodiscard]] constexpr std::optional<Frames> to_frames(sincline_frames frames) noexcept {
-    return frames == SINCLINE_UNTIMED ? std::nullopt : std::optional{frames};
-}
-
 /// An impossible view becomes one that every stream refuses as Status::invalid_view.
 [[nodiscard]] ConstAudioView to_view(const sincline_input* in) noexcept;
 [[nodiscard]] AudioView to_view(const sincline_output* out) noexcept;
@@ -80,6 +76,18 @@ sincline_status advance(Handle* handle, sincline_progress* progress, Call call) 
     const Progress step = handle ? call(handle->self) : Progress{};
     if (progress) *progress = {step.consumed, step.produced};
     return handle ? to_c(step.status) : SINCLINE_INVALID_ARGUMENT;
+}
+
+/// [any]
+template <class Handle>
+sincline_status set_parameter(Handle* handle, int processor, int parameter, float value,
+                              sincline_frames frame, sincline_frames glide_frames) noexcept {
+    const auto given = [](Frames frames) {
+        return frames == SINCLINE_UNTIMED ? std::nullopt : std::optional{frames};
+    };
+    if (handle == nullptr) return SINCLINE_INVALID_ARGUMENT;
+    return to_c(handle->self.set_parameter(
+        {processor, parameter, value, given(frame), given(glide_frames)}));
 }
 
 }  // namespace sincline::detail::c_api

@@ -73,9 +73,7 @@ sincline_status sincline_engine_set_ratio(sincline_engine* engine, double ratio,
 sincline_status sincline_engine_set_parameter(sincline_engine* engine, int32_t processor,
                                               int32_t parameter, float value, sincline_frames frame,
                                               sincline_frames glide_frames) {
-    if (engine == nullptr) return SINCLINE_INVALID_ARGUMENT;
-    return to_c(engine->self.set_parameter(
-        {processor, parameter, value, to_frames(frame), to_frames(glide_frames)}));
+    return set_parameter(engine, processor, parameter, value, frame, glide_frames);
 }
 
 double sincline_engine_ratio(const sincline_engine* engine) {

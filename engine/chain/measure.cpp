@@ -15,7 +15,7 @@ Frames longest_cycle(const Chain& chain, Start start) noexcept {
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Ratio to_output{chain.out_rate(), chain.timing(i).out_rate};
         const Plan& plan = chain.plan(i);
-        const Frames interval = start == Start::checkpoint ? plan.checkpoints(0).interval : 0;
+        const Frames interval = start == Start::checkpoint ? plan.checkpoint_interval() : 0;
         cycle = std::max(cycle, to_output.ceil(std::max(plan.cycle_frames(), interval)));
     }
     return cycle;

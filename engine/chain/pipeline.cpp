@@ -87,7 +87,6 @@ void Pipeline::pretend_checkpoints() noexcept {
 }
 
 void Pipeline::start_state_at(std::size_t stage, Frames output) noexcept {
-    stages_[stage].checkpoints->clear();
     StageState& state = stages_[stage].state;
     state.cold = true;
     state.first = output;

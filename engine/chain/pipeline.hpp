@@ -32,6 +32,7 @@ public:
     void restart(Frames output, StreamStart start = {}) noexcept;
 
     /// As if the last step had ended here. The output is then wrong, but its cost is right.
+    /// Clear the checkpoints too.
     void pretend_warm(Frames output) noexcept;
 
     /// After restart(), and to the same end: as if each stage had the checkpoint that it needs.

@@ -110,6 +110,7 @@ public:
     /// For so many channels, which do not change the interval. Its kernels save and resume through
     /// LoadedPlan::checkpoints.
     [[nodiscard]] virtual CheckpointShape checkpoints(int /*inputs*/) const noexcept { return {}; }
+    [[nodiscard]] Frames checkpoint_interval() const noexcept { return checkpoints(0).interval; }
 
     /// Of LoadedPlan::memory for so many channels. It is only a cache of what the history and the
     /// checkpoints hold.

@@ -58,13 +58,18 @@ void silence(const Ring& ring, FrameRange range) noexcept {
     for_each_run(ring, range, [](AudioView run, Frames) { fill_silence(run); });
 }
 
-void hold_before(const Ring& ring, FrameRange range) noexcept {
+void fill(const Ring& ring, int channel, FrameRange range, double value) noexcept {
     with_type(ring.type, [&]<class T>(T) {
         for_each_run(ring, range, [&](AudioView run, Frames) {
-            for (int c = 0; c < ring.channels; ++c)
-                std::fill_n(run.channel<T>(c), run.frames(),
-                            T{ring.channel<T>(c)[ring.slot(range.end)]});
+            std::fill_n(run.channel<T>(channel), run.frames(), static_cast<T>(value));
         });
+    });
+}
+
+void hold_before(const Ring& ring, FrameRange range) noexcept {
+    with_type(ring.type, [&]<class T>(T) {
+        for (int c = 0; c < ring.channels; ++c)
+            fill(ring, c, range, ring.channel<T>(c)[ring.slot(range.end)]);
     });
 }
 

@@ -60,6 +60,7 @@ std::int64_t write(const Ring& ring, Frames position, ConstAudioView from) noexc
 void read(const Ring& ring, Frames position, AudioView to) noexcept;
 void copy(const Ring& from, const Ring& to, FrameRange range) noexcept;
 void silence(const Ring& ring, FrameRange range) noexcept;
+void fill(const Ring& ring, int channel, FrameRange range, double value) noexcept;
 
 /// Fills the range with the frame that follows it.
 void hold_before(const Ring& ring, FrameRange range) noexcept;

@@ -236,9 +236,8 @@ TEST(LiveLstm, ARescueIsExactThroughSwaps) {
     // Its forget gate is shut tight, so no window would bring its state back.
     const auto remembering = [](const std::string& weight) {
         return AmpModel::parse(
-            with(nam::model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
-                            "0,0, 0,0, " + weight + ",0, 0,0,  -4,30,0,4,  0,0,  1,0"),
-                 "{", R"({"sample_rate":2000,)"));
+            with(nam::lstm_cell("0,0, 0,0, " + weight + ",0, 0,0,  -4,30,0,4,  0,0,  1,0"), "{",
+                 R"({"sample_rate":2000,)"));
     };
     const auto input = noise(2, 64 * 200);
     const auto perform = [&](Trouble trouble) {

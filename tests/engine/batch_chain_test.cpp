@@ -28,8 +28,7 @@ Processor amp_of(const std::string& text) {
 
 /// Its forget gate is nearly open, so a range that began afresh would differ.
 Processor lstm() {
-    return amp_of(nam::model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
-                             "0,0, 0,0, 1,0, 1,0,  -4,8,0,0,  0,0,  1,0.1"));
+    return amp_of(nam::lstm_cell("0,0, 0,0, 1,0, 1,0,  -4,8,0,0,  0,0,  1,0.1"));
 }
 
 Processor convolver_of(Audio<float> taps, std::int64_t rate, int inputs = 1, int outputs = 0) {
@@ -284,8 +283,7 @@ TEST_P(Chaining, SilenceGivesTheSettledOffsetWithNoEdges) {
 TEST_P(Chaining, AStateAfterAnAmpHasSettledOnItsOffset) {
     const Processor amp = amp_of(nam::wavenet());
     const Processor forgetful =
-        amp_of(nam::model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
-                          "0,0, 0,0, 1,0, 1,0,  0,3,0,0,  0,0,  1,0.1"));
+        amp_of(nam::lstm_cell("0,0, 0,0, 1,0, 1,0,  0,3,0,0,  0,0,  1,0.1"));
     const Audio<float> silence{1, 500};
     for (const Processor& stateful : {smoother(model_rate, 0), forgetful}) {
         const Processors chain{amp, stateful, convolver_of(noise(1, 30), model_rate)};

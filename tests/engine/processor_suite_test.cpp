@@ -27,8 +27,7 @@ struct Case {
 
 /// Its forget gate is shut tight, so it remembers far more than it is given to settle on.
 AmpModel long_memory() {
-    return AmpModel::parse(nam::model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)",
-                                      "0,0, 0,0, 1,0, 0,0,  -4,30,0,4,  0,0,  1,0"));
+    return AmpModel::parse(nam::lstm_cell("0,0, 0,0, 1,0, 0,0,  -4,30,0,4,  0,0,  1,0"));
 }
 
 const Case cases[] = {

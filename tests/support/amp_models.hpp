@@ -45,6 +45,12 @@ inline string lstm(int weights = 70) {
     return model("LSTM", R"("input_size":1,"hidden_size":3,"num_layers":1)", some_weights(weights));
 }
 
+/// One cell. Its weights are each gate's for input and h, the gates' biases, h and c, and the
+/// head's.
+inline string lstm_cell(const string& weights) {
+    return model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)", weights);
+}
+
 inline const string layer_array =
     R"({"input_size":1,"condition_size":1,"channels":2,"head_size":1,)"
     R"("head_bias":true,"kernel_size":3,"dilations":[1,90],)"

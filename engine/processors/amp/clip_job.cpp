@@ -7,18 +7,11 @@
 #include "engine/device/launch_budget.hpp"
 
 namespace sincline::detail::amp {
-namespace {
-
-Rows rows_of(const ClipSpan& span) {
-    return {span.data, span.row_stride, span.frame_stride, span.frames.begin, -1, span.type};
-}
-
-}  // namespace
 
 Job job_for(const ClipJob& clip) {
     const Network& network = *clip.amp.network;
-    return {.in = rows_of(clip.in),
-            .out = rows_of(clip.out),
+    return {.in = Rows::of(clip.in),
+            .out = Rows::of(clip.out),
             .heard = clip.in.frames,
             .output = clip.out.frames,
             .models = {{.network = &network,

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "engine/core/float_scope.hpp"
 
@@ -142,11 +143,7 @@ void Automation::write(std::size_t stage, int parameter, Frames end) noexcept {
     Frames& frame = curve.written;
     for (; frame < std::min(end, curve.glide.end); ++frame)
         row[ring.slot(frame)] = static_cast<float>(curve.at(frame));
-    while (frame < end) {
-        const Frames count = std::min(end - frame, ring.capacity() - ring.slot(frame));
-        std::fill_n(row + ring.slot(frame), count, static_cast<float>(curve.to));
-        frame += count;
-    }
+    if (frame < end) fill(ring, parameter, {std::exchange(frame, end), end}, curve.to);
 }
 
 }  // namespace sincline::detail

@@ -35,8 +35,7 @@ LatePolicy find_late_policy(const Chain& chain, const EngineConfig& config) {
 bool can_catch_up(const Chain& chain, const EngineConfig& config, LatePolicy policy) {
     if (policy != LatePolicy::rescue || config.pace != Pace::output) return false;
     for (std::size_t i = 0; i < chain.size(); ++i) {
-        if (chain.plan(i).checkpoints(0).interval > 0)
-            return fits_budget(chain, config, Start::cold);
+        if (chain.plan(i).checkpoint_interval() > 0) return fits_budget(chain, config, Start::cold);
     }
     return true;
 }

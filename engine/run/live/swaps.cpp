@@ -35,7 +35,7 @@ Frames filter_frames(const Chain& chain) noexcept {
     Frames total = chain.output_jitter();
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Timing& timing = chain.timing(i);
-        if (!timing.skips_silence || chain.plan(i).checkpoints(0).interval > 0)
+        if (!timing.skips_silence || chain.plan(i).checkpoint_interval() > 0)
             total += Ratio{chain.out_rate(), timing.in_rate}.ceil(timing.window);
     }
     return total;
