@@ -17,6 +17,7 @@ add_library(sincline STATIC
   c_api/resampler.cpp
   chain/chain.cpp
   chain/checkpoints.cpp
+  chain/graph.cpp
   chain/host_rings.cpp
   chain/idle.cpp
   chain/measure.cpp
@@ -76,6 +77,8 @@ add_library(sincline STATIC
   processors/amp/recurrent.cpp
   processors/amp/tiled_network.cpp
   processors/amp/wavenet.cpp
+  processors/branches/branches.cpp
+  processors/branches/cpu_kernel.cpp
   processors/convolve/batch_convolver.cpp
   processors/convolve/clip_stage.cpp
   processors/convolve/cpu_wave.cpp
@@ -95,6 +98,8 @@ add_library(sincline STATIC
   processors/custom/live.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
+  processors/oversample/oversample.cpp
+  processors/oversample/phases.cpp
   processors/resample/batch_resampler.cpp
   processors/resample/block_layout.cpp
   processors/resample/block_plan.cpp
@@ -111,6 +116,7 @@ add_library(sincline STATIC
   processors/resample/resampler.cpp
   processors/resample/row_buffer.cpp
   processors/resample/tables.cpp
+  processors/stateful/stateful_plan.cpp
   rig/rig.cpp
   run/bank/rate_table.cpp
   run/bank/silent_memory.cpp

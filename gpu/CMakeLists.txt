@@ -9,6 +9,7 @@ add_library(sincline-cuda OBJECT
   cuda/amp/clips.cpp
   cuda/amp/launch.cu
   cuda/amp/live.cpp
+  cuda/branches/join.cu
   cuda/convolve/batch/wave_kernels.cu
   cuda/convolve/kernels.cpp
   cuda/convolve/live.cu
@@ -26,6 +27,7 @@ add_library(sincline-cuda OBJECT
   cuda/generate/upsampler.cu
   cuda/generate/weights.cpp
   cuda/kernels.cpp
+  cuda/oversample/phases.cu
   cuda/resample/bank_kernels.cu
   cuda/resample/batch.cpp
   cuda/resample/clips/bridge.cu

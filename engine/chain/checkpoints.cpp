@@ -18,6 +18,7 @@ std::size_t slots_for(CheckpointShape shape, Frames frames) noexcept {
 
 Checkpoints::Checkpoints(CheckpointShape shape, Frames frames, Device& device)
     : interval_{shape.interval},
+      shift_{std::countr_zero(static_cast<std::uint64_t>(shape.interval))},
       bytes_{shape.bytes},
       frames_(slots_for(shape, frames), none),
       memory_{bytes_for(shape, frames)},
@@ -38,6 +39,13 @@ std::byte* Checkpoints::save_at(Frames end, FrameRange output) noexcept {
     if (end != floor(end) || end <= output.begin) return nullptr;
     frames_[slot(end)] = end;
     return on_device(end);
+}
+
+CheckpointRing Checkpoints::save_all(FrameRange output) noexcept {
+    for (Frames at = floor(output.begin) + interval_; at <= output.end; at += interval_)
+        frames_[slot(at)] = at;
+    return {static_cast<std::byte*>(mapping_.get()), bytes_, shift_,
+            static_cast<std::uint32_t>(frames_.size() - 1)};
 }
 
 void Checkpoints::copy_from(const Checkpoints& from, FrameRange range) noexcept {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/chain/plan.hpp"
+#include "engine/device/checkpoint_ring.hpp"
 
 namespace sincline::detail {
 
@@ -36,6 +37,9 @@ public:
     /// that is a multiple of the interval, and lies after the start of the step's output.
     [[nodiscard]] std::byte* save_at(Frames end, FrameRange output) noexcept;
 
+    /// For a kernel that saves them itself: all that save_at() would give over this output.
+    [[nodiscard]] CheckpointRing save_all(FrameRange output) noexcept;
+
     /// Takes what it lacks, and `from`, of the same plan, has for a start at any frame of the
     /// range, its end included.
     void copy_from(const Checkpoints& from, FrameRange range) noexcept;
@@ -44,13 +48,14 @@ public:
 
 private:
     [[nodiscard]] std::size_t slot(Frames frame) const noexcept {
-        return static_cast<std::size_t>(floor(frame) / interval_) & (frames_.size() - 1);
+        return static_cast<std::size_t>(frame >> shift_) & (frames_.size() - 1);
     }
     [[nodiscard]] std::byte* on_device(Frames frame) const noexcept {
         return static_cast<std::byte*>(mapping_.get()) + slot(frame) * bytes_;
     }
 
     Frames interval_;
+    int shift_;
     std::size_t bytes_;
     std::vector<Frames> frames_;  // what each slot holds
     HostMemory memory_;

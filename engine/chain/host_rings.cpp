@@ -5,14 +5,17 @@
 
 namespace sincline::detail {
 
-HostRings::HostRings(const Chain& chain, int channels, Frames span) : span_{span} {
+HostRings::HostRings(const Chain& chain, int channels, Frames span)
+    : steady_from_(chain.size()), span_{span} {
     const std::vector<Ring> shapes = chain.ring_shapes(channels, span);
     const Frames ticks = chain.tick_capacity(channels, span);
     std::size_t bytes = shapes.front().bytes() + shapes.back().bytes() + ticks * sizeof(Tick);
     parameters_.reserve(chain.size());
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const auto count = static_cast<int>(chain.plan(i).parameters().size());
-        parameters_.push_back(ring_shape(count, shapes[i].capacity(), SampleType::float32));
+        parameters_.push_back(
+            ring_shape(count, shapes[chain.inputs(i).main].capacity(), SampleType::float32));
+        steady_from_[i] = long_ago;
         bytes += parameters_.back().bytes();
         has_parameters_ = has_parameters_ || count > 0;
     }

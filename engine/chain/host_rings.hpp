@@ -2,6 +2,7 @@
 // all.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "engine/chain/chain.hpp"
@@ -21,6 +22,11 @@ public:
     [[nodiscard]] const Ring& parameters(std::size_t stage) const noexcept {
         return parameters_[stage];
     }
+    /// From this output on, a stage's parameters have had the values that were last written. It
+    /// only rises within a stream, so a worker may read a newer one than its chunk's.
+    [[nodiscard]] std::atomic<Frames>& steady_from(std::size_t stage) const noexcept {
+        return steady_from_[stage];
+    }
     [[nodiscard]] bool has_parameters() const noexcept { return has_parameters_; }
     [[nodiscard]] const HostMemory& memory() const noexcept { return memory_; }
     [[nodiscard]] Frames span() const noexcept { return span_; }
@@ -34,6 +40,7 @@ private:
     Ring output_;
     TickRing ticks_;
     std::vector<Ring> parameters_;
+    mutable std::vector<std::atomic<Frames>> steady_from_;
     bool has_parameters_ = false;
     Frames span_;
 };

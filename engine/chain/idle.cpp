@@ -7,16 +7,23 @@ namespace sincline::detail {
 
 Idle idle_of(const Chain& chain, const Plans& plans, int channels) {
     Idle idle;
+    std::vector<std::vector<float>> frames(chain.size() + 1);  // none for silence
     for (std::size_t i = 0; i < chain.size(); ++i) {
-        if (idle.gains.empty()) {
-            if (!plans[i]->has_offset()) continue;
-            idle.gains.resize(chain.channels_at(i, channels));
-        }
-        idle.gains = plans[i]->settle(std::move(idle.gains));
+        bool silent = !plans[i]->has_offset();
+        chain.inputs(i).for_each([&](int signal) { silent = silent && frames[signal].empty(); });
+        if (silent) continue;
+        std::vector<float> heard;
+        chain.inputs(i).for_each([&](int signal) {
+            const std::size_t size = heard.size() + chain.channels_of(signal, channels);
+            heard.insert(heard.end(), frames[signal].begin(), frames[signal].end());
+            heard.resize(size);
+        });
+        std::vector<float>& frame = frames[i + 1] = plans[i]->settle(std::move(heard));
         if (chain.offset_stage() != i) continue;
-        idle.offset = idle.gains.front();
-        std::ranges::fill(idle.gains, 1.0F);
+        idle.offset = frame.front();
+        std::ranges::fill(frame, 1.0F);
     }
+    idle.gains = std::move(frames.back());
     return idle;
 }
 

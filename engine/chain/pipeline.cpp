@@ -1,11 +1,13 @@
 #include "engine/chain/pipeline.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace sincline::detail {
 
 Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings& rings, Feed feed)
     : chain_{std::move(chain)},
+      rings_{rings},
       ticks_{rings.ticks()},
       device_{std::move(device)},
       mapping_{device_->map(rings.memory())},
@@ -20,28 +22,32 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     };
     const auto on_device = [&](const Ring& ring) { return ring.at(mapped(ring.data)); };
     const std::vector<Ring> shapes = chain_.ring_shapes(rings.input().channels, rings.span());
-    stages_.front().io.fresh = stages_.front().io.history = on_device(rings.input());
-    stages_.back().io.output = on_device(rings.output());
+    std::vector<Ring> signals(shapes.size(), on_device(rings.output()));
+    stages_.front().io.fresh = signals.front() = on_device(rings.input());
+    for (std::size_t i = feed == Feed::direct ? 1 : 0; i < stages_.size(); ++i)
+        signals[i] = shapes[i].at(histories_.emplace_back(device_->allocate_ring(shapes[i])).get());
     if (ticks_)
         stages_.front().io.ticks = {reinterpret_cast<Tick*>(mapped(ticks_.data)), ticks_.mask};
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
+        const auto [main, side] = chain_.inputs(i);
+        stage.io.history = signals[main];
+        stage.io.output = signals[i + 1];
+        if (side >= 0) stage.io.side = signals[side];
+        stage.values.resize(rings.parameters(i).channels);
         stage.constants = chain_.plan(i).constants_on(*device_);
-        if (const std::size_t bytes = chain_.plan(i).state_bytes(shapes[i].channels); bytes > 0) {
+        if (const std::size_t bytes = chain_.plan(i).state_bytes(shapes[main].channels);
+            bytes > 0) {
             stage.memory = device_->allocate(bytes);
         }
         stage.state.failure = failure_.get();
         stage.state.parameters = on_device(rings.parameters(i));
-        if (const CheckpointShape shape = chain_.plan(i).checkpoints(shapes[i].channels);
+        if (const CheckpointShape shape = chain_.plan(i).checkpoints(shapes[main].channels);
             shape.interval > 0) {
             stage.checkpoints =
                 std::make_unique<Checkpoints>(shape, shapes[i + 1].capacity(), *device_);
             has_checkpoints_ = true;
         }
-        if (i == 0 && feed == Feed::direct) continue;
-        stage.history = device_->allocate_ring(shapes[i]);
-        stage.io.history = shapes[i].at(stage.history.get());
-        if (i > 0) stages_[i - 1].io.output = stage.io.history;
     }
     use({});
 }
@@ -55,27 +61,27 @@ Frames Pipeline::input_end(std::size_t stage, Frames output_end) const noexcept 
 void Pipeline::restart(Frames output, StreamStart start) noexcept {
     const Chain::Silences silences = chain_.silences(start.silence),
                           idle = chain_.idle_ends(start.silence);
-    for (auto i = stages_.size(); i-- > 0;) {
+    output = chain_.walk_back(output, Chain::earliest, [&](std::size_t i, Frames first) {
         const Timing& timing = chain_.timing(i);
-        stages_[i].io.output_range = {output, output};
+        stages_[i].io.output_range = {first, first};
         stages_[i].state.cold = true;
         stages_[i].state.silence = silences[i];
         stages_[i].state.idle = idle[i];
         stages_[i].state.first =
             start.first == long_ago ? long_ago : chain_.input_read(start.first, silences, i + 1);
-        output = timing.heard_from(input_end(i, output + 1) - timing.window, silences[i]);
-    }
+        return timing.heard_from(input_end(i, first + 1) - timing.window, silences[i]);
+    })[0];
     stages_.front().io.fresh_range = {output, output};
 }
 
 void Pipeline::pretend_warm(Frames output) noexcept {
-    for (auto i = stages_.size(); i-- > 0;) {
-        stages_[i].io.output_range = {output, output};
+    output = chain_.walk_back(output, Chain::latest, [&](std::size_t i, Frames end) {
+        stages_[i].io.output_range = {end, end};
         stages_[i].state.cold = false;
         stages_[i].state.silence = long_ago;
-        if (stages_[i].checkpoints) start_state_at(i, output);
-        output = input_end(i, output);
-    }
+        if (stages_[i].checkpoints) start_state_at(i, end);
+        return input_end(i, end);
+    })[0];
     stages_.front().io.fresh_range = {output, output};
 }
 
@@ -140,15 +146,31 @@ void Pipeline::use(PlanSetInUse plan_set) noexcept {
 }
 
 void Pipeline::advance(Frames output_end) noexcept {
-    for (auto i = stages_.size(); i-- > 0;) {
-        FrameRange& range = stages_[i].io.output_range;
-        range = {range.end, output_end};
-        if (i > 0 || feed_ == Feed::staged) output_end = input_end(i, output_end);
+    // At the start, a branch that looks less far ahead than another may need nothing yet.
+    const auto extend = [](FrameRange& range, Frames end) {
+        range = {range.end, std::max(range.end, end)};
+    };
+    output_end = chain_.walk_back(output_end, Chain::latest, [&](std::size_t i, Frames end) {
+        extend(stages_[i].io.output_range, end);
+        if (!stages_[i].values.empty()) find_steady_values(i);
+        return i > 0 || feed_ == Feed::staged ? input_end(i, end) : end;
+    })[0];
+    if (feed_ == Feed::staged) extend(stages_.front().io.fresh_range, output_end);
+}
+
+void Pipeline::find_steady_values(std::size_t index) noexcept {
+    Stage& stage = stages_[index];
+    const FrameRange output = stage.io.output_range;
+    const Frames from = rings_.steady_from(index).load(std::memory_order_relaxed);
+    const bool steady = output.size() > 0 && from <= output.begin + 1 - chain_.timing(index).window;
+    if (steady &&
+        (stage.state.steady == nullptr || stage.state.cold || from != stage.steady_from)) {
+        const Ring& ring = rings_.parameters(index);
+        for (int p = 0; p < ring.channels; ++p)
+            stage.values[p] = ring.channel<float>(p)[ring.slot(output.begin)];
     }
-    if (feed_ == Feed::staged) {
-        FrameRange& fresh = stages_.front().io.fresh_range;
-        fresh = {fresh.end, output_end};
-    }
+    stage.steady_from = from;
+    stage.state.steady = steady ? stage.values.data() : nullptr;
 }
 
 void Pipeline::enqueue(std::size_t stage, Queue& queue) {

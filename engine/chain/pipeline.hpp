@@ -77,21 +77,25 @@ public:
 private:
     struct Stage {
         StageIo io;
-        DeviceMemory history;
         DeviceMemory constants;
         DeviceMemory memory;
         std::unique_ptr<Checkpoints> checkpoints;
         StageState state;
+        std::vector<float> values;  ///< For StageState::steady, as of `steady_from`.
+        Frames steady_from = long_ago;
     };
 
     /// Its state then starts afresh at this output, with no time to settle.
     void start_state_at(std::size_t stage, Frames output) noexcept;
+    void find_steady_values(std::size_t index) noexcept;
     [[nodiscard]] Frames input_end(std::size_t stage, Frames output_end) const noexcept;
 
     Chain chain_;
+    const HostRings& rings_;
     TickRing ticks_;  // as the host sees them
     std::shared_ptr<Device> device_;
     DeviceMemory mapping_;
+    std::vector<DeviceMemory> histories_;
     std::vector<Stage> stages_;
     std::unique_ptr<const char*> failure_ = std::make_unique<const char*>();
     bool has_checkpoints_ = false;

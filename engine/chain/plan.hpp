@@ -21,8 +21,9 @@ namespace sincline::detail {
 class ClipStage;
 
 /// Output k lies at input time t = k * in_rate / out_rate. It depends on the `window` input
-/// frames that end with floor(t) + lookahead, on its parameters over the same stretch, and at most
-/// on a checkpoint within it. So any range of output can be computed on its own, on any device.
+/// frames that end with floor(t) + lookahead, on its parameters over as many frames up to k, and at
+/// most on a checkpoint within it. So any range of output can be computed on its own, on any
+/// device.
 ///
 /// With a variable ratio, t comes from a RatioRamp instead, and `ratio` is only where that starts.
 struct Timing {
@@ -33,6 +34,8 @@ struct Timing {
     Frames lookahead = 0;
     /// It reads nothing before StageState::silence, so a long window costs nothing at the start.
     bool skips_silence = false;
+    /// Even where it skips silence, it reads its parameters so far back. The window covers that.
+    Frames parameter_history = 0;
     std::optional<RatioRange> variable{};
     /// They enclose every ratio that it may take, and are for sizing buffers.
     Ratio least = ratio;
@@ -40,7 +43,7 @@ struct Timing {
 
     /// The end of the output that input up to `input_end` allows.
     [[nodiscard]] Frames output_end(Frames input_end) const noexcept {
-        return ratio.ceil(input_end - lookahead);
+        return ratio.up == ratio.down ? input_end - lookahead : ratio.ceil(input_end - lookahead);
     }
 
     /// The end of the input that is needed by an output that lies in this frame.
@@ -48,7 +51,8 @@ struct Timing {
 
     /// The end of the input that output up to `output_end` needs.
     [[nodiscard]] Frames input_end(Frames output_end) const noexcept {
-        return window_end(ratio.inverse().floor(output_end - 1));
+        return window_end(ratio.up == ratio.down ? output_end - 1
+                                                 : ratio.inverse().floor(output_end - 1));
     }
 
     /// Of the input from `begin` on, where that which it reads begins.
@@ -134,7 +138,8 @@ public:
     /// Channels that go in the same come out the same.
     [[nodiscard]] virtual bool keeps_channels_alike() const noexcept { return true; }
 
-    /// [control] The frame that it settles on, when it is given this one for ever.
+    /// [control] The frame that it settles on, when it is given this one for ever. A side's
+    /// channels follow the others.
     [[nodiscard]] virtual std::vector<float> settle(std::vector<float> frame) const {
         return frame;
     }

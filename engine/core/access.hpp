@@ -30,9 +30,11 @@ struct Amp;
 }
 
 struct Access {
-    static const std::shared_ptr<const Plan>& plan(const Processor& processor) {
-        return processor.plan_;
-    }
+    /// Both throw ConfigError if it was moved from. The plan is its first, and most have only one.
+    static const Graph& graph(const Processor& processor);
+    static const std::shared_ptr<const Plan>& plan(const Processor& processor);
+
+    static Processor processor(Graph graph);
 
     /// Throws ConfigError if it was moved from.
     static const detail::amp::Amp& amp(const AmpModel& model);

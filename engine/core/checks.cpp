@@ -1,6 +1,9 @@
 #include "engine/core/checks.hpp"
 
+#include <sincline/processor.hpp>
+
 #include <array>
+#include <charconv>
 #include <string>
 
 #include "engine/core/ratio.hpp"
@@ -69,6 +72,31 @@ void require_range(const char* setting, std::int64_t value, std::int64_t least, 
     throw ConfigError{std::string{setting} + " is " + std::to_string(value) +
                       ", but must be from " + std::to_string(least) + " to " +
                       std::to_string(most)};
+}
+
+void require_within(std::string_view setting, double value, double least, double most) {
+    if (value >= least && value <= most) return;
+    // In the fewest digits, whatever the locale.
+    const auto text = [](double number) {
+        std::array<char, 32> digits{};
+        const auto written =
+            std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 7);
+        return std::string{digits.data(), written.ptr};
+    };
+    throw ConfigError{std::string{setting} + " is " + text(value) + "; it must be from " +
+                      text(least) + " to " + text(most)};
+}
+
+int outputs_of_instances(const char* what, int channels, int inputs, int outputs) {
+    const std::string name = what;
+    require_range((name + "'s channels").c_str(), channels, 1, max_amp_channels);
+    if (channels % inputs != 0) {
+        throw ConfigError{name + " takes " + std::to_string(inputs) +
+                          " channels at a time, but is given " + std::to_string(channels)};
+    }
+    const std::int64_t made = std::int64_t{channels / inputs} * outputs;
+    require_range((name + "'s output channels").c_str(), made, 1, max_amp_channels);
+    return static_cast<int>(made);
 }
 
 void require_filter(Quality quality, Phase phase) {

@@ -2,9 +2,11 @@
 #include "engine/generate/kernels.hpp"
 #include "engine/cpu/driver/kernel_table.hpp"
 #include "engine/processors/amp/kernels.hpp"
+#include "engine/processors/branches/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/custom/kernels.hpp"
 #include "engine/processors/gain/kernels.hpp"
+#include "engine/processors/oversample/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
 
 namespace sincline::detail {
@@ -15,6 +17,8 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &convolve_kind, .clips = cpu_convolve_clips},
         {.kind = &amp_kind, .clips = cpu_amp_clips},
         {.kind = &gain_kind, .clips = cpu_gain_clips},
+        {.kind = &join_kind, .clips = cpu_join_clips},
+        {.kind = &phases_kind, .clips = cpu_phases_clips},
         {.kind = &custom_kind, .clips = cpu_custom_clips},
         {.kind = &generator_kind, .clips = cpu_generator},
     };

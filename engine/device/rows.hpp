@@ -39,6 +39,21 @@ struct Rows {
             data)[row * row_stride + ((frame - origin) & mask) * frame_stride];
     }
 
+    /// Of floats that are silent outside `range`.
+    [[nodiscard]] constexpr float heard(std::int64_t row, Frames frame,
+                                        FrameRange range) const noexcept {
+        return frame >= range.begin && frame < range.end ? at<float>(row, frame) : 0;
+    }
+
+    /// To floats or doubles.
+    constexpr void store(std::int64_t row, Frames frame, float sample) const noexcept {
+        if (type == SampleType::float32) {
+            at<float>(row, frame) = sample;
+        } else {
+            at<double>(row, frame) = sample;
+        }
+    }
+
     /// Moves on by so many rows.
     constexpr void skip(std::int64_t count) noexcept {
         const auto bytes = static_cast<std::ptrdiff_t>(sample_bytes(type));

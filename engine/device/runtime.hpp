@@ -75,8 +75,12 @@ public:
     /// `Kernel` is the class in which its `kind` declares its calls.
     template <class Kernel>
     [[nodiscard]] Kernel& clip_kernel() const {
-        if (!has_clip_kernel(Kernel::kind)) refuse(Kernel::kind);
-        return static_cast<Kernel&>(*kernels().find(Kernel::kind)->clips);
+        return static_cast<Kernel&>(clip_kernel(Kernel::kind));
+    }
+
+    [[nodiscard]] BatchKernel& clip_kernel(const Kind& kind) const {
+        if (!has_clip_kernel(kind)) refuse(kind);
+        return *kernels().find(kind)->clips;
     }
 
     [[nodiscard]] BatchKernel& bank_kernel(const Kind& kind) const {

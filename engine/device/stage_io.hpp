@@ -15,6 +15,7 @@ struct StageIo {
     Ring output;   ///< The next stage's history, or mapped host memory.
     FrameRange output_range;
     TickRing ticks{};  ///< In mapped host memory.
+    Ring side{};       ///< The second input of a stage that joins two branches.
 };
 
 }  // namespace sincline::detail

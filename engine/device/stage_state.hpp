@@ -33,6 +33,9 @@ struct StageState {
     float offset = 0;         ///< To be taken off the output. See Chain::offset_stage().
     /// A row for each parameter, with its value at each frame of output. In mapped host memory.
     Ring parameters{};
+    /// Their values, on the host, if none changes in this step or in the window before it. A kernel
+    /// can then save work, but must give the same bits.
+    const float* steady = nullptr;
     /// Gets the reason, in static storage, if this stream's job fails while the device does not.
     const char** failure = nullptr;
 };

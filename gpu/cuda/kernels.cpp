@@ -1,9 +1,11 @@
 // What CUDA runs.
 #include "gpu/cuda/amp/kernels.hpp"
+#include "gpu/cuda/branches/kernels.hpp"
 #include "gpu/cuda/convolve/kernels.hpp"
 #include "gpu/cuda/custom/kernels.hpp"
 #include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
+#include "gpu/cuda/oversample/kernels.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
 
 namespace sincline::detail::cuda {
@@ -14,6 +16,8 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&convolve_kind, convolve_live, convolve_clips},
         {&amp_kind, amp_live, amp_clips},
         {&gain_kind, gain_live, gain_clips},
+        {&join_kind, join_live, join_clips},
+        {&phases_kind, phases_live, phases_clips},
         {&custom_kind, custom_live, custom_clips},
         {.kind = &generator_kind, .clips = generator},
     };

@@ -12,35 +12,7 @@ if(NOT SINCLINE_OPENCL OR NOT OPENCL_INCLUDE_DIR)
   return()
 endif()
 
-add_library(sincline-opencl OBJECT
-  amp/amps.cpp
-  amp/kernels.cpp
-  amp/program.cpp
-  convolve/batch.cpp
-  convolve/kernels.cpp
-  convolve/live.cpp
-  convolve/program.cpp
-  driver/api.cpp
-  driver/context.cpp
-  driver/device.cpp
-  driver/disk_cache.cpp
-  driver/interop.cpp
-  driver/limits.cpp
-  driver/memory.cpp
-  driver/move.cpp
-  driver/program.cpp
-  driver/queue.cpp
-  driver/runtime.cpp
-  driver/tasks.cpp
-  driver/transfers.cpp
-  driver/tuning.cpp
-  gain/kernels.cpp
-  kernels.cpp
-  resample/clip_taps.cpp
-  resample/clips.cpp
-  resample/kernels.cpp
-  resample/live.cpp
-  resample/programs.cpp)
+add_library(sincline-opencl OBJECT kernels.cpp)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Kernels are compiled at run time, so each .h and .cl file becomes a string in FOLDER/sources.hpp,
@@ -65,6 +37,7 @@ opencl_folder(driver api.cpp context.cpp device.cpp disk_cache.cpp interop.cpp l
   move.cpp program.cpp queue.cpp runtime.cpp tasks.cpp transfers.cpp tuning.cpp
   tasks.h common.cl samples.cl move.cl)
 opencl_folder(amp amps.cpp kernels.cpp program.cpp tasks.h amp.cl)
+opencl_folder(branches kernels.cpp tasks.h join.cl)
 opencl_folder(convolve batch.cpp kernels.cpp live.cpp program.cpp tasks.h transform.cl convolve.cl)
 opencl_folder(gain kernels.cpp tasks.h gain.cl)
 opencl_folder(resample clip_taps.cpp clips.cpp kernels.cpp live.cpp programs.cpp

@@ -193,8 +193,7 @@ TEST_P(LiveAmp, AnLstmGoesToTheCpuUnderAutoAndSaysSo) {
 TEST_P(LiveAmp, ALateBlockMakesNoClickAndNoShift) {
     using detail::LatePolicy;
     const auto plans = Processor::at_rate(44'100, {Processor::amp(small, {500})});
-    const auto plan = [&](int index) { return detail::Access::plan(plans[index]); };
-    const detail::Chain chain{{plan(0), plan(1), plan(2)}};
+    const detail::Chain chain{plans};
     const auto input = noise(2, 64 * 200);
     // A stall that the worker catches up on, and a longer one, in which a swap begins and ends.
     const auto perform = [&](LatePolicy policy, Trouble trouble) {

@@ -60,7 +60,7 @@ Response matrix_for(int channels) {
 /// With no engine, since that would give up on a device as slow as a simulator.
 Audio<float> run(const Processor& processor, Backend backend, const Audio<float>& input,
                  Frames block) {
-    const detail::Chain chain{{detail::Access::plan(processor)}};
+    const detail::Chain chain{std::array{processor}};
     const detail::HostRings rings{chain, input.channels, block};
     const auto device = detail::open_device(backend);
     detail::Pipeline pipeline{chain, device, rings, detail::Pipeline::Feed::staged};

@@ -381,7 +381,7 @@ TEST_P(Convolver, AStallIsUnheardWhileTheCpuCoversAndOtherwiseComesBackInTime) {
     using detail::LatePolicy;
     const Response response = random_response(2, 2, 5'000), other = random_response(2, 2, 4'000, 7);
     const auto plan = Processor::convolver(response);
-    const detail::Chain chain{{detail::Access::plan(plan)}};
+    const detail::Chain chain{std::array{plan}};
     const auto input = noise(2, 64 * 400);
     // A stall that the worker catches up on, one that it starts again after, and a swap in that.
     const auto perform = [&](LatePolicy policy, Trouble trouble) {
@@ -473,7 +473,7 @@ private:
 };
 
 TEST(ConvolverGuarantee, ItGoesByTheDearestBlock) {
-    const detail::Chain uneven{{std::make_shared<UnevenPlan>()}};
+    const detail::Chain uneven{std::make_shared<UnevenPlan>()};
     EXPECT_EQ(detail::find_late_policy(uneven, {.block_frames = 16}), detail::LatePolicy::fade);
 
     const Response response = random_response(1, 1, 20'000);

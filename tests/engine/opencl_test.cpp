@@ -465,7 +465,7 @@ TEST_F(OpenCl, ADeviceThatIsLostLosesNoAudio) {
 TEST_F(OpenCl, AQueueThatFailedAsItRanTouchesNoMemoryAfterwards) {
     const OpenClDevice own{0};
     const auto device = detail::open_device(Backend::opencl, own.location().device);
-    const detail::Chain chain{{detail::ResamplePlan::of(spec)}};
+    const detail::Chain chain{detail::ResamplePlan::of(spec)};
     const detail::HostRings rings{chain, 1, 300};
     detail::Pipeline pipeline{chain, device, rings, detail::Pipeline::Feed::staged};
     const auto queue = device->make_queue(false);

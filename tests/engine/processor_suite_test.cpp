@@ -50,7 +50,7 @@ protected:
         if (target.backend == Backend::opencl) set_opencl(target.name.substr(7));
         if (const std::string reason = absence(target.backend); !reason.empty())
             GTEST_SKIP() << reason;
-        if (const char* why = detail::Chain{{plan}}.unsupported_on(target.backend))
+        if (const char* why = detail::Chain{{&processor, 1}}.unsupported_on(target.backend))
             GTEST_SKIP() << why;
     }
 
@@ -91,7 +91,6 @@ protected:
 
     const Target target = std::get<Target>(GetParam());
     const Processor processor = std::get<Case>(GetParam()).make();
-    const std::shared_ptr<const detail::Plan> plan = detail::Access::plan(processor);
     const Audio<float> input = noise(2, 3'000);
 };
 
@@ -139,9 +138,9 @@ TEST_P(EveryProcessor, ARangeEqualsThatSliceOfTheWhole) {
 
 TEST_P(EveryProcessor, AStallOrAFailureIsNotHeard) {
     // Between a resampler and a convolver, so that a restart must also go back over its output.
-    const int outputs = plan->outputs(2);
+    const int outputs = processor.outputs(2);
     const std::vector chain{Processor::resampler({44'100, rate}), processor,
-                            Processor::resampler({plan->timing().out_rate, rate}),
+                            Processor::resampler({processor.out_rate(), rate}),
                             Processor::convolver(random_response(outputs, 1, 300), {1})};
     // The trouble comes after the half second that an LSTM is given to settle on.
     const auto longer = noise(2, 512 * 70);

@@ -202,7 +202,7 @@ TEST_P(Rescue, APauseOfTheWholeProcessDoesNotCostTheDevice) {
 }
 
 TEST_P(Rescue, WithFadeALateChunkIsAwaitedWithinTheBudget) {
-    const detail::Chain chain{{detail::Access::plan(Processor::resampler(spec))}};
+    const detail::Chain chain{std::array{Processor::resampler(spec)}};
     device = std::make_shared<TroubledDevice>(GetParam().backend, Backend::cuda);
     const auto input = noise(2, block);
     Audio<float> output{2, 2 * block};

@@ -182,7 +182,7 @@ struct LateAmp final : Late<AmpClipKernel> {
     }
 };
 
-struct LateGain final : Late<GainClipKernel> {
+struct LateGain final : Late<StageKernel> {
     using Late::Late;
 
     void run(std::span<const StageJob> jobs, const ClipContext& context) override {
@@ -192,7 +192,7 @@ struct LateGain final : Late<GainClipKernel> {
 };
 
 /// It calls the `cuda` function when its turn comes, so that must compute on the host.
-struct LateCustom final : Late<CustomClipKernel> {
+struct LateCustom final : Late<StageKernel> {
     using Late::Late;
 
     void run(std::span<const StageJob> jobs, const ClipContext& context) override {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <sincline/amp_model.hpp>
+#include <sincline/effect_specs.hpp>
 #include <sincline/parameter.hpp>
 #include <sincline/resample_spec.hpp>
 #include <sincline/response.hpp>
 
 #include <memory>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace sincline {
@@ -17,6 +17,7 @@ struct CustomSpec;
 
 namespace detail {
 class Plan;
+struct Graph;
 struct Access;
 }  // namespace detail
 
@@ -29,6 +30,12 @@ struct ConvolverRoom {
     /// Pre-ring beyond it is cut, if that keeps the error under -60 dB, as it does for a cabinet.
     Frames latency_frames = 0;
 };
+
+/// In one chain. Those within others count, and so do the steps that split and join branches.
+inline constexpr int max_processors = 128;
+inline constexpr int max_branches = 16;
+inline constexpr int max_oversampling = 16;
+inline constexpr int max_mix_channels = 64;  ///< Inputs, and also outputs.
 
 inline constexpr int max_amp_channels = 65'536;
 
@@ -58,6 +65,48 @@ public:
     /// mutes. The factor is what glides. Throws ConfigError.
     [[nodiscard]] static Processor gain(std::int64_t rate, float db = 0);
 
+    // All of these are [control], and throw ConfigError. Where one takes `channels`, each so many
+    // go through an instance of their own.
+
+    /// The matrix has a row for each output, and a column for each channel of an instance.
+    [[nodiscard]] static Processor mix(std::int64_t rate,
+                                       const std::vector<std::vector<float>>& matrix);
+
+    /// On each channel.
+    [[nodiscard]] static Processor filter(std::int64_t rate, const FilterSpec& spec);
+
+    // The channels of an instance are linked: they share one gain.
+
+    /// It listens before the chain `around`, and acts after it.
+    [[nodiscard]] static Processor gate(std::int64_t rate, int channels, const GateSpec& spec,
+                                        std::span<const Processor> around = {});
+    [[nodiscard]] static Processor compressor(std::int64_t rate, int channels,
+                                              const CompressorSpec& spec);
+    [[nodiscard]] static Processor limiter(std::int64_t rate, int channels,
+                                           const LimiterSpec& spec);
+
+    // These hold other processors, and have all of their parameters, in order. A name begins with
+    // the place of its processor, as in "2.db". Engine::swap() reaches an amp or a convolver within
+    // one, if it is the only one there.
+
+    [[nodiscard]] static Processor series(std::span<const Processor> chain);
+
+    /// Sums the branches, lined up to the frame. An empty one is the dry sound. They must end at
+    /// one rate, and with the same channels, or with one that is then heard in all. Names begin
+    /// with the branch, as in "1.2.db".
+    [[nodiscard]] static Processor parallel(std::int64_t rate, int channels,
+                                            std::span<const std::vector<Processor>> branches);
+
+    /// Takes and gives `rate`, around a chain that runs at 2 to 16 times that.
+    [[nodiscard]] static Processor oversampled(std::int64_t rate, std::span<const Processor> chain,
+                                               Quality quality = Quality::high,
+                                               Phase phase = Phase::linear);
+
+    /// Runs at `factor` times the model's rate, with the same tone and less aliasing. That costs
+    /// `factor` instances.
+    [[nodiscard]] static Processor oversampled_amp(const AmpModel& model, int factor,
+                                                   AmpRoom room = {});
+
     /// [control] One of your own, as <sincline/custom.hpp> describes. It copies all that `spec`
     /// points to. Throws ConfigError.
     [[nodiscard]] static Processor custom(const CustomSpec& spec);
@@ -70,14 +119,22 @@ public:
                                                         Quality quality = Quality::high,
                                                         Phase phase = Phase::linear);
 
+    /// [any] In Hz. 0 if it was moved from.
+    [[nodiscard]] std::int64_t in_rate() const noexcept;
+    [[nodiscard]] std::int64_t out_rate() const noexcept;
+
+    /// [control] The channels that it makes of so many. Throws ConfigError if it cannot take them.
+    [[nodiscard]] int outputs(int inputs) const;
+
     /// [any] What Engine::set_parameter() can change.
     [[nodiscard]] std::span<const Parameter> parameters() const noexcept;
 
 private:
     friend struct detail::Access;
-    explicit Processor(std::shared_ptr<const detail::Plan> plan) : plan_{std::move(plan)} {}
+    explicit Processor(std::shared_ptr<const detail::Plan> plan);
+    explicit Processor(detail::Graph graph);
 
-    std::shared_ptr<const detail::Plan> plan_;
+    std::shared_ptr<const detail::Graph> graph_;
 };
 
 }  // namespace sincline

@@ -21,10 +21,6 @@ CustomStage::CustomStage(const CustomPlan& plan)
                  .always_falls_back = true}},
       plan_{plan} {}
 
-void CustomStage::run(std::span<const StageJob> jobs, const ClipContext& context) const {
-    context.runtime->clip_kernel<CustomClipKernel>().run(jobs, context);
-}
-
 const char* CustomStage::unsupported_on(const Runtime& gpu) const noexcept {
     const char* why = plan_.unsupported_on(gpu.location().backend);
     return why != nullptr ? why : ClipStage::unsupported_on(gpu);
@@ -53,23 +49,13 @@ void CustomStage::for_each_block(const StageJob& job, const void* constants,
     });
 }
 
-namespace {
-
-class CpuClips final : public CustomClipKernel {
-public:
-    void run(std::span<const StageJob> jobs, const ClipContext& context) override {
-        for_each_instance(jobs, context, [](const StageJob& job) {
-            const CustomPlan& plan = CustomStage::plan_of(job);
-            CustomStage::for_each_block(job, plan.constants().data(), plan.spec().cpu);
-        });
-    }
-};
-
-}  // namespace
 }  // namespace custom
 
 std::unique_ptr<BatchKernel> cpu_custom_clips(Runtime&) {
-    return std::make_unique<custom::CpuClips>();
+    return cpu_stage_kernel([](const StageJob& job) {
+        const custom::CustomPlan& plan = custom::CustomStage::plan_of(job);
+        custom::CustomStage::for_each_block(job, plan.constants().data(), plan.spec().cpu);
+    });
 }
 
 }  // namespace sincline::detail

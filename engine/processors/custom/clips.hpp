@@ -16,7 +16,6 @@ public:
     /// The plan holds it.
     explicit CustomStage(const CustomPlan& plan);
 
-    void run(std::span<const StageJob> jobs, const ClipContext& context) const override;
     [[nodiscard]] const char* unsupported_on(const Runtime& gpu) const noexcept override;
     void write_initial_state(std::byte* state) const override;
 

@@ -85,14 +85,7 @@ CustomPlan::CustomPlan(const CustomSpec& spec)
 }
 
 int CustomPlan::outputs(int inputs) const {
-    require_range("a custom processor's channels", inputs, 1, max_amp_channels);
-    if (inputs % spec_.inputs != 0) {
-        throw ConfigError{"the custom processor takes " + to_string(spec_.inputs) +
-                          " channels at a time, but is given " + to_string(inputs)};
-    }
-    const int outputs = inputs / spec_.inputs * spec_.outputs;
-    require_range("a custom processor's output channels", outputs, 1, max_amp_channels);
-    return outputs;
+    return outputs_of_instances(custom_kind.name, inputs, spec_.inputs, spec_.outputs);
 }
 
 const char* CustomPlan::unsupported_on(Backend backend) const noexcept {

@@ -51,16 +51,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sincline::detail {
-namespace {
-
-class CpuClips final : public GainClipKernel {
-public:
-    void run(std::span<const StageJob> jobs, const ClipContext& context) override {
-        for_each_instance(jobs, context, [](const StageJob& job) { gain_on_cpu(gain_job(job)); });
-    }
-};
-
-}  // namespace
 
 HWY_EXPORT(scale);
 
@@ -69,7 +59,7 @@ void gain_on_cpu(const GainJob& job) noexcept {
 }
 
 std::unique_ptr<BatchKernel> cpu_gain_clips(Runtime&) {
-    return std::make_unique<CpuClips>();
+    return cpu_stage_kernel([](const StageJob& job) { gain_on_cpu(gain_job(job)); });
 }
 
 }  // namespace sincline::detail

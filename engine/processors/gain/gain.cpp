@@ -22,10 +22,6 @@ float factor_of(float db) noexcept {
 struct GainStage final : ClipStage {
     explicit GainStage(float db) : ClipStage{{.kind = &gain_kind}}, factor{factor_of(db)} {}
 
-    void run(std::span<const StageJob> jobs, const ClipContext& context) const override {
-        context.runtime->clip_kernel<GainClipKernel>().run(jobs, context);
-    }
-
     float factor;
 };
 

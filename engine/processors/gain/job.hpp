@@ -15,10 +15,16 @@ struct GainJob {
     /// Live, one for each frame, and a bad result becomes zero. A clip has only `factor`.
     Rows factors{};
     float factor = 1;
+    bool steady = false;  ///< All `factors` equal `factor`, which saves a GPU a trip over the bus.
 
     [[nodiscard]] static GainJob live(const StageIo& io, const StageState& state) noexcept {
-        return {Rows::of(io.history), Rows::of(io.output), io.output_range, io.history.channels,
-                Rows::of(state.parameters)};
+        return {Rows::of(io.history),
+                Rows::of(io.output),
+                io.output_range,
+                io.history.channels,
+                Rows::of(state.parameters),
+                state.steady != nullptr ? *state.steady : 1,
+                state.steady != nullptr};
     }
 };
 

@@ -1,8 +1,6 @@
 // What a back end supplies to scale clips.
 #pragma once
 
-#include <span>
-
 #include "engine/processors/gain/job.hpp"
 #include "engine/run/clips/clip_stage.hpp"
 
@@ -10,15 +8,7 @@ namespace sincline::detail {
 
 inline constexpr Kind gain_kind{"a gain"};
 
-class GainClipKernel : public BatchKernel {
-public:
-    static constexpr const Kind& kind = gain_kind;
-
-    /// [control] As ClipStage::run().
-    virtual void run(std::span<const StageJob> jobs, const ClipContext& context) = 0;
-};
-
-/// What such a kernel makes of a job.
+/// What a StageKernel makes of a job.
 [[nodiscard]] GainJob gain_job(const StageJob& job) noexcept;
 
 /// [audio]

@@ -96,7 +96,7 @@ private:
 
 struct Resampler::Impl {
     Impl(const ResampleSpec& spec, const ResamplerConfig& config, std::shared_ptr<Device> device)
-        : chain{{detail::ResamplePlan::of(spec)}}, channels{config.channels} {
+        : chain{detail::ResamplePlan::of(spec)}, channels{config.channels} {
         detail::require_range("channels", channels, 1, max_channels);
         const detail::FloatScope float_scope;
         if (!device) device = choose_device(chain, config);

@@ -67,7 +67,7 @@ struct ClockBridge::Impl {
           config{settings},
           first{*detail::Access::plan(chain.front())},
           in_rate{first.timing().in_rate},
-          out_rate{detail::Access::plan(chain.back())->timing().out_rate},
+          out_rate{chain.back().out_rate()},
           delay{seconds_of(engine.input_frames_for(1) - 1, in_rate) +
                 seconds_of(engine.latency_frames(), out_rate)},
           // Two frames more, since the engine takes its input in whole frames of each rate.

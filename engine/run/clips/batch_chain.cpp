@@ -29,22 +29,12 @@ Frames ChainState::position() const noexcept {
 
 namespace {
 
-const ClipStage& stage_of(const Processor& processor, std::size_t index) {
-    const std::shared_ptr<const Plan>& plan = Access::plan(processor);
-    if (!plan) throw ConfigError{"a processor was moved from"};
-    if (const ClipStage* stage = plan->clip_stage(); stage && !plan->timing().variable)
-        return *stage;
-    throw ConfigError{"processor " + std::to_string(index) +
-                      (plan->timing().variable ? " has a variable ratio, which a batch cannot have"
-                                               : " cannot run in a batch")};
-}
-
-/// Throws ConfigError, as for an Engine, if the rates do not meet.
-Chain checked_chain(std::span<const Processor> processors) {
-    PlanList plans;
-    plans.reserve(processors.size());
-    for (const Processor& processor : processors) plans.push_back(Access::plan(processor));
-    return Chain{plans};
+const ClipStage& stage_of(const Chain& chain, std::size_t stage) {
+    const Plan& plan = chain.plan(stage);
+    if (const ClipStage* clips = plan.clip_stage(); clips && !plan.timing().variable) return *clips;
+    throw ConfigError{"processor " + std::to_string(chain.processor_of(stage)) +
+                      (plan.timing().variable ? " has a variable ratio, which a batch cannot have"
+                                              : " cannot run in a batch")};
 }
 
 }  // namespace
@@ -87,12 +77,13 @@ private:
         spec.output_frames = converted.output_frames;
         if (!clip.chain.empty() &&
             (!chain_ || clip.chain.data() != given_.data() || clip.chain.size() != given_.size())) {
-            chain_ = std::make_unique<const Chain>(checked_chain(given_ = clip.chain));
+            chain_ = std::make_unique<const Chain>(given_ = clip.chain, false);
         }
         std::int64_t rows = spec.input.rows;
         const std::int64_t mixed_rows = mono && rows > 1 ? rows : 1;
-        if (converted.ratio != Fraction{} || mixed_rows > 1 || clip.chain.empty() ||
-            chain_->empty()) {
+        const bool converts = converted.ratio != Fraction{} || mixed_rows > 1 ||
+                              clip.chain.empty() || chain_->empty();
+        if (converts) {
             into.add_stage(*conversions_.emplace_back(
                 make_conversion_stage(converted.ratio, filter, mixed_rows, spec.output_frames)));
             rows /= mixed_rows;
@@ -101,26 +92,7 @@ private:
         ChainState::Impl* const next =
             clip.state ? next_states_.emplace_back(std::make_shared<ChainState::Impl>()).get()
                        : nullptr;
-        tail_frames = 0;
-        for (std::size_t i = 0; i < clip.chain.size(); ++i) {
-            const ClipStage& stage = stage_of(clip.chain[i], i);
-            const std::shared_ptr<const Plan>& plan = Access::plan(clip.chain[i]);
-            if (plan->is_identity()) continue;
-            const StageTraits& traits = stage.traits();
-            if (rows % traits.inputs != 0) {
-                throw ConfigError{"processor " + std::to_string(i) + " takes " +
-                                  std::to_string(traits.inputs) +
-                                  " channels at a time, but is given " + std::to_string(rows)};
-            }
-            if (next != nullptr) {
-                next->plans.push_back(plan);
-                next->rows.push_back(rows);
-            }
-            require_samples(Wide{rows / traits.inputs} * traits.outputs, 1);
-            rows = rows / traits.inputs * traits.outputs;
-            tail_frames += Ratio{chain_->out_rate(), plan->timing().out_rate}.ceil(traits.tail);
-            into.add_stage(stage);
-        }
+        tail_frames = clip.chain.empty() ? 0 : add_stages(rows, converts ? 1 : 0, next, into);
         if (!clip.chain.empty() && spec.output_frames > 0) {
             spec.output_frames = chain_->ratio().ceil(spec.output_frames) + tail_frames;
             require_range("the output length", spec.output_frames, 0, max_clip_frames);
@@ -130,6 +102,34 @@ private:
             attach_state(clip, *next, spec);
         }
         return spec;
+    }
+
+    /// The chain reads signal `first`, which has so many rows. Returns its tail.
+    Frames add_stages(std::int64_t first_rows, int first, ChainState::Impl* next,
+                      BatchLayout& into) const {
+        const Chain& chain = *chain_;
+        Chain::Positions rows, tails;
+        rows[0] = first_rows;
+        for (std::size_t i = 0; i < chain.size(); ++i) {
+            const ClipStage& stage = stage_of(chain, i);
+            const StageTraits& traits = stage.traits();
+            const auto [main, side] = chain.inputs(i);
+            if (rows[main] % traits.inputs != 0) {
+                throw ConfigError{"processor " + std::to_string(chain.processor_of(i)) + " takes " +
+                                  std::to_string(traits.inputs) +
+                                  " channels at a time, but is given " +
+                                  std::to_string(rows[main])};
+            }
+            if (next != nullptr) {
+                next->plans.push_back(chain.shared_plan(i));
+                next->rows.push_back(rows[main]);
+            }
+            require_samples(Wide{rows[main] / traits.inputs} * traits.outputs, 1);
+            rows[i + 1] = rows[main] / traits.inputs * traits.outputs;
+            tails[i] = Ratio{chain.out_rate(), chain.timing(i).out_rate}.ceil(traits.tail);
+            into.add_stage(stage, StageInputs{first + main, side < 0 ? -1 : first + side});
+        }
+        return chain.longest_path(tails);
     }
 
     static void attach_state(const ChainClip& clip, ChainState::Impl& next, ClipSpec& spec) {
@@ -202,8 +202,10 @@ std::size_t BatchChain::output_bytes(std::span<const ChainClip> clips,
 }
 
 bool BatchChain::has_state(std::span<const Processor> chain) {
-    for (std::size_t i = 0; i < chain.size(); ++i) {
-        if (stage_of(chain[i], i).traits().state_bytes != 0) return true;
+    if (chain.empty()) return false;
+    const Chain stages{chain, false};
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        if (stage_of(stages, i).traits().state_bytes != 0) return true;
     }
     return false;
 }

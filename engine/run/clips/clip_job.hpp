@@ -31,6 +31,12 @@ namespace sincline::detail {
     return {begin, std::clamp(range.end, begin + 1, bounds.end)};
 }
 
+/// The least range that holds both. One that is empty counts for nothing.
+[[nodiscard]] constexpr FrameRange hull(FrameRange a, FrameRange b) noexcept {
+    if (a.size() <= 0 || b.size() <= 0) return a.size() <= 0 ? b : a;
+    return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
 /// Some of a job's rows or instances, and some of its output.
 struct ClipPart {
     std::int64_t first = 0, instances = 1;

@@ -1,6 +1,8 @@
 #include "engine/run/clips/clip_ranges.hpp"
 
 #include <algorithm>
+#include <array>
+#include <limits>
 #include <ranges>
 
 namespace sincline::detail {
@@ -9,12 +11,12 @@ FrameRange ClipRanges::Stage::input_needed(FrameRange frames) const {
     return shifted(stage->input_needed(shifted(frames, output_shift), *runtime), -input_shift);
 }
 
-ClipRanges::ClipRanges(const ClipLayout& clip, std::span<const ClipStage* const> chain,
+ClipRanges::ClipRanges(const ClipLayout& clip, std::span<const ClipNode> chain,
                        const Runtime& device, const Runtime& host)
     : clip_{&clip}, whole_{clip.out.frames} {
     stages_.reserve(chain.size());
-    for (const ClipStage* stage : chain)
-        stages_.push_back({stage, runs_on_gpu(*stage, device) ? &device : &host});
+    for (const ClipNode& node : chain)
+        stages_.push_back({node, runs_on_gpu(*node.stage, device) ? &device : &host});
     find_extents();
     std::size_t saved = 0;
     for (Stage& stage : stages_) {
@@ -28,7 +30,7 @@ ClipRanges::ClipRanges(const ClipLayout& clip, std::span<const ClipStage* const>
             const auto enough = [](Frames first, Frames size) {
                 return first < 0 ? -first / size + 1 : 0;
             };
-            const Frames periods = std::max(enough(stage.input_extent.begin, period->down),
+            const Frames periods = std::max(enough(input_extent(stage).begin, period->down),
                                             enough(stage.output_extent.begin, period->up));
             stage.input_shift = periods * period->down;
             stage.output_shift = periods * period->up;
@@ -36,71 +38,96 @@ ClipRanges::ClipRanges(const ClipLayout& clip, std::span<const ClipStage* const>
     }
 }
 
+bool ClipRanges::needs_initial_state() const noexcept {
+    return std::ranges::any_of(stages_, [](const Stage& stage) {
+        return stage.has_state() && !stage.traits().starts_itself;
+    });
+}
+
+FrameRange ClipRanges::input_extent(const Stage& stage) const noexcept {
+    FrameRange frames;
+    stage.inputs.for_each([&](int signal) { frames = hull(frames, extent_of(signal)); });
+    return frames;
+}
+
 void ClipRanges::find_extents() {
     // Where the clip's first frame reaches each stage, which is where state begins.
-    FrameRange frames{0, clip_->input.clip_frames};
-    for (Stage& stage : stages_) {
-        frames = stage.stage->output_reached(frames);
-        stage.state_start = frames.begin;
+    std::array<bool, max_processors + 2> hears_offset{}, has_offset{};
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
+        Stage& stage = stages_[i];
+        stage.output_extent = stage.stage->output_reached(input_extent(stage));
+        stage.state_start = stage.output_extent.begin;
+        stage.inputs.for_each([&](int signal) { hears_offset[i] |= has_offset[signal]; });
+        has_offset[i + 1] = hears_offset[i] || stage.traits().has_offset;
     }
     // What can be heard in the whole output.
-    frames = {0, clip_->output_frames};
-    const auto first_offset =
-        std::ranges::find_if(stages_, [](const Stage& stage) { return stage.traits().has_offset; });
-    for (Stage& stage : stages_ | std::views::reverse) {
+    for (Stage& stage : stages_) stage.output_extent = {};
+    stages_.back().output_extent = {0, clip_->output_frames};
+    for (auto i = stages_.size(); i-- > 0;) {
+        Stage& stage = stages_[i];
+        FrameRange& frames = stage.output_extent;
         if (stage.has_state()) {
-            const bool hears_offset = &stage > std::to_address(first_offset);
-            const bool earlier =
-                (hears_offset || stage.traits().has_offset) && frames.begin < stage.state_start;
-            if (!earlier) frames.begin = std::min(stage.state_start, frames.end - 1);
-            if (hears_offset) frames.begin -= stage.traits().settling;
+            if (!has_offset[i + 1] || frames.begin >= stage.state_start)
+                frames.begin = std::min(stage.state_start, frames.end - 1);
+            if (hears_offset[i]) frames.begin -= stage.traits().settling;
         }
-        stage.output_extent = frames;
-        if (&stage != &stages_.front()) frames = stage.stage->input_heard(frames);
+        stage.inputs.for_each([&](int signal) {
+            if (signal == 0) return;
+            FrameRange& heard = stages_[signal - 1].output_extent;
+            heard = hull(heard, stage.stage->input_heard(frames));
+        });
     }
     // And of that, what may be other than silent.
-    frames = {0, clip_->input.clip_frames};
-    for (Stage& stage : stages_) {
-        stage.input_extent = frames;
-        if (!stage.traits().has_offset && !stage.has_state() && &stage != &stages_.back()) {
-            FrameRange reached = stage.stage->output_reached(frames);
-            if (stage.traits().sounds_on)
-                reached.end = std::max(reached.end, stage.output_extent.end);
-            stage.output_extent = nearest(stage.output_extent, reached);
-        }
-        frames = stage.output_extent;
+    for (Stage& stage : std::span{stages_}.first(stages_.size() - 1)) {
+        if (stage.traits().has_offset || stage.has_state()) continue;
+        FrameRange reached = stage.stage->output_reached(input_extent(stage));
+        if (stage.traits().sounds_on) reached.end = std::max(reached.end, stage.output_extent.end);
+        stage.output_extent = nearest(stage.output_extent, reached);
     }
 }
 
 void ClipRanges::select(FrameRange part) {
-    FrameRange wanted = overlap_of(part, clip_->out.frames);
-    // The first frames that this part, and the one after it, can need of a stage's output.
-    Frames first = part.begin, next = part.end;
+    for (Stage& stage : stages_) {
+        stage.wanted = {};
+        stage.first = stage.next = std::numeric_limits<Frames>::max();
+    }
+    stages_.back().wanted = overlap_of(part, clip_->out.frames);
+    stages_.back().first = part.begin;
+    stages_.back().next = part.end;
     for (Stage& stage : stages_ | std::views::reverse) {
-        stage.output = wanted;
+        stage.output = stage.wanted;
+        Frames first = stage.first, next = stage.next;
         if (stage.has_state()) {
             first =
                 part.begin == whole_.begin ? stage.state_start : std::max(first, stage.state_start);
             stage.checkpoint = next = std::max(next, first);
             stage.output = {first, goes_on_after(part) ? next : first};
-            if (wanted.size() > 0)
-                stage.output.end = std::max({stage.output.end, wanted.end, first + 1});
+            if (stage.wanted.size() > 0)
+                stage.output.end = std::max({stage.output.end, stage.wanted.end, first + 1});
         }
-        if (&stage == &stages_.front()) break;
-        const auto input_for = [&](FrameRange output) {
-            return nearest(stage.input_needed(output), stage.input_extent);
-        };
-        wanted = stage.output.size() > 0 ? input_for(stage.output) : FrameRange{};
-        if (!has_state_) continue;
-        first = input_for({first, first + 1}).begin;
-        next = input_for({next, next + 1}).begin;
+        stage.inputs.for_each([&](int signal) {
+            if (signal == 0) return;
+            Stage& source = stages_[signal - 1];
+            const auto input_for = [&](FrameRange output) {
+                return nearest(stage.input_needed(output), source.output_extent);
+            };
+            if (stage.output.size() > 0)
+                source.wanted = hull(source.wanted, input_for(stage.output));
+            if (!has_state_) return;
+            source.first = std::min(source.first, input_for({first, first + 1}).begin);
+            source.next = std::min(source.next, input_for({next, next + 1}).begin);
+        });
     }
 }
 
 FrameRange ClipRanges::input_needed() {
     select(whole_);
-    const Stage& first = stages_.front();
-    return nearest(first.input_needed(first.output), first.input_extent);
+    FrameRange needed;
+    for (const Stage& stage : stages_) {
+        if (stage.inputs.main == 0 || stage.inputs.side == 0)
+            needed = hull(needed, nearest(stage.input_needed(stage.output), extent_of(0)));
+    }
+    return needed;
 }
 
 }  // namespace sincline::detail

@@ -11,18 +11,21 @@ namespace sincline::detail {
 /// All [control].
 class ClipRanges {
 public:
-    struct Stage {
-        const ClipStage* stage = nullptr;
+    struct Stage : ClipNode {
         const Runtime* runtime = nullptr;  ///< That runs it.
-        /// Outside these, its input and its output count as silent: they are, or cannot be heard.
-        /// They do not depend on the range, so neither does any bit.
-        FrameRange input_extent{}, output_extent{};
+        /// Outside it, its output counts as silent: it is, or cannot be heard. It does not depend
+        /// on the range, so neither does any bit.
+        FrameRange output_extent{};
         Frames input_shift = 0, output_shift = 0;  ///< For StageTraits::period.
         Frames state_start = 0;                    ///< Where its state is when the call begins.
 
         // Set by select().
         FrameRange output{};    ///< What it computes, which may be nothing.
         Frames checkpoint = 0;  ///< Where its state must be for the output that follows.
+
+        /// What the stages that read it need, while select() walks back.
+        FrameRange wanted{};
+        Frames first = 0, next = 0;  ///< The first that this part, and the one after it, can need.
 
         [[nodiscard]] const StageTraits& traits() const noexcept { return stage->traits(); }
         [[nodiscard]] bool has_state() const noexcept { return traits().state_bytes != 0; }
@@ -32,12 +35,22 @@ public:
     };
 
     /// The clip is not empty. A stage that `device` cannot run is given to `host`.
-    ClipRanges(const ClipLayout& clip, std::span<const ClipStage* const> chain,
-               const Runtime& device, const Runtime& host);
+    ClipRanges(const ClipLayout& clip, std::span<const ClipNode> chain, const Runtime& device,
+               const Runtime& host);
 
     [[nodiscard]] const ClipLayout& clip() const noexcept { return *clip_; }
     [[nodiscard]] std::span<const Stage> stages() const noexcept { return stages_; }
     [[nodiscard]] bool has_state() const noexcept { return has_state_; }
+
+    /// Whether any stage needs memory for its state even in a clip that is one part.
+    [[nodiscard]] bool needs_initial_state() const noexcept;
+
+    /// A stage's instances, for so many rows of the clip's input.
+    [[nodiscard]] std::int64_t instances(const Stage& stage, std::int64_t rows) const noexcept {
+        const Wide all = stage.rows / stage.traits().outputs;
+        return static_cast<std::int64_t>(
+            rows == clip_->input.rows ? all : all * rows / clip_->input.rows);
+    }
 
     /// The output that the call goes through. With state, that may begin before the clip's range.
     [[nodiscard]] FrameRange whole() const noexcept { return whole_; }
@@ -54,6 +67,11 @@ public:
     [[nodiscard]] FrameRange input_needed();
 
 private:
+    [[nodiscard]] FrameRange extent_of(int signal) const noexcept {
+        return signal == 0 ? FrameRange{0, clip_->input.clip_frames}
+                           : stages_[signal - 1].output_extent;
+    }
+    [[nodiscard]] FrameRange input_extent(const Stage& stage) const noexcept;
     void find_extents();
 
     const ClipLayout* clip_;

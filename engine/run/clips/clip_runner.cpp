@@ -23,8 +23,8 @@ void check_excerpt(ClipRanges ranges) {
                       std::to_string(needed.begin) + " to " + std::to_string(needed.end)};
 }
 
-void check_support(std::span<const ClipStage* const> chain, const Runtime& gpu, std::size_t clip) {
-    for (const ClipStage* stage : chain) {
+void check_support(std::span<const ClipNode> chain, const Runtime& gpu, std::size_t clip) {
+    for (const auto& [stage, inputs, rows] : chain) {
         const char* why = stage->traits().always_falls_back ? nullptr : stage->unsupported_on(gpu);
         if (why == nullptr) continue;
         throw BackendError{"clip " + std::to_string(clip) + ": " + name(gpu.location().backend) +

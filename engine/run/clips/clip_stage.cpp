@@ -7,6 +7,10 @@
 
 namespace sincline::detail {
 
+void ClipStage::run(std::span<const StageJob> jobs, const ClipContext& context) const {
+    static_cast<StageKernel&>(context.runtime->clip_kernel(*traits_.kind)).run(jobs, context);
+}
+
 const char* ClipStage::unsupported_on(const Runtime& gpu) const noexcept {
     return gpu.has_clip_kernel(*traits_.kind) ? nullptr : "a processor has no kernel for that GPU";
 }
@@ -24,9 +28,10 @@ void for_each_instance(std::span<const StageJob> jobs, const ClipContext& contex
                        const std::function<void(const StageJob&)>& work) {
     // Fewer samples of plain arithmetic take less than starting a thread.
     static constexpr Frames task_frames = 1 << 16;
-    const auto frames_of = [](const StageJob& job) {
-        return job.state ? job.out.frames.size()
-                         : std::max(task_frames, 16 * job.stage->traits().window);
+    const auto has_state = [](const StageJob& job) { return job.stage->traits().state_bytes != 0; };
+    const auto frames_of = [&](const StageJob& job) {
+        return has_state(job) ? job.out.frames.size()
+                              : std::max(task_frames, 16 * job.stage->traits().window);
     };
     std::vector<std::int64_t> first_tasks;
     first_tasks.reserve(jobs.size());
@@ -35,7 +40,7 @@ void for_each_instance(std::span<const StageJob> jobs, const ClipContext& contex
         first_tasks.push_back(tasks);
         tasks += job.instances * divide_up(job.out.frames.size(), frames_of(job));
         // What has state cannot use vectors along its frames.
-        samples += job.instances * job.out.frames.size() * (job.state ? 128 : 1);
+        samples += job.instances * job.out.frames.size() * (has_state(job) ? 128 : 1);
     }
     const auto threads = std::clamp<std::int64_t>(samples / task_frames, 1, context.threads);
     parallel_for(tasks, static_cast<int>(threads), [&](std::int64_t task, int) {
@@ -48,12 +53,30 @@ void for_each_instance(std::span<const StageJob> jobs, const ClipContext& contex
     });
 }
 
+std::unique_ptr<BatchKernel> cpu_stage_kernel(void (*work)(const StageJob&)) {
+    struct Kernel final : StageKernel {
+        void run(std::span<const StageJob> jobs, const ClipContext& context) override {
+            for_each_instance(jobs, context, each);
+        }
+        void (*each)(const StageJob&) = nullptr;
+    };
+    auto kernel = std::make_unique<Kernel>();
+    kernel->each = work;
+    return kernel;
+}
+
 StageJob StageJob::part(const ClipPart& wanted, const Runtime& runtime) const {
     const StageTraits& traits = stage->traits();
-    const FrameRange input = nearest(stage->input_needed(wanted.output, runtime), in.frames);
-    return {stage, in.part(wanted.first * traits.inputs, input),
-            out.part(wanted.first * traits.outputs, wanted.output), wanted.instances,
-            state ? state + wanted.first * stage->state_stride() : nullptr};
+    const FrameRange needed =
+        stage->input_needed({wanted.output.begin - unheard, wanted.output.end}, runtime);
+    StageJob job = *this;
+    job.in = in.part(wanted.first * traits.inputs, nearest(needed, in.frames));
+    job.out = out.part(wanted.first * traits.outputs, wanted.output);
+    job.instances = wanted.instances;
+    if (state != nullptr) job.state += wanted.first * stage->state_stride();
+    if (side.data != nullptr)
+        job.side = side.part(wanted.first * traits.side_inputs, nearest(needed, side.frames));
+    return job;
 }
 
 }  // namespace sincline::detail

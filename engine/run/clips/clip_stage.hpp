@@ -22,14 +22,20 @@ class PinnedPool;
 /// count from the start of the clip at the stage's rate, and may be negative.
 struct StageJob {
     const ClipStage* stage = nullptr;
-    /// Only read, and never empty. With `any_layout` it is silent outside its frames. Otherwise
+    /// Only read, and never empty. With `pads_input()` it is silent outside its frames. Otherwise
     /// they are exactly those that input_needed() asks for.
     ClipSpan in;
     ClipSpan out;  ///< All of its frames are written. There is at least one.
     std::int64_t instances = 1;
     /// Of the first instance, on the device: as it is before `out`, to be left as it is after.
-    /// The others follow at ClipStage::state_stride(). Null if the stage has none.
+    /// The others follow at ClipStage::state_stride(). Null if the stage has none, or if it is
+    /// `fresh` and will not be needed again.
     std::byte* state = nullptr;
+    ClipSpan side{};  ///< The second input of a stage that joins two branches, as `in`.
+
+    // For StageTraits::starts_itself.
+    bool fresh = false;  ///< The state begins here, and its memory holds nothing yet.
+    Frames unheard = 0;  ///< The state is so many frames before `out`. Their output is not wanted.
 
     /// [control] With only the input that it needs on that device.
     [[nodiscard]] StageJob part(const ClipPart& wanted, const Runtime& runtime) const;
@@ -55,8 +61,9 @@ enum class HostData : std::uint8_t {
 struct StageTraits {
     const Kind* kind = nullptr;
     std::int64_t inputs = 1, outputs = 1;  ///< The rows of an instance.
-    Frames window = 1, lookahead = 0;      ///< As in Timing.
-    Frames tail = 0;                       ///< It lengthens a result by so many output frames.
+    std::int64_t side_inputs = 0;
+    Frames window = 1, lookahead = 0;  ///< As in Timing.
+    Frames tail = 0;                   ///< It lengthens a result by so many output frames.
     /// Silence may come out of it as sound, so it also runs before the first frame of its input.
     bool has_offset = false;
     /// Once its input has begun, it may make sound of the silence after it, for ever.
@@ -66,15 +73,29 @@ struct StageTraits {
     std::size_t state_bytes = 0;
     /// After a stage with an offset, its state starts so long before its output is heard.
     Frames settling = 0;
+    /// It has no use for write_initial_state(), and takes jobs that are `fresh` or partly
+    /// `unheard`.
+    bool starts_itself = false;
     /// Even under a named back end, it runs on the CPU if the GPU cannot run it.
     bool always_falls_back = false;
 
     /// It takes any type and strides. Otherwise both sides are float32, with a frame_stride of 1.
     bool any_layout = false;
+    bool pads_floats = false;  ///< With no more than that, it still pads its input itself.
     bool computes_in_double = false;
     HostData host_data = HostData::copied;
     /// For kernels that take no negative position: the runner moves them by whole periods of this.
     std::optional<Ratio> period{};
+
+    /// Whether it takes its input as silent outside the frames that it is given.
+    [[nodiscard]] constexpr bool pads_input() const noexcept { return any_layout || pads_floats; }
+};
+
+/// What a back end supplies for a kind whose kernels take the jobs as they are.
+class StageKernel : public BatchKernel {
+public:
+    /// [control] As ClipStage::run().
+    virtual void run(std::span<const StageJob> jobs, const ClipContext& context) = 0;
 };
 
 /// Immutable. All [control], from any number of threads.
@@ -89,8 +110,9 @@ public:
     }
 
     /// The jobs are of any stages of this Kind, and may run in any order. No stage need outlive
-    /// the call. An output's bits must not depend on how the jobs were cut.
-    virtual void run(std::span<const StageJob> jobs, const ClipContext& context) const = 0;
+    /// the call. An output's bits must not depend on how the jobs were cut. By default they go to
+    /// the kind's StageKernel.
+    virtual void run(std::span<const StageJob> jobs, const ClipContext& context) const;
 
     /// Why that GPU cannot run it, in static storage, or null. By default it asks the GPU's table.
     [[nodiscard]] virtual const char* unsupported_on(const Runtime& gpu) const noexcept;
@@ -121,6 +143,9 @@ private:
 /// has one instance, and may be only some of its frames if the stage has no state.
 void for_each_instance(std::span<const StageJob> jobs, const ClipContext& context,
                        const std::function<void(const StageJob&)>& work);
+
+/// [control] The CPU's StageKernel that does just that.
+[[nodiscard]] std::unique_ptr<BatchKernel> cpu_stage_kernel(void (*work)(const StageJob&));
 
 /// [control] The resampler defines it, since its kernels convert samples on every back end. The
 /// stage averages each `mixed_rows` rows, and its output is silent outside its first `frames`.

@@ -22,9 +22,8 @@ void write_start(const ClipStage& stage, const StageCheckpoint* saved, std::byte
 std::int64_t ClipState::bytes_for(const ClipRanges& ranges, std::int64_t rows) {
     std::int64_t bytes = 0;
     for (const ClipRanges::Stage& stage : ranges.stages()) {
-        const std::int64_t instances = rows / stage.traits().inputs;
-        bytes += 2 * instances * static_cast<std::int64_t>(stage.stage->state_stride());
-        rows = instances * stage.traits().outputs;
+        bytes += 2 * ranges.instances(stage, rows) *
+                 static_cast<std::int64_t>(stage.stage->state_stride());
     }
     return bytes;
 }
@@ -32,16 +31,15 @@ std::int64_t ClipState::bytes_for(const ClipRanges& ranges, std::int64_t rows) {
 ClipState::ClipState(const ClipRanges& ranges, std::int64_t rows, const BatchCall& call) {
     const ChainCheckpoint* const from = ranges.clip().from;
     for (const ClipRanges::Stage& stage : ranges.stages()) {
-        const std::int64_t instances = rows / stage.traits().inputs;
-        rows = instances * stage.traits().outputs;
         Memory& memory = stages_.emplace_back();
         if (!stage.has_state()) continue;
         const StageCheckpoint* const saved = from ? &from->stages[storage_.size()] : nullptr;
         const ClipContext context = call.context(!stage.runtime->is_host());
-        const std::size_t bytes = instances * stage.stage->state_stride();
+        const std::size_t bytes = ranges.instances(stage, rows) * stage.stage->state_stride();
         std::byte* const data =
             storage_.emplace_back(context.runtime, 2 * bytes, call.stream).data();
         memory = {data, data + bytes, bytes};
+        if (saved == nullptr && stage.traits().starts_itself) continue;
         if (stage.runtime->is_host()) {
             write_start(*stage.stage, saved, data, bytes);
             continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "engine/core/checks.hpp"
 #include "engine/device/location.hpp"
@@ -89,15 +90,16 @@ void BatchLayout::begin_clip(Location place) {
 
 void BatchLayout::end_clip(const ClipSpec& spec, const BatchOptions& options) {
     const FrameRange wanted = wanted_frames(spec.range, spec.output_frames);
-    const std::size_t first = clips.empty() ? 0 : clips.back().first_stage + clips.back().stages;
+    const std::size_t first = std::exchange(first_stage_, stages_.size());
     std::int64_t rows = spec.input.rows;
     require_samples(rows, spec.input.span.frames.size());
-    for (const ClipStage* stage : std::span{stages_}.subspan(first)) {
-        const StageTraits& traits = stage->traits();
+    for (ClipNode& node : std::span{stages_}.subspan(first)) {
+        const StageTraits& traits = node.stage->traits();
+        rows = node.inputs.main == 0 ? spec.input.rows : stages_[first + node.inputs.main - 1].rows;
         const Wide made =
             traits.inputs == traits.outputs ? rows : Wide{rows / traits.inputs} * traits.outputs;
         require_samples(made, wanted.size());
-        rows = static_cast<std::int64_t>(made);
+        node.rows = rows = static_cast<std::int64_t>(made);
     }
     const ClipSpan out{nullptr, wanted, options.interleaved ? 1 : wanted.size(),
                        options.interleaved ? rows : 1, options.type.value_or(spec.type)};

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/chain/graph.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/run/clips/clip_stage.hpp"
 
@@ -46,6 +47,13 @@ struct ClipSpec {
     ChainCheckpoint* to = nullptr;          ///< Is to get the one at the range's end.
 };
 
+/// A stage in its clip's chain.
+struct ClipNode {
+    const ClipStage* stage = nullptr;
+    StageInputs inputs{};
+    std::int64_t rows = 0;  ///< Of its output.
+};
+
 struct ClipLayout {
     ClipInput input;
     ClipSpan out;  ///< It has no address yet.
@@ -81,9 +89,13 @@ public:
     }
 
     /// It must outlive the layout, and its inputs must divide the rows that reach it.
-    void add_stage(const ClipStage& stage) { stages_.push_back(&stage); }
+    /// By default it follows the clip's last stage.
+    void add_stage(const ClipStage& stage, std::optional<StageInputs> inputs = {}) {
+        const auto last = static_cast<int>(stages_.size() - first_stage_);
+        stages_.push_back({&stage, inputs.value_or(StageInputs{last})});
+    }
 
-    [[nodiscard]] std::span<const ClipStage* const> stages_of(const ClipLayout& clip) const {
+    [[nodiscard]] std::span<const ClipNode> stages_of(const ClipLayout& clip) const {
         return std::span{stages_}.subspan(clip.first_stage, clip.stages);
     }
 
@@ -106,7 +118,8 @@ private:
     void end_clip(const ClipSpec& spec, const BatchOptions& options);
     void end(const BatchOptions& options);
 
-    std::vector<const ClipStage*> stages_;
+    std::vector<ClipNode> stages_;
+    std::size_t first_stage_ = 0;  // of the clip that is being described
 };
 
 [[nodiscard]] inline ClipSpan span_of(const ArrayView& view) noexcept {

@@ -1,6 +1,7 @@
 #include "engine/run/clips/part_steps.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 
 namespace sincline::detail {
 namespace {
@@ -48,23 +49,32 @@ public:
 
     /// The signal as it is, or a copy that the stage can read.
     Signal input_for(const ClipRanges::Stage& stage, const Signal& given) {
-        const bool any_layout = stage.traits().any_layout;
-        if (any_layout && can_use(stage, given)) return given;
+        const bool pads = stage.traits().pads_input();
+        if (pads && can_use(stage, given)) return given;
         FrameRange needed = stage.input_needed(stage.output);
-        if (any_layout) needed = nearest(needed, given.span.frames);
+        if (pads) needed = nearest(needed, given.span.frames);
         if (can_use(stage, given) && covers(given.span.frames, needed)) return given;
         const Signal copy = allocate(given.rows, needed, runs_on_gpu(stage));
         convert(given, copy);
         return copy;
     }
 
-    void run(const ClipRanges::Stage& stage, const Signal& in, const Signal& out, FrameRange frames,
-             std::byte* state = nullptr, const std::byte* state_from = nullptr) {
+    /// Output before that of `out` is computed, but not written.
+    void run(const ClipRanges::Stage& stage, const Signal& in, const Signal& side,
+             const Signal& out, FrameRange frames, std::byte* state = nullptr,
+             const std::byte* state_from = nullptr) {
         if (steps_ == nullptr || frames.size() <= 0) return;
         const StageTraits& traits = stage.traits();
+        const FrameRange written{std::max(frames.begin, out.span.frames.begin), frames.end};
         const StageJob job{
-            stage.stage, traits.any_layout ? in.span : in.span.part(0, stage.input_needed(frames)),
-            out.span.part(0, frames), in.rows / traits.inputs, state};
+            .stage = stage.stage,
+            .in = traits.pads_input() ? in.span : in.span.part(0, stage.input_needed(frames)),
+            .out = out.span.part(0, written),
+            .instances = in.rows / traits.inputs,
+            .state = state,
+            .side = side.span,
+            .fresh = frames.begin == stage.output_extent.begin,
+            .unheard = written.begin - frames.begin};
         add({.job = job, .on_gpu = runs_on_gpu(stage), .state_from = state_from}, in, out,
             stage.input_shift, stage.output_shift);
     }
@@ -94,31 +104,42 @@ void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
     const ClipSpan& input = ranges.clip().input.span;
     const std::span<const ClipRanges::Stage> stages = ranges.stages();
     const FrameRange wanted = overlap_of(part.output, part.result.frames);
-    Signal signal{input.part(part.first_row, input.frames), part.rows, call.input_on_gpu};
-    std::int64_t first_row = part.first_row;
+    // A chain of any usual length needs no allocation for them.
+    std::array<std::byte, 16 * sizeof(Signal)> room;
+    std::pmr::monotonic_buffer_resource memory{room.data(), room.size(),
+                                               std::pmr::new_delete_resource()};
+    std::pmr::vector<Signal> signals{stages.size() + 1, &memory};
+    signals.front() = {input.part(part.first_row, input.frames), part.rows, call.input_on_gpu};
 
     for (std::size_t i = 0; i < stages.size(); ++i) {
         const ClipRanges::Stage& stage = stages[i];
+        if (stage.output.size() == 0) continue;
         const StageTraits& traits = stage.traits();
-        const std::int64_t rows = signal.rows / traits.inputs * traits.outputs;
-        first_row = first_row / traits.inputs * traits.outputs;
-        if (stage.output.size() == 0) {
-            signal.rows = rows;
-            continue;
-        }
-        const Signal in = maker.input_for(stage, signal);
+        const std::int64_t rows = ranges.instances(stage, part.rows) * traits.outputs;
+        const Signal in = maker.input_for(stage, signals[stage.inputs.main]);
+        const Signal side =
+            stage.inputs.side < 0 ? Signal{} : maker.input_for(stage, signals[stage.inputs.side]);
         const bool on_gpu = runs_on_gpu(stage), is_last = i + 1 == stages.size();
         const bool delivers = is_last && wanted.size() > 0;
-        const Signal result{delivers ? part.result.part(first_row, wanted) : ClipSpan{}, rows,
-                            call.result_on_gpu};
-        const bool in_place = delivers && covers(wanted, stage.output) && can_use(stage, result);
+        const Signal result{
+            delivers
+                ? part.result.part(ranges.instances(stage, part.first_row) * traits.outputs, wanted)
+                : ClipSpan{},
+            rows, call.result_on_gpu};
+        const bool in_place = delivers && can_use(stage, result) &&
+                              (covers(wanted, stage.output) ||
+                               (traits.starts_itself && wanted.end == stage.output.end));
+        Signal& signal = signals[i + 1];
         if (in_place) {
             signal = result;
         } else if (is_last) {
             signal = maker.allocate(rows, stage.output, on_gpu);
         } else {
             // A stage that can reach the host saves its neighbour on the CPU a copy.
-            const ClipRanges::Stage& next = stages[i + 1];
+            const ClipRanges::Stage& next = *std::ranges::find_if(
+                stages, [signal = static_cast<int>(i) + 1](const ClipNode& node) {
+                    return node.inputs.main == signal || node.inputs.side == signal;
+                });
             signal =
                 maker.allocate(rows, stage.output,
                                on_gpu && (runs_on_gpu(next) || !can_reach(traits, true, false)),
@@ -127,12 +148,12 @@ void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
 
         const FrameRange frames = stage.output;
         if (!stage.has_state() || part.state == nullptr) {
-            maker.run(stage, in, signal, frames);
+            maker.run(stage, in, side, signal, frames);
         } else {
             const ClipState::Memory& state = part.state->of_stage(i);
             const Frames middle = ranges.goes_on_after(part.output) ? stage.checkpoint : frames.end;
-            maker.run(stage, in, signal, {frames.begin, middle}, state.kept);
-            maker.run(stage, in, signal, {middle, frames.end}, state.spare, state.kept);
+            maker.run(stage, in, side, signal, {frames.begin, middle}, state.kept);
+            maker.run(stage, in, side, signal, {middle, frames.end}, state.spare, state.kept);
         }
         if (delivers && !in_place) maker.convert(signal, result);
     }

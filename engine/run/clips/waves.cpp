@@ -17,12 +17,9 @@ constexpr std::int64_t cached_bytes = 4 * megabyte;
 /// The fewest rows of input that make whole instances of every stage.
 std::int64_t rows_together(const ClipRanges& ranges) {
     const std::int64_t all = ranges.clip().input.rows;
-    std::int64_t rows = all, groups = all;
-    for (const ClipRanges::Stage& stage : ranges.stages()) {
-        const std::int64_t instances = rows / stage.traits().inputs;
-        groups = std::gcd(groups, instances);
-        rows = instances * stage.traits().outputs;
-    }
+    std::int64_t groups = all;
+    for (const ClipRanges::Stage& stage : ranges.stages())
+        groups = std::gcd(groups, ranges.instances(stage, all));
     return all / groups;
 }
 
@@ -35,9 +32,9 @@ ClipWaves::ClipWaves(const BatchCall& call, std::size_t clips)
     steps_.reserve(clips);
 }
 
-void ClipWaves::add(const ClipLayout& clip, std::span<const ClipStage* const> chain,
+void ClipWaves::add(const ClipLayout& clip, std::span<const ClipNode> chain,
                     const ClipSpan& result) {
-    if (chain.size() == 1 && add_in_place(clip, *chain.front(), result)) return;
+    if (chain.size() == 1 && add_in_place(clip, *chain.front().stage, result)) return;
     add_parts(std::make_shared<ClipRanges>(clip, chain, *call_.device.runtime, *call_.host.runtime),
               result);
 }
@@ -47,7 +44,7 @@ bool ClipWaves::add_in_place(const ClipLayout& clip, const ClipStage& stage,
                              const ClipSpan& result) {
     const StageTraits& traits = stage.traits();
     const bool on_gpu = runs_on_gpu(stage, *call_.device.runtime);
-    if (!traits.any_layout || traits.state_bytes != 0 ||
+    if (!traits.any_layout || traits.state_bytes != 0 || traits.side_inputs != 0 ||
         !can_reach(traits, on_gpu, call_.input_on_gpu) ||
         !can_reach(traits, on_gpu, call_.result_on_gpu)) {
         return false;
@@ -90,6 +87,12 @@ void ClipWaves::add_parts(const std::shared_ptr<ClipRanges>& ranges, const ClipS
         return;
     }
 
+    const bool stays_whole = clip.from != nullptr || clip.to != nullptr;
+    if (!stays_whole && !ranges->needs_initial_state()) {
+        if (const std::int64_t bytes = cost(whole); bytes <= most_bytes_)
+            return take({ranges, nullptr, rows_of(whole)}, bytes, most_bytes_);
+    }
+
     // Only instances can run side by side, so as many stay together as their state allows.
     const auto state_bytes = [&](const ClipPart& part) {
         return ClipState::bytes_for(*ranges, part.instances * group);
@@ -105,7 +108,6 @@ void ClipWaves::add_parts(const std::shared_ptr<ClipRanges>& ranges, const ClipS
         state_bytes_ += held_bytes;
         if (clip.to != nullptr) checkpointed_.push_back(parts_.back());
     };
-    const bool stays_whole = clip.from != nullptr || clip.to != nullptr;
     split(whole, {.budget = most_bytes_, .by_instances = !stays_whole, .most_overlap = 0},
           state_bytes, take_rows);
 }

@@ -16,8 +16,7 @@ public:
     ClipWaves(const BatchCall& call, std::size_t clips);
 
     /// The clip is not empty, and `result` is its output with an address.
-    void add(const ClipLayout& clip, std::span<const ClipStage* const> chain,
-             const ClipSpan& result);
+    void add(const ClipLayout& clip, std::span<const ClipNode> chain, const ClipSpan& result);
 
     /// On return the host's side is done with, and each clip that asked has its checkpoint.
     void finish();

@@ -40,12 +40,11 @@ Ratio Automation::from_pace(std::size_t stage) const noexcept {
 
 Status Automation::set(const ParameterChange& change) noexcept {
     const FloatScope float_scope;
-    const std::optional<std::size_t> stage = chain_.stage_of(change.processor);
-    if (!stage) return Status::bad_parameter;
-    const Plan& plan = chain_.plan(*stage);
-    if (change.parameter < 0 || change.parameter >= std::ssize(plan.parameters()))
-        return Status::bad_parameter;
-    const Parameter& parameter = plan.parameters()[change.parameter];
+    const auto found = chain_.find_parameter(change.processor, change.parameter);
+    if (!found) return Status::bad_parameter;
+    const auto [stage, index] = *found;
+    const Plan& plan = chain_.plan(stage);
+    const Parameter& parameter = plan.parameters()[index];
     const Frames asked = change.glide_frames.value_or(0);
     if (!(change.value >= parameter.least && change.value <= parameter.most) || asked < 0 ||
         asked > longest_glide)
@@ -53,21 +52,20 @@ Status Automation::set(const ParameterChange& change) noexcept {
     if (change.frame && (*change.frame < 0 || *change.frame > max_position))
         return Status::out_of_range;
 
-    const auto rate = static_cast<double>(chain_.timing(*stage).out_rate);
+    const auto rate = static_cast<double>(chain_.timing(stage).out_rate);
     const Frames glide =
-        std::min<Frames>(change.glide_frames ? from_pace(*stage).ceil(asked)
+        std::min<Frames>(change.glide_frames ? from_pace(stage).ceil(asked)
                                              : std::llround(parameter.glide_seconds * rate),
                          longest_glide);
-    const float value = plan.kernel_value(change.parameter, change.value);
+    const float value = plan.kernel_value(index, change.value);
     if (!change.frame) {
-        stages_[*stage].curves[change.parameter].untimed.store(
+        stages_[stage].curves[index].untimed.store(
             static_cast<std::uint64_t>(glide + 1) << 32U | std::bit_cast<std::uint32_t>(value),
             std::memory_order_relaxed);
         return Status::ok;
     }
-    const bool queued =
-        queue_.push({*change.frame, glide, value, static_cast<std::uint16_t>(*stage),
-                     static_cast<std::uint16_t>(change.parameter)});
+    const bool queued = queue_.push({*change.frame, glide, value, static_cast<std::uint16_t>(stage),
+                                     static_cast<std::uint16_t>(index)});
     return queued ? Status::ok : Status::too_many_changes;
 }
 
@@ -85,28 +83,35 @@ void Automation::restart() noexcept {
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         queue_.retire(std::ssize(stages_[i].waiting));
         stages_[i].waiting.clear();
+        if (stages_[i].curves.empty()) continue;
+        const Frames first =
+            chain_.parameters_read(timeline_.start().first, timeline_.silences(), i);
         for (Curve& curve : stages_[i].curves) {
-            curve.glide = {long_ago, long_ago};
-            curve.written =
-                chain_.parameters_read(timeline_.start().first, timeline_.silences(), i);
+            curve.glide = {long_ago, first};
+            curve.written = first;
         }
+        history_.steady_from(i).store(first, std::memory_order_relaxed);
     }
 }
 
 void Automation::commit(const BlockRanges& block) noexcept {
     take_changes();
+    const Chain::Positions ends = chain_.ends(block.ahead);
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-        if (!stages_[i].curves.empty()) commit_stage(i, block);
+        if (!stages_[i].curves.empty()) commit_stage(i, block, ends[i + 1]);
     }
     started_ = true;
 }
 
-void Automation::commit_stage(std::size_t stage, const BlockRanges& block) noexcept {
+void Automation::commit_stage(std::size_t stage, const BlockRanges& block, Frames end) noexcept {
     auto& [curves, waiting] = stages_[stage];
     const auto begin_glide = [&](Curve& curve, float value, Frames frames) {
         curve.from = curve.at(curve.written);
         curve.to = value;
         curve.glide = {curve.written, curve.written + frames};
+        std::atomic<Frames>& steady_from = history_.steady_from(stage);
+        steady_from.store(std::max(steady_from.load(std::memory_order_relaxed), curve.glide.end),
+                          std::memory_order_relaxed);
     };
     for (Curve& curve : stages_[stage].curves) {
         if (curve.untimed.load(std::memory_order_relaxed) == 0) continue;
@@ -114,7 +119,6 @@ void Automation::commit_stage(std::size_t stage, const BlockRanges& block) noexc
         begin_glide(curve, std::bit_cast<float>(static_cast<std::uint32_t>(change)),
                     started_ ? static_cast<Frames>(change >> 32U) - 1 : 0);
     }
-    const Frames end = chain_.input_end(block.ahead, stage + 1);
     while (!waiting.empty()) {
         const TimedChange& change = waiting.front();
         // With a variable ratio, only input that has come has a settled time.
@@ -143,7 +147,11 @@ void Automation::write(std::size_t stage, int parameter, Frames end) noexcept {
     Frames& frame = curve.written;
     for (; frame < std::min(end, curve.glide.end); ++frame)
         row[ring.slot(frame)] = static_cast<float>(curve.at(frame));
-    if (frame < end) fill(ring, parameter, {std::exchange(frame, end), end}, curve.to);
+    if (frame >= end) return;
+    // Once round the ring, a steady value is everywhere already.
+    const Frames last = std::min(end, curve.glide.end + ring.capacity());
+    if (frame < last) fill(ring, parameter, {frame, last}, curve.to);
+    frame = end;
 }
 
 }  // namespace sincline::detail

@@ -46,7 +46,7 @@ private:
     };
 
     void take_changes() noexcept;
-    void commit_stage(std::size_t stage, const BlockRanges& block) noexcept;
+    void commit_stage(std::size_t stage, const BlockRanges& block, Frames end) noexcept;
     void write(std::size_t stage, int parameter, Frames end) noexcept;
     [[nodiscard]] Ratio from_pace(std::size_t stage) const noexcept;
 

@@ -18,12 +18,6 @@ using detail::Device;
 
 namespace {
 
-Chain make_chain(const std::vector<Processor>& processors) {
-    std::vector<std::shared_ptr<const detail::Plan>> plans(processors.size());
-    std::ranges::transform(processors, plans.begin(), detail::Access::plan);
-    return Chain{plans};
-}
-
 void validate(const EngineConfig& config) {
     detail::require_range("block_frames", config.block_frames, 1, max_block_frames);
     if (!(config.rescue_budget >= 0)) throw ConfigError{"rescue_budget must be 0 or more"};
@@ -52,7 +46,7 @@ std::shared_ptr<Device> choose_device(const Chain& chain, const EngineConfig& co
 struct Engine::Impl {
     Impl(const std::vector<Processor>& processors, const EngineConfig& config,
          std::shared_ptr<Device> device)
-        : chain{make_chain(processors)},
+        : chain{processors},
           channels{config.channels},
           outputs{chain.outputs(channels)},
           block{config.block_frames},
@@ -201,8 +195,8 @@ void detail::Access::swap_plan(
     const std::function<std::shared_ptr<const Plan>(const Plan&)>& make) {
     const FloatScope float_scope;
     const Chain& chain = engine.impl_->chain;
-    const std::optional<std::size_t> stage = chain.stage_of(processor);
-    if (!stage || &chain.plan(*stage).kind() != &kind) {
+    const std::optional<std::size_t> stage = chain.stage_of(processor, kind);
+    if (!stage) {
         throw ConfigError{"processor " + std::to_string(processor) + " is not " + kind.name};
     }
     engine.impl_->scheduler->replace(*stage, make(chain.plan(*stage)));

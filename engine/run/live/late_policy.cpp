@@ -48,10 +48,11 @@ void require_room(const Chain& chain, const EngineConfig& config) {
     for (const Ring& shape : shapes) bytes += 2 * shape.bytes();
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Plan& plan = chain.plan(i);
+        const Ring& input = shapes[chain.inputs(i).main];
         const std::size_t each =
-            plan.state_bytes(shapes[i].channels) +
-            Checkpoints::bytes_for(plan.checkpoints(shapes[i].channels), shapes[i + 1].capacity()) +
-            plan.parameters().size() * shapes[i].stride * sizeof(float);
+            plan.state_bytes(input.channels) +
+            Checkpoints::bytes_for(plan.checkpoints(input.channels), shapes[i + 1].capacity()) +
+            plan.parameters().size() * input.stride * sizeof(float);
         bytes += plan.constants().size() + 2 * each;
     }
     if (config.backend != Backend::cpu) bytes += shapes.front().bytes() + shapes.back().bytes();

@@ -1,7 +1,6 @@
 #include "engine/run/live/swaps.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace sincline::detail {
@@ -26,10 +25,6 @@ FrameRange at_output(const Chain& chain, std::size_t stage, FrameRange range) no
     return {ratio.floor(range.begin), ratio.ceil(range.end)};
 }
 
-Frames sum(const Tails& tails) noexcept {
-    return std::reduce(tails.begin(), tails.end());
-}
-
 /// What the filters remember beyond tails_of(), in the chain's output frames.
 Frames filter_frames(const Chain& chain) noexcept {
     Frames total = chain.output_jitter();
@@ -47,7 +42,7 @@ Swaps::Swaps(const Chain& chain, int channels)
     : channels_{channels},
       filter_frames_{filter_frames(chain)},
       first_idle_{idle_of(chain, latest_plans(chain, nullptr), channels)},
-      latest_tail_{sum(tails_of(chain, latest_plans(chain, nullptr)))} {}
+      latest_tail_{chain.longest_path(tails_of(chain, latest_plans(chain, nullptr)))} {}
 
 void Swaps::offer(const Chain& chain, std::size_t stage, PlanSet::Loaded loaded) {
     // All that can fail comes first.
@@ -68,7 +63,7 @@ void Swaps::offer(const Chain& chain, std::size_t stage, PlanSet::Loaded loaded)
     if (!busy()) longest_ = tails_of(chain, latest_plans(chain, last));
     const Tails tails = tails_of(chain, plans);
     longest_[stage] = std::max(longest_[stage], tails[stage]);
-    longest_tail_ = sum(longest_);
+    longest_tail_ = chain.longest_path(longest_);
     const PlanSet* skipped = offered_.exchange(nullptr);
     if (skipped != nullptr) fresh.idle_before = std::move(before_last);
     for (std::size_t i = 0; last != nullptr && i < stages.size(); ++i) {
@@ -91,7 +86,7 @@ void Swaps::offer(const Chain& chain, std::size_t stage, PlanSet::Loaded loaded)
     sets_.splice(sets_.end(), made);
     PlanSetInUse{&sets_.back()}.hold();
     offered_.store(&sets_.back());
-    latest_tail_ = sum(tails);
+    latest_tail_ = chain.longest_path(tails);
 }
 
 bool Swaps::take() noexcept {

@@ -41,7 +41,7 @@ public:
     /// [audio] Where the last stage that changes does so, in the chain's output.
     [[nodiscard]] FrameRange last_fade() const noexcept { return last_fade_; }
 
-    /// [any] The sum of tails_of(), for the longest of the plans that may yet sound.
+    /// [any] The longest path of tails_of(), for the longest of the plans that may yet sound.
     [[nodiscard]] Frames tail_frames() const noexcept {
         return busy() ? longest_tail_.load() : latest_tail_.load();
     }

@@ -37,7 +37,8 @@ WorkerClient::WorkerClient(const History& history, const std::shared_ptr<Device>
       worker_{Worker::of(device, config.resident)},
       channel_{std::make_shared<WorkerChannel>(history.chain, device,
                                                history.rings.input().channels, history.rings.span(),
-                                               config.swaps)} {
+                                               config.swaps)},
+      sent_parameters_(history.chain.size()) {
     worker_->attach(channel_);
     // The first chunk pays for loading kernels. The rings hold silence, and it leaves them so.
     Timeline timeline{history.chain, channel_->rings.ticks()};
@@ -62,7 +63,7 @@ WorkerClient::~WorkerClient() {
 void WorkerClient::reset() noexcept {
     forget();
     sent_input_ = nothing;
-    sent_parameters_.fill(nothing);
+    std::ranges::fill(sent_parameters_, nothing);
 }
 
 void WorkerClient::forget() noexcept {
@@ -125,14 +126,20 @@ void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexc
 
 void WorkerClient::send_parameters(FrameRange output, bool restart) noexcept {
     const Chain& chain = history_.chain;
+    const Chain::Positions ends = chain.ends(output.end);
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Ring& values = history_.rings.parameters(i);
         if (values.channels == 0) continue;
         FrameRange& sent = sent_parameters_[i];
         if (restart)
             restart_at(chain.parameters_read(output.begin, history_.timeline.silences(), i), sent);
-        const Frames end = chain.input_end(output.end, i + 1);
-        copy(values, channel_->rings.parameters(i), {std::exchange(sent.end, end), end});
+        const Frames steady_from = history_.rings.steady_from(i).load(std::memory_order_relaxed);
+        channel_->rings.steady_from(i).store(steady_from, std::memory_order_relaxed);
+        // Once round the ring, steady values are everywhere already.
+        const Frames last =
+            std::min(ends[i + 1], std::max(steady_from, sent.begin) + values.capacity());
+        if (sent.end < last) copy(values, channel_->rings.parameters(i), {sent.end, last});
+        sent.end = std::max(sent.end, ends[i + 1]);
     }
 }
 
@@ -149,12 +156,12 @@ void WorkerClient::fetch_checkpoints(FrameRange output, const PlanSet* set) noex
     const bool follows = std::exchange(fetched_, output.end) == output.begin;
     if (!history_.rescue.has_checkpoints(set)) return;
     const Chain& chain = history_.chain;
+    const Chain::Positions begins = chain.ends(output.begin), ends = chain.ends(output.end);
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Frames begin =
-            follows ? chain.input_end(output.begin, i + 1)
+            follows ? begins[i + 1]
                     : chain.input_read(output.begin, history_.timeline.silences(), i + 1);
-        copy_checkpoints(channel_->pipeline, history_.rescue, i, set,
-                         {begin, chain.input_end(output.end, i + 1)});
+        copy_checkpoints(channel_->pipeline, history_.rescue, i, set, {begin, ends[i + 1]});
     }
 }
 

@@ -4,9 +4,9 @@
 // client stops sending, lets it finish, and then starts it afresh from the host's history.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "engine/core/os/wait.hpp"
 #include "engine/run/live/pacer.hpp"
@@ -86,8 +86,8 @@ private:
 
     bool in_step_ = false;  // the worker's history matches ours
     int in_flight_ = 0;
-    FrameRange sent_input_;                                        // of this stream, without a gap
-    std::array<FrameRange, Chain::max_stages> sent_parameters_{};  // likewise
+    FrameRange sent_input_;                    // of this stream, without a gap
+    std::vector<FrameRange> sent_parameters_;  // likewise
     Frames sent_output_ = 0;
     Frames sent_clock_ = 0;
     std::optional<Frames> untold_from_;  // the first output that the worker has not been woken for

@@ -29,7 +29,7 @@ bool continues(const StageJob& job, const StageJob& next) {
             next.state == job.state + job.instances * job.stage->state_stride());
 }
 
-class Clips final : public CustomClipKernel {
+class Clips final : public StageKernel {
 public:
     explicit Clips(const BatchSetup& setup) : context_{setup.context} {}
 

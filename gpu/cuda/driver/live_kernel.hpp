@@ -4,6 +4,7 @@
 #include "gpu/cuda/driver/context.hpp"
 
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace sincline::detail::cuda {
@@ -77,6 +78,51 @@ private:
     [[nodiscard]] virtual cudaError_t launch_jobs(std::span<Job> jobs) noexcept = 0;
 
     std::vector<Job> jobs_;
+};
+
+/// The same, for one launch that serves thousands of engines. The list is copied to the device,
+/// where it is quicker to search than across the bus.
+template <class Job>
+class CopiedListKernel : public LiveKernel {
+public:
+    explicit CopiedListKernel(const LiveSetup& setup)
+        : pinned_{setup.context.map(memory_)},
+          on_device_{setup.context.allocate(memory_.size())},
+          stream_{setup.stream} {}
+
+    [[nodiscard]] bool full() const noexcept final { return end_ == capacity; }
+    void clear() noexcept final { begin_ = end_ = 0; }
+
+    [[nodiscard]] cudaError_t launch() noexcept final {
+        const std::span<const Job> jobs = gathered();
+        Job* const copy = static_cast<Job*>(on_device_.get()) + std::exchange(begin_, end_);
+        if (jobs.size() > 1) {
+            const cudaError_t error = cudaMemcpyAsync(copy, jobs.data(), jobs.size_bytes(),
+                                                      cudaMemcpyHostToDevice, stream_);
+            if (error != cudaSuccess) return error;
+        }
+        return jobs.empty() ? cudaSuccess : launch_jobs(jobs, copy, stream_);
+    }
+
+protected:
+    Job& keep(const Job& job) noexcept { return memory_.as<Job>()[end_++] = job; }
+
+    /// Since the last launch.
+    [[nodiscard]] std::span<const Job> gathered() const noexcept {
+        return {memory_.as<Job>() + begin_, end_ - begin_};
+    }
+
+private:
+    static constexpr std::size_t capacity = 4096;
+
+    /// A single job is not copied, so pass the first as the kernel's argument.
+    [[nodiscard]] virtual cudaError_t launch_jobs(std::span<const Job> jobs, const Job* on_device,
+                                                  cudaStream_t stream) noexcept = 0;
+
+    HostMemory memory_{capacity * sizeof(Job)};
+    DeviceMemory pinned_, on_device_;
+    cudaStream_t stream_;
+    std::size_t begin_ = 0, end_ = 0;
 };
 
 }  // namespace sincline::detail::cuda

@@ -37,7 +37,7 @@ void run(Context& context, cl_command_queue queue, const StageIo& io, const Stag
                 {.w = in.buffer, .x = out.buffer, .y = factors.buffer});
 }
 
-class Clips final : public GainClipKernel {
+class Clips final : public StageKernel {
 public:
     explicit Clips(const BatchSetup& setup) : setup_{setup} {}
 
