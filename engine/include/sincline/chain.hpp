@@ -10,7 +10,6 @@
 #include <sincline/batch_chain.hpp>
 #include <sincline/processor.hpp>
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,9 +22,13 @@
 namespace sincline {
 
 inline constexpr int max_chain_steps = 64;  ///< Those within others count.
-inline constexpr int max_chain_depth = 8;
+inline constexpr int max_chain_depth = 8;   ///< Of steps that hold others, one in another.
 
 class ChainSpec;
+
+namespace detail {
+class ChainBuilder;
+}
 
 namespace fx {
 
@@ -36,10 +39,11 @@ public:
     /// Copies them. Throws ConfigError.
     Taps(ConstAudioView audio, std::int64_t rate);
 
-    [[nodiscard]] ConstAudioView audio() const noexcept;
+    [[nodiscard]] ConstAudioView audio() const noexcept;  ///< Planar float32.
     [[nodiscard]] std::int64_t rate() const noexcept;
 
 private:
+    friend class detail::ChainBuilder;
     struct Impl;
     std::shared_ptr<const Impl> impl_;
 };
@@ -53,9 +57,11 @@ struct Mix {
 using Filter = FilterSpec;
 using Compressor = CompressorSpec;
 using Limiter = LimiterSpec;
+/// It may not lie within another step.
 struct Loudness {
     float lufs = -23;
 };
+/// It may not lie within an Oversample.
 struct Resample {
     std::int64_t rate = 0;
     Quality quality = Quality::high;
@@ -71,8 +77,11 @@ struct Cabinet {
     Taps taps;
     int outputs = 0;
 };
+/// With conversions to the model's rate and back, where that differs.
 struct Amp {
     AmpModel model;
+    Quality quality = Quality::high;
+    Phase phase = Phase::linear;
 };
 struct Gate;
 struct Parallel;
@@ -83,7 +92,8 @@ using Step = std::variant<Gain, Mix, Filter, Gate, Compressor, Limiter, Parallel
 
 }  // namespace fx
 
-/// Reads the files that a chain names in place of holding their contents.
+/// Reads the files that a chain names in place of holding their contents, once for each name.
+/// Without a function, such a name is an error.
 struct ChainFiles {
     std::function<fx::Taps(const std::string& path)> taps{};
     std::function<AmpModel(const std::string& path)> model{};
@@ -96,8 +106,8 @@ struct BuiltChain {
     int outputs = 0;  ///< Of one instance.
 };
 
-/// Immutable and cheap to copy. All calls are [control]. A ConfigError names the step, and a
-/// setting's range.
+/// Immutable and cheap to copy. All calls are [control]. A ConfigError names the step, counting
+/// from 0, and a setting's range.
 class ChainSpec {
 public:
     ChainSpec() noexcept = default;
@@ -108,27 +118,37 @@ public:
     [[nodiscard]] static ChainSpec parse(std::span<const std::string> words,
                                          const ChainFiles& files = {});
 
+    /// The words and their settings, as lines of up to 80 columns for a program's help.
+    [[nodiscard]] static std::string words_help();
+
     /// The stored form: JSON, with its responses and models inside. load() takes every version
     /// of it, and throws FormatError.
     [[nodiscard]] std::string save() const;
     [[nodiscard]] static ChainSpec load(std::string_view text, const ChainFiles& files = {});
 
-    /// For people to read.
+    /// For people to read: a line for each step.
     [[nodiscard]] std::string describe() const;
 
     [[nodiscard]] std::span<const fx::Step> steps() const noexcept;
 
-    /// For an Engine or a BatchChain, whose `channels` are linked. It refuses fx::Loudness.
+    /// Whether their stored forms are the same.
+    [[nodiscard]] bool operator==(const ChainSpec& other) const;
+
+    /// For an Engine or a BatchChain, whose `channels` are linked. It refuses fx::Loudness. The
+    /// chain and its Taps keep what they built last, so another call is quick.
     [[nodiscard]] BuiltChain build(std::int64_t rate, int channels) const;
 
-    /// The chain whose output the first fx::Loudness must measure, if there is such a step.
+    /// The chain whose output the first fx::Loudness must measure, if there is such a step. That
+    /// output has its tail if the result is to have one.
     [[nodiscard]] std::optional<ChainSpec> before_loudness() const;
 
     /// With that step as the gain that this loudness calls for. Silence gets none.
     [[nodiscard]] ChainSpec with_loudness(double measured_lufs) const;
 
 private:
-    std::shared_ptr<const std::vector<fx::Step>> steps_;
+    friend class detail::ChainBuilder;
+    struct Impl;
+    std::shared_ptr<const Impl> impl_;
 };
 
 namespace fx {
@@ -143,6 +163,9 @@ struct Parallel {
 struct Oversample {
     int factor = 2;
     ChainSpec chain{};
+    /// Of its conversions, which take the place of an amp's at either end of the chain.
+    Quality quality = Quality::high;
+    Phase phase = Phase::linear;
 };
 
 }  // namespace fx
@@ -170,7 +193,8 @@ public:
     [[nodiscard]] SpecShape shape(std::size_t clip) const;
     [[nodiscard]] std::size_t output_bytes(const BatchOptions& options = {}) const;
 
-    /// [control] As BatchChain::run(), and it measures for fx::Loudness too.
+    /// [control] As BatchChain::run(), and it measures for fx::Loudness too, which waits for a GPU.
+    /// It refuses `mono`, which is a job for fx::Mix.
     [[nodiscard]] std::vector<Array> run(const BatchChain& batch,
                                          const BatchOptions& options = {}) const;
 
