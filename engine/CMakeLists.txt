@@ -153,7 +153,15 @@ add_library(sincline STATIC
   run/live/scheduler.cpp
   run/live/swaps.cpp
   run/live/worker.cpp
-  run/live/worker_client.cpp)
+  run/live/worker_client.cpp
+  spec/base64.cpp
+  spec/chain_builder.cpp
+  spec/chain_job.cpp
+  spec/chain_spec.cpp
+  spec/load.cpp
+  spec/save.cpp
+  spec/step_types.cpp
+  spec/words.cpp)
 add_library(sincline::sincline ALIAS sincline)
 
 set(voice ${PROJECT_SOURCE_DIR}/models/voice.safetensors)

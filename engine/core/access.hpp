@@ -49,6 +49,11 @@ struct Access {
         return made;
     }
 
+    /// Another part of the memory that `owner` lies in.
+    static Array array(const ArrayView& view, const Array& owner) {
+        return array(view, owner.storage_);
+    }
+
     /// Swaps in what `make` makes of that processor's plan. Throws ConfigError if it is of another
     /// kind.
     static void swap_plan(Engine& engine, int processor, const Kind& kind,

@@ -5,12 +5,13 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "engine/core/shared_cache.hpp"
 
 namespace sincline::detail {
 
-/// Only for a static: as shared_cache.hpp asks, it is never destroyed.
+/// It has no destructor, as shared_cache.hpp asks of a static. Any other must call clear().
 template <class Key, class T, std::size_t Capacity>
 class RecentCache {
 public:
@@ -25,6 +26,9 @@ public:
         entries_->front() = {key, made};
         return made;
     }
+
+    /// [control] Once no thread uses it.
+    void clear() noexcept { delete std::exchange(entries_, nullptr); }
 
 private:
     struct Entry {

@@ -9,7 +9,19 @@ import pytest
 from linking import ROOT
 
 # A folder of engine/ includes only its own layer and those before it.
-LAYERS = ["core", "fft", "device", "chain", "run", "processors", "rig", "generate", "cpu", "c_api"]
+LAYERS = [
+    "core",
+    "fft",
+    "device",
+    "chain",
+    "run",
+    "processors",
+    "rig",
+    "spec",
+    "generate",
+    "cpu",
+    "c_api",
+]
 SYSTEM_HEADERS = r"sys/|linux/|(unistd|pthread|dlfcn|fcntl|sched|signal|windows)\.h|csignal"
 
 
