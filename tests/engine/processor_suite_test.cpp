@@ -30,7 +30,23 @@ AmpModel long_memory() {
     return AmpModel::parse(nam::lstm_cell("0,0, 0,0, 1,0, 0,0,  -4,30,0,4,  0,0,  1,0"));
 }
 
+/// Branches that look ahead by different amounts, one of them in doubles and one mono.
+Processor branches() {
+    const std::vector<Processor> chains[] = {
+        {Processor::convolver(random_response(2, 1, 90), {1}), Processor::gain(rate, -9)},
+        {},
+        Processor::at_rate(rate, {Processor::gain(32'000)}, Quality::best),
+        {Processor::resampler({rate, 16'000}), Processor::resampler({16'000, rate})}};
+    return Processor::parallel(rate, 2, chains);
+}
+
 const Case cases[] = {
+    {"branches", branches},
+    {"oversampled_amp",
+     [] {
+         const Processor amp = Processor::oversampled_amp(AmpModel::parse(nam::wavenet()), 3, {0});
+         return Processor::oversampled(rate, {&amp, 1});
+     }},
     {"resampler", [] { return Processor::resampler({rate, 32'000}); }},
     {"convolver", [] { return Processor::convolver(random_response(2, 3, 700), {1}); }},
     {"amp", [] { return Processor::amp(AmpModel::parse(nam::wavenet()), {0}); }},

@@ -44,6 +44,22 @@ bool ClipRanges::needs_initial_state() const noexcept {
     });
 }
 
+Frames ClipRanges::overlap() const {
+    double frames = 0;
+    std::array<double, max_processors + 2> weights{};  // output frames for each of a signal's
+    weights[stages_.size()] = 1;
+    for (auto i = stages_.size(); i-- > 0;) {
+        constexpr Frames far = 1 << 20;
+        const Stage& stage = stages_[i];
+        const FrameRange one = stage.input_needed({0, 1});
+        const Frames stretch = std::max<Frames>(stage.input_needed({0, far}).end - one.end, 1);
+        const double weight = weights[i + 1] * far / static_cast<double>(stretch);
+        stage.inputs.for_each([&](int signal) { weights[signal] = weight; });
+        frames += weight * static_cast<double>(one.size());
+    }
+    return static_cast<Frames>(std::clamp(frames, 1.0, 0x1p40));
+}
+
 FrameRange ClipRanges::input_extent(const Stage& stage) const noexcept {
     FrameRange frames;
     stage.inputs.for_each([&](int signal) { frames = hull(frames, extent_of(signal)); });

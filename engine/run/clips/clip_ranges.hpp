@@ -52,6 +52,9 @@ public:
             rows == clip_->input.rows ? all : all * rows / clip_->input.rows);
     }
 
+    /// About how much output's worth of work two neighbouring parts both do.
+    [[nodiscard]] Frames overlap() const;
+
     /// The output that the call goes through. With state, that may begin before the clip's range.
     [[nodiscard]] FrameRange whole() const noexcept { return whole_; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory_resource>
+#include <utility>
 
 namespace sincline::detail {
 namespace {
@@ -11,6 +12,7 @@ struct Signal {
     ClipSpan span;
     std::int64_t rows = 0;
     bool on_gpu = false;
+    std::int64_t offset = 0, bytes = 0;  ///< Of the scratch memory that it holds, if any.
 };
 
 bool runs_on_gpu(const ClipRanges::Stage& stage) {
@@ -24,19 +26,47 @@ bool can_use(const ClipRanges::Stage& stage, const Signal& signal) {
             (span.type == SampleType::float32 && span.frame_stride == 1));
 }
 
+const ClipRanges::Stage* reader_of(int signal, std::span<const ClipRanges::Stage> stages) {
+    const auto found = std::ranges::find_if(stages, [&](const ClipNode& node) {
+        return node.inputs.main == signal || node.inputs.side == signal;
+    });
+    return found == stages.end() ? nullptr : &*found;
+}
+
 class StepMaker {
 public:
-    StepMaker(const BatchCall& call, ClipScratch& scratch, StepList* steps)
-        : call_{call}, scratch_{scratch}, steps_{steps} {}
+    StepMaker(const BatchCall& call, ClipScratch& scratch, StepList* steps,
+              std::pmr::memory_resource& memory)
+        : call_{call}, scratch_{scratch}, steps_{steps}, released_{&memory} {}
 
     Signal allocate(std::int64_t rows, FrameRange frames, bool on_gpu, bool wide = false) {
         const SampleType type = wide ? SampleType::float64 : SampleType::float32;
         const auto size = static_cast<std::int64_t>(sample_bytes(type));
-        std::byte* const data = steps_ ? scratch_.data[on_gpu] + scratch_.bytes[on_gpu] : nullptr;
         // Saturating, so that a part far too large is still cut.
-        const Wide bytes = std::min<Wide>(Wide{rows} * frames.size() * size, most_samples * 8);
-        scratch_.bytes[on_gpu] += round_up(static_cast<std::int64_t>(bytes), 64);
-        return {{data, frames, frames.size(), 1, type}, rows, on_gpu};
+        const Wide needed = std::min<Wide>(Wide{rows} * frames.size() * size, most_samples * 8);
+        Signal made{{},
+                    rows,
+                    on_gpu,
+                    scratch_.bytes[on_gpu],
+                    round_up(static_cast<std::int64_t>(needed), 64)};
+        const auto free = std::ranges::find_if(released_, [&](const Signal& each) {
+            return each.on_gpu == on_gpu && each.bytes >= made.bytes;
+        });
+        if (free != released_.end()) {
+            made.offset = free->offset;
+            made.bytes = free->bytes;
+            released_.erase(free);
+        } else {
+            scratch_.bytes[on_gpu] += made.bytes;
+        }
+        made.span = {steps_ ? scratch_.data[on_gpu] + made.offset : nullptr, frames, frames.size(),
+                     1, type};
+        return made;
+    }
+
+    /// Later steps of this sequence may overwrite it.
+    void release(const Signal& signal) {
+        if (signal.bytes > 0) released_.push_back(signal);
     }
 
     void convert(const Signal& from, const Signal& to) {
@@ -92,6 +122,7 @@ private:
     const BatchCall& call_;
     ClipScratch& scratch_;
     StepList* steps_;
+    std::pmr::vector<Signal> released_;
 };
 
 }  // namespace
@@ -100,14 +131,14 @@ void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
                ClipScratch& scratch, StepList* steps) {
     ranges.select(part.output);
     if (steps != nullptr) steps->begin_sequence();
-    StepMaker maker{call, scratch, steps};
     const ClipSpan& input = ranges.clip().input.span;
     const std::span<const ClipRanges::Stage> stages = ranges.stages();
     const FrameRange wanted = overlap_of(part.output, part.result.frames);
     // A chain of any usual length needs no allocation for them.
-    std::array<std::byte, 16 * sizeof(Signal)> room;
+    std::array<std::byte, 24 * sizeof(Signal)> room;
     std::pmr::monotonic_buffer_resource memory{room.data(), room.size(),
                                                std::pmr::new_delete_resource()};
+    StepMaker maker{call, scratch, steps, memory};
     std::pmr::vector<Signal> signals{stages.size() + 1, &memory};
     signals.front() = {input.part(part.first_row, input.frames), part.rows, call.input_on_gpu};
 
@@ -136,10 +167,7 @@ void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
             signal = maker.allocate(rows, stage.output, on_gpu);
         } else {
             // A stage that can reach the host saves its neighbour on the CPU a copy.
-            const ClipRanges::Stage& next = *std::ranges::find_if(
-                stages, [signal = static_cast<int>(i) + 1](const ClipNode& node) {
-                    return node.inputs.main == signal || node.inputs.side == signal;
-                });
+            const ClipRanges::Stage& next = *reader_of(static_cast<int>(i) + 1, stages);
             signal =
                 maker.allocate(rows, stage.output,
                                on_gpu && (runs_on_gpu(next) || !can_reach(traits, true, false)),
@@ -156,6 +184,16 @@ void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
             maker.run(stage, in, side, signal, {middle, frames.end}, state.spare, state.kept);
         }
         if (delivers && !in_place) maker.convert(signal, result);
+        if (is_last) break;
+        for (const auto& [read, index] :
+             {std::pair{&in, stage.inputs.main}, {&side, stage.inputs.side}}) {
+            if (index < 0) continue;
+            Signal& source = signals[index];
+            if (read->on_gpu != source.on_gpu || read->offset != source.offset || source.bytes == 0)
+                maker.release(*read);
+            if (reader_of(index, stages.subspan(i + 1)) == nullptr)
+                maker.release(std::exchange(source, {}));
+        }
     }
 }
 

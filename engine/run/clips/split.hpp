@@ -14,6 +14,7 @@ struct SplitRule {
     bool by_instances = true;
     /// Neighbouring parts need some of the same input. A cut may add less than this share of cost.
     double most_overlap = 0.5;
+    Frames least_frames = 1;
 };
 
 /// Cutting across the shorter stride would leave every copy a scattered one.
@@ -33,7 +34,7 @@ void split(const ClipPart& whole, const SplitRule& rule, const Cost& cost, const
     };
     const auto [first, instances, output] = whole;
     const bool by_instances = rule.by_instances && instances > 1;
-    if (output.size() > 1 && (rule.frames_first || !by_instances)) {
+    if (output.size() >= 2 * rule.least_frames && (rule.frames_first || !by_instances)) {
         const Frames middle = output.begin + output.size() / 2;
         const ClipPart early{first, instances, {output.begin, middle}};
         const ClipPart late{first, instances, {middle, output.end}};
