@@ -36,6 +36,8 @@ const Case cases[] = {
     {"amp", [] { return Processor::amp(AmpModel::parse(nam::wavenet()), {0}); }},
     {"lstm", [] { return Processor::amp(long_memory()); }},
     {"gain", [] { return Processor::gain(rate, -3); }},
+    {"filter", [] { return Processor::filter(rate, {FilterKind::peak, 300, 2, 9}); }},
+    {"filter1", [] { return Processor::filter(rate, {FilterKind::highpass1, 30}); }},
     {"fir", [] { return make_fir(noise(1, 40).samples, 7); }},
     {"oscillator", [] { return make_oscillator(); }},
     {"ducker", [] { return make_ducker(rate); }},
