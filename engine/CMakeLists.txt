@@ -6,10 +6,12 @@ add_library(sincline STATIC
   c_api/batch_chain.cpp
   c_api/boundary.cpp
   c_api/bridge.cpp
+  c_api/chain.cpp
   c_api/convert.cpp
   c_api/convolve.cpp
   c_api/custom.cpp
   c_api/devices.cpp
+  c_api/effects.cpp
   c_api/engine.cpp
   c_api/generate.cpp
   c_api/opencl.cpp

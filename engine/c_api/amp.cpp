@@ -7,10 +7,6 @@
 using namespace sincline;
 using namespace sincline::detail::c_api;
 
-struct sincline_amp_model {
-    AmpModel self;
-};
-
 struct sincline_batch_amp {
     BatchAmp self;
 };
@@ -23,6 +19,12 @@ AmpClip to_amp_clip(const sincline_amp_clip* clip) {
     AmpClip result{to_view(given.input), given.model->self, given.rate};
     if (given.range) result.range = Range{given.range->first, given.range->frames};
     return result;
+}
+
+AmpRoom to_amp_room(const sincline_amp_room* room) {
+    AmpRoom wanted;
+    set_if_given(wanted.receptive_frames, read_struct(room, "room").receptive_frames);
+    return wanted;
 }
 
 }  // namespace
@@ -116,10 +118,16 @@ const char* sincline_amp_model_unsupported_on(const sincline_amp_model* model,
 sincline_status sincline_processor_create_amp(const sincline_amp_model* model,
                                               const sincline_amp_room* room,
                                               sincline_processor** processor) {
+    return create(processor,
+                  [&] { return Processor::amp(required(model, "model").self, to_amp_room(room)); });
+}
+
+sincline_status sincline_processor_create_oversampled_amp(const sincline_amp_model* model,
+                                                          int32_t factor,
+                                                          const sincline_amp_room* room,
+                                                          sincline_processor** processor) {
     return create(processor, [&] {
-        AmpRoom wanted;
-        set_if_given(wanted.receptive_frames, read_struct(room, "room").receptive_frames);
-        return Processor::amp(required(model, "model").self, wanted);
+        return Processor::oversampled_amp(required(model, "model").self, factor, to_amp_room(room));
     });
 }
 

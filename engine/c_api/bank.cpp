@@ -112,13 +112,7 @@ sincline_status sincline_bank_save(const sincline_bank* bank, sincline_stream_id
         required(bytes, "bytes") = 0;
         const std::vector<std::byte> saved = required(bank, "bank").self.save(id);
         *bytes = saved.size();
-        if (snapshot == nullptr) return;
-        if (capacity < saved.size()) {
-            throw Refusal{SINCLINE_OUTPUT_TOO_SMALL, "capacity is " + std::to_string(capacity) +
-                                                         " bytes, but the snapshot takes " +
-                                                         std::to_string(saved.size())};
-        }
-        std::memcpy(snapshot, saved.data(), saved.size());
+        copy_out("the snapshot", saved.data(), saved.size(), snapshot, capacity);
     });
 }
 

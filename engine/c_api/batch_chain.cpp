@@ -7,10 +7,6 @@
 using namespace sincline;
 using namespace sincline::detail::c_api;
 
-struct sincline_batch_chain {
-    BatchChain self;
-};
-
 struct sincline_chain_state {
     ChainState self;
 };

@@ -46,6 +46,17 @@ void require_pointer(const void* pointer, const char* name, std::size_t count) {
     throw Refusal{SINCLINE_INVALID_ARGUMENT, std::string{name} + " is NULL"};
 }
 
+void copy_out(const char* what, const void* from, std::size_t bytes, void* to,
+              std::size_t capacity) {
+    if (to == nullptr) return;
+    if (capacity < bytes) {
+        throw Refusal{SINCLINE_OUTPUT_TOO_SMALL, "capacity is " + std::to_string(capacity) +
+                                                     " bytes, but " + what + " takes " +
+                                                     std::to_string(bytes)};
+    }
+    std::memcpy(to, from, bytes);
+}
+
 void check_struct(const void* theirs, std::size_t size, std::size_t known, const char* name) {
     if (!is_struct_size(size)) {
         throw Refusal{SINCLINE_INVALID_ARGUMENT, std::string{name} + ".size is " +

@@ -53,6 +53,10 @@ sincline_status create(Handle** handle, Make make) noexcept {
     });
 }
 
+/// [control] Does nothing if `to` is null, and throws if `what` does not fit there.
+void copy_out(const char* what, const void* from, std::size_t bytes, void* to,
+              std::size_t capacity);
+
 /// The upper bound catches a `size` that was never set, before it is used to read or write.
 [[nodiscard]] constexpr bool is_struct_size(std::size_t size) noexcept {
     return size >= sizeof(std::size_t) && size <= 4096 && size % sizeof(std::int32_t) == 0;

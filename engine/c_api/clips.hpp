@@ -12,22 +12,27 @@ namespace sincline::detail::c_api {
 /// The array's elements are as long as the caller's header made them, so each says where the next
 /// is.
 template <class Theirs, class Read>
-auto to_clips(const Theirs* clips, std::size_t count, Read& to_clip) {
-    require_pointer(clips, "clips", count);
-    std::vector<decltype(to_clip(clips))> result;
+auto to_list(const Theirs* items, std::size_t count, const std::string& what, Read& to_item) {
+    require_pointer(items, (what + "s").c_str(), count);
+    std::vector<decltype(to_item(items))> result;
     result.reserve(count);
-    const auto* next = reinterpret_cast<const std::byte*>(clips);
+    const auto* next = reinterpret_cast<const std::byte*>(items);
     while (result.size() < count) {
         try {
-            result.push_back(to_clip(reinterpret_cast<const Theirs*>(next)));
+            result.push_back(to_item(reinterpret_cast<const Theirs*>(next)));
         } catch (const ConfigError& error) {
-            throw ConfigError{"clip " + std::to_string(result.size()) + ": " + error.what()};
+            throw ConfigError{what + " " + std::to_string(result.size()) + ": " + error.what()};
         }
         std::size_t size = 0;
         std::memcpy(&size, next, sizeof size);
         next += size;
     }
     return result;
+}
+
+template <class Theirs, class Read>
+auto to_clips(const Theirs* clips, std::size_t count, Read& to_clip) {
+    return to_list(clips, count, "clip", to_clip);
 }
 
 template <class Theirs>

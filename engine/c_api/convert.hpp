@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sincline/array.hpp>
+#include <sincline/batch_chain.hpp>
 #include <sincline/engine.hpp>
 
 #include <optional>
@@ -12,6 +13,14 @@
 
 struct sincline_processor {
     sincline::Processor self;
+};
+
+struct sincline_amp_model {
+    sincline::AmpModel self;
+};
+
+struct sincline_batch_chain {
+    sincline::BatchChain self;
 };
 
 struct sincline_engine {

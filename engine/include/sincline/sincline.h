@@ -25,10 +25,12 @@
 #include <sincline/c/batch.h>
 #include <sincline/c/batch_chain.h>
 #include <sincline/c/bridge.h>
+#include <sincline/c/chain.h>
 #include <sincline/c/common.h>
 #include <sincline/c/convolve.h>
 #include <sincline/c/custom.h>
 #include <sincline/c/devices.h>
+#include <sincline/c/effects.h>
 #include <sincline/c/engine.h>
 #include <sincline/c/generate.h>
 #include <sincline/c/opencl.h>
