@@ -29,6 +29,7 @@ StatefulPlan::Clips::Clips(const StatefulPlan& owner)
                  .window = owner.shape_.history + 1 + owner.shape_.lookahead,
                  .lookahead = owner.shape_.lookahead,
                  .tail = owner.shape_.tail,
+                 .sounds_on = owner.shape_.sounds_on,
                  .state_bytes = owner.shape_.state_bytes,
                  .starts_itself = true,
                  .pads_floats = true}},

@@ -19,6 +19,7 @@ struct StatefulShape {
     Frames tail = 0;
     std::size_t state_bytes = 0;  ///< Of an instance: a multiple of 8.
     Frames interval = 256;        ///< Of the checkpoints.
+    bool sounds_on = false;       ///< As in StageTraits.
 };
 
 class StatefulPlan : public Plan {
