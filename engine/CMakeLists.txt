@@ -96,6 +96,8 @@ add_library(sincline STATIC
   processors/custom/clips.cpp
   processors/custom/custom_plan.cpp
   processors/custom/live.cpp
+  processors/dynamics/cpu_kernel.cpp
+  processors/dynamics/dynamics.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
   processors/oversample/oversample.cpp

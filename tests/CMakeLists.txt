@@ -4,7 +4,7 @@ find_package(GTest CONFIG REQUIRED)
 set(live amp_engine bridge c_api convolver custom daw engine parameter resampler rescue source stream_ends
   variable)
 set(threaded bank batch batch_amp batch_chain batch_convolver good_guest processor_suite threads)
-set(plain amp amp_loader batch_kernel channels codec cpu_clips fft fraction generator resample_kernel
+set(plain amp amp_loader batch_kernel channels codec cpu_clips dynamics fft fraction generator resample_kernel
   rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})

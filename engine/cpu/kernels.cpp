@@ -5,6 +5,7 @@
 #include "engine/processors/branches/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/custom/kernels.hpp"
+#include "engine/processors/dynamics/kernels.hpp"
 #include "engine/processors/gain/kernels.hpp"
 #include "engine/processors/oversample/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
@@ -17,6 +18,7 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &convolve_kind, .clips = cpu_convolve_clips},
         {.kind = &amp_kind, .clips = cpu_amp_clips},
         {.kind = &gain_kind, .clips = cpu_gain_clips},
+        {.kind = &dynamics_kind, .clips = cpu_stateful_clips},
         {.kind = &join_kind, .clips = cpu_join_clips},
         {.kind = &phases_kind, .clips = cpu_phases_clips},
         {.kind = &custom_kind, .clips = cpu_custom_clips},

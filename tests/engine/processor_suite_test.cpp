@@ -36,6 +36,14 @@ const Case cases[] = {
     {"amp", [] { return Processor::amp(AmpModel::parse(nam::wavenet()), {0}); }},
     {"lstm", [] { return Processor::amp(long_memory()); }},
     {"gain", [] { return Processor::gain(rate, -3); }},
+    {"gate", [] { return Processor::gate(rate, 2, {-6.03F, 0, 3, 0, 10}); }},
+    {"keyed_gate",
+     [] {
+         return Processor::gate(rate, 2, {-9, 0, 3, 0, 10},
+                                std::array{Processor::resampler({rate, 32'000})});
+     }},
+    {"compressor", [] { return Processor::compressor(rate, 2, {}); }},
+    {"limiter", [] { return Processor::limiter(rate, 2, {-12, 20}); }},
     {"fir", [] { return make_fir(noise(1, 40).samples, 7); }},
     {"oscillator", [] { return make_oscillator(); }},
     {"ducker", [] { return make_ducker(rate); }},
