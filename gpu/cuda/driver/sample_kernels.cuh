@@ -13,7 +13,8 @@ namespace sincline::detail::cuda {
 /// `Rule` gives:
 /// - `Job`, with `out`, `frames` and `rows`;
 /// - live(io, state) and clip(job), which make one;
-/// - sample(job, row, frame), on the device.
+/// - sample(job, row, frame), on the device. Or, if that would be a loop of loads,
+///   samples(job, row, first, array), for frames that are 32 apart and may lie past the end.
 template <class Rule>
 struct SampleKernels {
     using Job = typename Rule::Job;
@@ -86,9 +87,14 @@ __global__ void __launch_bounds__(Kernels::threads)
                          Frames{warp % task.stretches()} * Kernels::warp_frames + threadIdx.x % 32;
     // All loads come first, so that they are in flight together.
     float samples[Kernels::thread_frames];
+    if constexpr (requires { &Rule::sample; }) {
 #pragma unroll
-    for (int i = 0; i < Kernels::thread_frames; ++i) {
-        if (first + i * 32 < task.frames.end) samples[i] = Rule::sample(task, row, first + i * 32);
+        for (int i = 0; i < Kernels::thread_frames; ++i) {
+            if (first + i * 32 < task.frames.end)
+                samples[i] = Rule::sample(task, row, first + i * 32);
+        }
+    } else {
+        Rule::samples(task, row, first, samples);
     }
 #pragma unroll
     for (int i = 0; i < Kernels::thread_frames; ++i) {
