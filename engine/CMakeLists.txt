@@ -98,6 +98,8 @@ add_library(sincline STATIC
   processors/custom/live.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
+  processors/mix/cpu_kernel.cpp
+  processors/mix/mix.cpp
   processors/oversample/oversample.cpp
   processors/oversample/phases.cpp
   processors/resample/batch_resampler.cpp

@@ -6,6 +6,7 @@
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/custom/kernels.hpp"
 #include "engine/processors/gain/kernels.hpp"
+#include "engine/processors/mix/kernels.hpp"
 #include "engine/processors/oversample/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
 
@@ -18,6 +19,7 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &amp_kind, .clips = cpu_amp_clips},
         {.kind = &gain_kind, .clips = cpu_gain_clips},
         {.kind = &join_kind, .clips = cpu_join_clips},
+        {.kind = &mix_kind, .clips = cpu_mix_clips},
         {.kind = &phases_kind, .clips = cpu_phases_clips},
         {.kind = &custom_kind, .clips = cpu_custom_clips},
         {.kind = &generator_kind, .clips = cpu_generator},

@@ -3,6 +3,7 @@
 #include "gpu/opencl/branches/kernels.hpp"
 #include "gpu/opencl/convolve/kernels.hpp"
 #include "gpu/opencl/gain/kernels.hpp"
+#include "gpu/opencl/mix/kernels.hpp"
 #include "gpu/opencl/resample/kernels.hpp"
 
 namespace sincline::detail::opencl {
@@ -14,6 +15,7 @@ std::span<const ClKernelRow> kernel_table() noexcept {
         {&amp_kind, &amp_live, amp_clips},
         {&gain_kind, &gain_live, gain_clips},
         {&join_kind, &join_live, join_clips},
+        {&mix_kind, &mix_live, mix_clips},
     };
     return rows;
 }

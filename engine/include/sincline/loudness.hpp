@@ -18,6 +18,8 @@
 
 namespace sincline {
 
+inline constexpr std::int64_t min_loudness_rate = 4'000;  ///< Hz. K-weighting needs that room.
+
 /// [control] The weight of each channel's energy: 0 for an LFE, 1.41 for a surround beside the
 /// listener, and otherwise 1. `channel_mask` is a WAV file's. Without one, 4, 5, 6 and 8 channels
 /// are quad, 5.0, 5.1 and 7.1 in WAV's order. Throws ConfigError.
