@@ -104,6 +104,8 @@ add_library(sincline STATIC
   processors/filter/filter_plan.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
+  processors/mix/cpu_kernel.cpp
+  processors/mix/mix.cpp
   processors/oversample/oversample.cpp
   processors/oversample/phases.cpp
   processors/resample/batch_resampler.cpp
