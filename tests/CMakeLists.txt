@@ -3,7 +3,7 @@ find_package(GTest CONFIG REQUIRED)
 # The thread and real-time sanitizers take only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver custom daw engine parameter resampler rescue source stream_ends
   variable)
-set(threaded bank batch batch_amp batch_chain batch_convolver good_guest processor_suite threads)
+set(threaded bank batch batch_amp batch_chain batch_convolver good_guest processor_suite random_chain threads)
 set(plain amp amp_loader batch_kernel channels codec cpu_clips dynamics fft filter fraction generator resample_kernel
   rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
@@ -18,6 +18,7 @@ add_executable(sincline-tests ${suites}
   support/runtime.cpp
   support/deferred_runtime.cpp
   support/emulated_warp.cpp
+  support/random_chain.cpp
   support/reference.cpp
   support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
@@ -55,7 +56,7 @@ if(NOT SINCLINE_SANITIZE)
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
 target_compile_options(sincline-tests PRIVATE -O1)
-set_source_files_properties(support/reference.cpp support/wavenet.cpp PROPERTIES
+set_source_files_properties(support/random_chain.cpp support/reference.cpp support/wavenet.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE)
