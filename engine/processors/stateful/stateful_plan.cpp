@@ -29,7 +29,7 @@ StatefulPlan::Clips::Clips(const StatefulPlan& owner)
                  .window = owner.shape_.history + 1 + owner.shape_.lookahead,
                  .lookahead = owner.shape_.lookahead,
                  .tail = owner.shape_.tail,
-                 .state_bytes = owner.shape_.state_bytes,
+                 .state_bytes = owner.shape_.state_bytes + owner.shape_.clip_bytes,
                  .starts_itself = true,
                  .pads_floats = true}},
       plan{owner} {}
