@@ -22,6 +22,7 @@ public:
     /// The multiple of the interval at or before a frame.
     [[nodiscard]] Frames floor(Frames frame) const noexcept { return frame & -interval_; }
     [[nodiscard]] Frames interval() const noexcept { return interval_; }
+    [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
 
     struct Start {
         Frames frame = 0;

@@ -13,7 +13,8 @@ namespace sincline::detail::opencl {
 struct LiveKernel {
     /// It is prepared before any audio comes.
     const ProgramSpec& program;
-    /// [worker] The history holds all that it needs, and any ticks or parameters are on the device.
+    /// [worker] The history holds all that it needs, and any ticks, parameters or checkpoint are on
+    /// the device. It must save every checkpoint of its output.
     void (*run)(Context& context, cl_command_queue queue, const StageIo& io,
                 const StageState& state);
     /// [control] The program's, where that does not follow the type of the samples.

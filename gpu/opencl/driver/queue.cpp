@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/chain/checkpoints.hpp"
 #include "engine/core/float_scope.hpp"
 #include "gpu/opencl/driver/kernel_table.hpp"
 #include "gpu/opencl/driver/move.hpp"
@@ -21,9 +22,10 @@ public:
         if (failure_ != nullptr) return;
         guarded([&] {
             static_cast<void>(api());  // it throws after a fork()
-            bring_input(io, state.parameters);
+            bring_input(io, state);
             find_row(kernel_table(), kind)->live->run(*context_, queue_.get(), io, state);
             copy(Direction::to_host, io.output, sample_bytes(io.output.type), io.output_range);
+            return_checkpoints(state.now.checkpoints, io.output_range);
         });
     }
 
@@ -64,7 +66,7 @@ private:
         if (failure_ == nullptr) failure_ = reason;
     }
 
-    void bring_input(const StageIo& io, const Ring& parameters) {
+    void bring_input(const StageIo& io, const StageState& state) {
         if (io.fresh_range.size() > 0) {
             copy(Direction::to_device, io.fresh, sample_bytes(io.fresh.type), io.fresh_range);
             const Move move{locate(io.fresh), io.fresh_range, locate(io.history), io.fresh_range,
@@ -74,8 +76,33 @@ private:
         if (io.ticks)
             copy(Direction::to_device, {io.ticks.data, io.ticks.mask + 1, io.ticks.mask, 1},
                  sizeof(Tick), io.output_range);
-        if (parameters.channels > 0)
-            copy(Direction::to_device, parameters, sizeof(float), io.output_range);
+        FrameRange parameters = io.output_range;
+        if (state.cold && parameters.size() > 0) {
+            bring_checkpoint(state, parameters.begin);
+            parameters.begin -= state.now.plan->timing().parameter_history;
+        }
+        if (state.parameters.channels > 0)
+            copy(Direction::to_device, state.parameters, sizeof(float), parameters);
+    }
+
+    [[nodiscard]] static Rectangle bytes_at(const std::byte* address, std::size_t bytes) {
+        const auto [buffer, offset] = find(address);
+        return {buffer, static_cast<std::size_t>(offset), bytes, 1, bytes};
+    }
+
+    /// The one that a cold step starts from, which the CPU may have computed.
+    void bring_checkpoint(const StageState& state, Frames output) {
+        const Checkpoints* const checkpoints = state.now.checkpoints;
+        if (checkpoints == nullptr) return;
+        if (const std::byte* saved = checkpoints->start_for(output, state.first).state)
+            transfers_.upload(bytes_at(saved, checkpoints->bytes()));
+    }
+
+    void return_checkpoints(Checkpoints* checkpoints, FrameRange output) {
+        if (checkpoints == nullptr) return;
+        for (Frames at = checkpoints->floor(output.end); at > output.begin;
+             at -= checkpoints->interval())
+            transfers_.download(bytes_at(checkpoints->save_at(at, output), checkpoints->bytes()));
     }
 
     /// Does nothing for a ring that is the device's own.
