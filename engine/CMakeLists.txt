@@ -98,6 +98,7 @@ add_library(sincline STATIC
   processors/custom/live.cpp
   processors/filter/cpu_kernel.cpp
   processors/filter/filter_plan.cpp
+  processors/filter/scan.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
   processors/oversample/oversample.cpp

@@ -21,6 +21,8 @@ add_library(sincline-cuda OBJECT
   cuda/driver/queue.cpp
   cuda/driver/queue_kernel.cu
   cuda/driver/runtime.cpp
+  cuda/filter/clips.cu
+  cuda/filter/live.cu
   cuda/gain/gain.cu
   cuda/generate/kernel.cu
   cuda/generate/network.cpp

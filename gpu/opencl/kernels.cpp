@@ -2,6 +2,7 @@
 #include "gpu/opencl/amp/kernels.hpp"
 #include "gpu/opencl/branches/kernels.hpp"
 #include "gpu/opencl/convolve/kernels.hpp"
+#include "gpu/opencl/filter/kernels.hpp"
 #include "gpu/opencl/gain/kernels.hpp"
 #include "gpu/opencl/resample/kernels.hpp"
 
@@ -13,6 +14,7 @@ std::span<const ClKernelRow> kernel_table() noexcept {
         {&convolve_kind, &convolve_live, convolve_clips},
         {&amp_kind, &amp_live, amp_clips},
         {&gain_kind, &gain_live, gain_clips},
+        {&filter_kind, &filter_live, filter_clips},
         {&join_kind, &join_live, join_clips},
     };
     return rows;

@@ -150,13 +150,14 @@ protected:
         return output;
     }
 
-    static void expect_precise(const FilterSpec& spec, std::int64_t at, const Audio<float>& input) {
+    static void expect_precise(const FilterSpec& spec, std::int64_t at, const Audio<float>& input,
+                               double most_db = -115) {
         SCOPED_TRACE(testing::Message{} << static_cast<int>(spec.kind) << " at " << spec.hz);
         const Processor filter = Processor::filter(at, spec);
         const auto expected = reference(spec, input, static_cast<double>(at));
         // The promise is -100 dB.
-        EXPECT_LT(error_db(batch(backend(), filter, input), expected), -115);
-        EXPECT_LT(error_db(live(filter, input), expected), -115);
+        EXPECT_LT(error_db(batch(backend(), filter, input), expected), most_db);
+        EXPECT_LT(error_db(live(filter, input), expected), most_db);
     }
 };
 
@@ -171,7 +172,7 @@ TEST_P(Filters, EveryKindGivesTheReference) {
     }
 }
 
-TEST_P(Filters, KeepTheirPrecisionAt20HzAtAnyRate) {
+TEST_P(Filters, KeepTheirPrecisionAtTheExtremes) {
     // A tone at the resonance shows an error in frequency, and an offset a state that sticks.
     Audio<float> input = noise(1, 300'000);
     for (const std::int64_t at : {192'000, 768'000}) {
@@ -182,6 +183,7 @@ TEST_P(Filters, KeepTheirPrecisionAt20HzAtAnyRate) {
         expect_precise({highpass, 20}, at, both);
         expect_precise({lowpass, 20, 100}, at, input);
     }
+    expect_precise({highpass, 23'990, 100}, rate, noise(1, 20'000), -105);
     expect_precise({bandpass, 9'000.3F, 100}, rate, tones<float>({9'000.3 / rate}, 20'000));
 }
 

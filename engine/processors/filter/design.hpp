@@ -5,18 +5,24 @@
 
 #include <cmath>
 
+#include "engine/core/samples.hpp"
+
 #ifdef __CUDACC__
 #define FILTER_FUNCTION __host__ __device__ inline
 #else
 #define FILTER_FUNCTION inline
 #endif
+#define FILTER_MAD fma
 
 namespace sincline::detail::filter {
 
 using real = double;
+using std::fma;
 
 #include "engine/processors/filter/section.h"
 #include "engine/processors/filter/state.h"
+// It builds on those.
+#include "engine/processors/filter/float_steps.h"
 
 static_assert(section_highpass1 == static_cast<int>(FilterKind::highpass1));
 

@@ -59,10 +59,12 @@ FilterPlan::FilterPlan(std::int64_t rate, const FilterSpec& spec)
                     .rate = rate,
                     .history = filter::tile_frames,
                     .tail = ring_out(rate, spec),
-                    .state_bytes = sizeof(filter::FilterState)},
+                    .state_bytes = sizeof(filter::FilterState),
+                    .clip_bytes = sizeof(filter::ScanLevels)},
                    used_parameters(rate, spec)},
       design_{design_of(rate, spec)},
-      matrix_{design_, values_of(design_, spec)} {}
+      matrix_{design_, values_of(design_, spec)},
+      scan_{filter::scan_filter_of(matrix_.section)} {}
 
 float FilterPlan::kernel_value(int parameter, float value) const noexcept {
     if (parameter != 0) return value;

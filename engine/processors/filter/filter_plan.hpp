@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/processors/filter/cpu_kernel.hpp"
+#include "engine/processors/filter/scan.hpp"
 #include "engine/processors/stateful/stateful_plan.hpp"
 
 namespace sincline::detail {
@@ -15,6 +16,8 @@ public:
 
     [[nodiscard]] const filter::Design& design() const noexcept { return design_; }
     [[nodiscard]] filter::Values initial_values() const noexcept { return matrix_.values; }
+    /// With those.
+    [[nodiscard]] const filter::ScanFilter& scan() const noexcept { return scan_; }
 
     [[nodiscard]] float kernel_value(int parameter, float value) const noexcept override;
 
@@ -25,6 +28,7 @@ public:
 private:
     filter::Design design_;
     filter::TileMatrix matrix_;
+    filter::ScanFilter scan_;
 };
 
 }  // namespace sincline::detail

@@ -1,7 +1,7 @@
 // What a filter carries from frame to frame. This file is both C++ and OpenCL C.
 
 /// Each of the two integrators is the sum of a float and of what rounding took from it.
-struct Integrators {
+struct __attribute__((aligned(16))) Integrators {
     float band, low, band_rest, low_rest;
 };
 
@@ -17,16 +17,5 @@ enum FilterExtra {  // NOLINT(performance-enum-size)
 struct FilterState {
     struct Integrators now;
     unsigned doubles[4];
-    unsigned extra, unused;
-};
-
-/// A GPU takes a clip in units at fixed positions: of 2^scan_tile_bits frames at level 0, and of
-/// 2^scan_unit_bits units of the level below at each further one. The top level is one unit.
-enum { scan_levels = 4, scan_tile_bits = 8, scan_unit_bits = 5 };  // NOLINT(performance-enum-size)
-
-/// A clip's state. Each level has got as far as the last whole unit of the level below.
-struct ScanState {
-    struct FilterState common;
-    struct Integrators running[scan_levels - 1];  ///< From level 1 up.
-    struct Integrators sums[scan_levels - 1];     ///< What its unit's input alone has left so far.
+    unsigned extra, unused[3];
 };

@@ -1,0 +1,145 @@
+// Live filters. A block of frames is too short to share out, so a thread takes a channel.
+#include "gpu/cuda/driver/find_task.cuh"
+#include "gpu/cuda/filter/kernels.hpp"
+
+namespace sincline::detail::cuda {
+namespace {
+
+using namespace filter;
+
+/// A thread block takes `side` channels, `side` frames at a time. All of its warps move samples,
+/// while one designs the frames' coefficients and one filters.
+constexpr int side = live_check_frames, warps = 4;
+static_assert(side == 32);
+
+struct Task {
+    StatefulJob job;
+    Design design;
+    std::uint32_t first_tile;
+};
+
+struct Shared {
+    float samples[side][side + 1];
+    FloatSection sections[side];
+    FilterState states[side];
+};
+
+__device__ FloatSection design_frame(const Task& task, Frames frame) {
+    const StatefulJob& job = task.job;
+    float values[3];
+#pragma unroll
+    for (int p = 0; p < 3; ++p) {
+        const bool moves = job.parameters.data != nullptr && p < task.design.parameters;
+        values[p] = moves ? __ldcv(&job.parameters.at<float>(p, frame)) : job.values[p];
+    }
+    return in_floats(task.design.section({values[0], values[1], values[2]}));
+}
+
+/// By whole lines, since a checkpoint crosses the bus.
+__device__ void save_states(Shared& shared, std::byte* to, int first_row, int rows,
+                            Integrators state) {
+    shared.states[threadIdx.x] = {state, {}, extra_none, {}};
+    __syncwarp();
+    auto* const words = reinterpret_cast<uint4*>(reinterpret_cast<FilterState*>(to) + first_row);
+    for (unsigned i = threadIdx.x; i < rows * sizeof(FilterState) / sizeof(uint4); i += side)
+        words[i] = reinterpret_cast<const uint4*>(shared.states)[i];
+    __syncwarp();
+}
+
+__device__ Integrators first_state(const StatefulJob& job, int row) {
+    if (job.from == nullptr)
+        return settled_on(sanitized(job.in.heard(row, job.begin - 1, job.heard)));
+    const float4 saved = __ldcv(reinterpret_cast<const float4*>(job.from + row * job.state_stride));
+    return {saved.x, saved.y, saved.z, saved.w};
+}
+
+__global__ void __launch_bounds__(side* warps)
+    filter_channels(const __grid_constant__ Task only, TaskList<Task> list) {
+    __shared__ Shared shared;
+    __shared__ std::uint64_t words[sizeof(Task) / sizeof(std::uint64_t)];
+    const Task& found = list.count > 1 ? find_task(list, blockIdx.x) : only;
+    if (threadIdx.x < std::size(words))
+        words[threadIdx.x] = reinterpret_cast<const std::uint64_t*>(&found)[threadIdx.x];
+    __syncthreads();
+    const auto& task = *reinterpret_cast<const Task*>(words);
+    const StatefulJob& job = task.job;
+
+    const int lane = threadIdx.x % side, warp = threadIdx.x / side;
+    const int first_row = (blockIdx.x - task.first_tile) * side;
+    const int rows = min(side, static_cast<int>(job.instances) - first_row);
+    Integrators state{};
+    if (threadIdx.x < rows) state = first_state(job, first_row + lane);
+    for (Frames origin = job.begin & -side; origin < job.output.end; origin += side) {
+        const int begin = local(job.begin, origin), end = min(local(job.output.end, origin), side);
+        const Frames frame = origin + lane;
+        const bool inside = lane >= begin && lane < end;
+        float loaded[side / warps];
+#pragma unroll
+        for (int i = 0; i < side / warps; ++i) {
+            const int row = i * warps + warp;
+            loaded[i] = inside && row < rows ? job.in.heard(first_row + row, frame, job.heard) : 0;
+        }
+        if (warp == warps - 1 && (job.parameters.data != nullptr ? inside : origin <= job.begin))
+            shared.sections[lane] = design_frame(task, frame);
+#pragma unroll
+        for (int i = 0; i < side / warps; ++i)
+            shared.samples[i * warps + warp][lane] = sanitized(loaded[i]);
+        __syncthreads();
+        if (warp == 0) {
+#pragma unroll 4
+            for (int f = begin; f < end; ++f) {
+                const FloatSection section = shared.sections[f];
+                const float sample = shared.samples[lane][f];
+                shared.samples[lane][f] = output_of(section, state, sample);
+                state = after_frame(section, state, sample);
+            }
+            if (end == side) state = finite_or_silent(state);
+            std::byte* const checkpoint = job.checkpoints.at(origin + end);
+            if (checkpoint != nullptr && origin + end > job.output.begin)
+                save_states(shared, checkpoint, first_row, rows, state);
+        }
+        __syncthreads();
+        if (!inside || frame < job.output.begin) continue;
+        for (int row = warp; row < rows; row += warps)
+            job.out.store(first_row + row, frame, sanitized(shared.samples[row][lane]));
+    }
+    if (warp == 0) save_states(shared, job.to, first_row, rows, state);
+}
+
+const void* live_kernel() noexcept {
+    return reinterpret_cast<const void*>(filter_channels);
+}
+
+std::uint32_t tiles_end(std::span<const Task> tasks) noexcept {
+    if (tasks.empty()) return 0;
+    const Task& last = tasks.back();
+    return last.first_tile + static_cast<std::uint32_t>(divide_up(last.job.instances, side));
+}
+
+class Live final : public CopiedListKernel<Task> {
+public:
+    explicit Live(const LiveSetup& setup) : CopiedListKernel{setup} { load_kernel(live_kernel()); }
+
+    void add(const StageIo& io, const StageState& state) noexcept override {
+        if (io.output_range.size() == 0) return;
+        keep({StatefulPlan::job(io, state),
+              static_cast<const FilterPlan&>(*state.now.plan).design(), tiles_end(gathered())});
+    }
+
+private:
+    cudaError_t launch_jobs(std::span<const Task> tasks, const Task* on_device,
+                            cudaStream_t stream) noexcept override {
+        Task first = tasks.front();
+        TaskList<Task> list{on_device, static_cast<std::uint32_t>(tasks.size()), tiles_end(tasks)};
+        void* arguments[] = {&first, &list};
+        return cudaLaunchKernel(live_kernel(), list.tiles, side * warps, arguments, 0, stream);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<LiveKernel> filter_live(const LiveSetup& setup) {
+    return std::make_unique<Live>(setup);
+}
+
+}  // namespace sincline::detail::cuda
