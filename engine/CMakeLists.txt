@@ -102,6 +102,7 @@ add_library(sincline STATIC
   processors/dynamics/dynamics.cpp
   processors/filter/cpu_kernel.cpp
   processors/filter/filter_plan.cpp
+  processors/filter/scan.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
   processors/mix/cpu_kernel.cpp
