@@ -21,6 +21,8 @@ add_library(sincline-cuda OBJECT
   cuda/driver/queue.cpp
   cuda/driver/queue_kernel.cu
   cuda/driver/runtime.cpp
+  cuda/dynamics/kernels.cpp
+  cuda/dynamics/launch.cu
   cuda/gain/gain.cu
   cuda/generate/kernel.cu
   cuda/generate/network.cpp

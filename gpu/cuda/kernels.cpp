@@ -3,6 +3,7 @@
 #include "gpu/cuda/branches/kernels.hpp"
 #include "gpu/cuda/convolve/kernels.hpp"
 #include "gpu/cuda/custom/kernels.hpp"
+#include "gpu/cuda/dynamics/kernels.hpp"
 #include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
 #include "gpu/cuda/oversample/kernels.hpp"
@@ -16,6 +17,7 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&convolve_kind, convolve_live, convolve_clips},
         {&amp_kind, amp_live, amp_clips},
         {&gain_kind, gain_live, gain_clips},
+        {&dynamics_kind, dynamics_live, dynamics_clips},
         {&join_kind, join_live, join_clips},
         {&phases_kind, phases_live, phases_clips},
         {&custom_kind, custom_live, custom_clips},

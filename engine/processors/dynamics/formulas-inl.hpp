@@ -1,12 +1,29 @@
 // The arithmetic for each frame, written once for the CPU's vectors and a GPU's threads.
 //
 // It is included within a namespace, which has `Floats` and its operators; all(), mul_add(),
-// larger(), smaller(), magnitude(), with_sign(), log2_of() and exp2_of(); and SINCLINE_FORMULA.
+// larger(), smaller(), magnitude(), with_sign(), quotient(), log2_of() and exp2_of(); and
+// SINCLINE_FORMULA.
 
 /// What a lowpass with that time constant moves by in a frame.
 SINCLINE_FORMULA Floats share_of(Floats ms, std::int32_t rate) {
     return all(1) / larger(mul_add(ms, all(rate * 1e-3F), all(0.5F)), all(1));
 }
+
+/// A step of a lowpass that never falls below `floor`. It keeps the share that it moves by, since
+/// one minus that is too near 1 for a float.
+struct Approach {
+    Floats share, pull, floor;
+
+    template <class T>
+    SINCLINE_FORMULA T operator()(T value) const {
+        return larger(mul_add(value, all(1) - T{share}, T{pull}), T{floor});
+    }
+
+    SINCLINE_FORMULA Approach then(const Approach& next) const {
+        const Floats kept = all(1) - next.share;
+        return {mul_add(share, kept, next.share), mul_add(pull, kept, next.pull), next(floor)};
+    }
+};
 
 /// The compressor's parameters at a frame. It releases first and then attacks, so that the attack
 /// sees the peaks of a wave, and not its mean.
@@ -30,6 +47,15 @@ struct CompressorSettings {
         const Floats over = larger(db - knee_start, all(0)), within = smaller(over, knee);
         return slope * mul_add(within * within, knee_curve, over - within);
     }
+
+    SINCLINE_FORMULA Approach release_step(Floats level) const {
+        const Floats wanted = reduction(level);
+        return {release, release * (wanted - all(release_overshoot_db)), wanted};
+    }
+
+    SINCLINE_FORMULA Approach attack_step(Floats released) const {
+        return {attack, attack * released, all(0)};
+    }
 };
 
 SINCLINE_FORMULA Floats gain_of(Floats reduction_db) {
@@ -40,7 +66,7 @@ SINCLINE_FORMULA Floats gain_of(Floats reduction_db) {
 SINCLINE_FORMULA Floats parabola_peak(Floats before, Floats middle, Floats after) {
     const Floats slope = magnitude(after - before) * all(0.5F);
     const Floats bend = mul_add(before + after, all(-0.5F), middle), size = magnitude(bend);
-    const Floats t = slope / larger(larger(size + size, slope), all(1e-30F));
+    const Floats t = quotient(slope, larger(larger(size + size, slope), all(1e-30F)));
     return magnitude(middle + with_sign(t * (slope - t * size), bend));
 }
 

@@ -51,13 +51,6 @@ inline constexpr float db_per_octave = 6.0205999133F;
 /// A release aims so far past its target, and so arrives there in a finite time.
 inline constexpr float release_overshoot_db = 0.01F;
 
-/// A step of a lowpass that never falls below `floor`. It keeps the share that it moves by, since
-/// one minus that is too near 1 for a float.
-template <class T>
-struct Approach {
-    T share{}, pull{}, floor{};
-};
-
 /// For the compressor. Rounding depends on the order of a scan, so its tiles lie at fixed frames,
 /// and a job that ends within one leaves its state at that tile's start.
 struct CompressorState {
