@@ -52,6 +52,8 @@ const Case cases[] = {
     {"amp", [] { return Processor::amp(AmpModel::parse(nam::wavenet()), {0}); }},
     {"lstm", [] { return Processor::amp(long_memory()); }},
     {"gain", [] { return Processor::gain(rate, -3); }},
+    {"filter", [] { return Processor::filter(rate, {FilterKind::peak, 300, 2, 9}); }},
+    {"filter1", [] { return Processor::filter(rate, {FilterKind::highpass1, 30}); }},
     {"gate", [] { return Processor::gate(rate, 2, {-6.03F, 0, 3, 0, 10}); }},
     {"keyed_gate",
      [] {
