@@ -43,6 +43,7 @@ add_library(sincline-files STATIC
   audio_file/aiff_markers.cpp
   audio_file/audio_writer.cpp
   audio_file/bitrate.cpp
+  audio_file/chain_steps.cpp
   audio_file/falling_gain.cpp
   audio_file/ffmpeg/avi_holes.cpp
   audio_file/ffmpeg/batch_decoder.cpp
@@ -61,6 +62,7 @@ add_library(sincline-files STATIC
   audio_file/input_type.cpp
   audio_file/joined_files.cpp
   audio_file/joined_reader.cpp
+  audio_file/loaded_chain.cpp
   audio_file/metadata.cpp
   audio_file/mpeg_frames.cpp
   audio_file/open_audio.cpp
@@ -97,11 +99,10 @@ add_library(sincline-options STATIC options/arguments.cpp options/option_values.
 target_link_libraries(sincline-options PUBLIC sincline-host CLI11::CLI11)
 
 add_executable(sincline-cli
-  cli/amp_command.cpp
+  cli/chain_converter.cpp
   cli/clean_reader.cpp
-  cli/convolve_command.cpp
   cli/devices_command.cpp
-  cli/effect_chain.cpp
+  cli/file_command.cpp
   cli/file_converter.cpp
   cli/folder/copy_check.cpp
   cli/folder/digest.cpp
@@ -126,7 +127,8 @@ add_executable(sincline-cli
   cli/pump/piece_reader.cpp
   cli/pump/piece_runner.cpp
   cli/pump/streaming.cpp
-  cli/resample_command.cpp
+  cli/rate_converter.cpp
+  cli/save_chain.cpp
   cli/stream_spec.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
 target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options nlohmann_json::nlohmann_json)

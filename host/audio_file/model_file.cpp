@@ -1,6 +1,5 @@
 #include "host/audio_file/model_file.hpp"
 
-#include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 
 namespace sincline::host {
@@ -17,7 +16,7 @@ AmpModel load_model(const std::string& path) {
 
 }  // namespace
 
-ModelFile read_model(const ModelOptions& options, int channels, Backend backend) {
+ModelFile read_model(const ModelOptions& options, Backend backend) {
     const std::string path = options.path.value_or("");
     AmpModel model = load_model(path);
     try {
@@ -26,26 +25,27 @@ ModelFile read_model(const ModelOptions& options, int channels, Backend backend)
     } catch (const ConfigError& error) {
         throw FileError{path, error.what()};
     }
-    if (channels % model.inputs() != 0) {
-        throw FileError{path, "takes " + counted(model.inputs(), "channel") +
-                                  " at a time, but the audio has " + std::to_string(channels)};
-    }
-    ModelFile file{model, channels / model.inputs() * model.outputs(), model.info().warnings};
+    require_support(model, backend, path);
+    ModelFile file{model, model.info().warnings};
     if (options.size < 1 && model.info().size_steps.empty()) {
         file.warnings.emplace_back("has only one size, so --size does nothing");
     }
     if (options.normalize && !model.info().loudness_db) {
         file.warnings.emplace_back("does not give its loudness, so --normalize does nothing");
     }
-    if (backend != Backend::automatic) {
-        if (const char* why = model.unsupported_on(backend)) {
-            throw FileError{path, std::string{"cannot run on "} + name(backend) + ": " + why};
-        }
-    } else if (const char* why = model.unsupported_on(Backend::cuda); why && automatic_gpu(0)) {
+    if (const char* why = model.unsupported_on(Backend::cuda);
+        why && backend == Backend::automatic && automatic_gpu(0)) {
         file.warnings.push_back(std::string{"runs on the CPU, not the GPU: "} + why);
     }
     for (std::string& warning : file.warnings) warning.insert(0, path + ": ");
     return file;
+}
+
+void require_support(const AmpModel& model, Backend backend, const std::string& path) {
+    if (backend == Backend::automatic) return;
+    if (const char* why = model.unsupported_on(backend)) {
+        throw FileError{path, std::string{"cannot run on "} + name(backend) + ": " + why};
+    }
 }
 
 }  // namespace sincline::host

@@ -17,11 +17,13 @@ struct ModelOptions {
 
 struct ModelFile {
     AmpModel model;
-    int outputs = 0;  ///< Of all its instances.
     std::vector<std::string> warnings{};
 };
 
-/// To play `channels` on `backend`. Throws an Error that names the file if it cannot.
-[[nodiscard]] ModelFile read_model(const ModelOptions& options, int channels, Backend backend);
+/// To play on `backend`. Throws an Error that names the file if it cannot.
+[[nodiscard]] ModelFile read_model(const ModelOptions& options, Backend backend);
+
+/// Throws FileError if `backend` is named and cannot run the model, which came from `path`.
+void require_support(const AmpModel& model, Backend backend, const std::string& path);
 
 }  // namespace sincline::host

@@ -43,19 +43,14 @@ std::vector<float> read_taps(AudioReader& reader) {
 
 }  // namespace
 
-ResponseFile read_response(const std::string& path, std::int64_t rate, int inputs, int outputs,
-                           bool normalize, const std::optional<RawFormat>& raw) {
+ResponseFile read_response(const std::string& path, const std::optional<RawFormat>& raw) {
     const std::unique_ptr<AudioReader> reader = open_audio(path, raw);
     const AudioInfo& info = reader->info();
     try {
-        const Response original = [&] {
-            const std::vector<float> taps = read_taps(*reader);
-            return Response::of_channels(
-                ConstAudioView::interleaved(taps.data(), info.channels, reader->position()),
-                info.rate, inputs, outputs);
-        }();
-        return {(normalize ? original.normalized() : original).at_rate(rate), info,
-                reader->warnings(), reader->damage()};
+        const std::vector<float> taps = read_taps(*reader);
+        const auto audio =
+            ConstAudioView::interleaved(taps.data(), info.channels, reader->position());
+        return {fx::Taps{audio, info.rate}, info, reader->warnings(), reader->damage()};
     } catch (const ConfigError& error) {
         throw FileError{reader->name(), error.what()};
     } catch (const std::bad_alloc&) {

@@ -3,7 +3,7 @@
 
 #include "host/audio_file/open_audio.hpp"
 
-#include <sincline/response.hpp>
+#include <sincline/chain.hpp>
 
 #include <string>
 #include <vector>
@@ -11,16 +11,14 @@
 namespace sincline::host {
 
 struct ResponseFile {
-    Response response;
+    fx::Taps taps;
     AudioInfo info;
     std::vector<std::string> warnings;
     std::optional<std::string> damage;  ///< As in AudioReader.
 };
 
-/// At `rate`, with its channels read as Response::of_channels() does. `normalize` takes off the
-/// gain that it gives to music. Throws FileError.
-[[nodiscard]] ResponseFile read_response(const std::string& path, std::int64_t rate, int inputs,
-                                         int outputs, bool normalize,
+/// Throws FileError.
+[[nodiscard]] ResponseFile read_response(const std::string& path,
                                          const std::optional<RawFormat>& raw);
 
 }  // namespace sincline::host

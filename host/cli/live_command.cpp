@@ -90,12 +90,12 @@ std::string play(LiveRun& run, EventReporter& events) {
 
 }  // namespace
 
-int run_live(const LiveOptions& options, bool as_json) {
+int run_live(const LiveOptions& options, const LoadedChain& steps, bool as_json) {
     check_replacing({.output = options.record,
-                     .protected_files = {{"the --ir file", options.response},
-                                         {"the --model file", options.model.path}},
+                     .protected_files = steps.files().files,
                      .overwrite = options.overwrite});
-    LiveRun run{options};
+    LiveRun run{options, steps};
+    for (const std::string& warning : steps.files().warnings) warn(warning);
     catch_stop_signals();
     EventReporter events{options};
     std::string failure = play(run, events);

@@ -1,11 +1,12 @@
 // The arguments of `sincline`. Each subcommand fills a plain struct here, and runs in a file of
 // its own.
-#include "host/cli/amp_command.hpp"
-#include "host/cli/convolve_command.hpp"
+#include "host/cli/chain_converter.hpp"
 #include "host/cli/devices_command.hpp"
+#include "host/cli/file_command.hpp"
 #include "host/cli/generate/generate_command.hpp"
 #include "host/cli/live_command.hpp"
-#include "host/cli/resample_command.hpp"
+#include "host/cli/rate_converter.hpp"
+#include "host/cli/save_chain.hpp"
 #include "host/io/console.hpp"
 #include "host/options/arguments.hpp"
 #include "host/options/rate.hpp"
@@ -98,6 +99,10 @@ void add_read_options(CLI::App& command, InputOptions& options) {
     add_raw_options(command, "--in-", options.raw);
 }
 
+void add_mono(CLI::App& command, InputOptions& options) {
+    command.add_flag("--mono", options.mono, "Average the channels into one");
+}
+
 void add_conversion_options(CLI::App& command, ResampleOptions& options) {
     constexpr Frames max_length = Frames{1} << 40;
     add_value(command, "--rate", "HZ", "The new rate, such as 48000, 48k or 44.1kHz",
@@ -107,7 +112,7 @@ void add_conversion_options(CLI::App& command, ResampleOptions& options) {
               [&options](const std::string& text) { options.scale = parse_scale(text); });
     add_count(command, "--length", "FRAMES", options.length, max_length, "frames",
               "Or stretch to this length, at the same rate");
-    command.add_flag("--mono", options.read.mono, "Average the channels into one");
+    add_mono(command, options.read);
 }
 
 void check_conversion(const ResampleOptions& options) {
@@ -154,37 +159,47 @@ void add_write_options(CLI::App& command, WriteOptions& options,
     add_clip(command, options.level.clip);
 }
 
-void add_resample(CLI::App& app, int& status) {
-    constexpr int max_threads = 1024;
-    const auto options = std::make_shared<ResampleOptions>();
-    const auto place = std::make_shared<Place>();
-    CLI::App& command =
-        *app.add_subcommand("resample", "Convert a file or a folder to another sample rate");
+void add_in_and_out(CLI::App& command, FileOptions& options, bool required = true) {
     command
-        .add_option("IN", options->input,
+        .add_option("IN", options.input,
                     "WAV, FLAC, MP3, M4A, video and more, or a folder; - is a pipe")
-        ->required()
+        ->required(required)
         ->option_text(" ");
     command
-        .add_option("OUT", options->output,
+        .add_option("OUT", options.output,
                     "A file, whose extension sets its type, or a folder; - is a pipe")
-        ->required()
+        ->required(required)
         ->option_text(" ");
-    add_conversion_options(command, *options);
-    add_read_options(command, options->read);
-    add_filter_options(command, options->quality, options->phase);
+}
+
+/// Those of every command that takes files, pipes and folders.
+std::shared_ptr<const Place> add_file_options(CLI::App& command, FileOptions& options) {
+    constexpr int max_threads = 1024;
+    const auto place = std::make_shared<Place>();
+    add_read_options(command, options.read);
     add_place_options(command, *place);
-    add_count(command, "--threads", "N", options->threads, max_threads, "threads",
+    add_count(command, "--threads", "N", options.threads, max_threads, "threads",
               "How many cores to use (default: all)");
-    add_count(command, "--block", "FRAMES", options->block_frames, max_block_frames, "frames",
+    add_count(command, "--block", "FRAMES", options.block_frames, max_block_frames, "frames",
               "Go through the real-time engine, in blocks this long");
-    add_type_option(command, *options);
-    add_write_options(command, options->write);
-    add_overwrite(command, options->overwrite, "; in a folder, also one that no run made");
+    add_type_option(command, options);
+    add_write_options(command, options.write);
+    add_overwrite(command, options.overwrite, "; in a folder, also one that no run made");
     command
-        .add_option("--manifest", options->manifest,
+        .add_option("--manifest", options.manifest,
                     "For a folder, write a line of JSON on each file")
         ->option_text("FILE");
+    return place;
+}
+
+void add_resample(CLI::App& app, int& status) {
+    const auto options = std::make_shared<ResampleOptions>();
+    CLI::App& command =
+        *app.add_subcommand("resample", "Convert a file or a folder to another sample rate");
+    add_in_and_out(command, *options);
+    add_conversion_options(command, *options);
+    add_filter_options(command, options->quality, options->phase);
+    const auto place = add_file_options(command, *options);
     command.footer(
         "Examples:\n"
         "  sincline resample song.flac song.wav --rate 48k\n"
@@ -194,21 +209,8 @@ void add_resample(CLI::App& app, int& status) {
     command.callback([options, place, &status] {
         check_conversion(*options);
         place->settle(*options);
-        status = run_resample(*options);
+        status = run_on_files(RateConverter{*options});
     });
-}
-
-/// A command that applies an effect to one file.
-CLI::App& add_effect(CLI::App& app, const std::string& name, const std::string& help,
-                     EffectOptions& options) {
-    CLI::App& command = *app.add_subcommand(name, help);
-    command.add_option("IN", options.input, "WAV, FLAC, MP3, M4A, video and more; - is a pipe")
-        ->required()
-        ->option_text(" ");
-    command.add_option("OUT", options.output, "A file, whose extension sets its type; - is a pipe")
-        ->required()
-        ->option_text(" ");
-    return command;
 }
 
 CLI::Option* add_path(CLI::App& command, const std::string& flag, std::optional<std::string>& path,
@@ -217,36 +219,95 @@ CLI::Option* add_path(CLI::App& command, const std::string& flag, std::optional<
                      [&path](const std::string& text) { path = text; });
 }
 
-/// Adds the options that all effects have. `run` is called once they have been checked.
-void finish_effect(CLI::App& command, const std::shared_ptr<EffectOptions>& options,
-                   std::function<void()> run) {
-    const auto place = std::make_shared<Place>();
-    add_count(command, "--block", "FRAMES", options->block_frames, max_block_frames, "frames",
-              "Go through the real-time engine, in blocks this long");
-    add_read_options(command, options->read);
-    add_place_options(command, *place);
-    add_type_option(command, *options);
-    add_write_options(command, options->write);
-    add_overwrite(command, options->overwrite);
-    command.callback([options, place, run = std::move(run)] {
-        if (options->input == "-" && options->response == "-") {
-            throw CLI::ValidationError{"IN and --ir cannot both be standard input"};
+/// A bad step is a bad argument.
+LoadedChain load_chain(const ChainOptions& options, const std::optional<RawFormat>& raw,
+                       Backend backend) try {
+    return {options, raw, backend};
+} catch (const ConfigError& error) {
+    throw CLI::ValidationError{error.what()};
+}
+
+int run_chain(ChainFileOptions& options, const Place& place) {
+    const ChainOptions& chain = options.chain;
+    if (options.input == "-" && (chain.response == "-" || chain.file == "-")) {
+        throw CLI::ValidationError{std::string{"IN and "} + (chain.file ? "--chain" : "--ir") +
+                                   " cannot both be standard input"};
+    }
+    place.settle(options);
+    return run_on_files(
+        ChainConverter{options, load_chain(chain, options.read.raw, options.backend)});
+}
+
+/// Of a command whose options name its steps, and whose output has their tail.
+void finish_effect(CLI::App& command, const std::shared_ptr<ChainFileOptions>& options,
+                   int& status) {
+    options->tail = true;
+    add_in_and_out(command, *options);
+    const auto place = add_file_options(command, *options);
+    command.callback([options, place, &status] { status = run_chain(*options, *place); });
+}
+
+void add_step_options(CLI::App& command, ChainOptions& options) {
+    command.add_option("STEP", options.words, "Such as highpass=80, in order; see below")
+        ->option_text("...");
+    add_path(command, "--chain", options.file, "A stored chain, which comes before any steps");
+}
+
+bool looks_like_step(const std::string& word) {
+    const std::size_t end = word.find_first_not_of("abcdefghijklmnopqrstuvwxyz1");
+    return end != std::string::npos && word[end] == '=';
+}
+
+void add_chain(CLI::App& app, int& status) {
+    const auto options = std::make_shared<ChainFileOptions>();
+    const auto saved = std::make_shared<std::optional<std::string>>();
+    options->may_replace_input = false;
+    CLI::App& command =
+        *app.add_subcommand("chain", "Take a file or a folder through several steps");
+    add_in_and_out(command, *options, false);
+    add_step_options(command, options->chain);
+    add_path(command, "--save", *saved, "Only store the steps, for --chain; give no IN or OUT");
+    command.add_flag("--tail", options->tail, "Add what rings on after the input's end");
+    add_mono(command, options->read);
+    const auto place = add_file_options(command, *options);
+    command.footer(
+        ChainSpec::words_help() +
+        "Examples:\n"
+        "  sincline chain guitar.wav lead.flac highpass=80 amp=plexi.nam cabinet=cab.wav limit=-1\n"
+        "  sincline chain corpus corpus-16k highpass=60 loudness=-23 rate=16k\n"
+        "  sincline chain --save rig.json amp=plexi.nam cabinet=cab.wav");
+    command.callback([options, place, saved, &command, &status] {
+        ChainOptions& chain = options->chain;
+        const bool has_out = command.count("OUT") > 0;
+        if (*saved) {
+            if (has_out) chain.words.insert(chain.words.begin(), options->output);
+            if (command.count("IN") > 0) chain.words.insert(chain.words.begin(), options->input);
+        } else if (!has_out) {
+            throw CLI::ValidationError{"IN and OUT are required"};
+        } else if (looks_like_step(options->output)) {
+            throw CLI::ValidationError{"OUT is missing, as '" + options->output +
+                                       "' looks like a step; put ./ before a name like that"};
         }
-        place->settle(*options);
-        run();
+        if (chain.words.empty() && !chain.file) {
+            throw CLI::ValidationError{"a step is required, such as gain=-3, or --chain"};
+        }
+        if (!*saved) {
+            status = run_chain(*options, *place);
+            return;
+        }
+        save_chain(load_chain(chain, options->read.raw, Backend::cpu), **saved, options->overwrite);
     });
 }
 
-void add_convolve(CLI::App& app) {
-    const auto options = std::make_shared<EffectOptions>();
-    const auto outputs = std::make_shared<int>();
+void add_convolve(CLI::App& app, int& status) {
+    const auto options = std::make_shared<ChainFileOptions>();
     CLI::App& command =
-        add_effect(app, "convolve", "Apply an impulse response to a file", *options);
-    add_path(command, "--ir", options->response, "The response, at any rate, of up to 60 s")
+        *app.add_subcommand("convolve", "Apply an impulse response to a file or a folder");
+    add_path(command, "--ir", options->chain.response, "The response, at any rate, of up to 60 s")
         ->required();
-    add_count(command, "--outputs", "M", *outputs, max_channels, "outputs",
+    add_count(command, "--outputs", "M", options->chain.outputs, max_channels, "outputs",
               "The response has inputs x M channels, input by input");
-    finish_effect(command, options, [options, outputs] { run_convolve(*options, *outputs); });
+    finish_effect(command, options, status);
     command.footer(
         "A mono response serves every channel, and one with a channel for each pairs up with "
         "them.\n"
@@ -283,14 +344,16 @@ void add_normalize_ir(CLI::App& command, bool& normalize) {
         ->option_text(" ");
 }
 
-void add_amp(CLI::App& app) {
-    const auto options = std::make_shared<EffectOptions>();
-    const auto model = std::make_shared<ModelOptions>();
-    CLI::App& command = add_effect(app, "amp", "Play a file through an amp model", *options);
-    add_model_options(command, *model)->required();
-    add_path(command, "--ir", options->response, "A cabinet's response, after the amp");
-    add_normalize_ir(command, options->normalize_response);
-    finish_effect(command, options, [options, model] { run_amp(*options, *model); });
+void add_amp(CLI::App& app, int& status) {
+    const auto options = std::make_shared<ChainFileOptions>();
+    ChainOptions& chain = options->chain;
+    CLI::App& command = *app.add_subcommand("amp", "Play a file or a folder through an amp model");
+    add_model_options(command, chain.model)->required();
+    add_count(command, "--oversample", "N", chain.oversampling, max_oversampling, "times",
+              "Run the amp at N times its rate, for less aliasing (default: 1)");
+    add_path(command, "--ir", chain.response, "A cabinet's response, after the amp");
+    add_normalize_ir(command, chain.normalize_response);
+    finish_effect(command, options, status);
     command.footer(
         "Each channel plays through an amp of its own. The output has the input's rate, timing "
         "and\n"
@@ -351,10 +414,10 @@ void add_live_audio_options(CLI::App& command, LiveOptions& options) {
     add_rate("--in-rate", options.in_rate, "The input's rate (default: the device's own)");
     add_rate("--out-rate", options.out_rate, "The output's rate (default: the device's own)");
     add_rate("--via", options.via_rate, "Pass through this rate on the way, to hear it");
-    add_model_options(command, options.model);
-    command.add_option("--ir", options.response, "Play through this impulse response")
-        ->option_text("FILE");
-    add_normalize_ir(command, options.normalize_response);
+    add_model_options(command, options.chain.model);
+    add_path(command, "--ir", options.chain.response, "Play through this impulse response");
+    add_normalize_ir(command, options.chain.normalize_response);
+    add_step_options(command, options.chain);
     add_raw_options(command, "--ir-", options.raw_response);  // --in-rate is the device's here.
     add_count(command, "--block", "FRAMES", options.block_frames, max_block_frames, "frames",
               "Frames in each callback (default: the devices' periods)");
@@ -380,16 +443,25 @@ void add_live(CLI::App& app, int& status) {
     add_overwrite(command, options->overwrite);
     add_clip(command, options->clip);
     const CLI::Option* json = command.add_flag("--json")->description("Print the totals as JSON");
-    command.footer(
-        "Wear headphones, or the microphone hears the speaker. Examples:\n"
-        "  sincline live --via 8k\n"
-        "  sincline live --model plexi.nam --ir cabinet.wav\n"
-        "  sincline live --input usb --output 2 --seconds 60 --record take.wav");
+    command.footer(ChainSpec::words_help() +
+                   "Every response is level-matched, and loudness is only for files.\n"
+                   "Wear headphones, or the microphone hears the speaker. Examples:\n"
+                   "  sincline live --via 8k\n"
+                   "  sincline live --model plexi.nam --ir cabinet.wav\n"
+                   "  sincline live gate=-60 amp=plexi.nam cabinet=cab.wav limit=-1\n"
+                   "  sincline live --input usb --output 2 --seconds 60 --record take.wav");
     command.callback([options, json, &status] {
         if (json->count() > 0 && (options->record == "-" || options->record == "/dev/stdout")) {
             throw CLI::ValidationError{"--json and --record cannot both use standard output"};
         }
-        status = run_live(*options, json->count() > 0);
+        const LoadedChain steps =
+            load_chain(options->chain, options->raw_response, options->backend);
+        if (steps.spec().before_loudness()) {
+            throw CLI::ValidationError{
+                "loudness needs the whole recording, so it cannot play live; use compress and "
+                "limit"};
+        }
+        status = run_live(*options, steps, json->count() > 0);
     });
 }
 
@@ -405,8 +477,9 @@ void add_commands(CLI::App& app, int& status) {
     app.set_version_flag("--version", std::string{"sincline "} + version());
     app.require_subcommand(1);
     add_resample(app, status);
-    add_convolve(app);
-    add_amp(app);
+    add_chain(app, status);
+    add_convolve(app, status);
+    add_amp(app, status);
     add_generate(app);
     add_live(app, status);
     add_devices(app);
@@ -420,7 +493,7 @@ int run(int argc, char** argv) {
     int status = 0;
     const std::optional<int> early = parse_arguments(
         argc, argv, "sincline",
-        "Sincline resamples, convolves, re-amps and generates audio, on the CPU or a GPU.",
+        "Sincline resamples, filters, convolves, re-amps and generates audio, on the CPU or a GPU.",
         [&](CLI::App& app) { add_commands(app, status); });
     return early.value_or(status);
 }

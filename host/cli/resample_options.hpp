@@ -15,7 +15,6 @@ struct ResampleOptions : FileOptions {
 
     Quality quality = Quality::high;
     Phase phase = Phase::linear;
-    std::optional<std::string> manifest{};
 };
 
 }  // namespace sincline::host

@@ -26,15 +26,20 @@ bool is_same_file(const std::optional<std::string>& input, const std::string& ou
 
 }  // namespace
 
-void check_replacing(const Replacing& files) {
-    const std::string& output = files.output;
-    bool reads_standard_input = files.input == "-";
-    for (const auto& [role, path] : files.protected_files) {
-        reads_standard_input = reads_standard_input || path == "-";
+void protect(const std::vector<ProtectedFile>& files, const std::string& output) {
+    for (const auto& [role, path] : files) {
         if (!is_same_file(path, output)) continue;
         throw FileError{OutputFile::name_of(output),
                         "is " + role + ", so the output cannot replace it"};
     }
+}
+
+void check_replacing(const Replacing& files) {
+    const std::string& output = files.output;
+    protect(files.protected_files, output);
+    bool reads_standard_input = files.input == "-";
+    for (const ProtectedFile& file : files.protected_files)
+        reads_standard_input |= file.path == "-";
     if (files.overwrite || OutputFile::is_stream(output) || is_same_file(files.input, output)) {
         return;
     }

@@ -13,6 +13,16 @@ struct ProtectedFile {
     std::optional<std::string> path{};
 };
 
+/// What a command reads besides its audio, such as responses and models.
+struct OtherFiles {
+    std::vector<ProtectedFile> files{};
+    std::vector<std::string> warnings{};
+    std::optional<std::string> damage{};  ///< As in AudioReader.
+};
+
+/// Throws FileError if `output` is one of them, by any name.
+void protect(const std::vector<ProtectedFile>& files, const std::string& output);
+
 struct Replacing {
     std::string output{};
     std::optional<std::string> input{};  ///< It may be the output.

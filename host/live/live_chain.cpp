@@ -1,48 +1,61 @@
 #include "host/live/live_chain.hpp"
 
-#include "host/audio_file/response_file.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
-#include "host/io/input_file.hpp"
-
-#include <sincline/rig.hpp>
 
 #include <algorithm>
 
 namespace sincline::host {
+namespace {
 
-LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in,
-                          const StreamSetup& out) {
+/// That of the first amp which all audio passes through, so that it needs no conversions of its
+/// own, which would add latency.
+std::optional<std::int64_t> amp_rate_of(const ChainSpec& spec) {
+    for (const fx::Step& step : spec.steps()) {
+        std::optional<std::int64_t> rate;
+        if (const auto* amp = std::get_if<fx::Amp>(&step)) rate = amp->model.rate();
+        if (const auto* gate = std::get_if<fx::Gate>(&step)) rate = amp_rate_of(gate->around);
+        if (const auto* more = std::get_if<fx::Oversample>(&step)) rate = amp_rate_of(more->chain);
+        if (rate) return rate;
+    }
+    return std::nullopt;
+}
+
+/// What an error calls that which gives the chain its last channels.
+std::string name_of_end(const ChainOptions& options) {
+    if (options.file || !options.words.empty()) return "the chain";
+    return InputFile::name_of(options.response.value_or(options.model.path.value_or("")));
+}
+
+}  // namespace
+
+LiveChain make_live_chain(const LiveOptions& options, const LoadedChain& steps,
+                          const StreamSetup& in, const StreamSetup& out) {
     LiveChain chain;
     chain.inputs = chain.outputs = std::min(in.channels, out.channels);
-    const auto take_outputs = [&](int outputs, const std::string& file,
-                                  const std::vector<std::string>& warnings) {
-        if (outputs > out.channels) {
-            throw FileError{
-                file, (chain.outputs == 1 ? "on a mono signal it gives " : "on stereo it gives ") +
-                          counted(outputs, "channel") + ", but " + out.title() + " plays " +
-                          std::to_string(out.channels)};
-        }
-        for (const std::string& warning : warnings) warn(warning);
-        chain.outputs = outputs;
-    };
-    RigSettings rig{.out_rate = out.rate, .quality = options.quality, .phase = options.phase};
-    if (const auto& path = options.model.path) {
-        const ModelFile file = read_model(options.model, chain.inputs, options.backend);
-        take_outputs(file.outputs, *path, file.warnings);
-        rig.model = file.model;
-    }
-    const std::int64_t effects_rate = rig.model ? rig.model->rate() : out.rate;
-    if (!options.response.empty()) {
-        const ResponseFile file = read_response(options.response, effects_rate, chain.outputs, 0,
-                                                options.normalize_response, options.raw_response);
-        take_outputs(file.response.outputs(), InputFile::name_of(options.response), file.warnings);
-        rig.cabinet = file.response;
-    }
+    const std::int64_t steps_rate = amp_rate_of(steps.spec()).value_or(out.rate);
     // The bridge's own resampler makes the first change of rate.
-    rig.in_rate = options.via_rate > 0 ? options.via_rate : effects_rate;
-    chain.first = {in.rate, rig.in_rate, options.quality, options.phase};
-    if (rig.model || rig.cabinet || rig.in_rate != out.rate) chain.then = make_rig(rig).chain;
+    std::int64_t rate = options.via_rate > 0 ? options.via_rate : steps_rate;
+    chain.first = {in.rate, rate, options.quality, options.phase};
+    const auto go_to = [&](std::int64_t next) {
+        if (next == rate) return;
+        chain.then.push_back(Processor::resampler(
+            {std::exchange(rate, next), next, options.quality, options.phase}));
+    };
+    go_to(steps_rate);
+    if (!steps.spec().steps().empty()) {
+        const BuiltChain built = steps.build(steps.spec(), rate, chain.inputs);
+        std::ranges::copy(built.processors, std::back_inserter(chain.then));
+        rate = built.out_rate;
+        chain.outputs = built.outputs;
+    }
+    go_to(out.rate);
+    if (chain.outputs > out.channels) {
+        throw FileError{name_of_end(options.chain),
+                        (chain.inputs == 1 ? "on a mono signal it gives " : "on stereo it gives ") +
+                            counted(chain.outputs, "channel") + ", but " + out.title() + " plays " +
+                            std::to_string(out.channels)};
+    }
     return chain;
 }
 

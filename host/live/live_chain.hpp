@@ -19,7 +19,7 @@ struct LiveChain {
 };
 
 /// Throws Error.
-[[nodiscard]] LiveChain make_live_chain(const LiveOptions& options, const StreamSetup& in,
-                                        const StreamSetup& out);
+[[nodiscard]] LiveChain make_live_chain(const LiveOptions& options, const LoadedChain& steps,
+                                        const StreamSetup& in, const StreamSetup& out);
 
 }  // namespace sincline::host

@@ -1,8 +1,7 @@
 // What a live run is asked to do.
 #pragma once
 
-#include "host/audio_file/model_file.hpp"
-#include "host/audio_file/open_audio.hpp"
+#include "host/audio_file/loaded_chain.hpp"
 
 #include <sincline/audio_view.hpp>
 #include <sincline/backend.hpp>
@@ -20,10 +19,8 @@ struct LiveOptions {
     std::int64_t in_rate = 0;
     std::int64_t out_rate = 0;
     std::int64_t via_rate = 0;
-    ModelOptions model{};
-    std::string response{};
+    ChainOptions chain{.normalize_response = true, .normalizes_steps = true};
     std::optional<RawFormat> raw_response{};
-    bool normalize_response = true;
     Frames block_frames = 0;
     /// For each device's buffer, and for the bridge's margin. By default the least that holds.
     std::optional<double> slack_seconds{};

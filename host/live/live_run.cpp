@@ -74,11 +74,11 @@ void read_side(SideState& side, const DeviceStream& stream, PeakMeter& meter) {
 
 }  // namespace
 
-LiveRun::LiveRun(const LiveOptions& options) : options_{options} {
+LiveRun::LiveRun(const LiveOptions& options, const LoadedChain& steps) : options_{options} {
     const std::vector<AudioDevice> devices = system_.devices();
     const StreamSetup& in = state_.input.setup = set_up(devices, Direction::input, options);
     const StreamSetup& out = state_.output.setup = set_up(devices, Direction::output, options);
-    chain_ = make_live_chain(options, in, out);
+    chain_ = make_live_chain(options, steps, in, out);
     shared_ = std::make_shared<CallbackState>(out, options.clip);
     shared_->most_frames = options.seconds > 0
                                ? std::llround(options.seconds * static_cast<double>(out.rate))

@@ -1,7 +1,7 @@
 // One run from a microphone to a speaker, as the controlling thread sees it: it opens the devices,
 // finds the least buffering that they hold, and notices when one stops.
 //
-//     LiveRun run{options};
+//     LiveRun run{options, steps};
 //     while (!run.is_complete()) run.step();
 //     run.finish();
 #pragma once
@@ -46,7 +46,7 @@ struct LiveState {
 class LiveRun {
 public:
     /// Throws Error that says what to do.
-    explicit LiveRun(const LiveOptions& options);
+    LiveRun(const LiveOptions& options, const LoadedChain& steps);
     ~LiveRun();
     LiveRun(const LiveRun&) = delete;
     LiveRun& operator=(const LiveRun&) = delete;

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from effect_support import WAYS, put
 from support import (
     OPEN_SIZE,
     SHARED,
@@ -18,13 +19,6 @@ from support import (
     wav_bytes,
     wav_samples,
 )
-
-WAYS = [[], ["--block", 100]]
-
-
-def put(name, samples, rate=8000):
-    soundfile.write(name, samples, rate, "FLOAT")
-    return soundfile.read(name, always_2d=True)[0]
 
 
 def convolve(*flags, ir="ir.wav"):

@@ -113,6 +113,42 @@ def test_a_loud_cabinet_is_level_matched():
     assert (totals["turned_down_db"], "turned down" in said) == (0, False)
 
 
+def test_steps_follow_the_options_and_the_stored_chain():
+    soundfile.write("ir.wav", [[1, 0.5]], 48000, "FLOAT")
+    Path("rig.json").write_text('{"version": 1, "steps": [{"type": "mix", "matrix": [[0, 1]]}]}')
+    flags = ["--ir", "ir.wav", "--no-normalize-ir", "--chain", "rig.json", "--record", "take.wav"]
+    live(*STEADY, "mix=1/-0.5", "lowpass=440", "rate=8k", *flags)
+    levels = [tone_level(side, 440) for side in recorded().T]
+    assert levels == pytest.approx([0.25 * 0.7071, 0.125 * 0.7071], rel=0.01)
+
+
+def test_every_response_among_the_steps_is_level_matched():
+    soundfile.write("ir.wav", [30.0], 48000, "FLOAT")
+    inner = {"type": "oversample", "factor": 2, "steps": [{"type": "convolve", "file": "ir.wav"}]}
+    steps = [{"type": "parallel", "branches": [[{"type": "gate", "steps": [inner]}]]}]
+    Path("rig.json").write_text(json.dumps({"version": 1, "steps": steps}))
+    totals, _ = live(*STEADY, "--chain", "rig.json", "convolve=ir.wav", "--record", "take.wav")
+    assert tone_level(recorded()[:, 0], 440) == pytest.approx(0.5, rel=0.01)
+    assert totals["turned_down_db"] == 0
+
+
+@pytest.mark.parametrize(
+    "words", ["gain=40 limit=24", "gain=120 " * 6, "gain=120 " * 8 + "--clip", "mix=9/-9 --clip"]
+)
+def test_no_steps_play_above_full_scale(words):
+    live("--latency", 50, "--seconds", 0.1, *words.split())
+    assert np.abs(np.fromfile("played.raw", np.float32)).max() <= 1
+
+
+def test_bad_steps_are_refused_before_a_device_is_opened():
+    assert "loudness needs the whole recording" in refused("loudness=-14", status=2)
+    assert "ratio" in refused("compress=-20,ratio=0", status=2)
+    Path("rig.json").write_text('{"version": 1, "steps": []}')
+    assert "is the --chain file" in refused("--chain", "rig.json", "--record", "rig.json")
+    assert not Path("initialised").exists()
+    assert "the chain: on a mono signal it gives 3 channels" in refused("mix=1/1/1")
+
+
 def test_loud_output_is_turned_down_cleanly_unless_it_may_clip():
     soundfile.write("ir.wav", [20.0], 48000, "FLOAT")
     flags = [*STEADY, "--block", 32, "--ir", "ir.wav", "--no-normalize-ir", "--record", "take.wav"]

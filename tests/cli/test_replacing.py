@@ -25,6 +25,7 @@ from support import (
 
 COMMANDS = [
     "sincline resample in.wav OUT --rate 16k",
+    "sincline chain in.wav OUT gain=-3",
     "sincline convolve in.wav OUT --ir ir.wav",
     "sincline amp in.wav OUT --model amp.nam",
     "sincline generate OUT --features mel.npy --model tiny",

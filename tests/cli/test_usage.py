@@ -81,7 +81,7 @@ def test_misuse_is_one_line(arguments, cause):
     assert_one_line(result.stderr, cause)
 
 
-@pytest.mark.parametrize("command", ["resample", "convolve", "amp", "generate"])
+@pytest.mark.parametrize("command", ["resample", "chain", "convolve", "amp", "generate"])
 def test_help_lists_commands_and_options(command):
     assert b"devices" in run("--help").stdout
     assert run().stdout == run("--help").stdout

@@ -51,21 +51,15 @@ void remove_leftovers(const fs::path& folder) {
     }
 }
 
-/// Files keep all cores busy with decoding, which a GPU would not speed up.
-ResampleOptions on_cpu_unless_named(ResampleOptions options) {
-    if (options.backend == Backend::automatic) options.backend = Backend::cpu;
-    return options;
-}
-
 class FolderRun {
 public:
-    explicit FolderRun(const ResampleOptions& options)
-        : options_{on_cpu_unless_named(options)},
-          roots_{options.input, options.output},
-          converter_{options_},
+    explicit FolderRun(const FileConverter& converter)
+        : converter_{converter},
+          options_{converter.options()},
+          roots_{options_.input, options_.output},
           journal_{open_journal(roots_)},
-          mirror_{options_, roots_, converter_, journal_},
-          manifest_{options_},
+          mirror_{roots_, converter_, journal_},
+          manifest_{converter_},
           tally_{manifest_},
           scan_{roots_, options_, tally_} {}
 
@@ -174,9 +168,9 @@ private:
         if (stale > most_named) warn(counted(stale, "output") + " in all are" + cause);
     }
 
-    ResampleOptions options_;
+    const FileConverter& converter_;
+    const FileOptions& options_;
     Roots roots_;
-    FileConverter converter_;
     Journal journal_;
     Mirror mirror_;
     Manifest manifest_;
@@ -188,9 +182,9 @@ private:
 
 }  // namespace
 
-bool mirror_folder(const ResampleOptions& options) {
+bool mirror_folder(const FileConverter& converter) {
     prepare_for_many_files();
-    return FolderRun{options}.run();
+    return FolderRun{converter}.run();
 }
 
 }  // namespace sincline::host

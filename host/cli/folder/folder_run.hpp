@@ -1,11 +1,11 @@
-// `sincline resample` on a folder: converts its whole tree on all cores, and can be resumed.
+// A command on a folder: converts its whole tree on all cores, and can be resumed.
 #pragma once
 
-#include "host/cli/resample_options.hpp"
+#include "host/cli/file_converter.hpp"
 
 namespace sincline::host {
 
 /// Reports what it did, and returns whether nothing failed. Throws Error if it cannot begin.
-[[nodiscard]] bool mirror_folder(const ResampleOptions& options);
+[[nodiscard]] bool mirror_folder(const FileConverter& converter);
 
 }  // namespace sincline::host

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 class FolderScan::Walk {
 public:
-    Walk(FolderScan& scan, const Roots& roots, const ResampleOptions& options, Tally& tally)
+    Walk(FolderScan& scan, const Roots& roots, const FileOptions& options, Tally& tally)
         : scan_{scan}, roots_{roots}, options_{options}, tally_{tally} {}
 
     /// `folder` is its path from IN, and `real` has no links.
@@ -123,13 +123,13 @@ private:
 
     FolderScan& scan_;
     const Roots& roots_;
-    const ResampleOptions& options_;
+    const FileOptions& options_;
     Tally& tally_;
     std::vector<fs::path> above_;  // The real paths of the folders that led here.
     ProgressLine line_;
 };
 
-FolderScan::FolderScan(const Roots& roots, const ResampleOptions& options, Tally& tally) {
+FolderScan::FolderScan(const Roots& roots, const FileOptions& options, Tally& tally) {
     Walk{*this, roots, options, tally}.visit({}, roots.real_in);
 }
 

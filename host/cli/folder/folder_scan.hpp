@@ -3,7 +3,7 @@
 
 #include "host/cli/folder/roots.hpp"
 #include "host/cli/folder/tally.hpp"
-#include "host/cli/resample_options.hpp"
+#include "host/cli/pump/file_options.hpp"
 
 namespace sincline::host {
 
@@ -17,7 +17,7 @@ public:
 
     /// What is left out goes to `tally`.
     /// Throws FileError if IN itself cannot be read.
-    FolderScan(const Roots& roots, const ResampleOptions& options, Tally& tally);
+    FolderScan(const Roots& roots, const FileOptions& options, Tally& tally);
 
     /// Those that hold audio, as paths from IN.
     [[nodiscard]] const std::vector<std::string>& folders() const noexcept { return folders_; }

@@ -18,7 +18,8 @@ std::string line_of(const Json& entry) {
 
 }  // namespace
 
-Manifest::Manifest(const ResampleOptions& options) : level_{options.write.level} {
+Manifest::Manifest(const FileConverter& converter) : level_{converter.options().write.level} {
+    const FileOptions& options = converter.options();
     if (!options.manifest) return;
     const std::string& path = *options.manifest;
     std::error_code unknown;
@@ -28,7 +29,9 @@ Manifest::Manifest(const ResampleOptions& options) : level_{options.write.level}
         (is_file && is_other_audio(path, options.read.raw.has_value()))) {
         throw FileError{path, "is no name for a manifest, which would take its place; use .jsonl"};
     }
-    check_replacing({.output = path, .overwrite = options.overwrite});
+    check_replacing({.output = path,
+                     .protected_files = converter.other_files().files,
+                     .overwrite = options.overwrite});
     file_.emplace(path);
 }
 

@@ -11,7 +11,7 @@ namespace sincline::host {
 class Manifest {
 public:
     /// With no path, it does nothing.
-    explicit Manifest(const ResampleOptions& options);
+    explicit Manifest(const FileConverter& converter);
 
     [[nodiscard]] bool is_wanted() const noexcept { return file_.has_value(); }
 

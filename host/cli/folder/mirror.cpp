@@ -17,13 +17,9 @@ namespace fs = std::filesystem;
 
 /// All that shapes an output, beyond rounding and its name. It is stored, so it must not alter:
 /// a new setting adds a word only where it is not the default.
-Digest digest_of_settings(const ResampleOptions& options) {
-    constexpr std::array qualities{" fast", " high", " best"};
-    std::string text = "rate " + std::to_string(options.rate) + " scale " +
-                       std::to_string(std::bit_cast<std::uint64_t>(options.scale)) + " length " +
-                       std::to_string(options.length) +
-                       qualities[static_cast<std::size_t>(options.quality)];
-    if (options.phase == Phase::minimum) text += " minimum";
+Digest digest_of_settings(const FileConverter& converter) {
+    const FileOptions& options = converter.options();
+    std::string text = converter.settings();
     if (options.read.mono) text += " mono";
     if (!options.write.dither) text += " no-dither";
     if (options.write.format) text += std::string{" "} + traits(*options.write.format).name;
@@ -78,13 +74,12 @@ Mirror::Result result_of(Mirror::Action action, const Record& record) {
 
 }  // namespace
 
-Mirror::Mirror(const ResampleOptions& options, const Roots& roots, const FileConverter& converter,
-               Journal& journal)
-    : options_{options},
+Mirror::Mirror(const Roots& roots, const FileConverter& converter, Journal& journal)
+    : options_{converter.options()},
       roots_{roots},
       converter_{converter},
       journal_{journal},
-      settings_{digest_of_settings(options)},
+      settings_{digest_of_settings(converter)},
       input_folder_{digest_of(roots.real_in.native())} {}
 
 Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, FileJob& job) const {
@@ -106,6 +101,7 @@ Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, F
         if (output->st_dev == input->st_dev && output->st_ino == input->st_ino) {
             throw FileError{job.output, "is the same file as its input"};
         }
+        protect(converter_.other_files().files, job.output);
         record.output_stamp = output_stamp(*output);
         earlier = journal_.find(record.output, record.output_stamp);
     }
@@ -122,7 +118,7 @@ Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, F
     record.input_contents = has_stamp ? earlier->input_contents : digest_of_contents(job.input);
     const bool has_contents = earlier && earlier->input_contents == record.input_contents;
     if (has_settings && has_contents &&
-        (is_measured || !(may_be_clipped(job.output) || was_misread(job)))) {
+        (is_measured || !(may_be_clipped(job.output) || converter_.was_misread(job)))) {
         record.excess = is_measured ? earlier->excess : 0;
         journal_.add(record);
         journal_.drop_earlier(record.output);
@@ -160,21 +156,6 @@ Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, F
     }
     for (const std::string& warning : outcome.warnings) warn(warning);
     return {earlier ? Action::redone : Action::converted, std::move(outcome)};
-}
-
-/// Of an output from a release that stopped at a header's length, and took Wave64's floats for
-/// integers.
-bool Mirror::was_misread(const FileJob& job) const try {
-    const AudioInfo due = converter_.foresee(job.input);
-    const AudioInfo made = open_audio(job.output)->info();
-    // A stretch does not scale the estimate.
-    const Frames length = options_.rate > 0 ? due.expected_frames() : due.frames.value_or(0);
-    const Frames slack = made.rate / 10;  // For a codec's padding.
-    return (made.frames && *made.frames + slack < length) ||
-           (!options_.write.format && due.format == SampleFormat::float32 &&
-            made.format == SampleFormat::pcm32);
-} catch (const Error&) {
-    return false;
 }
 
 void Mirror::prepare_folder(const FileJob& job) const {

@@ -18,8 +18,7 @@ public:
     };
 
     /// All must outlive this.
-    Mirror(const ResampleOptions& options, const Roots& roots, const FileConverter& converter,
-           Journal& journal);
+    Mirror(const Roots& roots, const FileConverter& converter, Journal& journal);
 
     /// `folder` is a path from IN. `job` brings the threads and the progress, and is given its
     /// paths. Throws FileError.
@@ -32,10 +31,9 @@ public:
     }
 
 private:
-    [[nodiscard]] bool was_misread(const FileJob& job) const;
     void prepare_folder(const FileJob& job) const;
 
-    const ResampleOptions& options_;
+    const FileOptions& options_;
     const Roots& roots_;
     const FileConverter& converter_;
     Journal& journal_;

@@ -3,36 +3,32 @@
 
 #include <sincline/batch_chain.hpp>
 
+#include <map>
 #include <mutex>
+#include <tuple>
 
 namespace sincline::host {
 
 /// Any number of threads may use it at once.
 class Batches {
 public:
-    /// The config's back end and device do not count.
-    explicit Batches(const BatchConfig& config = {}) : config_{config}, cpu_{open({})} {}
+    /// Only the config's quality and phase count.
+    explicit Batches(const BatchConfig& config = {}) : config_{config} {}
 
-    [[nodiscard]] const BatchChain& cpu() const noexcept { return cpu_; }
-
-    /// A run has one GPU at most, which the first call opens. Throws BackendError.
-    const BatchChain& gpu(Location where) const {
-        const std::scoped_lock lock{mutex_};
-        return gpu_ ? *gpu_ : gpu_.emplace(open(where));
-    }
-
-private:
-    [[nodiscard]] BatchChain open(Location where) const {
+    /// The first call opens it. Throws BackendError.
+    const BatchChain& at(Location where, int threads) const {
         BatchConfig config = config_;
         config.backend = where.backend;
         config.device = where.device;
-        return BatchChain{config};
+        config.threads = threads;
+        const std::scoped_lock lock{mutex_};
+        return open_.try_emplace({where.backend, where.device, threads}, config).first->second;
     }
 
+private:
     BatchConfig config_;
-    BatchChain cpu_;
     mutable std::mutex mutex_;
-    mutable std::optional<BatchChain> gpu_;
+    mutable std::map<std::tuple<Backend, int, int>, BatchChain> open_;
 };
 
 }  // namespace sincline::host

@@ -23,12 +23,10 @@ struct FileChain {
     /// times as long as the input that one output needs.
     int least_reaches = 0;
 
-    /// Of the other files that it was made from.
-    std::vector<std::string> warnings{};
-    std::optional<std::string> damage{};
+    std::optional<std::string> damage{};  ///< Of the other files that it was made from.
 
     /// Long pieces run one at a time, each on all cores. Short ones get a thread each.
-    [[nodiscard]] bool has_long_pieces() const noexcept { return !conversion; }
+    [[nodiscard]] bool has_long_pieces() const noexcept { return least_reaches > 0; }
 
     /// Of its pieces, in and out. Processors compute in float, so doubles would only take up
     /// memory.
@@ -43,7 +41,9 @@ struct FileChain {
 
     [[nodiscard]] Frames output_frames(Frames input_frames) const {
         if (conversion) return sincline::output_frames(*conversion, input_frames);
-        return input_frames > 0 ? input_frames + tail_frames : 0;
+        if (input_frames == 0) return 0;
+        return converted_frames(input_frames, processors.front().in_rate(), output.rate) +
+               tail_frames;
     }
 };
 

@@ -1,14 +1,39 @@
 #include "host/cli/pump/file_pump.hpp"
 
-#include "host/cli/progress_line.hpp"
 #include "host/cli/pump/piece_pump.hpp"
-#include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
+#include "host/io/replacing.hpp"
 
-#include <new>
+#include <algorithm>
+#include <cmath>
 
 namespace sincline::host {
 namespace {
+
+/// Floats are widened a few at a time, so that the doubles stay in the cache.
+void write_piece(const ArrayView& result, std::vector<double>& doubles, AudioWriter& writer) {
+    const auto count = static_cast<std::size_t>(result.rows * result.frames);
+    if (result.type == SampleType::float64) {
+        return writer.write({static_cast<const double*>(result.data), count});
+    }
+    const std::size_t step = std::min<std::size_t>((1 << 16) / result.rows * result.rows, count);
+    doubles.resize(step);
+    for (std::span rest{static_cast<const float*>(result.data), count}; !rest.empty();) {
+        const std::span part = rest.first(std::min(step, rest.size()));
+        if (std::ranges::count_if(part, [](float x) { return !std::isfinite(x); }) > 0) {
+            throw ConfigError{"the output is too large for floats"};
+        }
+        std::ranges::copy(part, doubles.begin());
+        writer.write({doubles.data(), part.size()});
+        rest = rest.subspan(part.size());
+    }
+}
+
+/// The GPU that the work may move to.
+std::optional<int> spare_gpu(const FileOptions& options, const FileChain& chain) {
+    if (options.backend != Backend::automatic || chain.is_cpu_only) return std::nullopt;
+    return options.device;
+}
 
 /// One attempt at writing the output.
 class FilePass {
@@ -31,7 +56,7 @@ public:
         if (!chain_.conversion && (options_.block_frames > 0 || is_live)) {
             return run_in_engine(chain_.processors);
         }
-        PieceRunner runner{batches, chain_, input_.channels};
+        PieceRunner runner{batches, chain_, input_.channels, job_.threads};
         if (options_.names_gpu()) runner.use_gpu({options_.backend, options_.device}, true);
         const std::int64_t piece_bytes = plan_pieces(reader_, runner, job_.threads).bytes;
         if (chain_.resampler &&
@@ -46,12 +71,11 @@ private:
     using GpuFailure = std::optional<std::string>;
 
     Outcome run_in_pieces(PieceRunner& runner) {
-        std::optional<int> spare_gpu;
-        if (options_.backend == Backend::automatic && !chain_.is_cpu_only) {
-            spare_gpu = options_.device;
-        }
         return write_output([&](AudioWriter& writer, const ProgressCallback& progress) {
-            pump_pieces(reader_, runner, job_.threads, spare_gpu, writer, progress);
+            std::vector<double> doubles;
+            const auto write = [&](const ArrayView& piece) { write_piece(piece, doubles, writer); };
+            pump_pieces(reader_, runner, job_.threads, spare_gpu(options_, chain_), write,
+                        progress);
             return runner.gpu_failure();
         });
     }
@@ -94,8 +118,7 @@ private:
         const std::function<GpuFailure(AudioWriter&, const ProgressCallback&)>& pump) {
         AudioWriter writer{job_.output, chain_.output, write_};
         const GpuFailure failure = pump(writer, [&](Frames done) { job_.progress(done, input_); });
-        Outcome outcome{.warnings = chain_.warnings,
-                        .excess_db = writer.excess_db(),
+        Outcome outcome{.excess_db = writer.excess_db(),
                         .damage = reader_.damage() ? reader_.damage() : chain_.damage};
         keep_damaged_input(job_.input, job_.output, outcome.damage, input_.has_video);
         writer.commit([&](const Descriptor& file) {
@@ -143,39 +166,38 @@ void Outcome::take_shape(const AudioReader& reader, const FileChain& chain) {
 }
 
 Outcome pump_file(const FileOptions& options, const Batches& batches, const FileJob& job,
-                  const OpenInput& open_input, const MakeChain& make_chain) try {
+                  const OpenInput& open_input, const MakeChain& make_chain) {
     std::unique_ptr<CleanReader> reader = open_input();
     const FileChain chain = make_chain(reader->info());
     Outcome outcome;
-    write_to_fit(job.input, job.output, options.write, [&](const WriteOptions& write) {
+    const auto input = job.input_is_held ? std::nullopt : std::optional{job.input};
+    write_to_fit(input, job.output, options.write, [&](const WriteOptions& write) {
         if (reader->position() > 0) reopen(reader, open_input);
         outcome = FilePass{options, job, chain, *reader, write}.run(batches);
     });
     return outcome;
-} catch (const ConfigError& error) {
-    throw FileError{InputFile::name_of(job.input), error.what()};
-} catch (const std::bad_alloc&) {
-    throw FileError{InputFile::name_of(job.input), "out of memory"};
 }
 
-void run_on_one_file(const FileOptions& options, std::vector<ProtectedFile> protected_files,
-                     const std::function<Outcome(const FileJob&)>& convert) {
-    require_agreeing_type(options.output, options.write, options.extension);
-    check_replacing({.output = options.output,
-                     .input = options.input,
-                     .protected_files = std::move(protected_files),
-                     .overwrite = options.overwrite});
-    const Outcome outcome = [&] {
-        ProgressLine line;
-        const auto progress = [&](Frames done, const AudioInfo& info) {
-            line.update([&](double seconds) {
-                return audio_progress(done, info.expected_frames(), info.rate, seconds);
-            });
-        };
-        return convert({options.input, options.output, options.threads, progress});
-    }();
-    for (const std::string& warning : outcome.warnings) warn(warning);
-    if (!outcome.summary.empty()) report(outcome.summary);
+void listen_to_file(const FileOptions& options, const Batches& batches, const FileJob& job,
+                    CleanReader& reader, const FileChain& chain,
+                    const std::function<void(ConstAudioView)>& listen) {
+    const AudioInfo& input = reader.info();
+    if (chain.processors.empty()) {
+        std::vector<double> samples(1 << 15);
+        while (const Frames frames = reader.read(samples)) {
+            listen(ConstAudioView::interleaved(samples.data(), input.channels, frames));
+            job.progress(reader.position(), input);
+        }
+        return;
+    }
+    PieceRunner runner{batches, chain, input.channels, job.threads};
+    if (options.names_gpu()) runner.use_gpu({options.backend, options.device}, true);
+    const auto take = [&](const ArrayView& piece) {
+        listen(ConstAudioView::interleaved(static_cast<const float*>(piece.data),
+                                           chain.output.channels, piece.frames));
+    };
+    pump_pieces(reader, runner, job.threads, spare_gpu(options, chain), take,
+                [&](Frames done) { job.progress(done, input); });
 }
 
 void require_agreeing_type(const std::string& output, const WriteOptions& write,

@@ -5,7 +5,6 @@
 #include "host/cli/pump/batches.hpp"
 #include "host/cli/pump/file_chain.hpp"
 #include "host/cli/pump/file_options.hpp"
-#include "host/io/replacing.hpp"
 
 namespace sincline::host {
 
@@ -33,6 +32,7 @@ struct FileJob {
     std::function<void(Frames, const AudioInfo&)> progress{};
     /// As OutputFile::Check. The outcome has its excess and its damage by then.
     std::function<void(const Descriptor&, const Outcome&)> check{};
+    bool input_is_held = false;  ///< It can be read again, even if it is a pipe.
 };
 
 /// It is called again if the output proves too loud.
@@ -44,10 +44,11 @@ using MakeChain = std::function<FileChain(const AudioInfo& input)>;
                                 const FileJob& job, const OpenInput& open_input,
                                 const MakeChain& make_chain);
 
-/// For a command on one file: checks that the output may be written, shows the progress of
-/// `convert`, and then its warnings. Throws Error.
-void run_on_one_file(const FileOptions& options, std::vector<ProtectedFile> protected_files,
-                     const std::function<Outcome(const FileJob&)>& convert);
+/// Shows `listen` the chain's output in order, and writes nothing. The chain may be empty.
+/// Throws Error.
+void listen_to_file(const FileOptions& options, const Batches& batches, const FileJob& job,
+                    CleanReader& reader, const FileChain& chain,
+                    const std::function<void(ConstAudioView)>& listen);
 
 /// Throws FileError if the output's extension names another type than --type did.
 void require_agreeing_type(const std::string& output, const WriteOptions& write,

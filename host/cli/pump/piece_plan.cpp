@@ -23,10 +23,10 @@ constexpr Frames frames_to_come = 1 << 28;
 
 /// The input that one output needs. It varies a little with its place, and more near the ends.
 Frames reach_of(const PieceRunner& runner, Frames clip_frames) {
-    // With state, only the first output can be asked about, which has nothing before it.
-    if (runner.has_state()) {
-        return 2 * runner.input_needed({0, 1}, clip_frames).frames + runner.chain().tail_frames;
-    }
+    // With state, only the next output can be asked about. Near the start it has less before it
+    // than later ones, so the plan may be outgrown.
+    if (runner.has_state())
+        return 2 * runner.input_needed({runner.position(), 1}, clip_frames).frames;
     const Frames whole = runner.chain().output_frames(clip_frames);
     Frames reach = 0;
     for (Frames eighth = 0; eighth < 8; ++eighth) {
@@ -44,7 +44,8 @@ PiecePlan plan_pieces(const AudioReader& reader, const PieceRunner& runner, int 
     const double ratio =
         static_cast<double>(chain.output_frames(plan.clip_frames) - chain.tail_frames) /
         static_cast<double>(plan.clip_frames);
-    const Frames reach = reach_of(runner, plan.clip_frames);
+    const Frames reach = plan.reach =
+        reach_of(runner, plan.clip_frames + (runner.has_state() ? reader.position() : 0));
     const int channels = std::max(runner.channels(), chain.output.channels);
 
     const bool is_long = chain.has_long_pieces();
@@ -69,6 +70,8 @@ PiecePlan plan_pieces(const AudioReader& reader, const PieceRunner& runner, int 
     const std::int64_t fit = (runner.has_gpu() ? gpu_budget_bytes : cpu_budget_bytes) / plan.bytes;
     const Frames likely = reader.info().expected_frames();
     const std::int64_t busy = expected || likely > 0 ? likely / plan.input_frames / 2 : threads;
+    // With state, one writes while the other reads and computes.
+    if (runner.has_state()) threads = std::min(threads, 2);
     plan.threads =
         static_cast<int>(std::clamp<std::int64_t>(std::min({fit, busy, most_threads}), 1, threads));
     return plan;

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <condition_variable>
 
 namespace sincline::host {
@@ -64,72 +63,19 @@ struct Cost {
     double file_seconds = 0;     ///< Of reading and writing.
 };
 
-/// Floats are widened a few at a time, so that the doubles stay in the cache.
-void write(const ArrayView& result, std::vector<double>& doubles, AudioWriter& writer) {
-    const auto count = static_cast<std::size_t>(result.rows * result.frames);
-    if (result.type == SampleType::float64) {
-        return writer.write({static_cast<const double*>(result.data), count});
-    }
-    const std::size_t step = std::min<std::size_t>((1 << 16) / result.rows * result.rows, count);
-    doubles.resize(step);
-    for (std::span rest{static_cast<const float*>(result.data), count}; !rest.empty();) {
-        const std::span part = rest.first(std::min(step, rest.size()));
-        if (std::ranges::count_if(part, [](float x) { return !std::isfinite(x); }) > 0) {
-            throw ConfigError{"the output is too large for floats"};
-        }
-        std::ranges::copy(part, doubles.begin());
-        writer.write({doubles.data(), part.size()});
-        rest = rest.subspan(part.size());
-    }
-}
-
 class PiecePump {
 public:
-    PiecePump(AudioReader& reader, PieceRunner& runner, AudioWriter& writer,
+    PiecePump(AudioReader& reader, PieceRunner& runner, const TakePiece& take,
               const ProgressCallback& progress)
-        : reader_{reader}, runner_{runner}, writer_{writer}, progress_{progress} {}
+        : reader_{reader}, runner_{runner}, take_{take}, progress_{progress} {}
 
     /// Goes on to the end, or until `is_enough`. The pieces that are under way are then finished.
     Cost run(int threads, const std::function<bool(const Cost&)>& is_enough) {
         Cost cost;
-        if (pieces_.is_over()) return cost;
-        const PiecePlan plan = plan_pieces(reader_, runner_, threads);
-        pieces_.follow(plan);
-        WriteOrder order{pieces_.done_frames()};
-        std::mutex reading;
-        std::atomic<bool> is_stopping = false;
-        run_on_threads(plan.threads, [&](int thread) {
-            const SampleBuffer output{runner_.chain().type(), runner_.chain().output.channels,
-                                      plan.output_frames};
-            const std::span room = output.span(0, plan.output_frames);
-            try {
-                while (!is_stopping) {
-                    std::unique_lock lock{reading};
-                    Stopwatch watch;
-                    const std::optional<Piece> piece = pieces_.next(thread);
-                    lock.unlock();
-                    if (!piece) return;
-                    const double read_seconds = watch.lap_seconds();
-                    const Array result = runner_.run(*piece, {room.data(), room.size_bytes()});
-                    const double compute_seconds = watch.lap_seconds();
-
-                    if (!order.wait_for(piece->output.first)) return;
-                    watch.lap_seconds();
-                    write(result.view(), widened_, writer_);
-                    cost.position =
-                        piece->place.first + std::ssize(piece->input) / runner_.frame_bytes();
-                    progress_(cost.position);
-                    cost.frames += static_cast<double>(piece->output.frames);
-                    cost.compute_seconds += compute_seconds / plan.threads;
-                    cost.file_seconds += read_seconds + watch.lap_seconds();
-                    if (is_enough(cost)) is_stopping = true;
-                    order.pass_to(end_of(piece->output));
-                }
-            } catch (...) {
-                order.give_up();
-                throw;
-            }
-        });
+        bool is_stopped = false;
+        while (!pieces_.is_over() && !is_stopped) {
+            is_stopped = follow(plan_pieces(reader_, runner_, threads), cost, is_enough);
+        }
         return cost;
     }
 
@@ -165,20 +111,64 @@ public:
     }
 
 private:
+    /// Until the plan no longer fits, too. Returns whether it was enough.
+    bool follow(const PiecePlan& plan, Cost& cost,
+                const std::function<bool(const Cost&)>& is_enough) {
+        pieces_.follow(plan);
+        const int computing = runner_.has_state() ? 1 : plan.threads;
+        WriteOrder order{pieces_.done_frames()};
+        std::mutex reading;
+        std::atomic<bool> is_stopping = false;
+        run_on_threads(plan.threads, [&](int thread) {
+            const SampleBuffer output{runner_.chain().type(), runner_.chain().output.channels,
+                                      plan.output_frames};
+            const std::span room = output.span(0, plan.output_frames);
+            try {
+                while (!is_stopping) {
+                    std::unique_lock lock{reading};
+                    Stopwatch watch;
+                    const std::optional<Piece> piece = pieces_.next(thread);
+                    // With state, the next piece is known only once this one has been computed.
+                    if (!runner_.has_state()) lock.unlock();
+                    if (!piece) return;
+                    const double read_seconds = watch.lap_seconds();
+                    const Array result = runner_.run(*piece, {room.data(), room.size_bytes()});
+                    if (lock) lock.unlock();
+                    const double compute_seconds = watch.lap_seconds();
+
+                    if (!order.wait_for(piece->output.first)) return;
+                    watch.lap_seconds();
+                    take_(result.view());
+                    cost.position =
+                        piece->place.first + std::ssize(piece->input) / runner_.frame_bytes();
+                    progress_(cost.position);
+                    cost.frames += static_cast<double>(piece->output.frames);
+                    cost.compute_seconds += compute_seconds / computing;
+                    cost.file_seconds += read_seconds + watch.lap_seconds();
+                    if (is_enough(cost)) is_stopping = true;
+                    order.pass_to(end_of(piece->output));
+                }
+            } catch (...) {
+                order.give_up();
+                throw;
+            }
+        });
+        return is_stopping;
+    }
+
     AudioReader& reader_;
     PieceRunner& runner_;
-    AudioWriter& writer_;
+    const TakePiece& take_;
     const ProgressCallback& progress_;
     PieceReader pieces_{reader_, runner_};
-    std::vector<double> widened_;
 };
 
 }  // namespace
 
 void pump_pieces(AudioReader& reader, PieceRunner& runner, int threads,
-                 std::optional<int> spare_gpu, AudioWriter& writer,
+                 std::optional<int> spare_gpu, const TakePiece& take,
                  const ProgressCallback& progress) {
-    PiecePump pump{reader, runner, writer, progress};
+    PiecePump pump{reader, runner, take, progress};
     if (spare_gpu) {
         const auto is_worth_a_gpu = [&](const Cost& cost) { return pump.is_worth_a_gpu(cost); };
         pump.try_gpu(*spare_gpu, pump.run(threads, is_worth_a_gpu));

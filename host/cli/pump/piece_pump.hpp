@@ -7,9 +7,12 @@
 
 namespace sincline::host {
 
+/// Gets the output in order, interleaved, from one thread at a time.
+using TakePiece = std::function<void(const ArrayView&)>;
+
 /// With `spare_gpu`, it moves to the GPU of that number if the work proves long and that is faster.
 void pump_pieces(AudioReader& reader, PieceRunner& runner, int threads,
-                 std::optional<int> spare_gpu, AudioWriter& writer,
+                 std::optional<int> spare_gpu, const TakePiece& take,
                  const ProgressCallback& progress);
 
 }  // namespace sincline::host

@@ -21,7 +21,8 @@ void PieceReader::follow(const PiecePlan& plan) {
 }
 
 std::optional<Piece> PieceReader::next(int thread) {
-    if (std::exchange(is_over_, true)) return {};
+    if (is_over_ || has_outgrown_plan()) return {};
+    is_over_ = true;
     const std::optional<Piece> piece = cut(buffers_[thread]);
     is_over_ = !piece;
     return piece;
@@ -95,6 +96,11 @@ Frames PieceReader::clip_frames() const {
 
 bool PieceReader::has_given_all() const {
     return done_ == runner_.chain().output_frames(clip_frames());
+}
+
+bool PieceReader::has_outgrown_plan() const {
+    return runner_.has_state() && !ended_ &&
+           runner_.input_needed({done_, 1}, clip_frames()).frames > plan_.reach;
 }
 
 /// How much of the input so far the next piece needs.

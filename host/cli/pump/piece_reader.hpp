@@ -34,7 +34,8 @@ public:
     /// The pieces from here on follow this plan, with a buffer for each of its threads.
     void follow(const PiecePlan& plan);
 
-    /// It lies in that thread's buffer. There is none at the end, or after an error.
+    /// It lies in that thread's buffer. There is none at the end, after an error, or once the
+    /// plan has been outgrown.
     [[nodiscard]] std::optional<Piece> next(int thread);
 
     [[nodiscard]] bool is_over() const noexcept { return is_over_; }
@@ -51,6 +52,7 @@ private:
     [[nodiscard]] Frames read_as_floats(std::span<float> room);
     [[nodiscard]] Frames clip_frames() const;
     [[nodiscard]] bool has_given_all() const;
+    [[nodiscard]] bool has_outgrown_plan() const;
     [[nodiscard]] Frames kept_frames() const;
     [[nodiscard]] Frames ready_frames() const;
 

@@ -5,16 +5,18 @@
 
 namespace sincline::host {
 
-PieceRunner::PieceRunner(const Batches& batches, const FileChain& chain, int channels)
+PieceRunner::PieceRunner(const Batches& batches, const FileChain& chain, int channels, int threads)
     : batches_{batches},
       chain_{chain},
       channels_{channels},
+      threads_{chain.has_long_pieces() ? threads : 1},
+      cpu_{batches.at({}, threads_)},
       options_{.type = chain.type(), .interleaved = true} {
     if (BatchChain::has_state(chain.processors)) state_ = std::make_unique<ChainState>();
 }
 
 void PieceRunner::use_gpu(Location gpu, bool named) {
-    gpu_ = &batches_.gpu(gpu);
+    gpu_ = &batches_.at(gpu, threads_);
     may_leave_gpu_ = !named;
 }
 
@@ -39,7 +41,7 @@ ChainClip PieceRunner::clip_of(const Piece& piece) const noexcept {
 
 Range PieceRunner::input_needed(Range output, Frames clip_frames) const {
     const ChainClip clip = clip_of({.place = {0, clip_frames}, .output = output});
-    const Range cpu = batches_.cpu().input_needed(clip, options_);
+    const Range cpu = cpu_.input_needed(clip, options_);
     if (!gpu_) return cpu;
     const Range gpu = gpu_->input_needed(clip, options_);
     const Frames first = std::min(cpu.first, gpu.first);
@@ -63,7 +65,7 @@ Array PieceRunner::run(const Piece& piece, Buffer buffer) {
             if (!gpu_failed_.exchange(true)) gpu_failure_ = error.what();
         }
     }
-    return batches_.cpu().run(clips, options)[0];
+    return cpu_.run(clips, options)[0];
 }
 
 }  // namespace sincline::host

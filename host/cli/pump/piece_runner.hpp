@@ -22,8 +22,8 @@ struct Piece {
 
 class PieceRunner {
 public:
-    /// The first two must outlive it.
-    PieceRunner(const Batches& batches, const FileChain& chain, int channels);
+    /// The first two must outlive it. The threads are for long pieces.
+    PieceRunner(const Batches& batches, const FileChain& chain, int channels, int threads);
 
     // These two are for between pieces.
 
@@ -38,6 +38,8 @@ public:
         return channels_ * static_cast<Frames>(sample_bytes(chain_.type()));
     }
     [[nodiscard]] bool has_state() const noexcept { return state_ != nullptr; }
+    /// With has_state(), where the next piece's output begins.
+    [[nodiscard]] Frames position() const noexcept { return state_->position(); }
     [[nodiscard]] bool has_gpu() const noexcept { return gpu_ != nullptr; }
 
     /// Enough for the CPU too, which takes over if the GPU fails.
@@ -58,6 +60,8 @@ private:
     const Batches& batches_;
     const FileChain& chain_;
     int channels_;
+    int threads_;  // Of one piece.
+    const BatchChain& cpu_;
     BatchOptions options_;
     std::unique_ptr<ChainState> state_;
     const BatchChain* gpu_ = nullptr;
