@@ -100,6 +100,10 @@ add_library(sincline STATIC
   processors/filter/filter_plan.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
+  processors/loudness/cpu_kernel.cpp
+  processors/loudness/energy.cpp
+  processors/loudness/gated_mean.cpp
+  processors/loudness/loudness.cpp
   processors/mix/cpu_kernel.cpp
   processors/mix/mix.cpp
   processors/oversample/oversample.cpp

@@ -27,6 +27,7 @@ add_library(sincline-cuda OBJECT
   cuda/generate/upsampler.cu
   cuda/generate/weights.cpp
   cuda/kernels.cpp
+  cuda/loudness/energy.cu
   cuda/mix/mix.cu
   cuda/oversample/phases.cu
   cuda/resample/bank_kernels.cu

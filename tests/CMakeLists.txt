@@ -5,7 +5,7 @@ set(live amp_engine bridge c_api convolver custom daw engine parameter resampler
   variable)
 set(threaded bank batch batch_amp batch_chain batch_convolver good_guest processor_suite threads)
 set(plain amp amp_loader batch_kernel channels codec cpu_clips fft filter fraction generator resample_kernel
-  rig snapshot views)
+  loudness mix rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()

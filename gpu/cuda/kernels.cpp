@@ -5,6 +5,7 @@
 #include "gpu/cuda/custom/kernels.hpp"
 #include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
+#include "gpu/cuda/loudness/kernels.hpp"
 #include "gpu/cuda/mix/kernels.hpp"
 #include "gpu/cuda/oversample/kernels.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
@@ -19,6 +20,7 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&gain_kind, gain_live, gain_clips},
         {&join_kind, join_live, join_clips},
         {&mix_kind, mix_live, mix_clips},
+        {.kind = &energy_kind, .clips = energy_clips},
         {&phases_kind, phases_live, phases_clips},
         {&custom_kind, custom_live, custom_clips},
         {.kind = &generator_kind, .clips = generator},

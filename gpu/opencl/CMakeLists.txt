@@ -40,6 +40,7 @@ opencl_folder(amp amps.cpp kernels.cpp program.cpp tasks.h amp.cl)
 opencl_folder(branches kernels.cpp tasks.h join.cl)
 opencl_folder(convolve batch.cpp kernels.cpp live.cpp program.cpp tasks.h transform.cl convolve.cl)
 opencl_folder(gain kernels.cpp tasks.h gain.cl)
+opencl_folder(loudness kernels.cpp tasks.h energy.cl)
 opencl_folder(mix kernels.cpp tasks.h mix.cl)
 opencl_folder(resample clip_taps.cpp clips.cpp kernels.cpp live.cpp programs.cpp
   tasks.h filter.cl clips.cl)

@@ -3,6 +3,7 @@
 #include "gpu/opencl/branches/kernels.hpp"
 #include "gpu/opencl/convolve/kernels.hpp"
 #include "gpu/opencl/gain/kernels.hpp"
+#include "gpu/opencl/loudness/kernels.hpp"
 #include "gpu/opencl/mix/kernels.hpp"
 #include "gpu/opencl/resample/kernels.hpp"
 
@@ -16,6 +17,7 @@ std::span<const ClKernelRow> kernel_table() noexcept {
         {&gain_kind, &gain_live, gain_clips},
         {&join_kind, &join_live, join_clips},
         {&mix_kind, &mix_live, mix_clips},
+        {&energy_kind, nullptr, energy_clips},
     };
     return rows;
 }

@@ -54,6 +54,7 @@ const Case cases[] = {
     {"gain", [] { return Processor::gain(rate, -3); }},
     {"filter", [] { return Processor::filter(rate, {FilterKind::peak, 300, 2, 9}); }},
     {"filter1", [] { return Processor::filter(rate, {FilterKind::highpass1, 30}); }},
+    {"mix", [] { return Processor::mix(rate, {{1, 0}, {0.3F, -0.7F}, {0, 0}}); }},
     {"fir", [] { return make_fir(noise(1, 40).samples, 7); }},
     {"oscillator", [] { return make_oscillator(); }},
     {"ducker", [] { return make_ducker(rate); }},
