@@ -15,6 +15,7 @@ namespace sincline::detail::cuda {
 /// - live(io, state) and clip(job), which make one;
 /// - sample(job, row, frame), on the device. Or, if that would be a loop of loads,
 ///   samples(job, row, first, array), for frames that are 32 apart and may lie past the end.
+///   All of a warp calls that, with one row.
 template <class Rule>
 struct SampleKernels {
     using Job = typename Rule::Job;

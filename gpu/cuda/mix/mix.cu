@@ -1,3 +1,5 @@
+#include <sincline/processor.hpp>
+
 #include <algorithm>
 #include <optional>
 #include <vector>
@@ -50,16 +52,23 @@ struct MixRule {
         const auto frame = [&](int i) {
             return first + i * 32 < job.frames.end ? first + i * 32 : job.frames.end - 1;
         };
+        // The warp loads a steady row of the matrix at once, as that may lie across the bus.
+        const std::uint32_t first_entry = row % outputs * inputs, lane = threadIdx.x % 32;
+        const auto steady_entry = [&](std::uint32_t input) {
+            return input < inputs && !job.glides() ? entry(job, first_entry + input, 0) : 0.0F;
+        };
+        static_assert(max_mix_channels <= 64);
+        const float low = steady_entry(lane), high = steady_entry(lane + 32);
 #pragma unroll
         for (int i = 0; i < count; ++i) sums[i] = 0;
         for (std::uint32_t input = 0; input < inputs; ++input) {
-            const std::uint32_t index = row % outputs * inputs + input;
             float factors[count];
             if (job.glides()) {
 #pragma unroll
-                for (int i = 0; i < count; ++i) factors[i] = entry(job, index, frame(i));
+                for (int i = 0; i < count; ++i)
+                    factors[i] = entry(job, first_entry + input, frame(i));
             } else {
-                const float factor = entry(job, index, 0);
+                const float factor = __shfl_sync(~0U, input < 32 ? low : high, input % 32);
                 if (factor == 0) continue;
 #pragma unroll
                 for (int i = 0; i < count; ++i) factors[i] = factor;
