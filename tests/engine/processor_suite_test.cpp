@@ -62,6 +62,7 @@ const Case cases[] = {
      }},
     {"compressor", [] { return Processor::compressor(rate, 2, {}); }},
     {"limiter", [] { return Processor::limiter(rate, 2, {-12, 20}); }},
+    {"mix", [] { return Processor::mix(rate, {{1, 0}, {0.3F, -0.7F}, {0, 0}}); }},
     {"fir", [] { return make_fir(noise(1, 40).samples, 7); }},
     {"oscillator", [] { return make_oscillator(); }},
     {"ducker", [] { return make_ducker(rate); }},
