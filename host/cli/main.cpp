@@ -272,7 +272,7 @@ void add_chain(CLI::App& app, int& status) {
     const auto place = add_file_options(command, *options);
     command.footer(
         ChainSpec::words_help() +
-        "Examples:\n"
+        "\n\nExamples:\n"
         "  sincline chain guitar.wav lead.flac highpass=80 amp=plexi.nam cabinet=cab.wav limit=-1\n"
         "  sincline chain corpus corpus-16k highpass=60 loudness=-23 rate=16k\n"
         "  sincline chain --save rig.json amp=plexi.nam cabinet=cab.wav");
@@ -444,7 +444,7 @@ void add_live(CLI::App& app, int& status) {
     add_clip(command, options->clip);
     const CLI::Option* json = command.add_flag("--json")->description("Print the totals as JSON");
     command.footer(ChainSpec::words_help() +
-                   "Every response is level-matched, and loudness is only for files.\n"
+                   "\n\nEvery response is level-matched, and loudness is only for files.\n"
                    "Wear headphones, or the microphone hears the speaker. Examples:\n"
                    "  sincline live --via 8k\n"
                    "  sincline live --model plexi.nam --ir cabinet.wav\n"

@@ -197,7 +197,7 @@ def test_a_layout_is_kept_dropped_or_taken_from_the_response():
     chain("highpass=80")
     assert channel_mask(Path("out.wav").read_bytes()) == 0x103
     chain("mix=1,0,0/0,1,0/0,0,1/1,1,1")
-    assert channel_mask(Path("out.wav").read_bytes()) == 0
+    assert len(wav_chunks(Path("out.wav").read_bytes())[b"fmt "]) == 16  # It has no mask.
     Path("room.wav").write_bytes(wav_bytes(pcm16(noise(10, 3)), channels=3, mask=0xB))
     chain("mix=1,0,0", "convolve=room.wav", "gain=-3")
     assert channel_mask(Path("out.wav").read_bytes()) == 0xB

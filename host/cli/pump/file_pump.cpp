@@ -1,11 +1,12 @@
 #include "host/cli/pump/file_pump.hpp"
 
+#include "host/audio_file/headroom.hpp"
 #include "host/cli/pump/piece_pump.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/replacing.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 
 namespace sincline::host {
 namespace {
@@ -20,11 +21,12 @@ void write_piece(const ArrayView& result, std::vector<double>& doubles, AudioWri
     doubles.resize(step);
     for (std::span rest{static_cast<const float*>(result.data), count}; !rest.empty();) {
         const std::span part = rest.first(std::min(step, rest.size()));
-        if (std::ranges::count_if(part, [](float x) { return !std::isfinite(x); }) > 0) {
+        std::ranges::copy(part, doubles.begin());
+        const std::span widened{doubles.data(), part.size()};
+        if (exceeds(widened, std::numeric_limits<float>::max())) {
             throw ConfigError{"the output is too large for floats"};
         }
-        std::ranges::copy(part, doubles.begin());
-        writer.write({doubles.data(), part.size()});
+        writer.write(widened);
         rest = rest.subspan(part.size());
     }
 }
