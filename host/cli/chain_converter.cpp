@@ -45,6 +45,22 @@ Frames tail_of(std::span<const Processor> processors, int channels) {
     return BatchChain::output_shape({one_frame, processors}).tail_frames;
 }
 
+/// A batch would name only its clip, and only once the output has been opened.
+void require_kernels(const BatchChain& gpu, std::span<const Processor> processors, int channels) {
+    for (std::size_t step = 0; step < processors.size(); ++step) {
+        const ChainClip empty{{.type = SampleType::float32, .rows = channels},
+                              processors.subspan(step, 1)};
+        try {
+            std::ignore = gpu.run({&empty, 1});
+        } catch (const BackendError& error) {
+            const std::string cause = error.what(), clip = "clip 0";
+            if (!cause.starts_with(clip)) throw;
+            throw BackendError{"step " + std::to_string(step) + cause.substr(clip.size())};
+        }
+        channels = processors[step].outputs(channels);
+    }
+}
+
 std::vector<float> weights_of(const AudioInfo& audio) {
     // Its channels are no loudspeakers, so none counts as a surround.
     if (audio.ambisonic) return std::vector<float>(audio.channels, 1);
@@ -78,6 +94,10 @@ const ChainConverter::Prepared& ChainConverter::prepared_for(const AudioInfo& in
     ChainSpec unset = spec;
     for (std::size_t i = 0; i < loudness_steps_; ++i) unset = unset.with_loudness(unmeasured);
     BuiltChain built = chain_.build(unset, input.rate, input.channels);
+    if (options().names_gpu()) {
+        require_kernels(batches().at({options().backend, options().device}, 1), built.processors,
+                        input.channels);
+    }
     return prepared_.emplace(key, Prepared{spec, std::move(built.processors)}).first->second;
 }
 

@@ -19,6 +19,7 @@ from support import (
     chunk,
     converted_frames,
     error_db,
+    has,
     noise,
     pcm16,
     plant,
@@ -109,6 +110,28 @@ def test_files_pipes_threads_and_the_engine_agree(words):
     piped = run("chain", "-", "-", *words, "--threads", 1, input=Path("in.wav").read_bytes())
     assert np.array_equal(wav_samples(piped.stdout), whole)
     assert error_db(chain(*words, "--block", 4096), whole) < -90
+
+
+@pytest.mark.parametrize("tail", [False, True])
+def test_the_samples_are_pythons(tail):
+    sincline = pytest.importorskip("sincline")
+    fx = sincline.fx
+    x = put("in.wav", noise(300_000)).T.astype(np.float32)
+    steps = [fx.Filter("highpass", 80), fx.Compressor(-30, 3), fx.Resample(11025)]
+    room = [fx.Amp(sincline.AmpModel("amp.nam")), fx.Cabinet(noise(900, 1)[:, 0], 8000)]
+    for each in [steps, [*steps, fx.Parallel([[], room]), fx.Loudness(-12), fx.Limiter(-3)]]:
+        made = sincline.Chain(each)
+        made.save("rig.json")
+        output = chain("--chain", "rig.json", "--backend", "cpu", *["--tail"] * tail)
+        assert np.array_equal(output.T, made(x, 8000, tail=tail))
+
+
+def test_a_step_that_a_gpu_lacks_is_named_before_any_output(source):
+    if not has("opencl"):
+        pytest.skip("no OpenCL device is available")
+    result = run("chain", source, "-", "gain=1", "compress", "--backend", "opencl")
+    assert (result.returncode, result.stdout) == (1, b"")
+    assert_one_line(result.stderr, "in.wav: step 1: opencl cannot run this")
 
 
 def test_pieces_grow_to_hold_a_long_response_after_a_filter():

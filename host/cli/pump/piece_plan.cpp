@@ -26,7 +26,7 @@ Frames reach_of(const PieceRunner& runner, Frames clip_frames) {
     // With state, only the next output can be asked about. Near the start it has less before it
     // than later ones, so the plan may be outgrown.
     if (runner.has_state())
-        return 2 * runner.input_needed({runner.position(), 1}, clip_frames).frames;
+        return runner.input_needed({runner.position(), 1}, clip_frames).frames * 9 / 8;
     const Frames whole = runner.chain().output_frames(clip_frames);
     Frames reach = 0;
     for (Frames eighth = 0; eighth < 8; ++eighth) {
