@@ -118,7 +118,7 @@ def test_the_samples_are_pythons(tail):
     fx = sincline.fx
     x = put("in.wav", noise(300_000)).T.astype(np.float32)
     steps = [fx.Filter("highpass", 80), fx.Compressor(-30, 3), fx.Resample(11025)]
-    room = [fx.Amp(sincline.AmpModel("amp.nam")), fx.Cabinet(noise(900, 1)[:, 0], 8000)]
+    room = [fx.Amp("amp.nam"), fx.Cabinet(noise(900, 1)[:, 0], 8000)]
     for each in [steps, [*steps, fx.Parallel([[], room]), fx.Loudness(-12), fx.Limiter(-3)]]:
         made = sincline.Chain(each)
         made.save("rig.json")
