@@ -107,7 +107,7 @@ void bind_amp(nb::module_& module) {
         .def(
             "__init__",
             [](BatchAmp* self, std::optional<int> gpu, Quality quality, Phase phase, int threads) {
-                const Location named = gpu ? location_of(*gpu) : Location{Backend::automatic};
+                const Location named = named_or_automatic(gpu);
                 new (self) BatchAmp{{quality, phase, named.backend, named.device, threads}};
             },
             "gpu"_a.none(), "quality"_a, "phase"_a, "threads"_a, nb::call_guard<WithoutGil>{});

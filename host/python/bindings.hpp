@@ -29,6 +29,11 @@ using Shape = std::vector<std::int64_t>;
     return place < 0 ? Location{} : Location{Backend::cuda, place};
 }
 
+/// For a batch whose work may leave a GPU that the caller has not named.
+[[nodiscard]] inline Location named_or_automatic(std::optional<int> gpu) noexcept {
+    return gpu ? location_of(*gpu) : Location{Backend::automatic};
+}
+
 [[nodiscard]] inline StreamHandle stream_of(std::uintptr_t handle) noexcept {
     return reinterpret_cast<StreamHandle>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
@@ -52,9 +57,11 @@ void bind_amp(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_bank(nb::module_& module);
 void bind_batch(nb::module_& module);
+void bind_chain(nb::module_& module);
 void bind_convolve(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_generate(nb::module_& module);
+void bind_steps(nb::module_& module);
 void bind_stream(nb::module_& module);
 
 }  // namespace sincline::python

@@ -18,7 +18,14 @@ void bind_engine(nb::module_& module) {
             [](const Response& response, Frames room, Frames latency_room) {
                 return Processor::convolver(response, {room, latency_room});
             },
-            released);
+            released)
+        .def("out_rate", &Processor::out_rate)
+        .def("parameters", [](const Processor& self) {
+            nb::list all;
+            for (const Parameter& each : self.parameters())
+                all.append(nb::make_tuple(each.name.c_str(), each.initial, each.least, each.most));
+            return all;
+        });
     nb::class_<Rig>(module, "Rig")
         .def(
             "__init__",
@@ -60,8 +67,12 @@ void bind_engine(nb::module_& module) {
                 const ConstAudioView from = view_of(in);
                 const AudioView to = view_of(out);
                 const int width = std::max(from.channels(), to.channels());
+                Frames written = 0;
                 in_pieces(from.frames(), width, [&](Frames first, Frames frames) {
-                    check(self.process(from.slice(first, frames), to.slice(first, frames)));
+                    const Progress step = self.process(from.slice(first, frames),
+                                                       to.slice(written, to.frames() - written));
+                    check(step);
+                    written += step.produced;
                 });
             },
             "block"_a.noconvert(), "out"_a.noconvert(), released)
@@ -80,7 +91,17 @@ void bind_engine(nb::module_& module) {
             "out"_a.noconvert(), released)
         .def("swap", nb::overload_cast<int, const Response&>(&Engine::swap), released)
         .def("swap", nb::overload_cast<int, const AmpModel&>(&Engine::swap), released)
+        .def(
+            "set_parameter",
+            [](Engine& self, int processor, int parameter, float value, std::optional<Frames> frame,
+               std::optional<Frames> glide) {
+                const Status status =
+                    self.set_parameter({processor, parameter, value, frame, glide});
+                if (status != Status::ok) throw ConfigError{describe(status)};
+            },
+            "processor"_a, "parameter"_a, "value"_a, "frame"_a.none(), "glide_frames"_a.none())
         .def("reset", &Engine::reset, released)
+        .def("output_frames_for", &Engine::output_frames_for)
         .def("output_channels", &Engine::output_channels)
         .def("tail_frames", &Engine::tail_frames)
         .def("latency_frames", &Engine::latency_frames)

@@ -54,9 +54,11 @@ void bind(nb::module_& module) {
     bind_arrays(module);
     bind_bank(module);
     bind_batch(module);
+    bind_chain(module);
     bind_convolve(module);
     bind_engine(module);
     bind_generate(module);
+    bind_steps(module);
     bind_stream(module);
 }
 

@@ -1,10 +1,12 @@
-"""Resampling, convolution and amps for NumPy, PyTorch, CuPy and JAX, on all cores or a GPU."""
+"""Resampling and effects for NumPy, PyTorch, CuPy and JAX, on all cores or a GPU."""
 
-from . import _core
+from . import _core, fx
 from ._amp_model import AmpModel
 from ._amplifier import Amplifier
 from ._amplify import amplify, amplify_batch
 from ._bank import Step, StreamBank
+from ._chain import Chain
+from ._chain_stream import ChainStream
 from ._convolve import convolve, convolve_batch
 from ._convolver import Convolver
 from ._errors import (
@@ -27,6 +29,8 @@ __all__ = [
     "AmpModel",
     "Amplifier",
     "BackendError",
+    "Chain",
+    "ChainStream",
     "ConfigError",
     "Convolver",
     "Error",
@@ -46,6 +50,7 @@ __all__ = [
     "convert_nv_wavenet",
     "convolve",
     "convolve_batch",
+    "fx",
     "mel_features",
     "normalize_response",
     "resample",
@@ -54,5 +59,5 @@ __all__ = [
 ]
 
 # Tracebacks and pickles then give the public name, which will stay.
-for _name in __all__:
+for _name in set(__all__) - {"fx"}:
     globals()[_name].__module__ = __name__

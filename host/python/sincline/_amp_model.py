@@ -35,20 +35,20 @@ class AmpModel:
 
     def at_size(self, size: SupportsFloat) -> "AmpModel":
         """With the size control at a value from 0 to 1. A smaller network takes less work."""
-        return _wrap(self._model.at_size(arguments.real("size", size)))
+        return wrapped(self._model.at_size(arguments.real("size", size)))
 
     def with_gains(self, input_db: SupportsFloat, output_db: SupportsFloat) -> "AmpModel":
         """With these gains before and after the network, in place of any that it had."""
         gains = arguments.real("input_db", input_db), arguments.real("output_db", output_db)
-        return _wrap(self._model.with_gains(*gains))
+        return wrapped(self._model.with_gains(*gains))
 
     def normalized(self) -> "AmpModel":
         """With the output gain that brings its loudness to -18 dB, if the file gives that."""
-        return _wrap(self._model.normalized())
+        return wrapped(self._model.normalized())
 
     def calibrated(self, interface_dbu: SupportsFloat = 12) -> "AmpModel":
         """With the real gear's levels, for an interface that reaches full scale at this level."""
-        return _wrap(self._model.calibrated(arguments.real("interface_dbu", interface_dbu)))
+        return wrapped(self._model.calibrated(arguments.real("interface_dbu", interface_dbu)))
 
     @property
     def architecture(self) -> str:
@@ -117,7 +117,7 @@ class AmpModel:
         self._model = loaded.at_size(state["size"]).with_gains(*state["gains"])
 
 
-def _wrap(model: _core.AmpModel) -> AmpModel:
+def wrapped(model: _core.AmpModel) -> AmpModel:
     made = object.__new__(AmpModel)
     made._model = model
     return made

@@ -57,7 +57,10 @@ class Amplifier(Blocks):
         device: object = None,
     ) -> None:
         super().__init__(rate, channels, axis, in_dtype, normalize)
-        others: dict[str, Any] = {"room": arguments.integer("room", room)}
+        others: dict[str, Any] = {
+            "room": arguments.integer("room", room),
+            "normalize": self._normalize,
+        }
         amp, cabinet, rooms = compiled(model), None, {"response_room": 0, "latency_room": 0}
         self._model_rate = model.rate
         self._amp_outputs = self._channels // model.inputs * model.outputs

@@ -15,7 +15,7 @@ from ._convolve import common_type, exported, require_one_layout, result_type
 from ._core import SampleType
 from ._engine import Placement, Settings
 from ._entry import entry
-from ._errors import ConfigError, Error, ModelWarning
+from ._errors import ConfigError, ModelWarning
 from ._kinds import HOST
 
 Audio = TypeVar("Audio")
@@ -106,24 +106,14 @@ def amplify_batch(
     place = arguments.place(device)
     axis = axes.given(axis)
     arrays = axes.listed("clips", clips, axis)
-    in_types = raw.in_types(in_dtype, len(arrays))
     given = {"models": models, "rate": rate, "start": start, "stop": stop}
     columns = [arguments.for_each(name, values, len(arrays)) for name, values in given.items()]
 
-    checked: list[_Clip] = []
-    source = None
-    for index, (array, model, its_rate, first, last) in enumerate(
-        zip(arrays, *columns, strict=True)
-    ):
-        try:
-            array, side = engine.take(
-                "amplify_batch", "it", raw.typed("it", array, in_types[index]), None
-            )
-            if side != (source := source or side):
-                raise ConfigError(f"it is {side}, but clip 0 is {source}")
-            checked.append(_clip(array, model, its_rate, axis, first, last, in_types[index]))
-        except (Error, TypeError) as error:
-            raise error.__class__(f"clip {index}: {error}") from None
+    def clip(index: int, array: Any, _: engine.Side, in_type: SampleType | None) -> _Clip:
+        model, its_rate, first, last = (column[index] for column in columns)
+        return _clip(array, model, its_rate, axis, first, last, in_type)
+
+    checked, source = raw.each_clip("amplify_batch", None, arrays, in_dtype, clip)
     if source is None:
         return []
     type = common_type(checked, dtype)
@@ -155,6 +145,18 @@ def _clip(
     )
 
 
+def named_gpu(
+    placement: Placement, device: int | None, models: Iterable[_core.AmpModel]
+) -> int | None:
+    """Unless the caller has named one, a model that the GPU cannot run leaves it with a warning."""
+    if device not in (None, HOST):
+        return placement.worker
+    if placement.worker != HOST:
+        for why in {model.cpu_only() for model in models} - {None}:
+            arguments.warn(f"a model runs on the CPU, not the GPU: {why}", ModelWarning)
+    return None
+
+
 def _run(
     clips: Sequence[_Clip],
     placement: Placement,
@@ -166,10 +168,7 @@ def _run(
 ) -> list[Any]:
     placement.target.kind.check_result(type)
     require_one_layout(clips)
-    named = None if device in (None, HOST) else placement.worker
-    if placement.worker != HOST and named is None:
-        for why in {clip.model.cpu_only() for clip in clips} - {None}:
-            arguments.warn(f"a model runs on the CPU, not the GPU: {why}", ModelWarning)
+    named = named_gpu(placement, device, (clip.model for clip in clips))
     key = (os.getpid(), named, settings)
     if key not in _batches:
         _batches.setdefault(key, _core.BatchAmp(named, *settings))

@@ -66,6 +66,20 @@ def check_audio(what: str, shape: Shape, *, mono: bool = False, any_axis: bool =
         )
 
 
+def is_plain(shape: Shape) -> bool:
+    """Whether it is one clip of a few channels, which passes every check with time last."""
+    return len(shape) == 1 or (len(shape) == 2 and shape[0] <= _USUAL_CHANNELS)
+
+
+def check_not_clips(what: str, shape: Shape, as_clips: str) -> None:
+    """For two axes and no `axis`, where it matters whether the rows are channels."""
+    if shape[0] > _USUAL_CHANNELS:
+        raise ConfigError(
+            f"{what} has shape {tuple(shape)}, so its {shape[0]} rows would be one clip's "
+            f"channels; give axis=-1 if they are, or {as_clips} if each is for a clip of its own"
+        )
+
+
 def check_response(shape: Shape, inputs: int) -> None:
     """For when no axis is given. Short filters are common, and above all one for each input."""
     if len(shape) < 2 or shape[-2] == inputs:

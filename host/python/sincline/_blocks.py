@@ -1,7 +1,7 @@
 """What streams through the real-time engine share."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -14,13 +14,15 @@ from . import _engine as engine
 from . import _raw as raw
 from ._convolve import host_rows, result_type
 from ._core import SampleType
-from ._engine import NUMPY_HOST
+from ._engine import FLOAT32, NUMPY_HOST
 from ._entry import entry
 from ._errors import ConfigError
 from ._response import take_response
 from ._stateful import Stateful
 
 Audio = TypeVar("Audio")
+
+_SINGLE = SampleType.float32
 
 
 class Prepared(NamedTuple):
@@ -30,13 +32,18 @@ class Prepared(NamedTuple):
 
 
 class Blocks(Stateful):
-    """Its output has its input's rate. A subclass prepares a chain, and then calls `_open`."""
+    """A subclass prepares a chain, and then calls `_open`."""
 
     # The call on whole clips that carries a gradient, if there is one.
     _with_gradient: str | None = None
 
     def __init__(
-        self, rate: int, channels: int | None, axis: int | None, in_dtype: object, normalize: bool
+        self,
+        rate: int,
+        channels: int | None,
+        axis: int | None,
+        in_dtype: object,
+        normalize: bool = False,
     ) -> None:
         super().__init__()
         self._rate = arguments.integer("rate", rate)
@@ -57,11 +64,22 @@ class Blocks(Stateful):
 
         If it is interrupted, the stream begins again.
         """
-        given = raw.typed("the block", block, self._in_type)
-        array, side = engine.take(type(self).__name__, "the block", given, self._with_gradient)
+        array: Any = block
+        # A short block would otherwise spend most of its time on checks.
+        if plain := (
+            type(array) is np.ndarray
+            and array.dtype is FLOAT32
+            and self._in_type is None
+            and array.flags.aligned
+        ):
+            side, kept = NUMPY_HOST, _SINGLE
+        else:
+            given = raw.typed("the block", block, self._in_type)
+            array, side = engine.take(type(self).__name__, "the block", given, self._with_gradient)
+            kept = result_type(array)
         if array.ndim not in (1, 2):
             raise ConfigError(f"the block has shape {tuple(array.shape)}, but needs 1 or 2 axes")
-        form = (side, result_type(array), array.ndim == 1 and self._channels == 1)
+        form = (side, kept, array.ndim == 1 and self._channels == 1)
         if 0 in array.shape:
             with self._lock:
                 if not self._form_is_known:
@@ -72,9 +90,12 @@ class Blocks(Stateful):
             if self._axis is None and not self._channels_given:
                 axes.check_audio("the block", array.shape)
             raise axes.other_channels(array.shape, self._channels, self._axis)
-        rows = host_rows(array, side, self._channels_last, raw.law(self._in_type))
-        out = self._room(rows.shape[1])
+        if plain and array.ndim == 2:
+            rows = array.T if self._channels_last else array
+        else:
+            rows = host_rows(array, side, self._channels_last, raw.law(self._in_type))
         with self._lock:
+            out = self._room(self._engine.output_frames_for(rows.shape[1]))
             self._form, self._form_is_known, self._played = form, True, True
             try:
                 self._engine.process(rows, out)
@@ -87,15 +108,7 @@ class Blocks(Stateful):
     @entry
     def flush(self) -> Any:
         """Returns the rest of the output, with a response's tail, and begins a new stream."""
-        with self._lock:
-            form = self._form
-            form[0].kind.check_result(form[1])
-            out = self._room(self._tail_frames() if self._played else 0)
-            try:
-                out = self._after_latency(out[:, : self._engine.flush(out)])
-            finally:
-                self._begin()
-        return self._deliver(out, *form)
+        return self._flush(self._tail_frames)
 
     def reset(self) -> None:
         """Forgets all input."""
@@ -119,13 +132,13 @@ class Blocks(Stateful):
         worker = engine.place_work(NUMPY_HOST, arguments.place(device)).worker
         frames = arguments.integer("block", block)
         self._engine = _core.Engine(chain, self._channels, frames, worker)
+        self._outputs = self._engine.output_channels()
         self._begin()
         self._made_from(
             rate=self._rate,
             channels=self._channels if self._channels_given else None,
             axis=self._axis,
             in_dtype=self._in_type and self._in_type.name,
-            normalize=self._normalize,
             block=frames,
             device=arguments.device_name(device),
             **others,
@@ -159,6 +172,18 @@ class Blocks(Stateful):
                 if not self._played:
                     self._engine.reset()  # With nothing to fade from, it takes over at once.
 
+    def _flush(self, frames: Callable[[], int]) -> Any:
+        """`frames` gives the most that is left, with the latency."""
+        with self._lock:
+            form = self._form
+            form[0].kind.check_result(form[1])
+            out = self._room(frames() if self._played else 0)
+            try:
+                out = self._after_latency(out[:, : self._engine.flush(out)])
+            finally:
+                self._begin()
+        return self._deliver(out, *form)
+
     def _tail_frames(self) -> int:
         return self._engine.tail_frames()
 
@@ -168,9 +193,11 @@ class Blocks(Stateful):
         self._to_drop = self.latency_frames
 
     def _room(self, frames: int) -> NDArray[np.float32]:
-        return np.empty((self._engine.output_channels(), frames), np.float32)
+        return np.empty((self._outputs, frames), FLOAT32)
 
     def _after_latency(self, out: Any) -> Any:
+        if not self._to_drop:
+            return out
         dropped = min(self._to_drop, out.shape[1])
         self._to_drop -= dropped
         return out[:, dropped:]
@@ -180,6 +207,6 @@ class Blocks(Stateful):
 
     def _deliver(self, rows: Any, side: engine.Side, type: SampleType, flat: bool) -> Any:
         array = self._laid_out(rows, flat and self._flat_response and len(rows) == 1)
-        if side == NUMPY_HOST and type is SampleType.float32:
+        if side == NUMPY_HOST and type is _SINGLE:
             return np.ascontiguousarray(array)
         return engine.move(array, array.ndim - 1, NUMPY_HOST, side, type)

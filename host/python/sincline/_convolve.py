@@ -14,10 +14,12 @@ from ._axes import channels_come_last, channels_of
 from ._core import SampleType
 from ._engine import NUMPY_HOST, Placement, Side
 from ._entry import entry
-from ._errors import ConfigError, Error, GradientError
+from ._errors import ConfigError, GradientError
 from ._kinds import HOST
 
 Audio = TypeVar("Audio")
+
+_FLOATS = (SampleType.float32, SampleType.float64, *engine.HALVES)
 
 
 class _Settings(NamedTuple):
@@ -131,29 +133,24 @@ def convolve_batch(
     place = arguments.place(device)
     axis = axes.given(axis)
     arrays, each_response = axes.listed("clips", clips, axis), list(responses)
-    in_types = raw.in_types(in_dtype, len(arrays))
     if len(each_response) != len(arrays):
         raise ConfigError(f"there are {len(each_response)} responses, but {len(arrays)} clips")
     names = ("outputs", "rate", "response_rate", "start", "stop")
     given = zip(names, (outputs, rate, response_rate, start, stop), strict=True)
     columns = [arguments.for_each(name, values, len(arrays)) for name, values in given]
 
-    checked: list[_Clip] = []
     resampled: dict[object, _core.Response] = {}
-    source = None
-    for index, row in enumerate(zip(arrays, each_response, *columns, strict=True)):
-        array, response, count, its_rate, taps_rate, first, last = row
-        try:
-            array = raw.typed("it", array, in_types[index])
-            array, side = engine.take("convolve_batch", "it", array, "convolve")
-            if side != (source := source or side):
-                raise ConfigError(f"it is {side}, but clip 0 is {source}")
-            clip = _clip(array, side, response, count, axis, _rates(its_rate, taps_rate), resampled)
-            first = 0 if first is None else arguments.integer("start", first)
-            last = None if last is None else arguments.integer("stop", last)
-            checked.append(clip._replace(start=first, stop=last, law=raw.law(in_types[index])))
-        except (Error, TypeError) as error:
-            raise error.__class__(f"clip {index}: {error}") from None
+
+    def clip(index: int, array: Any, side: Side, in_type: SampleType | None) -> _Clip:
+        count, its_rate, taps_rate, first, last = (column[index] for column in columns)
+        rates = _rates(its_rate, taps_rate)
+        return _clip(array, side, each_response[index], count, axis, rates, resampled)._replace(
+            start=0 if first is None else arguments.integer("start", first),
+            stop=None if last is None else arguments.integer("stop", last),
+            law=raw.law(in_type),
+        )
+
+    checked, source = raw.each_clip("convolve_batch", "convolve", arrays, in_dtype, clip)
     if source is None:
         return []
     type = common_type(checked, dtype)
@@ -167,7 +164,7 @@ def _settings(threads: int, check_finite: bool) -> _Settings:
 def result_type(array: Any) -> SampleType:
     """Integers would clip."""
     type = arguments.sample_type("the type of x", array.dtype)
-    return type if "float" in type.name else SampleType.float32
+    return type if type in _FLOATS else SampleType.float32
 
 
 def common_type(clips: Sequence[Any], dtype: object) -> SampleType:

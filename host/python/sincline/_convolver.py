@@ -58,6 +58,7 @@ class Convolver(Blocks):
             response=first.taps,
             response_rate=first.rate,
             outputs=self._named_outputs or None,
+            normalize=self._normalize,
             room=rooms[0],
             latency_room=rooms[1],
         )

@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _arguments, _core, _kinds
 from ._arguments import Conversion, choice, integer, place_name, sample_type
 from ._core import Phase, Quality, SampleType
@@ -42,6 +44,7 @@ class Settings(NamedTuple):
 
 
 NUMPY_HOST = Side(_kinds.NUMPY, HOST)
+FLOAT32 = np.dtype(np.float32)
 HALVES = (SampleType.float16, SampleType.bfloat16)
 
 # They keep devices open and memory at hand. A forked child leaves its parent's alone, even to
@@ -182,7 +185,7 @@ def run(
 
 
 def finish(
-    job: _core.Job | _core.ConvolveJob | _core.AmpJob,
+    job: _core.Job | _core.ConvolveJob | _core.AmpJob | _core.ChainJob,
     placement: Placement,
     types: list[SampleType],
     type: SampleType | None,

@@ -11,7 +11,7 @@ class BackendError(Error, RuntimeError):
 
 
 class FormatError(Error, ValueError):
-    """A snapshot or an amp model is damaged, or comes from a later release."""
+    """A snapshot, an amp model or a stored chain is damaged, or comes from a later release."""
 
 
 class GradientError(Error, RuntimeError):

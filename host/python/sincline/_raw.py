@@ -1,14 +1,18 @@
 """Input that does not say what it holds: bytes, and G.711 in arrays of uint8."""
 
 import sys
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _arguments as arguments
 from . import _kinds
+from . import _engine as engine
 from ._core import SampleType
-from ._errors import ConfigError
+from ._errors import ConfigError, Error
+
+Clip = TypeVar("Clip")
 
 
 def in_type(in_dtype: Any, what: str = "in_dtype") -> SampleType | None:
@@ -53,3 +57,25 @@ def typed(what: str, given: Any, type: SampleType | None) -> Any:
     if _kinds.of(array) is _kinds.NUMPY and array.size == 0:
         return array.astype(_kinds.numpy_dtype(type))
     raise TypeError(f"in_dtype is {type.name}, but {what} holds {held.name}")
+
+
+def each_clip(
+    call: str,
+    instead: str | None,
+    arrays: Sequence[Any],
+    in_dtype: Any,
+    check: Callable[[int, Any, engine.Side, SampleType | None], Clip],
+) -> tuple[list[Clip], engine.Side | None]:
+    """What `check` makes of each, and where they all lie. An error names its clip."""
+    checked, source = [], None
+    for index, (given, type) in enumerate(
+        zip(arrays, in_types(in_dtype, len(arrays)), strict=True)
+    ):
+        try:
+            array, side = engine.take(call, "it", typed("it", given, type), instead)
+            if side != (source := source or side):
+                raise ConfigError(f"it is {side}, but clip 0 is {source}")
+            checked.append(check(index, array, side, type))
+        except (Error, TypeError) as error:
+            raise error.__class__(f"clip {index}: {error}") from None
+    return checked, source
