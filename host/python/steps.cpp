@@ -130,16 +130,15 @@ void bind_taps(nb::module_& module) {
     nb::class_<fx::Taps>(module, "Taps")
         .def("__init__", [](fx::Taps* self, const ConstBlock& rows,
                             std::int64_t rate) { new (self) fx::Taps{view_of(rows), rate}; })
-        .def(
-            "rows",
-            [](const fx::Taps& self) {
-                const ConstAudioView audio = self.audio();
-                const auto channels = static_cast<std::size_t>(audio.channels());
-                const auto frames = static_cast<std::size_t>(audio.frames());
-                return nb::ndarray<nb::numpy, const float>{audio.channel<float>(0),
-                                                           {channels, frames}};
-            },
-            nb::rv_policy::reference_internal);
+        .def("channels", [](const fx::Taps& self) {
+            const ConstAudioView audio = self.audio();
+            const auto frames = static_cast<std::size_t>(audio.frames());
+            std::vector<nb::ndarray<nb::numpy, const float>> views;
+            views.reserve(audio.channels());
+            for (int c = 0; c < audio.channels(); ++c)
+                views.push_back({audio.channel<float>(c), {frames}, nb::find(self)});
+            return views;
+        });
 }
 
 }  // namespace

@@ -99,3 +99,19 @@ def test_a_trainers_model_is_converted():
         model=SimpleNamespace(export_weights=export, state_dict=lambda: state),
     )
     assert sincline.GeneratorModel("mine.safetensors").mel.hop == 200
+
+
+def test_a_chain(amp_files):
+    x = noise(2, 4800)
+    got = run("python_10", plexi="plexi.nam", cab=noise(50), audio=x, blocks=np.split(x, 10, -1))
+    assert got.wet.shape == x.shape
+    assert sincline.Chain.load("rig.json") == got.chain
+    changed = sincline.Chain([sincline.fx.Filter("highpass", 120), got.chain.steps[1:]])
+    assert_close(got.played, changed(x, 48000), -100)
+
+
+def test_settings_for_each_clip():
+    fx, batch, rooms = sincline.fx, noise(3, 900), [noise(n) for n in (40, 50, 60)]
+    got = run("python_11", fx=fx, rng=np.random.default_rng(0), batch=batch, rooms=rooms)
+    last = [fx.Filter("highpass", got.hz[2]), fx.Cabinet(rooms[2], 16000), fx.Gain(got.db[2])]
+    assert_close(got.wet[2], sincline.Chain(last)(batch[2], 16000))

@@ -8,9 +8,11 @@ from frameworks import load
 from signals import assert_close, noise
 
 import sincline
-from sincline import resample
+from sincline import Chain, fx, resample
 
 SPIN_CYCLES = 10**9  # about half a second
+# Only its last step changes anything.
+CHAIN = Chain([fx.Filter("peak", 500, db=0), fx.Convolve([1.0], 3000), fx.Resample(2000)])
 
 
 @contextlib.contextmanager
@@ -43,8 +45,13 @@ def streaming(request):
 
 @pytest.mark.parametrize(
     "convert",
-    [lambda x: resample(x, 3, 2), lambda x: sincline.resample_batch([x[0], x], 3, 2)[1]],
-    ids=["resample", "resample_batch"],
+    [
+        lambda x: resample(x, 3, 2),
+        lambda x: sincline.resample_batch([x[0], x], 3, 2)[1],
+        lambda x: CHAIN(x, 3000),
+        lambda x: Chain([fx.Gain([0] * len(x)), CHAIN])(x, 3000),
+    ],
+    ids=["resample", "resample_batch", "Chain", "Chain with settings for each"],
 )
 def test_a_call_takes_its_turn_on_the_current_stream(streaming, convert):
     host = noise(4, 30000)

@@ -48,6 +48,7 @@ CALLS = {
     ),
     "amplify": lambda **given: sincline.amplify(LONG, HEAVY, 8000, **given),
     "LSTM": lambda **given: sincline.amplify(silence(2, 10**7), LSTM, 8000, **given),
+    "Chain": lambda **given: sincline.Chain(sincline.fx.Amp(HEAVY))(LONG, 8000, **given),
     "amplify_batch": lambda **given: sincline.amplify_batch([LONG] * 2, HEAVY, 8000, **given),
 }
 

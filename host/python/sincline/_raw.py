@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _arguments as arguments
-from . import _kinds
 from . import _engine as engine
+from . import _kinds
 from ._core import SampleType
 from ._errors import ConfigError, Error
 

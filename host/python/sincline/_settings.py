@@ -133,6 +133,8 @@ def matrices(name: str, given: Any) -> Setting:
 
 def _host_taps(given: Any, axis: int | None, has_outputs: bool) -> Any:
     """As NumPy floats, with time last."""
+    if isinstance(given, str | os.PathLike):
+        raise TypeError("taps must be samples, not a path; read the file first, as with soundfile")
     taps, side = engine.take("a chain", "the response", given, "convolve")
     if not 1 <= taps.ndim <= 3:
         raise ConfigError(f"taps has shape {tuple(taps.shape)}, but needs 1 to 3 axes")
@@ -178,4 +180,5 @@ def _compiled_taps(rows: Any, rate: int) -> tuple[Any, _core.Taps]:
     if rows.ndim > 2:
         raise ConfigError(f"taps has shape {rows.shape}, but one clip's needs 1 or 2 axes")
     taps = _core.Taps(rows, rate)
-    return taps.rows()[0] if len(rows) == 1 else taps.rows(), taps
+    channels = taps.channels()
+    return channels[0] if len(channels) == 1 else np.array(channels), taps

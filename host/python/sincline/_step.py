@@ -1,8 +1,9 @@
 """What the steps of a chain share."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, cast
 
 import numpy as np
 
@@ -31,9 +32,9 @@ class Step:
             checked = self._checked()
             count = common_count([each.count for each in checked.values()])
             columns = [each.column for each in checked.values() if each.column is not None]
-            chains = getattr(_core.Chains, name)(*columns)
+            chains = _compiled(name, columns)
         except (ConfigError, GradientError, TypeError) as error:
-            raise type(error)(f"fx.{name}: {_without_number(str(error))}") from None
+            raise type(error)(f"fx.{name}: {error}") from None
         own = vars(self)
         for field, each in checked.items():
             own[field] = each.value
@@ -77,9 +78,12 @@ class Step:
         self.__post_init__()
 
 
-def _without_number(message: str) -> str:
-    """A step is checked as a chain of one, but has no place yet."""
-    return message
+def _compiled(name: str, columns: list[Any]) -> _core.Chains:
+    try:
+        return cast(_core.Chains, getattr(_core.Chains, name)(*columns))
+    except ConfigError as error:
+        # It is checked as a chain of one step, but has no place yet.
+        raise ConfigError(re.sub(r"step 0 \(\w+\): ", "", str(error), count=1)) from None
 
 
 def printed(value: Any) -> str:
@@ -113,17 +117,14 @@ def at_any_depth(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def place_of(number: int, step: Step) -> str:
-    return f"step {number} ({type(step).__name__})"
+    """As the library's own errors give it."""
+    return f"step {number} ({getattr(step, 'kind', type(step).__name__.lower())})"
 
 
 def series(given: Any) -> Setting:
     steps = tuple(flattened(given))
     count = common_count(
-        [
-            step._count.within(place_of(*pair))
-            for pair in enumerate(steps)
-            if (step := pair[1])._count
-        ]
+        [each._count.within(place_of(n, each)) for n, each in enumerate(steps) if each._count]
     )
     return Setting(steps, _core.Chains.in_series([step._chains for step in steps]), count)
 

@@ -49,5 +49,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, _core.Chains):
         return steps_of(value)
     if isinstance(value, _core.Taps):
-        return value.rows()
+        return np.array(value.channels())
     return wrapped(value) if isinstance(value, _core.AmpModel) else value

@@ -48,7 +48,7 @@ class Gain(Step):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Mix(Step):
-    """Pans, picks or downmixes. The matrix has a row for each output, and a column for each input."""
+    """Pans, picks or downmixes. Its rows are the outputs, and its columns the inputs."""
 
     matrix: Any
 
