@@ -55,6 +55,14 @@ const Case cases[] = {
     {"filter", [] { return Processor::filter(rate, {FilterKind::peak, 300, 2, 9}); }},
     {"filter1", [] { return Processor::filter(rate, {FilterKind::highpass1, 30}); }},
     {"mix", [] { return Processor::mix(rate, {{1, 0}, {0.3F, -0.7F}, {0, 0}}); }},
+    {"gate", [] { return Processor::gate(rate, 2, {-6.03F, 0, 3, 0, 10}); }},
+    {"keyed_gate",
+     [] {
+         return Processor::gate(rate, 2, {-9, 0, 3, 0, 10},
+                                std::array{Processor::resampler({rate, 32'000})});
+     }},
+    {"compressor", [] { return Processor::compressor(rate, 2, {}); }},
+    {"limiter", [] { return Processor::limiter(rate, 2, {-12, 20}); }},
     {"fir", [] { return make_fir(noise(1, 40).samples, 7); }},
     {"oscillator", [] { return make_oscillator(); }},
     {"ducker", [] { return make_ducker(rate); }},
