@@ -134,11 +134,11 @@ def main() -> int:
     if not (args.steps or args.chain or args.mono) and args.rate is None:
         parser.error("give steps, --chain, --rate or --mono")
     try:
-        stored = Chain.load(args.chain) if args.chain else []
-        to_rate = [] if args.rate is None else fx.Resample(args.rate)
+        stored = Chain.load(args.chain) if args.chain else Chain()
+        to_rate = Chain() if args.rate is None else fx.Resample(args.rate)
         chain = Chain([stored, Chain.parse(args.steps), to_rate])
-    except (sincline.Error, OSError) as error:
-        parser.error(str(error))
+    except (sincline.Error, OSError) as mistake:
+        parser.error(str(mistake))
 
     with ray.init(args.address, include_dashboard=False):
         if args.gpus and "GPU" not in ray.cluster_resources():

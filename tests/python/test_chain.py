@@ -222,7 +222,7 @@ def test_a_step_keeps_its_own_copy_of_its_settings():
             r"^step 0 \(gain\): db is given for 2 clips, but audio of shape \(3, 1, 99\) has 3",
         ),
         (lambda: Chain(fx.Gain([1]))([TAPS] * 2, RATE), r"1 clip, but the list has 2"),
-        (lambda: Chain(fx.Filter("notch", 5000))(TAPS, RATE), r"^step 0 \(notch\): .*5000"),
+        (lambda: Chain(fx.Filter("notch", 5000))(TAPS, RATE), r"^step 0 \(notch\): .*below 4000"),
         (lambda: Chain(fx.Mix([[1]]))([TAPS, noise(2, 99)], RATE), r"^clip 1: step 0 \(mix\): "),
         (lambda: CHAIN(TAPS, 0), r"^the rate in Hz is 0"),
         (lambda: CHAIN(TAPS, 2**70), r"^rate is far out of range"),

@@ -52,6 +52,7 @@ class Chain:
     and it can be pickled. A Chain or a list among the steps stands for its own steps.
     """
 
+    _chains: _core.Chains
     _count: Count | None = None
 
     def __init__(self, steps: Steps = ()) -> None:
@@ -88,13 +89,14 @@ class Chain:
                 the last, and a shape that looks like (frames, channels) is refused.
             dtype, in_dtype, device, out, threads: As for `resample`. A list takes no `out`.
         """
+        given: Any = audio
         if (
-            type(audio) is np.ndarray
+            type(given) is np.ndarray
             and type(rate) is type(threads) is int
             and axis is dtype is in_dtype is device is out is self._count is None
-            and audio.dtype is FLOAT32
-            and axes.is_plain(audio.shape)
-            and audio.flags.aligned
+            and given.dtype is FLOAT32
+            and axes.is_plain(given.shape)
+            and given.flags.aligned
             and 0 <= rate | threads < 1 << 31
         ):
             # A short clip would otherwise spend most of its time on checks.
@@ -108,7 +110,7 @@ class Chain:
 
         place, axis = arguments.place(device), axes.given(axis)
         threads = arguments.integer("threads", threads, bits=32)
-        given: Any = list(audio) if isinstance(audio, Iterator) else audio
+        given = list(given) if isinstance(given, Iterator) else given
         if isinstance(given, list | tuple) and not (given and isinstance(given[0], numbers.Number)):
             if out is not None:
                 raise ConfigError("a list of clips takes no out")
@@ -286,7 +288,7 @@ class Chain:
             count = shape[0] if rows_are_clips else math.prod(shape[:-2])
             self._require_count(count, f"audio of shape {shape} has")
         gpu = None if worker == HOST else named_gpu(placement, device, self._models)
-        requests = [(exported(array, source.kind), *rest) for array, *rest in clips]
+        requests = [(exported(x, source.kind), rate, last, law) for x, rate, last, law in clips]
         job = _core.ChainJob(
             _batch(gpu, threads),
             self._chains,

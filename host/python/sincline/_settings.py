@@ -33,7 +33,7 @@ class Count(NamedTuple):
 class Setting(NamedTuple):
     value: Any  # for the step to keep; it shares no memory with the caller's
     column: Any  # for the compiled module: one entry, or one for each clip
-    count: Count | None = None
+    per_clip: Count | None = None
 
 
 def common_count(counts: Iterable[Count | None]) -> Count | None:
@@ -135,6 +135,8 @@ def _host_taps(given: Any, axis: int | None, has_outputs: bool) -> Any:
     """As NumPy floats, with time last."""
     if isinstance(given, str | os.PathLike):
         raise TypeError("taps must be samples, not a path; read the file first, as with soundfile")
+    if isinstance(given, list):
+        given = np.array(given, float)  # Whole numbers in a list are not PCM.
     taps, side = engine.take("a chain", "the response", given, "convolve")
     if not 1 <= taps.ndim <= 3:
         raise ConfigError(f"taps has shape {tuple(taps.shape)}, but needs 1 to 3 axes")
@@ -159,7 +161,7 @@ def responses(given: Any, rates: Setting, axis: int | None, has_outputs: bool) -
         each = given.ndim == 3
         given, axis = list(given) if each else [given], -1
     count = Count("taps", len(given)) if each else None
-    clips = (common_count([count, rates.count]) or Count("", 1)).clips
+    clips = (common_count([count, rates.per_clip]) or Count("", 1)).clips
 
     # Clips with one response then share its spectra.
     made: dict[tuple[int, int], tuple[Any, _core.Taps]] = {}

@@ -30,7 +30,7 @@ class Step:
         name = type(self).__name__
         try:
             checked = self._checked()
-            count = common_count([each.count for each in checked.values()])
+            count = common_count([each.per_clip for each in checked.values()])
             columns = [each.column for each in checked.values() if each.column is not None]
             chains = _compiled(name, columns)
         except (ConfigError, GradientError, TypeError) as error:
@@ -134,7 +134,7 @@ def _branches(name: str, given: Any) -> Setting:
         raise TypeError(f"{name} must be a list of chains, not {given!r}")
     each = [series(branch) for branch in given]
     count = common_count(
-        [branch.count.within(f"branch {n}") for n, branch in enumerate(each) if branch.count]
+        [branch.per_clip.within(f"branch {n}") for n, branch in enumerate(each) if branch.per_clip]
     )
     return Setting(tuple(b.value for b in each), [b.column for b in each], count)
 
