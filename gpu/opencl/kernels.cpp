@@ -4,6 +4,7 @@
 #include "gpu/opencl/convolve/kernels.hpp"
 #include "gpu/opencl/filter/kernels.hpp"
 #include "gpu/opencl/gain/kernels.hpp"
+#include "gpu/opencl/loudness/kernels.hpp"
 #include "gpu/opencl/mix/kernels.hpp"
 #include "gpu/opencl/resample/kernels.hpp"
 
@@ -18,6 +19,7 @@ std::span<const ClKernelRow> kernel_table() noexcept {
         {&filter_kind, &filter_live, filter_clips},
         {&join_kind, &join_live, join_clips},
         {&mix_kind, &mix_live, mix_clips},
+        {&energy_kind, nullptr, energy_clips},
     };
     return rows;
 }
