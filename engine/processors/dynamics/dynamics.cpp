@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "engine/chain/effect_fields.hpp"
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
@@ -75,12 +76,7 @@ using detail::dynamics::Mode;
 Processor Processor::gate(std::int64_t rate, int channels, const GateSpec& spec,
                           std::span<const Processor> around) {
     const auto plan_at = [&](Mode mode, std::int64_t its_rate) {
-        return make_plan(mode, its_rate, channels,
-                         {{"threshold_db", spec.threshold_db, -120, 0},
-                          {"hysteresis_db", spec.hysteresis_db, 0, 40},
-                          {"attack_ms", spec.attack_ms, 0, 1'000},
-                          {"hold_ms", spec.hold_ms, 0, 5'000},
-                          {"release_ms", spec.release_ms, 0, 5'000}});
+        return make_plan(mode, its_rate, channels, parameters_of(spec, detail::gate_fields));
     };
     if (around.empty()) return Processor{plan_at(Mode::gate, rate)};
     const detail::Graph& last = detail::Access::graph(around.back());
@@ -93,17 +89,12 @@ Processor Processor::gate(std::int64_t rate, int channels, const GateSpec& spec,
 
 Processor Processor::compressor(std::int64_t rate, int channels, const CompressorSpec& spec) {
     return Processor{make_plan(Mode::compressor, rate, channels,
-                               {{"threshold_db", spec.threshold_db, -120, 24},
-                                {"ratio", spec.ratio, 1, 1'000},
-                                {"knee_db", spec.knee_db, 0, 48},
-                                {"attack_ms", spec.attack_ms, 0, 1'000},
-                                {"release_ms", spec.release_ms, 0, 5'000}})};
+                               parameters_of(spec, detail::compressor_fields))};
 }
 
 Processor Processor::limiter(std::int64_t rate, int channels, const LimiterSpec& spec) {
-    return Processor{make_plan(
-        Mode::limiter, rate, channels,
-        {{"ceiling_db", spec.ceiling_db, -60, 24}, {"release_ms", spec.release_ms, 1, 5'000}})};
+    return Processor{
+        make_plan(Mode::limiter, rate, channels, parameters_of(spec, detail::limiter_fields))};
 }
 
 }  // namespace sincline

@@ -4,6 +4,7 @@
 
 #include <complex>
 
+#include "engine/chain/effect_fields.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 
@@ -14,14 +15,13 @@ constexpr double ring_out_db = 120, longest_tail_seconds = 10;
 
 /// Those of every kind.
 std::vector<Parameter> all_parameters(std::int64_t rate, const FilterSpec& spec) {
-    const float below_half = std::nextafter(static_cast<float>(rate) / 2, 0.0F);
-    return {{"hz", spec.hz, 1, below_half}, {"q", spec.q, 0.025F, 100}, {"db", spec.db, -60, 60}};
+    std::vector<Parameter> parameters = parameters_of(spec, filter_fields);
+    parameters.front().most = std::nextafter(static_cast<float>(rate) / 2, 0.0F);
+    return parameters;
 }
 
 filter::Design design_of(std::int64_t rate, const FilterSpec& spec) {
-    const int parameters = spec.kind >= FilterKind::lowpass1 ? 1
-                           : spec.kind >= FilterKind::peak   ? 3
-                                                             : 2;
+    const int parameters = fields_used_by(spec.kind);
     return {double{spec.hz} / static_cast<double>(rate), static_cast<int>(spec.kind), parameters};
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/chain/effect_fields.hpp"
 #include "engine/chain/plan.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
@@ -12,8 +13,6 @@
 
 namespace sincline::detail {
 namespace {
-
-constexpr float most_db = 120;
 
 float factor_of(float db) noexcept {
     return static_cast<float>(std::pow(10.0, db / 20.0));
@@ -29,7 +28,7 @@ class GainPlan final : public Plan {
 public:
     GainPlan(std::int64_t rate, float db)
         : timing_{.in_rate = rate, .out_rate = rate, .ratio = {}},
-          db_{"db", db, -std::numeric_limits<float>::infinity(), most_db},
+          db_{"db", db, -std::numeric_limits<float>::infinity(), max_gain_db},
           clip_stage_{db} {}
 
     [[nodiscard]] const Kind& kind() const noexcept override { return gain_kind; }
@@ -78,6 +77,6 @@ sincline::Processor sincline::Processor::gain(std::int64_t rate, float db) {
     using namespace detail;
     const FloatScope float_scope;
     require_range("the rate in Hz", rate, 1, max_rate);
-    if (!(db <= most_db)) throw ConfigError{"the gain must be a number of at most 120 dB"};
+    if (!(db <= max_gain_db)) throw ConfigError{"the gain must be a number of at most 120 dB"};
     return Processor{std::make_shared<const GainPlan>(rate, db)};
 }
