@@ -20,8 +20,10 @@ public:
     std::shared_ptr<const T> get(const Key& key, Make make) {
         if (auto found = find(key)) return found;
         auto made = std::make_shared<const T>(make());
+        Entry oldest;  // It is freed after the lock is.
         const std::scoped_lock lock{cache_mutex()};
         if (entries_ == nullptr) entries_ = new std::array<Entry, Capacity>;
+        oldest = std::move(entries_->back());
         std::shift_right(entries_->begin(), entries_->end(), 1);
         entries_->front() = {key, made};
         return made;

@@ -1,11 +1,14 @@
 #include "engine/spec/chain_builder.hpp"
 
+#include <sincline/loudness.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <string>
 #include <utility>
 
+#include "engine/chain/effect_fields.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/spec/step_types.hpp"
@@ -17,7 +20,7 @@ namespace {
 /// Its table takes longer to make than a short clip to run, and a chain may last for just one call.
 Processor recent_resampler(std::int64_t from, std::int64_t to, Quality quality, Phase phase) {
     using Key = std::tuple<std::int64_t, std::int64_t, Quality, Phase>;
-    static constinit RecentCache<Key, Processor, 4> recent;
+    static constinit RecentCache<Key, Processor, 8> recent;
     const auto make = [&] { return Processor::resampler({from, to, quality, phase}); };
     return from == to ? make() : *recent.get({from, to, quality, phase}, make);
 }
@@ -35,6 +38,8 @@ Processor ChainBuilder::make(const fx::Gain& step) {
 
 template <>
 Processor ChainBuilder::make(const fx::Loudness& /*step*/) {
+    require_range("the rate in Hz", rate_, min_loudness_rate, max_rate);
+    require_range("the number of channels", channels_, 1, max_amp_channels);
     return Processor::gain(rate_);
 }
 
@@ -57,11 +62,7 @@ template <>
 Processor ChainBuilder::make(const fx::Gate& step) {
     const ChainBuilder before = *this;
     const std::vector<Processor> around = add(step.around);
-    if (rate_ != before.rate_) {
-        throw ConfigError{"the steps within it must come back to " + std::to_string(before.rate_) +
-                          " Hz, but end at " + std::to_string(rate_) + " Hz"};
-    }
-    return Processor::gate(rate_, before.channels_, step.spec, around);
+    return Processor::gate(before.rate_, before.channels_, step.spec, around);
 }
 
 template <>
@@ -97,6 +98,9 @@ Processor ChainBuilder::make(const fx::Oversample& step) {
     require_range("the oversampled rate in Hz", inner.rate_, 1, max_rate);
     const std::vector<Processor> chain = inner.add(step.chain);
     channels_ = inner.channels_;
+    // The maker then finds these ready.
+    (void)recent_resampler(rate_, inner.rate_, step.quality, step.phase);
+    (void)recent_resampler(inner.rate_, rate_, step.quality, step.phase);
     return Processor::oversampled(rate_, chain, step.quality, step.phase);
 }
 
@@ -172,7 +176,7 @@ std::shared_ptr<const BuiltChain> ChainBuilder::build(const ChainSpec& chain, st
 float gain_for(fx::Loudness wanted, double measured_lufs) noexcept {
     const FloatScope float_scope;
     if (!std::isfinite(measured_lufs)) return 0;
-    return static_cast<float>(std::min(wanted.lufs - measured_lufs, 120.0));
+    return static_cast<float>(std::min(wanted.lufs - measured_lufs, double{max_gain_db}));
 }
 
 }  // namespace sincline::detail

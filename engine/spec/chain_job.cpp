@@ -144,16 +144,14 @@ private:
         for (const Part& part : parts_) {
             if (!is_measured(part)) continue;
             const std::span<const Processor> chain = part.chain_to(step_of(part));
-            auto channels = static_cast<int>(part.input.rows / part.recordings);
-            for (const Processor& processor : chain) channels = processor.outputs(channels);
+            const std::int64_t rows = BatchChain::output_shape({part.input, chain}).rows;
             clips.push_back({.input = part.input,
                              .rate = part.processors[part.done].in_rate(),
                              .chain = chain,
-                             .channels = channels,
+                             .channels = static_cast<int>(rows / part.recordings),
                              .tail = part.clip->given.tail});
         }
-        const auto measured = measure_loudness(
-            batch_, clips, {.location = options_.location, .stream = options_.stream});
+        const auto measured = measure_loudness(batch_, clips, {.stream = options_.stream});
         auto next = measured.begin();
         for (Part& part : std::exchange(parts_, {})) {
             if (is_measured(part)) {
@@ -237,8 +235,7 @@ ChainJob::ChainJob(std::span<const SpecClip> clips) {
 }
 
 SpecShape ChainJob::shape(std::size_t clip) const {
-    require_range("the clip's number", static_cast<std::int64_t>(clip), 0,
-                  std::ssize(impl_->clips) - 1);
+    if (clip >= impl_->clips.size()) throw ConfigError{"there is no clip " + std::to_string(clip)};
     const spec::BuiltClip& built = impl_->clips[clip];
     const ChainClip& whole = impl_->whole[clip];
     return {built.recordings() * built.built->outputs,
@@ -254,6 +251,10 @@ std::size_t ChainJob::output_bytes(const BatchOptions& options) const {
 std::vector<Array> ChainJob::run(const BatchChain& batch, const BatchOptions& options) const {
     spec::refuse_mono(options);
     if (impl_->loudness_rounds == 0) return batch.run(impl_->whole, options);
+    // With no frames wanted, this only refuses what the back end cannot run, before any measuring.
+    std::vector<ChainClip> trial = impl_->whole;
+    for (ChainClip& clip : trial) clip.range = Range{};
+    (void)batch.run(trial, {.location = options.location, .stream = options.stream});
     return spec::LoudnessRun{impl_->clips, batch, options}.run(impl_->loudness_rounds);
 }
 

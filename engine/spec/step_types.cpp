@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "engine/chain/effect_fields.hpp"
 #include "engine/spec/text.hpp"
 
 namespace sincline::detail::spec {
@@ -32,6 +33,13 @@ constexpr Setting member(std::string_view name, std::string_view unit, double le
     };
     return {name, unit, type, least, most, choices, get, set};
 }
+
+/// Of an effect, whose spec `Path` leads to.
+template <const auto& Fields, class S, auto... Path>
+constexpr auto settings_from = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array{member<S, Path..., Fields[I].member>(Fields[I].name, Fields[I].unit,
+                                                           Fields[I].least, Fields[I].most)...};
+}(std::make_index_sequence<std::size(Fields)>{});
 
 constexpr std::string_view qualities[] = {"fast", "high", "best"};
 constexpr std::string_view phases[] = {"linear", "minimum"};
@@ -75,25 +83,15 @@ using fx::Amp, fx::Compressor, fx::Filter, fx::Gain, fx::Gate, fx::Limiter, fx::
     fx::Oversample, fx::Resample;
 
 constexpr Setting gain_settings[] = {
-    member<Gain, &Gain::db>("db", "dB", -std::numeric_limits<double>::infinity(), 120)};
-constexpr Setting filter_settings[] = {member<Filter, &Filter::hz>("hz", "Hz", 1, max_rate / 2.0),
-                                       member<Filter, &Filter::q>("q", "", 0.025F, 100),
-                                       member<Filter, &Filter::db>("db", "dB", -60, 60)};
-constexpr Setting gate_settings[] = {
-    member<Gate, &Gate::spec, &GateSpec::threshold_db>("threshold_db", "dB", -120, 0),
-    member<Gate, &Gate::spec, &GateSpec::hysteresis_db>("hysteresis_db", "dB", 0, 40),
-    member<Gate, &Gate::spec, &GateSpec::attack_ms>("attack_ms", "ms", 0, 1000),
-    member<Gate, &Gate::spec, &GateSpec::hold_ms>("hold_ms", "ms", 0, 5000),
-    member<Gate, &Gate::spec, &GateSpec::release_ms>("release_ms", "ms", 0, 5000)};
-constexpr Setting compressor_settings[] = {
-    member<Compressor, &Compressor::threshold_db>("threshold_db", "dB", -120, 24),
-    member<Compressor, &Compressor::ratio>("ratio", "", 1, 1000),
-    member<Compressor, &Compressor::knee_db>("knee_db", "dB", 0, 48),
-    member<Compressor, &Compressor::attack_ms>("attack_ms", "ms", 0, 1000),
-    member<Compressor, &Compressor::release_ms>("release_ms", "ms", 0, 5000)};
-constexpr Setting limiter_settings[] = {
-    member<Limiter, &Limiter::ceiling_db>("ceiling_db", "dB", -60, 24),
-    member<Limiter, &Limiter::release_ms>("release_ms", "ms", 1, 5000)};
+    member<Gain, &Gain::db>("db", "dB", -std::numeric_limits<double>::infinity(), max_gain_db)};
+constexpr auto filter_settings = [] {
+    auto settings = settings_from<filter_fields, Filter>;
+    settings.front().most_in_words = "below half the rate";
+    return settings;
+}();
+constexpr auto gate_settings = settings_from<gate_fields, Gate, &Gate::spec>;
+constexpr auto compressor_settings = settings_from<compressor_fields, Compressor>;
+constexpr auto limiter_settings = settings_from<limiter_fields, Limiter>;
 constexpr Setting oversample_settings[] = {
     member<Oversample, &Oversample::factor>("factor", "", 2, max_oversampling),
     quality_setting<Oversample>, phase_setting<Oversample>};
@@ -131,24 +129,30 @@ fx::Step blank(Draft& draft) {
 }
 
 template <FilterKind Kind>
-constexpr StepType filter_type(std::string_view name, std::size_t ignored) {
+constexpr StepType filter_type(std::string_view name) {
     const auto make = [](Draft&) -> fx::Step { return Filter{Kind}; };
-    return {name, {}, make, filter_settings, Holds::nothing, true, ignored};
+    return {name,
+            {},
+            make,
+            filter_settings,
+            Holds::nothing,
+            true,
+            filter_settings.size() - fields_used_by(Kind)};
 }
 
 /// In the order of fx::Step, with a filter for each FilterKind.
 constexpr StepType types[] = {
     {"gain", {}, blank<Gain>, gain_settings, Holds::nothing, true},
     {"mix", {}, blank<fx::Mix>, {}, Holds::matrix},
-    filter_type<FilterKind::lowpass>("lowpass", 1),
-    filter_type<FilterKind::highpass>("highpass", 1),
-    filter_type<FilterKind::bandpass>("bandpass", 1),
-    filter_type<FilterKind::notch>("notch", 1),
-    filter_type<FilterKind::peak>("peak", 0),
-    filter_type<FilterKind::lowshelf>("lowshelf", 0),
-    filter_type<FilterKind::highshelf>("highshelf", 0),
-    filter_type<FilterKind::lowpass1>("lowpass1", 2),
-    filter_type<FilterKind::highpass1>("highpass1", 2),
+    filter_type<FilterKind::lowpass>("lowpass"),
+    filter_type<FilterKind::highpass>("highpass"),
+    filter_type<FilterKind::bandpass>("bandpass"),
+    filter_type<FilterKind::notch>("notch"),
+    filter_type<FilterKind::peak>("peak"),
+    filter_type<FilterKind::lowshelf>("lowshelf"),
+    filter_type<FilterKind::highshelf>("highshelf"),
+    filter_type<FilterKind::lowpass1>("lowpass1"),
+    filter_type<FilterKind::highpass1>("highpass1"),
     {"gate", {}, blank<Gate>, gate_settings, Holds::steps},
     {"compressor", "compress", blank<Compressor>, compressor_settings},
     {"limiter", "limit", blank<Limiter>, limiter_settings},
@@ -187,7 +191,7 @@ void Setting::check(double value) const {
     };
     throw ConfigError{std::string{name} + " is " + shown(value) + "; it must be " +
                       (whole ? "a whole number " : "") + "from " + shown(least) + " to " +
-                      shown(most)};
+                      (most_in_words.empty() ? shown(most) : std::string{most_in_words})};
 }
 
 double Setting::choice(std::string_view text) const {

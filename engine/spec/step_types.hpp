@@ -25,6 +25,7 @@ struct Setting {
     std::span<const std::string_view> choices;
     double (*get)(const fx::Step&);  ///< Null if it only changes other settings.
     void (*set)(fx::Step&, double);
+    std::string_view most_in_words{};  ///< Where that depends on the audio.
 
     /// Throws a ConfigError that gives the range.
     void check(double value) const;

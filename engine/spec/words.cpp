@@ -170,11 +170,10 @@ private:
 fx::Step take_step(std::span<const std::string>& words, std::size_t index, FileCache& files) {
     const std::string_view text = words.front();
     words = words.subspan(1);
-    const auto equals = text.find('=');
-    const StepType& type = type_named(text.substr(0, equals));
+    const auto end = text.find_first_of("=,");
+    const StepType& type = type_named(text.substr(0, end));
     return within_step(index, type.name, [&] {
-        Word word{type, equals == nowhere ? std::nullopt : std::optional{text.substr(equals + 1)},
-                  files};
+        Word word{type, end == nowhere ? std::nullopt : std::optional{text.substr(end + 1)}, files};
         std::vector<fx::Step> inner;
         while (std::ssize(inner) < word.around) {
             if (words.empty()) {
@@ -189,10 +188,11 @@ fx::Step take_step(std::span<const std::string>& words, std::size_t index, FileC
 }
 
 std::string help_for(const Setting& setting) {
+    const std::string most = setting.most_in_words.empty() ? setting.text(setting.most)
+                                                           : std::string{setting.most_in_words};
     return std::string{setting.name} + " " +
-           (setting.type == Setting::Type::choice
-                ? joined(setting.choices, "|")
-                : setting.text(setting.least) + ".." + setting.text(setting.most));
+           (setting.type == Setting::Type::choice ? joined(setting.choices, "|")
+                                                  : setting.text(setting.least) + " to " + most);
 }
 
 /// The word, and its settings on as many lines as they need.

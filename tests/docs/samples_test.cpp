@@ -10,6 +10,7 @@
 #include <sincline/batch_amp.hpp>
 #include <sincline/batch_chain.hpp>
 #include <sincline/batch_convolver.hpp>
+#include <sincline/chain.hpp>
 #include <sincline/clock_bridge.hpp>
 #include <sincline/custom.hpp>
 #include <sincline/engine.hpp>
@@ -142,6 +143,25 @@ TEST_F(DocsSample, Processors) {
     Engine smoothed{{lowpass}, {.channels = 1}};
     EXPECT_NEAR(play(smoothed, ones, blocks_of(64), Caller::offline).at(9), 1 - std::pow(0.9, 10),
                 1e-6);
+}
+
+TEST_F(DocsSample, Chains) {
+    std::ofstream{"plexi.nam"} << nam::wavenet();
+    const Audio<float> cab_file = noise(1, 200), song = noise(2, 44'100);
+    const ConstAudioView cab_audio = cab_file.view();
+    const ArrayView guitar = view_of(song);
+    Status status = Status::flushed;
+#include "samples/chains_1.inc"
+#include "samples/chains_2.inc"
+#include "samples/chains_3.inc"
+#include "samples/chains_4.inc"
+    EXPECT_EQ(status, Status::ok);
+    EXPECT_EQ(built.processors[0].parameters()[0].name, "hz");
+    EXPECT_EQ(built.processors[1].parameters()[0].name, "threshold_db");
+    EXPECT_EQ(built.processors[2].parameters()[0].name, "1.1.db");
+    EXPECT_EQ(wet[0].view().frames, song.frames());
+    EXPECT_TRUE(again == chain);
+    EXPECT_EQ(speech.steps().size(), 3);
 }
 
 TEST_F(DocsSample, Batches) {

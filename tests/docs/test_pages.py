@@ -51,13 +51,37 @@ def test_a_whole_file_names_all_its_headers(name, tmp_path):
 
 
 def test_the_c_program_resamples(tmp_path):
-    (text,) = samples("c").values()
+    assert set(samples("c")) == {"linking_1", "chains_1"}
+    text = samples("c")["linking_1"]
     said = output_of(["cc", "-std=c99", "-Wall", "-Werror"], tmp_path / "main.c", text)
     assert re.fullmatch(r"no error: 37\d frames\n", said), said
 
 
+def test_the_c_program_runs_a_chain(tmp_path):
+    said = output_of(
+        ["cc", "-std=c99", "-Wall", "-Werror"], tmp_path / "main.c", samples("c")["chains_1"]
+    )
+    assert said == "16000 frames\n"
+
+
+def test_the_stored_chain_loads(tmp_path):
+    main = r"""
+        #include <sincline/sincline.h>
+        #include <stdio.h>
+        static const char text[] = STORED;
+        int main(void) {
+            const float tap = 1;
+            const sincline_input taps = {.data = &tap, .channels = 1, .frames = 1};
+            const sincline_chain_file hall = {sizeof hall, "hall.wav", &taps, 48000, NULL};
+            sincline_chain* chain;
+            sincline_chain_create_from_text(text, sizeof text - 1, &hall, 1, &chain);
+            printf("%s", chain ? "loaded" : sincline_last_error());
+        }""".replace("STORED", json.dumps(samples("json")["chains_1"]))
+    assert output_of(["cc"], tmp_path / "main.c", main) == "loaded"
+
+
 def test_the_list_of_devices_has_the_keys_that_are_shown(fake_sound_card):
-    (text,) = samples("json").values()
+    (text,) = (text for name, text in samples("json").items() if name != "chains_1")
     shown, real = json.loads(text), json.loads(run(BUILD / "bin" / "sincline", "devices", "--json"))
 
     def keys(value):
