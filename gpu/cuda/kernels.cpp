@@ -3,6 +3,8 @@
 #include "gpu/cuda/branches/kernels.hpp"
 #include "gpu/cuda/convolve/kernels.hpp"
 #include "gpu/cuda/custom/kernels.hpp"
+#include "gpu/cuda/dynamics/kernels.hpp"
+#include "gpu/cuda/filter/kernels.hpp"
 #include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
 #include "gpu/cuda/loudness/kernels.hpp"
@@ -18,6 +20,8 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&convolve_kind, convolve_live, convolve_clips},
         {&amp_kind, amp_live, amp_clips},
         {&gain_kind, gain_live, gain_clips},
+        {&filter_kind, filter_live, filter_clips},
+        {&dynamics_kind, dynamics_live, dynamics_clips},
         {&join_kind, join_live, join_clips},
         {&mix_kind, mix_live, mix_clips},
         {.kind = &energy_kind, .clips = energy_clips},
