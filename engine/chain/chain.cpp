@@ -34,6 +34,7 @@ Chain::Chain(std::span<const Processor> processors, bool staged) {
     require_range("the number of processors, with those within others,", std::ssize(stages_), 0,
                   max_stages);
     ratio_ = Ratio::of_rates(in_rate_, out_rate_);
+    find_run_ins();
     find_readers();
     find_offsets();
 }
@@ -67,6 +68,17 @@ void Chain::add(const Graph& graph, int processor, bool staged) {
              .processor = processor,
              .plan = plan});
         signals[i + 1] = static_cast<int>(size());
+    }
+}
+
+void Chain::find_run_ins() noexcept {
+    const Silences reached = idle_ends(0);
+    for (std::size_t i = 0; i < size(); ++i) {
+        Stage& stage = stages_[i];
+        if (stage.plan->checkpoint_interval() == 0) continue;
+        stage.run_in = -stage.timing.output_end(reached[i]);
+        stage.timing.window += stage.run_in;
+        stage.timing.parameter_history += stage.run_in;
     }
 }
 

@@ -95,6 +95,10 @@ public:
     static constexpr auto earliest = [](Frames a, Frames b) { return std::min(a, b); };
     static constexpr auto latest = [](Frames a, Frames b) { return std::max(a, b); };
 
+    /// How long before its time a stream's first frame can reach a stage with a state that never
+    /// ends. Its window is longer by that, so the state misses nothing if the output begins there.
+    [[nodiscard]] Frames run_in(std::size_t stage) const noexcept { return stages_[stage].run_in; }
+
     /// The largest sum along any path, of one number for each stage.
     [[nodiscard]] Frames longest_path(std::span<const Frames> lengths) const noexcept;
 
@@ -180,6 +184,7 @@ private:
         bool reads_main_last = true, reads_side_last = true;  // no later stage reads that signal
         bool hears_offset = false;                            // so its input has never been silent
         int processor = 0;
+        Frames run_in = 0;
         Frames others_lead = 0;  // the most by which another branch reads further ahead
         std::shared_ptr<const Plan> plan;
     };
@@ -189,6 +194,7 @@ private:
                                  std::size_t signal = 0) const noexcept;
     [[nodiscard]] Frames frames_needed(std::size_t stage, Frames output) const noexcept;
     void add(const Graph& graph, int processor, bool staged);
+    void find_run_ins() noexcept;
     void find_readers() noexcept;
     void find_offsets() noexcept;
 

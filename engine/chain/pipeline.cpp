@@ -41,6 +41,7 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
             stage.memory = device_->allocate(bytes);
         }
         stage.state.failure = failure_.get();
+        stage.state.run_in = chain_.run_in(i);
         stage.state.parameters = on_device(rings.parameters(i));
         if (const CheckpointShape shape = chain_.plan(i).checkpoints(shapes[main].channels);
             shape.interval > 0) {
@@ -96,7 +97,7 @@ void Pipeline::start_state_at(std::size_t stage, Frames output) noexcept {
     StageState& state = stages_[stage].state;
     state.cold = true;
     state.first = output;
-    state.silence = output + chain_.timing(stage).lookahead;
+    state.idle = state.silence = output + chain_.timing(stage).lookahead;
 }
 
 std::array<Checkpoints*, 2> Pipeline::checkpoints(std::size_t stage,

@@ -1,6 +1,8 @@
 // What one stream keeps for one stage on one device, besides its history.
 #pragma once
 
+#include <algorithm>
+
 #include "engine/core/ratio.hpp"
 #include "engine/core/ring.hpp"
 
@@ -30,7 +32,9 @@ struct StageState {
     /// Before this it is constant: silent, or the idle offset of an earlier stage.
     Frames idle = 0;
     Frames first = long_ago;  ///< The first output of this stage that the stream needs.
-    float offset = 0;         ///< To be taken off the output. See Chain::offset_stage().
+    /// A state that starts afresh at `first` may begin so much earlier. See Chain::run_in().
+    Frames run_in = 0;
+    float offset = 0;  ///< To be taken off the output. See Chain::offset_stage().
     /// A row for each parameter, with its value at each frame of output. In mapped host memory.
     Ring parameters{};
     /// Their values, on the host, if none changes in this step or in the window before it. A kernel
@@ -38,6 +42,11 @@ struct StageState {
     const float* steady = nullptr;
     /// Gets the reason, in static storage, if this stream's job fails while the device does not.
     const char** failure = nullptr;
+
+    /// Where a state with no checkpoint begins, if its output is needed from this frame on.
+    [[nodiscard]] constexpr Frames fresh_start(Frames output, Frames lookahead) const noexcept {
+        return output != first ? output : std::clamp(idle - lookahead, first - run_in, first);
+    }
 };
 
 }  // namespace sincline::detail

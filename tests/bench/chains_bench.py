@@ -238,10 +238,11 @@ def gpu(options: argparse.Namespace) -> str:
 
 
 def strips(options: argparse.Namespace) -> str:
-    program = options.programs / "sincline-bench-strips"
+    program = options.programs / "sincline-bench-live"
     if not program.exists():
         return f"{program.name} is not built.\n"
-    report = subprocess.run([program], stdout=subprocess.PIPE, text=True, check=False)
+    command = [program, "--benchmark_filter=strips"]
+    report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     failure = f"\nIt ended with status {report.returncode}.\n" if report.returncode else ""
     return f"```text\n{report.stdout}```\n{failure}"
 

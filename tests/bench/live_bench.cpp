@@ -1,10 +1,11 @@
 // The engine under paced 64-frame blocks, with one block of buffering: from 44.1 to 48 kHz at
-// `high`, through a full matrix of one-second responses, or through amps. Unpaced runs would keep
-// every cache and clock hot, and flatter it.
+// `high`, through a full matrix of one-second responses, through amps, or through a desk's strips.
+// Unpaced runs would keep every cache and clock hot, and flatter it.
 #include <benchmark/benchmark.h>
 #include <sincline/clock_bridge.hpp>
 #include <sincline/resampler.hpp>
 
+#include <array>
 #include <chrono>
 #include <ctime>
 #include <thread>
@@ -115,9 +116,18 @@ void heavy(benchmark::State& state, int engine_count, Submit submit, Make make) 
             benchmark::DoNotOptimize(engine.process(planes(input), planes(output), submit));
         for (Engine& engine : engines) engine.submit();
     };
-    run_paced(
-        state, engines.back(), call, [&] { return engines.back().stats(); },
-        std::chrono::nanoseconds{std::chrono::seconds{block}} / 48'000);
+    const auto all_stats = [&] {
+        EngineStats sum{.round_trips = engines.back().stats().round_trips};
+        for (const Engine& engine : engines) {
+            const EngineStats each = engine.stats();
+            sum.on_time_chunks += each.on_time_chunks;
+            sum.rescued_chunks += each.rescued_chunks;
+            sum.lost_chunks += each.lost_chunks;
+        }
+        return sum;
+    };
+    run_paced(state, engines.back(), call, all_stats,
+              std::chrono::nanoseconds{std::chrono::seconds{block}} / 48'000);
 } catch (const Error& error) {
     state.SkipWithError(error.what());
 }
@@ -129,6 +139,22 @@ void convolved(benchmark::State& state) {
 
 void amplified(benchmark::State& state, const std::string& text, int models, Submit submit) {
     heavy(state, models, submit, [&](int) { return Processor::amp(AmpModel::parse(text)); });
+}
+
+/// Each stereo pair has four filters, a compressor and a limiter, all at work. Each engine has
+/// settings of its own.
+void strips(benchmark::State& state, int engine_count) {
+    constexpr std::int64_t rate = 48'000;
+    float hz = 200;
+    heavy(state, engine_count, engine_count > 1 ? Submit::later : Submit::now, [&](int) {
+        hz += 0.1F;
+        return Processor::series(std::array{
+            Processor::filter(rate, {FilterKind::highpass, hz / 3}),
+            Processor::filter(rate, {FilterKind::lowshelf, hz, 0.7F, 3}),
+            Processor::filter(rate, {FilterKind::peak, 10 * hz, 1.4F, -4}),
+            Processor::filter(rate, {FilterKind::highshelf, 40 * hz, 0.7F, 2}),
+            Processor::compressor(rate, 2, {-18, 3}), Processor::limiter(rate, 2, {-16})});
+    });
 }
 
 /// The same blocks go out, and come in from a 48 kHz clock that is 300 ppm fast.
@@ -201,6 +227,10 @@ bool register_all() {
               Submit::now);
     add_heavy({2'048, 4'096}, "amps/64_models/later", amplified, test::nam::standard(), 64,
               Submit::later);
+    add_heavy({2'048, 4'096, 8'192}, "strips/one_engine", strips, 1);
+    add_heavy({2'048}, "strips/64_engines", strips, 64);
+    add_heavy({512}, "strips/256_engines", strips, 256);
+    add_heavy({2'048}, "strips/1024_engines", strips, 1'024);
     add_heavy({4'096}, "amps/a2", amplified, test::nam::a2(8, 12'146), 1, Submit::now);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "tests/support/reference.hpp"
 
 #include <array>
+#include <map>
 
 #include "engine/processors/resample/prototype.hpp"
 
@@ -90,13 +91,21 @@ Audio<double> reference(const ResampleSpec& spec, const Audio<double>& input) {
     const double scale = std::min(1.0, out_rate / in_rate);
     const auto reach = static_cast<Frames>((2 * design.half_length + 4) / scale);
 
+    const Frames most_phases = 2'000'000 / reach;
+    std::map<Frames, std::vector<double>> phases;
     Audio<double> output{input.channels, output_length(spec, input.frames())};
     for (Frames k = 0; k < output.frames(); ++k) {
-        const Frames centre = k * spec.in_rate / spec.out_rate;
+        const Frames centre = k * spec.in_rate / spec.out_rate,
+                     rest = k * spec.in_rate % spec.out_rate;
+        // The formula is slow, and outputs with one phase share their taps.
+        if (std::ssize(phases) > most_phases) phases.clear();
+        std::vector<double>& taps = phases[rest];
+        taps.resize(2 * reach, std::nan(""));
         const Frames end = std::min(centre + reach, input.frames());
         for (Frames j = std::max<Frames>(centre - reach, 0); j < end; ++j) {
             const double t = static_cast<double>(k * spec.in_rate - j * spec.out_rate) / out_rate;
-            const double tap = scale * response(scale * t);
+            double& tap = taps[j - centre + reach];
+            if (std::isnan(tap)) tap = scale * response(scale * t);
             for (int c = 0; c < input.channels; ++c) output.at(k, c) += tap * input.at(j, c);
         }
     }

@@ -86,10 +86,10 @@ void run_live(const StageIo& io, const StageState& state, LiveDevice& device) no
         const auto [frame, saved] =
             checkpoints->start_for(block.position, std::max(state.first, origin));
         const Frames idle_end = std::min(frame, state.idle - spec.lookahead_frames);
-        block.position =
-            saved != nullptr
-                ? frame
-                : std::max({frame - spec.tail_frames, idle_end - plan.idle_settling(), origin});
+        const Frames earliest = state.fresh_start(frame, spec.lookahead_frames) - spec.tail_frames;
+        block.position = saved != nullptr
+                             ? frame
+                             : std::max({earliest, idle_end - plan.idle_settling(), origin});
         device.copy_states(memory, saved != nullptr ? saved : state.now.constants,
                            saved != nullptr ? state_bytes : 0, state_bytes, block.instances);
     }

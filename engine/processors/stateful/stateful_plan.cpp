@@ -66,6 +66,7 @@ StatefulJob StatefulPlan::job(const StageIo& io, const StageState& state) noexce
     const FrameRange output = io.output_range;
     Checkpoints::Start start{output.begin, memory};
     if (state.cold && output.size() > 0) start = checkpoints.start_for(output.begin, state.first);
+    if (start.state == nullptr) start.frame = state.fresh_start(start.frame, plan.shape_.lookahead);
     StatefulJob job{.in = Rows::of(io.history),
                     .heard = {state.silence, output.end + plan.shape_.lookahead},
                     .out = Rows::of(io.output),

@@ -79,7 +79,7 @@ private:
         FrameRange parameters = io.output_range;
         if (state.cold && parameters.size() > 0) {
             bring_checkpoint(state, parameters.begin);
-            parameters.begin -= state.now.plan->timing().parameter_history;
+            parameters.begin -= state.now.plan->timing().parameter_history + state.run_in;
         }
         if (state.parameters.channels > 0)
             copy(Direction::to_device, state.parameters, sizeof(float), parameters);
