@@ -135,6 +135,7 @@ add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
 target_link_libraries(sincline-demo PRIVATE sincline-options)
 
 add_executable(sincline-daw
+  daw/effects.cpp
   daw/loop_reader.cpp
   daw/main.cpp
   daw/mixer.cpp

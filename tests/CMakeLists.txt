@@ -22,7 +22,8 @@ add_executable(sincline-tests ${suites}
   support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
-  ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp ../host/daw/track_group.cpp)
+  ../host/daw/effects.cpp ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp
+  ../host/daw/track_group.cpp)
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE

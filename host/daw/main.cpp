@@ -1,6 +1,7 @@
-// A host in the manner of a DAW, as a worked example. Read track_group.cpp first, and then
-// mixer.cpp.
+// A host in the manner of a DAW, as a worked example. Read effects.cpp first, and then
+// track_group.cpp and mixer.cpp.
 #include "host/audio_file/audio_writer.hpp"
+#include "host/daw/effects.hpp"
 #include "host/daw/options.hpp"
 #include "host/daw/report.hpp"
 #include "host/io/console.hpp"
@@ -113,9 +114,10 @@ int run(int argc, char** argv) {
     Options options;
     if (const std::optional<int> status = parse_options(argc, argv, options)) return *status;
     if (options.bounce) check_bounce(options, *options.bounce);
-    const std::vector<Source> sources = make_sources(options);
+    std::vector<Source> sources = make_sources(options);
     Script& script = options.script;
     if (script.frames == 0) script.frames = default_frames(options, sources);
+    if (options.effects) add_effects(sources, options.mixer, script);
     if (options.bounce) {
         const std::string& path = *options.bounce;
         write_to_fit({}, path, {.level = {.clip = options.clip}}, [&](const WriteOptions& write) {

@@ -83,7 +83,7 @@ void add_engine_options(CLI::App& app, EngineConfig& engine) {
     add_choice<Backend>(
         app, "--backend", engine.backend,
         {{"cpu", Backend::cpu}, {"cuda", Backend::cuda}, {"opencl", Backend::opencl}},
-        "Where the tracks are resampled (default: cpu)");
+        "Where the tracks are computed (default: cpu)");
     app.add_flag("--resident", engine.resident_kernel, "Keep a kernel waiting on the GPU");
 }
 
@@ -104,6 +104,8 @@ void add_options(CLI::App& app, Options& options) {
     add_transport_options(app, options);
     add_count(app, "--tracks", "N", options.tracks, max_tracks, "tracks",
               "How many; files are used in turn (default: 3, or one for each file)");
+    app.add_flag("--effects", options.effects,
+                 "Automated effects on each track, a reverb bus and a limiter");
     add_engine_options(app, options.mixer.engine);
     app.add_flag("--json", options.json, "Report in JSON");
     app.callback([&] {

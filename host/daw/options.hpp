@@ -11,6 +11,7 @@ struct Options {
     MixerConfig mixer;
     Script script;  ///< With no frames, it is to last as long as the tracks do.
     std::optional<std::string> bounce;
+    bool effects = false;
     bool clip = false;
     bool overwrite = false;
     bool json = false;

@@ -37,11 +37,17 @@ Timing run_script(Mixer& mixer, const Script& script, Mode mode, const Sink& sin
     const auto began = Clock::now();
     std::chrono::time_point<Clock, Seconds> due = began;
     auto event = script.events.begin();
+    auto next = script.automation.begin();
     for (Frames at = 0; at < script.frames + latency; at += block) {
         // This much would be the sound card's callback. A bounce differs only in not waiting.
         const auto called = Clock::now();
         for (; event != script.events.end() && event->at <= at; ++event) {
             require(apply(mixer, *event));
+        }
+        for (; next != script.automation.end() && next->at < at + block; ++next) {
+            ParameterChange change = next->change;
+            change.frame = next->at - at;
+            require(mixer.set_parameter(next->track, change));
         }
         require(mixer.process(out));
         const auto returned = Clock::now();

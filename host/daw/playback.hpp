@@ -19,11 +19,19 @@ struct Event {
     std::variant<Cue, SpeedChange> action;
 };
 
+/// A track's parameter begins to glide, at exactly that frame.
+struct Automation {
+    Frames at = 0;  ///< As in Event.
+    std::size_t track = 0;
+    ParameterChange change{};  ///< With no frame of its own.
+};
+
 struct Script {
     Frames frames = 0;
     Cue start{};
     double speed = 1;
-    std::vector<Event> events{};  ///< In order.
+    std::vector<Event> events{};           ///< In order.
+    std::vector<Automation> automation{};  ///< In order.
 };
 
 enum class Mode : std::uint8_t { real_time, bounce };

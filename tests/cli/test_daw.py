@@ -50,6 +50,14 @@ def test_a_bounce_is_the_sum_of_the_files_in_time(backend):
     assert np.abs(mix - expected)[:-200].max() < 1e-5
 
 
+def test_effects_leave_a_reverb_and_hold_the_ceiling():
+    soundfile.write("burst.wav", 400 * noise(4800, 2), 48000, "FLOAT")
+    report_of("burst.wav", "--effects", "--seconds", 0.6, "--bounce", "mix.wav")
+    mix = np.abs(soundfile.read("mix.wav")[0])
+    assert 0.5 < mix.max() <= 10 ** (-1 / 20)
+    assert mix[-4800:].max() > 1e-3
+
+
 def test_the_transport_follows_its_options_in_any_order():
     soundfile.write("ramp.wav", np.arange(16000) / 16000, 8000, "FLOAT")
     options = ["--seek", "0.5:1.45", "--loop=1:1.5", "--start", 0.2, "--speed", 2, "--seconds", 1]

@@ -1,5 +1,5 @@
 // The example host keeps tracks at different rates together, whatever its transport does.
-#include "host/daw/playback.hpp"
+#include "host/daw/effects.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 
@@ -66,7 +66,6 @@ void expect_impulse_at(Frames frame, const std::vector<Audio<float>>& stems, Fra
 }
 
 TEST_P(EveryBackend, TracksAtDifferentRatesLandOnTheSameFrame) {
-    // With no varispeed the track at the mix's rate has no latency, so it must be delayed.
     for (const SpeedRange speeds : {SpeedRange{}, varispeed}) {
         expect_impulse_at(1'600, stems(1'600, speeds, {.frames = 2'000}));
         expect_impulse_at(599, stems(1'600, speeds, {.frames = 1'000, .start = {1'001}}));
@@ -133,6 +132,81 @@ TEST_P(EveryBackend, ABounceIsWhatPlaybackGives) {
     // Only rounding separates a rescued chunk from one that the worker made.
     EXPECT_LT(error_db(bounced, played), -115);
     EXPECT_EQ(mixer.groups().front().engine().backend(), GetParam().backend);
+}
+
+/// The whole of `audio` through a chain on the CPU, with the automation of one track.
+Audio<float> render(const ChainSpec& chain, const Audio<float>& audio,
+                    std::span<const Automation> automation = {}, std::size_t track = 0) {
+    Engine engine{chain.build(48'000, audio.channels).processors,
+                  {.channels = audio.channels, .backend = Backend::cpu, .direct_on_cpu = true}};
+    for (auto [at, of_track, change] : automation) {
+        change.frame = at;
+        if (of_track == track) {
+            EXPECT_EQ(engine.set_parameter(change), Status::ok);
+        }
+    }
+    return play(engine, audio, blocks_of(512), Caller::offline);
+}
+
+TEST_P(EveryBackend, AMixWithEffectsIsWhatEachChainGivesOffline) {
+    if (GetParam().backend == Backend::opencl) GTEST_SKIP() << "OpenCL has no compressor";
+    std::vector<Audio<float>> clips;
+    std::vector<Source> sources;
+    for (const std::int64_t rate : rates) {
+        // The silence before it holds the resampler's pre-ring.
+        clips.push_back(noise(rate == 44'100 ? 1 : 2, rate, rate).cut(-500, rate));
+        sources.push_back(source_of(clips.back(), rate, 3));
+    }
+    MixerConfig config = config_for({});
+    Script script{.frames = 30'000};
+    add_effects(sources, config, script);
+    // A send that looks ahead must be lined up too.
+    config.send = ChainSpec{{config.send.steps().front(), fx::Limiter{}}};
+    Mixer mixer{sources, config};
+
+    const Frames frames = script.frames + 2'000;  // for what the limiters look ahead
+    Audio<float> sum{2, frames}, sent{2, frames};
+    const auto add = [](Audio<float>& bus, const Audio<float>& audio, float gain) {
+        for (std::size_t i = 0; i < bus.samples.size(); ++i)
+            bus.samples[i] += gain * audio.samples[i];
+    };
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        Resampler converter{{rates[i], 48'000}, {.channels = clips[i].channels}};
+        const auto track = render(sources[i].effects, convert(converter, clips[i]).cut(0, frames),
+                                  script.automation, i);
+        add(sum, track, sources[i].gain);
+        add(sent, track, sources[i].gain * sources[i].send);
+    }
+    add(sum, render(config.send, sent), 1);
+    const auto expected = render(config.master, sum).cut(0, script.frames);
+    EXPECT_GT(error_db(sum.cut(0, script.frames), expected), -20) << "the limiter had no work";
+    // Only rounding separates them, some of it in the gains of the dynamics.
+    EXPECT_LT(error_db(record(mixer, script, Mode::bounce), expected), -100);
+}
+
+TEST_P(EveryBackend, AutomationOutlastsASeekAndTheSendRingsAcrossIt) {
+    Audio<float> echo{1, 1'201};
+    echo.at(1'200) = 1;
+    Source source = source_of(Audio<float>{1, 20'000, 0.5F}, 48'000);
+    source.effects = ChainSpec{{fx::Gain{}}};
+    source.send = 1;
+    MixerConfig config = config_for({});
+    config.send = ChainSpec{{fx::Convolve{{echo.view(), 48'000}}}};
+    Mixer mixer{{source}, config};
+    EXPECT_EQ(mixer.set_parameter(0, {.processor = 1}), Status::bad_parameter);
+    EXPECT_EQ(mixer.set_parameter(1, {}), Status::bad_parameter);
+
+    // The jump comes at frame 896, between two blocks that each hold a change.
+    const auto mix = record(mixer,
+                            {.frames = 1'600,
+                             .events = {{640, Cue{10'000}}},
+                             .automation = {{890, 0, {.value = -6}},
+                                            {900, 0, {.value = -20, .glide_frames = 0}},
+                                            {1'500, 0, {.value = -40, .glide_frames = 0}}}},
+                            Mode::bounce);
+    EXPECT_NEAR(mix.at(1'199), 0.05, 1e-6);
+    EXPECT_NEAR(mix.at(1'499), 0.5 + 0.05, 1e-6);
+    EXPECT_NEAR(mix.at(1'500), 0.5 + 0.005, 1e-6);
 }
 
 TEST_P(EveryBackend, TheTransportNeitherClicksNorBlocks) {

@@ -129,6 +129,8 @@ TEST_P(EveryRuntime, LoudnessIsTheStandardsForEveryClip) {
         EXPECT_THAT(results[i], testing::ElementsAre(testing::DoubleNear(expected, filters_lu)));
         EXPECT_NEAR(metered(audio[i]), results[i][0], 1e-4) << i;
     }
+    EXPECT_EQ(measure_loudness(detail::Access::chain_on(runtime_, {}, 200'000), clips), results)
+        << "in small pieces";
     ASSERT_EQ(results.back().size(), 2U);
     EXPECT_NEAR(results.back()[1], standard_lufs(audio[5].channel(1), {1}), filters_lu);
 }
