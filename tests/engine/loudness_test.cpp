@@ -222,6 +222,9 @@ TEST(Loudness, SaysWhatIsWrong) {
     EXPECT_THAT([&] { measured({view, rate, {}, 2}); }, says("3 rows"));
     EXPECT_THAT([&] { measured({view, rate, {}, 0, two}); }, says("2 weights for 3"));
     EXPECT_THAT([&] { measured({view, rate, {}, 0, negative}); }, says("weight"));
+    const std::vector stereo{Processor::mix(rate, {{1, 1}})};
+    const LoudnessClip clips[] = {{view, rate}, {view, rate, stereo}};
+    EXPECT_THAT([&] { return measure_loudness(BatchChain{}, clips); }, says("clip 1: processor 0"));
     EXPECT_THAT([&] { LoudnessMeter(rate, 0); }, says("channels"));
     EXPECT_THAT([&] { LoudnessMeter(rate, 2).add(audio.view()); }, says("2 channels"));
 }

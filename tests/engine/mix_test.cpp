@@ -99,6 +99,7 @@ TEST_P(EveryRuntime, EachClipIsMixedByItsOwnMatrix) {
             Processor::mix(rate, matrices.emplace_back(random_matrix(outputs, channels, 7 * i))));
         inputs.push_back(noise(channels * static_cast<int>(1 + i % 2), 40 + 37 * i, i));
     }
+    clips.reserve(mixes.size());
     for (std::size_t i = 0; i < mixes.size(); ++i)
         clips.push_back({placed(inputs[i]), {&mixes[i], 1}});
     const std::vector<Array> results = detail::Access::chain_on(runtime_, {}, {}).run(clips);

@@ -140,7 +140,11 @@ std::vector<std::vector<double>> measure_loudness(const BatchChain& batch,
         try {
             jobs.push_back(measurements.emplace_back(clip, to_host, filters).job(clip.input));
         } catch (const ConfigError& error) {
-            blame_clip(jobs.size(), error);
+            // output_shape() calls any clip the first.
+            constexpr std::string_view first = "clip 0: ";
+            const std::string why = error.what();
+            blame_clip(jobs.size(),
+                       ConfigError{why.substr(why.starts_with(first) ? first.size() : 0)});
         }
     }
     std::vector<std::vector<double>> results;
