@@ -68,7 +68,9 @@ public:
     // All of these are [control], and throw ConfigError. Where one takes `channels`, each so many
     // go through an instance of their own.
 
-    /// The matrix has a row for each output, and a column for each channel of an instance.
+    /// The matrix has a row for each output, and a column for each channel of an instance. Its
+    /// entries are its parameters, row by row, named as in "out0_in1", and at most a million either
+    /// way. With more than max_parameters of them, it is fixed and has none.
     [[nodiscard]] static Processor mix(std::int64_t rate,
                                        const std::vector<std::vector<float>>& matrix);
 
