@@ -40,7 +40,8 @@ std::optional<std::string> from_base64(std::string_view text) {
     for (const unsigned char digit : text) {
         if (digit_values[digit] == no_digit) return std::nullopt;
         bits = bits << 6U | digit_values[digit];
-        if ((count += 6) >= 8) *next++ = static_cast<char>(bits >> (count -= 8));
+        count += 6;
+        if (count >= 8) *next++ = static_cast<char>(bits >> (count -= 8));
     }
     return bytes;
 }

@@ -15,7 +15,6 @@
 #include "engine/spec/text.hpp"
 
 namespace sincline::detail::spec {
-namespace {
 
 struct BuiltClip {
     SpecClip given;  ///< With its `channels` made plain.
@@ -47,6 +46,8 @@ struct BuiltClip {
                !std::ranges::all_of(steps.first(step), is_memoryless);
     }
 };
+
+namespace {
 
 BuiltClip build_clip(SpecClip clip) {
     const std::int64_t rows = ClipInput{clip.input}.rows;

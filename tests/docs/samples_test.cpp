@@ -158,7 +158,7 @@ TEST_F(DocsSample, Chains) {
     EXPECT_EQ(status, Status::ok);
     EXPECT_EQ(built.processors[0].parameters()[0].name, "hz");
     EXPECT_EQ(built.processors[1].parameters()[0].name, "threshold_db");
-    EXPECT_EQ(built.processors[2].parameters()[0].name, "1.1.db");
+    EXPECT_EQ(built.processors[2].parameters()[2].name, "1.1.db");
     EXPECT_EQ(wet[0].view().frames, song.frames());
     EXPECT_TRUE(again == chain);
     EXPECT_EQ(speech.steps().size(), 3);
