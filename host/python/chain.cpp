@@ -7,6 +7,7 @@
 
 #include "host/python/chains.hpp"
 #include "host/python/operand.hpp"
+#include "host/python/plain_array.hpp"
 
 namespace sincline::python {
 namespace {
@@ -155,6 +156,27 @@ private:
     bool rows_are_clips_;
 };
 
+/// One clip on the CPU, if it is a PlainArray of up to so many channels. Otherwise None.
+nb::object play_plain(const BatchChain& batch, const Chains& chains, nb::handle audio,
+                      int most_channels, std::int64_t rate, bool tail) {
+    const PlainArray input{audio, false};
+    if (input.axes() == 0 || input.view().channels() > most_channels) return nb::none();
+    const SpecClip clip{input.rows(), rate, chains.at(0), 0, tail};
+    const ChainJob job = [&] {
+        const Interruptible released;
+        return job_of({&clip, 1}, false);
+    }();
+    const SpecShape shape = job.shape(0);
+    const PlainArray result{static_cast<int>(shape.rows), shape.frames,
+                            input.axes() == 1 && shape.rows == 1, false};
+    const Buffer buffer{result.view().channel<float>(0), shape.rows * shape.frames * sizeof(float)};
+    {
+        const Interruptible released;
+        (void)job.run(batch, {.buffer = buffer});
+    }
+    return result.object();
+}
+
 /// The rate and channels that each clip's chain makes of these.
 std::vector<std::pair<std::int64_t, std::int64_t>> output_formats(const Chains& chains,
                                                                   std::int64_t rate, int channels) {
@@ -195,7 +217,8 @@ void bind_chain(nb::module_& module) {
         .def(nb::init<const BatchChain&, const Chains&, const std::vector<ChainRequest>&, int, int,
                       SampleType, bool, bool, bool>(),
              "batch"_a, "chains"_a, "requests"_a.noconvert(), "source"_a, "target"_a, "type"_a,
-             "tail"_a, "listed"_a = false, "rows_are_clips"_a = false, nb::keep_alive<1, 2>());
+             "tail"_a, "listed"_a, "rows_are_clips"_a, nb::keep_alive<1, 2>());
+    module.def("play_plain", &play_plain);
     module.def("output_formats", &output_formats, released);
     module.def("tail_frames", &tail_frames, released);
 }

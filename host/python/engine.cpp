@@ -6,8 +6,36 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/python/blocks.hpp"
+#include "host/python/plain_array.hpp"
 
 namespace sincline::python {
+namespace {
+
+void process(Engine& self, ConstAudioView from, AudioView to) {
+    Frames written = 0;
+    const int width = std::max(from.channels(), to.channels());
+    in_pieces(from.frames(), width, [&](Frames first, Frames frames) {
+        const Progress step = self.process(from.slice(first, frames), to.from(written));
+        check(step);
+        written += step.produced;
+    });
+}
+
+/// The output, if the block is a PlainArray of this form. Otherwise None.
+nb::object push_plain(Engine& self, nb::handle block, int axes, int channels, bool channels_last,
+                      bool flat) {
+    const PlainArray input{block, channels_last};
+    if (input.axes() != axes || input.view().channels() != channels) return nb::none();
+    const PlainArray result{self.output_channels(), self.output_frames_for(input.view().frames()),
+                            flat, channels_last};
+    {
+        const Interruptible released;
+        process(self, input.view(), result.view());
+    }
+    return result.object();
+}
+
+}  // namespace
 
 void bind_engine(nb::module_& module) {
     using namespace nb::literals;
@@ -64,18 +92,10 @@ void bind_engine(nb::module_& module) {
         .def(
             "process",
             [](Engine& self, const ConstBlock& in, const Block& out) {
-                const ConstAudioView from = view_of(in);
-                const AudioView to = view_of(out);
-                const int width = std::max(from.channels(), to.channels());
-                Frames written = 0;
-                in_pieces(from.frames(), width, [&](Frames first, Frames frames) {
-                    const Progress step = self.process(from.slice(first, frames),
-                                                       to.slice(written, to.frames() - written));
-                    check(step);
-                    written += step.produced;
-                });
+                process(self, view_of(in), view_of(out));
             },
             "block"_a.noconvert(), "out"_a.noconvert(), released)
+        .def("push_plain", &push_plain)
         .def(
             "flush",
             [](Engine& self, const Block& out) {

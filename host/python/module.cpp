@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "host/python/bindings.hpp"
+#include "host/python/plain_array.hpp"
 
 namespace sincline::python {
 namespace {
@@ -33,6 +34,7 @@ void bind(nb::module_& module) {
     // They would be printed at exit, whenever a daemon thread still holds one of our objects.
     nb::set_leak_warnings(false);
     nb::register_exception_translator(translate);
+    PlainArray::find_numpy();
     module.attr("version") = version();
     module.attr("max_sample") = max_sample;
     module.def("default_threads", &default_threads);

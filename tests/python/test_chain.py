@@ -66,6 +66,8 @@ def test_axes_strides_and_types(side):
     close(side.get(CHAIN(side.put(x.swapaxes(1, 2)), RATE, axis=-2)).swapaxes(1, 2), expected(x))
     close(side.get(CHAIN(side.put(x)[::2, :, 5:], RATE)), expected(x[::2, :, 5:]))
     close(CHAIN(x[::-1, ::-1], RATE), expected(x[::-1, ::-1]))
+    close(CHAIN(x[0, ::-1, ::-2], RATE), expected(x[0, ::-1, ::-2]))
+    close(CHAIN(x[0].astype(">f4"), RATE), expected(x[0]))
     out = np.empty((400, 2))
     assert CHAIN(side.put(x[0].T), RATE, axis=0, out=out) is out
     close(out.T, expected(x[0]))

@@ -43,6 +43,24 @@ def test_blocks_keep_their_kind_and_layout(framework):
     assert_close(y.T, wanted, -100)
 
 
+@pytest.mark.parametrize("axis", [0, -1])
+def test_blocks_may_change_their_type_and_strides(axis):
+    stream, x = Chain(fx.Mix([[1, 0], [0, 2], [1, 1]])).stream(RATE, 2, axis=axis), noise(2, 99)
+    unaligned = np.frombuffer(b"." + x.tobytes(), np.float32, offset=1).reshape(x.shape)
+    for block in (x, x, x[::-1, ::-3], x.astype(float), x, unaligned, x.astype(">f4"), x[:, :1]):
+        y = stream.push(block.T if axis == 0 else block)
+        assert (y.itemsize, y.flags.c_contiguous) == (block.itemsize, True)
+        assert_close(y.T if axis == 0 else y, [[1, 0], [0, 2], [1, 1]] @ block)
+    with pytest.raises(ConfigError, match="channels is 2"):
+        stream.push(noise(3, 3))
+
+
+def test_blocks_may_be_too_short_for_any_output():
+    chain, x = Chain(fx.Resample(1000)), noise(3000)
+    stream = chain.stream(RATE)
+    assert_close(np.hstack([*map(stream.push, np.split(x, 1000)), stream.flush()]), chain(x, RATE))
+
+
 def test_a_long_block_changes_its_rate_in_pieces():
     chain, x = Chain(fx.Resample(11025)), noise(100_000)
     stream = chain.stream(RATE)

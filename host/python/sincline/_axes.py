@@ -8,7 +8,7 @@ from ._errors import ConfigError
 from ._kinds import Shape
 
 # As in 7.1.
-_USUAL_CHANNELS = 8
+USUAL_CHANNELS = 8
 
 
 def given(axis: Any) -> int | None:
@@ -40,8 +40,8 @@ def channels_of(shape: Shape, channels_last: bool) -> int:
 
 def _looks_like(frames: int, channels: int) -> bool:
     """No clip is as short as a list of channels."""
-    if channels <= _USUAL_CHANNELS:
-        return channels > 0 and frames > _USUAL_CHANNELS and frames >= 4 * channels
+    if channels <= USUAL_CHANNELS:
+        return channels > 0 and frames > USUAL_CHANNELS and frames >= 4 * channels
     return channels <= 64 and frames >= 128 * channels
 
 
@@ -59,21 +59,16 @@ def check_audio(what: str, shape: Shape, *, mono: bool = False, any_axis: bool =
     frames = max(shape[:-1]) if any_axis and len(shape) > 2 else shape[-2]
     if _looks_like(frames, shape[-1]):
         raise _mistaken(what, shape, shape.index(frames) if any_axis else len(shape) - 2)
-    if mono and shape[-2] > _USUAL_CHANNELS:
+    if mono and shape[-2] > USUAL_CHANNELS:
         raise ConfigError(
             f"{what} has shape {tuple(shape)}, so mono=True would average {shape[-2]} rows into "
             "one; give axis=-1 if they are channels, or drop mono if they are clips"
         )
 
 
-def is_plain(shape: Shape) -> bool:
-    """Whether it is one clip of a few channels, which passes every check with time last."""
-    return len(shape) == 1 or (len(shape) == 2 and shape[0] <= _USUAL_CHANNELS)
-
-
 def check_not_clips(what: str, shape: Shape, as_clips: str) -> None:
     """For two axes and no `axis`, where it matters whether the rows are channels."""
-    if shape[0] > _USUAL_CHANNELS:
+    if shape[0] > USUAL_CHANNELS:
         raise ConfigError(
             f"{what} has shape {tuple(shape)}, so its {shape[0]} rows would be one clip's "
             f"channels; give axis=-1 if they are, or {as_clips} if each is for a clip of its own"

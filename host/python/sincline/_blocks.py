@@ -14,15 +14,13 @@ from . import _engine as engine
 from . import _raw as raw
 from ._convolve import host_rows, result_type
 from ._core import SampleType
-from ._engine import FLOAT32, NUMPY_HOST
+from ._engine import NUMPY_HOST
 from ._entry import entry
 from ._errors import ConfigError
 from ._response import take_response
 from ._stateful import Stateful
 
 Audio = TypeVar("Audio")
-
-_SINGLE = SampleType.float32
 
 
 class Prepared(NamedTuple):
@@ -57,6 +55,8 @@ class Blocks(Stateful):
         self._swap_lock = threading.Lock()
         self._form = (NUMPY_HOST, SampleType.float32, self._channels == 1)
         self._form_is_known = False
+        # The last block's form, if more like it need no checks or conversions.
+        self._plain: tuple[int, int, bool, bool] | None = None
 
     @entry
     def push(self, block: Audio) -> Audio:
@@ -64,22 +64,20 @@ class Blocks(Stateful):
 
         If it is interrupted, the stream begins again.
         """
-        array: Any = block
-        # A short block would otherwise spend most of its time on checks.
-        if plain := (
-            type(array) is np.ndarray
-            and array.dtype is FLOAT32
-            and self._in_type is None
-            and array.flags.aligned
-        ):
-            side, kept = NUMPY_HOST, _SINGLE
-        else:
-            given = raw.typed("the block", block, self._in_type)
-            array, side = engine.take(type(self).__name__, "the block", given, self._with_gradient)
-            kept = result_type(array)
+        if type(block) is np.ndarray:
+            with self._lock:
+                try:
+                    ready = self._plain and self._engine.push_plain(block, *self._plain)
+                except BaseException:
+                    self._begin()
+                    raise
+            if ready is not None:
+                return ready
+        given = raw.typed("the block", block, self._in_type)
+        array, side = engine.take(type(self).__name__, "the block", given, self._with_gradient)
         if array.ndim not in (1, 2):
             raise ConfigError(f"the block has shape {tuple(array.shape)}, but needs 1 or 2 axes")
-        form = (side, kept, array.ndim == 1 and self._channels == 1)
+        form = (side, result_type(array), array.ndim == 1 and self._channels == 1)
         if 0 in array.shape:
             with self._lock:
                 if not self._form_is_known:
@@ -90,10 +88,7 @@ class Blocks(Stateful):
             if self._axis is None and not self._channels_given:
                 axes.check_audio("the block", array.shape)
             raise axes.other_channels(array.shape, self._channels, self._axis)
-        if plain and array.ndim == 2:
-            rows = array.T if self._channels_last else array
-        else:
-            rows = host_rows(array, side, self._channels_last, raw.law(self._in_type))
+        rows = host_rows(array, side, self._channels_last, raw.law(self._in_type))
         with self._lock:
             out = self._room(self._engine.output_frames_for(rows.shape[1]))
             self._form, self._form_is_known, self._played = form, True, True
@@ -103,6 +98,12 @@ class Blocks(Stateful):
                 self._begin()  # It has taken an unknown part of the block.
                 raise
             out = self._after_latency(out)
+            self._plain = None
+            if form[:2] == (NUMPY_HOST, SampleType.float32) and not (
+                self._to_drop or self._in_type
+            ):
+                flat = form[2] and self._flat_response and self._outputs == 1
+                self._plain = (array.ndim, self._channels, self._channels_last, flat)
         return cast(Audio, self._deliver(out, *form))
 
     @entry
@@ -190,14 +191,13 @@ class Blocks(Stateful):
     def _begin(self) -> None:
         self._engine.reset()
         self._played = False
+        self._plain = None
         self._to_drop = self.latency_frames
 
     def _room(self, frames: int) -> NDArray[np.float32]:
-        return np.empty((self._outputs, frames), FLOAT32)
+        return np.empty((self._outputs, frames), np.float32)
 
     def _after_latency(self, out: Any) -> Any:
-        if not self._to_drop:
-            return out
         dropped = min(self._to_drop, out.shape[1])
         self._to_drop -= dropped
         return out[:, dropped:]
@@ -207,6 +207,6 @@ class Blocks(Stateful):
 
     def _deliver(self, rows: Any, side: engine.Side, type: SampleType, flat: bool) -> Any:
         array = self._laid_out(rows, flat and self._flat_response and len(rows) == 1)
-        if side == NUMPY_HOST and type is _SINGLE:
+        if side == NUMPY_HOST and type is SampleType.float32:
             return np.ascontiguousarray(array)
         return engine.move(array, array.ndim - 1, NUMPY_HOST, side, type)

@@ -20,7 +20,7 @@ from ._amplify import named_gpu
 from ._chain_stream import ChainStream
 from ._convolve import common_type, exported, require_one_layout, result_type
 from ._core import SampleType
-from ._engine import FLOAT32, Placement
+from ._engine import Placement
 from ._entry import entry
 from ._errors import ConfigError, FormatError
 from ._kinds import HOST
@@ -30,7 +30,6 @@ from ._step import Step, Steps, at_any_depth, printed, series
 Audio = TypeVar("Audio")
 
 _LINKING = (fx.Gate, fx.Compressor, fx.Limiter, fx.Loudness)
-_SINGLE = SampleType.float32
 
 
 class Format(NamedTuple):
@@ -89,28 +88,23 @@ class Chain:
                 the last, and a shape that looks like (frames, channels) is refused.
             dtype, in_dtype, device, out, threads: As for `resample`. A list takes no `out`.
         """
-        given: Any = audio
         if (
-            type(given) is np.ndarray
+            type(audio) is np.ndarray
             and type(rate) is type(threads) is int
             and axis is dtype is in_dtype is device is out is self._count is None
-            and given.dtype is FLOAT32
-            and axes.is_plain(given.shape)
-            and given.flags.aligned
             and 0 <= rate | threads < 1 << 31
         ):
-            # A short clip would otherwise spend most of its time on checks.
-            requests = [(audio, rate, False, None)]
-            job = _core.ChainJob(
-                _batch(None, threads), self._chains, requests, HOST, HOST, _SINGLE, bool(tail)
+            batch, most = (
+                _batches.get((None, threads)) or _batch(None, threads),
+                axes.USUAL_CHANNELS,
             )
-            result = np.empty(job.shapes()[0], FLOAT32)
-            job.run_into(result, 0)
-            return cast(Audio, result)
+            result = _core.play_plain(batch, self._chains, audio, most, rate, bool(tail))
+            if result is not None:
+                return result
 
         place, axis = arguments.place(device), axes.given(axis)
         threads = arguments.integer("threads", threads, bits=32)
-        given = list(given) if isinstance(given, Iterator) else given
+        given: Any = list(audio) if isinstance(audio, Iterator) else audio
         if isinstance(given, list | tuple) and not (given and isinstance(given[0], numbers.Number)):
             if out is not None:
                 raise ConfigError("a list of clips takes no out")
@@ -246,9 +240,10 @@ class Chain:
         shape = array.shape
         if not shape:
             raise ConfigError(f"{what} needs an axis of time")
-        if axis is None and not axes.is_plain(shape):
+        if axis is None and len(shape) > 1:
             axes.check_audio(what, shape)
-            if what == "audio" and len(shape) == 2 and not self._count and self._links:
+            many_rows = len(shape) == 2 and shape[0] > axes.USUAL_CHANNELS
+            if many_rows and what == "audio" and not self._count and self._links:
                 axes.check_not_clips(what, shape, "audio[:, None]")
         last = axis is not None and axes.channels_come_last(axis, shape)
         return _Clip(array, arguments.integer("rate", rate), last, raw.law(in_type))
@@ -303,10 +298,19 @@ class Chain:
         return engine.finish(job, placement, [type] * len(clips), type, out)
 
 
-# Kept as the resamplers are.
-_batches: dict[tuple[int, int | None, int], _core.BatchChain] = {}
+# Kept as the resamplers are, but found with no system call.
+_batches: dict[tuple[int | None, int], _core.BatchChain] = {}
+_parents_batches: list[_core.BatchChain] = []
 
 
 def _batch(gpu: int | None, threads: int) -> _core.BatchChain:
-    key = (os.getpid(), gpu, threads)
+    key = (gpu, threads)
     return _batches.get(key) or _batches.setdefault(key, _core.BatchChain(gpu, threads))
+
+
+def _set_batches_aside() -> None:
+    _parents_batches.extend(_batches.values())
+    _batches.clear()
+
+
+os.register_at_fork(after_in_child=_set_batches_aside)

@@ -1,10 +1,11 @@
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+_Audio = TypeVar("_Audio")
 _Integers: TypeAlias = NDArray[np.int64]
 _Request: TypeAlias = tuple[
     Any, int, tuple[float, float] | float | int, int, int | None, SampleType | None
@@ -161,6 +162,10 @@ def tail_frames(chains: Chains, rate: int, channels: int, /) -> int: ...
 class BatchChain:
     def __init__(self, gpu: int | None, threads: int) -> None: ...
 
+def play_plain(
+    batch: BatchChain, chains: Chains, audio: _Audio, most_channels: int, rate: int, tail: bool, /
+) -> _Audio | None: ...
+
 class ChainJob(_Job):
     def __init__(
         self,
@@ -171,8 +176,8 @@ class ChainJob(_Job):
         target: int,
         type: SampleType,
         tail: bool,
-        listed: bool = False,
-        rows_are_clips: bool = False,
+        listed: bool,
+        rows_are_clips: bool,
     ) -> None: ...
 
 class Rig:
@@ -196,6 +201,9 @@ class Engine:
         self, chain: Sequence[Processor], channels: int, block: int, place: int, /
     ) -> None: ...
     def process(self, block: NDArray[Any], out: NDArray[Any]) -> None: ...
+    def push_plain(
+        self, block: _Audio, axes: int, channels: int, channels_last: bool, flat: bool, /
+    ) -> _Audio | None: ...
     def flush(self, out: NDArray[Any]) -> int: ...
     def swap(self, processor: int, to: Response | AmpModel, /) -> None: ...
     def set_parameter(

@@ -5,8 +5,6 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import _arguments, _core, _kinds
 from ._arguments import Conversion, choice, integer, place_name, sample_type
 from ._core import Phase, Quality, SampleType
@@ -44,7 +42,6 @@ class Settings(NamedTuple):
 
 
 NUMPY_HOST = Side(_kinds.NUMPY, HOST)
-FLOAT32 = np.dtype(np.float32)
 HALVES = (SampleType.float16, SampleType.bfloat16)
 
 # They keep devices open and memory at hand. A forked child leaves its parent's alone, even to

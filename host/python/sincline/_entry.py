@@ -25,6 +25,8 @@ def entry(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @functools.wraps(call)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         nonlocal disabled
+        if "torch" not in sys.modules:
+            return call(*arguments, **options)
         if "torch._dynamo" not in sys.modules:
             _limit_threads()
             return call(*arguments, **options)

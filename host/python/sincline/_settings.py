@@ -67,7 +67,7 @@ def _floats(name: str, given: Any, depth: int) -> Any:
     """As lists that are nested so deep."""
     if depth == 0:
         return arguments.real(name, given)
-    given = _listed(name, given)
+    given = given if type(given) is list else _listed(name, given)
     if not isinstance(given, list):
         raise TypeError(f"{name} needs a row of numbers in place of {given!r}")
     if depth == 1 and set(map(type, given)) <= _PLAIN:
@@ -156,10 +156,11 @@ def responses(given: Any, rates: Setting, axis: int | None, has_outputs: bool) -
     if not hasattr(given, "shape"):
         given = _listed("taps", given)
     each = isinstance(given, list) and bool(given) and bool(getattr(given[0], "shape", ()))
-    if not each:
+    checked = not each
+    if checked:
         given = _host_taps(given, axis, has_outputs)
         each = given.ndim == 3
-        given, axis = list(given) if each else [given], -1
+        given = list(given) if each else [given]
     count = Count("taps", len(given)) if each else None
     clips = (common_count([count, rates.per_clip]) or Count("", 1)).clips
 
@@ -170,7 +171,7 @@ def responses(given: Any, rates: Setting, axis: int | None, has_outputs: bool) -
         taps, rate = given[clip % len(given)], rates.column[clip % len(rates.column)]
         if (key := (id(taps), rate)) not in made:
             try:
-                made[key] = _compiled_taps(_host_taps(taps, axis, True), rate)
+                made[key] = _compiled_taps(taps if checked else _host_taps(taps, axis, True), rate)
             except ConfigError as error:
                 raise ConfigError(f"clip {clip}: {error}" if each else str(error)) from None
         pairs.append(made[key])
