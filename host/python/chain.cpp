@@ -81,9 +81,15 @@ public:
         layouts.reserve(requests.size());
         for (const ChainRequest& request : requests)
             layouts.push_back(add(request, chains, listed, tail));
-        job = job_of(clips_, listed || chains.size() > 1);
+        const ChainJob& made = job.emplace(job_of(clips_, listed || chains.size() > 1));
         known = clips_.data();
-        for (std::size_t i = 0; i < entries_.size(); ++i) finish_shape(entries_[i], layouts[i]);
+        for (std::size_t i = 0; i < entries_.size(); ++i)
+            finish_shape(entries_[i], layouts[i], made);
+        // A framework may give an empty result no memory on its GPU.
+        if (std::ranges::all_of(entries_, [](const Entry& entry) { return entry.clips == 0; })) {
+            clips_.clear();
+            job.reset();
+        }
     }
 
 private:
@@ -134,11 +140,11 @@ private:
         return layout;
     }
 
-    void finish_shape(Entry& entry, const Layout& layout) const {
+    static void finish_shape(Entry& entry, const Layout& layout, const ChainJob& made) {
         const SpecShape shape =
-            layout.without_clips ? *layout.without_clips : job->shape(entry.first);
+            layout.without_clips ? *layout.without_clips : made.shape(entry.first);
         for (std::size_t index = 1; index < entry.clips; ++index) {
-            const SpecShape other = job->shape(entry.first + index);
+            const SpecShape other = made.shape(entry.first + index);
             if (other.rows == shape.rows && other.frames == shape.frames &&
                 other.rate == shape.rate)
                 continue;
