@@ -258,6 +258,18 @@ bool looks_like_step(const std::string& word) {
     return end != std::string::npos && word[end] == '=';
 }
 
+/// Whoever gives such an option would expect it in the stored chain.
+void refuse_unsaved(const CLI::App& command) {
+    for (const CLI::Option* option : command.parse_order()) {
+        const std::string flag = option->get_name();
+        if (option->get_positional() || flag.starts_with("--in-") || flag == "--save" ||
+            flag == "--chain" || flag == "--overwrite") {
+            continue;
+        }
+        throw CLI::ValidationError{"--save stores only steps, so " + flag + " cannot go with it"};
+    }
+}
+
 void add_chain(CLI::App& app, int& status) {
     const auto options = std::make_shared<ChainFileOptions>();
     const auto saved = std::make_shared<std::optional<std::string>>();
@@ -295,6 +307,7 @@ void add_chain(CLI::App& app, int& status) {
             status = run_chain(*options, *place);
             return;
         }
+        refuse_unsaved(command);
         save_chain(load_chain(chain, options->read.raw, Backend::cpu), **saved, options->overwrite);
     });
 }

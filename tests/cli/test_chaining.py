@@ -116,14 +116,15 @@ def test_files_pipes_threads_and_the_engine_agree(words):
 def test_the_samples_are_pythons(tail):
     sincline = pytest.importorskip("sincline")
     fx = sincline.fx
-    x = put("in.wav", noise(300_000)).T.astype(np.float32)
+    x = put("in.wav", noise(600_000)).T.astype(np.float32)
     steps = [fx.Filter("highpass", 80), fx.Compressor(-30, 3), fx.Resample(11025)]
     room = [fx.Amp("amp.nam"), fx.Cabinet(noise(900, 1)[:, 0], 8000)]
-    for each in [steps, [*steps, fx.Parallel([[], room]), fx.Loudness(-12), fx.Limiter(-3)]]:
-        made = sincline.Chain(each)
+    # A loudness is measured in pieces here, and may round otherwise.
+    for last, most_db in [(fx.Gain(20), -500), (fx.Loudness(-12), -120)]:
+        made = sincline.Chain([*steps, fx.Parallel([[], room]), last, fx.Limiter(-3)])
         made.save("rig.json")
         output = chain("--chain", "rig.json", "--backend", "cpu", *["--tail"] * tail)
-        assert np.array_equal(output.T, made(x, 8000, tail=tail))
+        assert error_db(output.T, made(x, 8000, tail=tail)) < most_db
 
 
 def test_a_step_that_a_gpu_lacks_is_named_before_any_output(source):
@@ -291,6 +292,7 @@ def test_silence_has_no_loudness_and_says_so():
         ("in.wav rig.json --chain rig.json --type wav", 1, "is the --chain file"),
         ("--save amp.nam amp=amp.nam", 1, "is a model"),
         ("--save rig.json --chain rig.json gain=1", 1, "is the --chain file"),
+        ("--save new.json gain=1 --tail", 2, "--tail cannot go with it"),
         ("--save in.wav gain=1", 1, "is no name for a chain"),
         ("--save new.json in.wav out.wav gain=1", 2, "in.wav"),
     ],

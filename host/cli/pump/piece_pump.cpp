@@ -123,9 +123,10 @@ private:
             const SampleBuffer output{runner_.chain().type(), runner_.chain().output.channels,
                                       plan.output_frames};
             const std::span room = output.span(0, plan.output_frames);
+            // It outlasts a failure, so that no other thread goes on from a stale state.
+            std::unique_lock lock{reading};
             try {
-                while (!is_stopping) {
-                    std::unique_lock lock{reading};
+                for (; !is_stopping; lock.lock()) {
                     Stopwatch watch;
                     const std::optional<Piece> piece = pieces_.next(thread);
                     // With state, the next piece is known only once this one has been computed.
@@ -149,6 +150,7 @@ private:
                     order.pass_to(end_of(piece->output));
                 }
             } catch (...) {
+                is_stopping = true;
                 order.give_up();
                 throw;
             }
