@@ -3,8 +3,9 @@ find_package(GTest CONFIG REQUIRED)
 # The thread and real-time sanitizers take only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver custom daw engine parameter resampler rescue source stream_ends
   variable)
-set(threaded bank batch batch_amp batch_chain batch_convolver good_guest processor_suite threads)
-set(plain amp amp_loader batch_kernel channels codec cpu_clips dynamics fft filter fraction
+set(threaded bank batch batch_amp batch_chain batch_convolver chain_job good_guest processor_suite
+  random_chain threads)
+set(plain amp amp_loader batch_kernel chain_spec channels codec cpu_clips dynamics fft filter fraction
   generator loudness mix resample_kernel rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
@@ -18,11 +19,13 @@ add_executable(sincline-tests ${suites}
   support/runtime.cpp
   support/deferred_runtime.cpp
   support/emulated_warp.cpp
+  support/random_chain.cpp
   support/reference.cpp
   support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
-  ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp ../host/daw/track_group.cpp)
+  ../host/daw/effects.cpp ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp
+  ../host/daw/track_group.cpp)
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE
@@ -55,7 +58,7 @@ if(NOT SINCLINE_SANITIZE)
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
 target_compile_options(sincline-tests PRIVATE -O1)
-set_source_files_properties(support/reference.cpp support/wavenet.cpp PROPERTIES
+set_source_files_properties(support/random_chain.cpp support/reference.cpp support/wavenet.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE)
