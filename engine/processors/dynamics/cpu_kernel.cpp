@@ -96,7 +96,7 @@ struct Channels {
                       &job.out.at<float>(row, wanted.begin), count);
                 continue;
             }
-            Block scaled;
+            HWY_ALIGN Block scaled;
             fill(scaled, count, 0);
             for_each_run(job.in, row, wanted, job.heard,
                          [&](int offset, const float* in, int frames)
@@ -117,9 +117,9 @@ struct Channels {
     }
 
     /// What a fresh state is settled on.
-    [[nodiscard]] float level_before() const {
-        Block level;
-        levels({job.begin - 1, job.begin}, level);
+    [[nodiscard]] float level_before(Frames frame) const {
+        HWY_ALIGN Block level;
+        levels({frame - 1, frame}, level);
         return level[0];
     }
 
@@ -151,10 +151,10 @@ void run_gate(const Channels& channels, const GateSettings& first) {
     const Job& job = channels.job;
     const bool steady = job.parameters.data == nullptr;
     GateState state = job.from != nullptr ? job.state_before<GateState>(channels.instance)
-                                          : first.settled(channels.level_before());
+                                          : first.settled(channels.level_before(job.begin));
     channels.for_each_block(job.begin, state, [&](FrameRange range) HWY_ATTR {
         const int count = static_cast<int>(range.size());
-        Block values;
+        HWY_ALIGN Block values;
         channels.levels(range, values);
         if (steady && gate_coasts(first, values, count, state)) {
             const Count<std::int64_t> step = first.fade_step(state.open);
@@ -174,42 +174,72 @@ void run_gate(const Channels& channels, const GateSettings& first) {
     });
 }
 
+/// Runs a recurrence over a block, by a scan within each vector. `carry` moves on by `kept` frames.
+template <bool HasFloor, class StepAt>
+HWY_INLINE void scan(int count, int kept, StepAt step_at, double& carry, float* results) {
+    HWY_ALIGN Block shares, pulls, floors;
+    for (int f = 0; f < count; f += lanes) {
+        Approach sum = step_at(f);
+        SINCLINE_UNROLL
+        for (int by = 1; by < lanes; by *= 2) {
+            sum = Approach{from_earlier_lane(sum.share, by), from_earlier_lane(sum.pull, by),
+                           from_earlier_lane(sum.floor, by)}
+                      .then(sum);
+            if (!HasFloor) sum.floor = all(0);
+        }
+        store(sum.share, shares + f);
+        store(sum.pull, pulls + f);
+        store(sum.floor, floors + f);
+    }
+    double value = carry;
+    for (int f = 0; f < count; f += lanes) {
+        const Approach sum{load(shares + f), load(pulls + f), load(floors + f)};
+        store(sum(all(static_cast<float>(value))), results + f);
+        const int last = f + lanes - 1;
+        value = std::max<double>(floors[last], value * (1.0 - shares[last]) + pulls[last]);
+        if (last < kept) carry = value;
+    }
+}
+
 void run_compressor(const Channels& channels, const CompressorSettings& first) {
     const Job& job = channels.job;
     CompressorState state;
     if (job.from != nullptr) {
         state = job.state_before<CompressorState>(channels.instance);
     } else {
+        state.behind = job.begin & (least_compressor_tile - 1);
         state.released = state.smoothed =
-            hn::GetLane(first.reduction(all(channels.level_before())));
+            hn::GetLane(first.reduction(all(channels.level_before(job.begin - state.behind))));
     }
-    const Frames begin = job.begin - std::exchange(state.behind, 0);
-    channels.for_each_block(begin, state, [&](FrameRange range) HWY_ATTR {
+    channels.for_each_block(job.begin - state.behind, state, [&](FrameRange range) HWY_ATTR {
         const int count = static_cast<int>(range.size());
-        Block values, attacks, releases, parameters[5];
+        state.behind = count % least_compressor_tile;
+        HWY_ALIGN Block values;
         channels.levels(range, values);
-        const bool steady = job.parameters.data == nullptr;
-        for (int p = 0; p < 5 && !steady; ++p) {
-            fill(parameters[p], count, 1);
-            for_each_run(job.parameters, p, range, range, [&](int offset, float* from, int frames) {
-                std::copy_n(from, frames, parameters[p] + offset);
+        const auto smooth = [&](auto at) HWY_ATTR {
+            const int kept = count - static_cast<int>(state.behind);
+            scan<true>(
+                count, kept, [&](int f) HWY_ATTR { return at(f).release_step(load(values + f)); },
+                state.released, values);
+            scan<false>(
+                count, kept, [&](int f) HWY_ATTR { return at(f).attack_step(load(values + f)); },
+                state.smoothed, values);
+        };
+        if (job.parameters.data == nullptr) {
+            smooth([&](int) HWY_ATTR { return first; });
+        } else {
+            HWY_ALIGN Block parameters[5];
+            for (int p = 0; p < 5; ++p) {
+                fill(parameters[p], count, 1);
+                for_each_run(job.parameters, p, range, range,
+                             [&](int offset, float* from, int frames) {
+                                 std::copy_n(from, frames, parameters[p] + offset);
+                             });
+            }
+            smooth([&](int f) HWY_ATTR {
+                return CompressorSettings::of(
+                    [&](int p) HWY_ATTR { return load(parameters[p] + f); }, job.rate);
             });
-        }
-        for (int f = 0; f < count; f += lanes) {
-            const CompressorSettings now =
-                steady ? first
-                       : CompressorSettings::of(
-                             [&](int p) HWY_ATTR { return load(parameters[p] + f); }, job.rate);
-            store(now.reduction(load(values + f)), values + f);
-            store(now.attack, attacks + f);
-            store(now.release, releases + f);
-        }
-        for (int f = 0; f < count; ++f) {
-            const double wanted = values[f], attack = attacks[f], release = releases[f];
-            state.released = std::max(
-                wanted, state.released * (1 - release) + release * (wanted - release_overshoot_db));
-            state.smoothed = state.smoothed * (1 - attack) + attack * state.released;
-            values[f] = static_cast<float>(state.smoothed);
         }
         for (int f = 0; f < count; f += lanes) store(gain_of(load(values + f)), values + f);
         channels.apply(range, values);
@@ -243,32 +273,38 @@ void run_limiter(const Channels& channels) {
     channels.for_each_block(begin, state, [&](FrameRange range) HWY_ATTR {
         const Frames first = (range.begin + segment - 1) & -Frames{segment};
         const int steps = static_cast<int>(range.end - first + segment - 1) / segment;
-        float peaks[most_steps];
-        if (steps > 0) find_peaks(channels, first + lead * segment, steps, segment, peaks);
-        // From the segment that was begun before.
-        HWY_ALIGN float gains[most_segment + block_frames];
-        const auto write_gains = [&](int at) HWY_ATTR {
-            const Spline spline{state.knots};
-            for (int f = 0; f < segment; f += lanes)
-                store(spline_gain(spline, hn::Iota(Tag{}, f), segment), gains + at + f);
-        };
-        if (first > range.begin) write_gains(0);
+        float peaks[most_steps]{}, ceilings[most_steps]{}, shares[most_steps]{},
+            targets[most_steps];
         for (int s = 0; s < steps; ++s) {
             const Frames frame = std::max(first + s * segment, job.begin);
-            const auto push = [](auto& past, float latest) {
-                std::copy(past + 1, std::end(past), past);
-                *(std::end(past) - 1) = latest;
-            };
-            float needed[held], released[averaged];
-            std::copy_n(state.needed, held - 1, needed);
-            std::copy_n(state.released, averaged - 1, released);
-            needed[held - 1] = needed_reduction(peaks[s], job.parameter(0, frame));
-            released[averaged - 1] = state.release.step(held_reduction(needed),
-                                                        LimiterRelease::share(job, frame, segment));
-            push(state.needed, needed[held - 1]);
-            push(state.released, released[averaged - 1]);
-            push(state.knots, knot_of(released));
-            write_gains((s + 1) * segment);
+            ceilings[s] = job.parameter(0, frame);
+            shares[s] = job.parameter(1, frame);
+        }
+        if (steps > 0) find_peaks(channels, first + lead * segment, steps, segment, peaks);
+        LimiterSteps<most_steps> past;
+        past.start_from(state);
+        for (int s = 0; s < steps; s += lanes) {
+            store(needed_reduction(load(peaks + s), load(ceilings + s)),
+                  past.needed + held - 1 + s);
+            store(release_share(load(shares + s), job.rate, segment), shares + s);
+            store(held_reduction(past.needed + s), targets + s);
+        }
+        fill(past.released + averaged - 1, steps, 0);
+        for (int s = 0; s < steps; ++s) {
+            state.release.take({shares[s], targets[s]});
+            past.released[averaged - 1 + s] = static_cast<float>(state.release.second);
+        }
+        past.releases[steps] = state.release;
+        for (int s = 0; s < steps; s += lanes)
+            store(knot_of(past.released + s), past.knots + spline_knots + s);
+        state = past.state_before(steps);
+        // From the segment that was begun before.
+        HWY_ALIGN float gains[most_segment + block_frames];
+        for (int s = first > range.begin ? 0 : 1; s <= steps; ++s) {
+            const Spline spline{past.knots + s};
+            for (int f = 0; f < segment; f += lanes)
+                store(spline_gain(spline, hn::Iota(Tag{}, 0) + all(f), segment),
+                      gains + s * segment + f);
         }
         channels.apply<true>(range, gains + segment - (first - range.begin));
     });

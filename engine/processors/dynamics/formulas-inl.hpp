@@ -1,12 +1,16 @@
 // The arithmetic for each frame, written once for the CPU's vectors and a GPU's threads.
 //
-// It is included within a namespace, which has `Floats` and its operators; all(), mul_add(),
-// larger(), smaller(), magnitude(), with_sign(), quotient(), log2_of() and exp2_of(); and
-// SINCLINE_FORMULA.
+// It is included within a namespace, which has `Floats` and its operators; all(), load(),
+// mul_add(), larger(), smaller(), magnitude(), with_sign(), quotient(), log2_of() and exp2_of();
+// and SINCLINE_FORMULA.
 
-/// What a lowpass with that time constant moves by in a frame.
-SINCLINE_FORMULA Floats share_of(Floats ms, std::int32_t rate) {
+/// What a lowpass with that time constant moves by in each step, at so many steps a second.
+SINCLINE_FORMULA Floats share_of(Floats ms, float rate) {
     return all(1) / larger(mul_add(ms, all(rate * 1e-3F), all(0.5F)), all(1));
+}
+
+SINCLINE_FORMULA Floats decibels(Floats level) {
+    return log2_of(larger(level, all(1e-10F))) * all(db_per_octave);
 }
 
 /// A step of a lowpass that never falls below `floor`. It keeps the share that it moves by, since
@@ -43,8 +47,8 @@ struct CompressorSettings {
 
     /// In dB.
     SINCLINE_FORMULA Floats reduction(Floats level) const {
-        const Floats db = log2_of(larger(level, all(1e-10F))) * all(db_per_octave);
-        const Floats over = larger(db - knee_start, all(0)), within = smaller(over, knee);
+        const Floats over = larger(decibels(level) - knee_start, all(0)),
+                     within = smaller(over, knee);
         return slope * mul_add(within * within, knee_curve, over - within);
     }
 
@@ -101,6 +105,29 @@ struct Peaks {
         edge = larger(edge, magnitude(above));
     }
 };
+
+/// Of each of the limiter's two lowpasses.
+SINCLINE_FORMULA Floats release_share(Floats ms, std::int32_t rate, int segment) {
+    return share_of(ms, rate * 0.5F / segment);
+}
+
+/// In dB. It errs high by more than all later rounding, so no sample has to be clipped.
+SINCLINE_FORMULA Floats needed_reduction(Floats peak, Floats ceiling_db) {
+    return larger(mul_add(decibels(peak) - ceiling_db, all(1.000001F), all(4e-5F)), all(0));
+}
+
+/// This and the next take the earliest of the values that they read.
+SINCLINE_FORMULA Floats held_reduction(const float* needed) {
+    Floats most = load(needed);
+    for (int i = 1; i < held; ++i) most = larger(most, load(needed + i));
+    return most;
+}
+
+SINCLINE_FORMULA Floats knot_of(const float* released) {
+    Floats sum = load(released);
+    for (int i = 1; i < averaged; ++i) sum = sum + load(released + i);
+    return gain_of(sum * all(1.0F / averaged));
+}
 
 /// `index` counts the frames of the segment.
 SINCLINE_FORMULA Floats spline_gain(const Spline& spline, Floats index, int segment) {

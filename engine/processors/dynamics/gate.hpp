@@ -49,9 +49,9 @@ struct GateSettings {
         const float threshold_db = job.parameter(0, frame), hold_ms = job.parameter(3, frame);
         const auto slope = [&](int parameter) {
             const float frames = job.parameter(parameter, frame) * (job.rate * 1e-3F);
-            return static_cast<std::int64_t>(std::ceil(fully_open / std::fmax(frames, 1.0F)));
+            return static_cast<std::int64_t>(fully_open / (frames > 1 ? frames : 1)) + 1;
         };
-        const double held = std::fmax(hold_ms, least_hold_ms) * (job.rate * 1e-3);
+        const double held = (hold_ms > least_hold_ms ? hold_ms : least_hold_ms) * (job.rate * 1e-3);
         return {std::exp2(threshold_db / db_per_octave),
                 std::exp2((threshold_db - job.parameter(1, frame)) / db_per_octave),
                 static_cast<std::int32_t>(std::rint(held)) + 1, slope(2), slope(4)};

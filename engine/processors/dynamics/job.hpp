@@ -58,6 +58,7 @@ struct CompressorState {
     std::int64_t behind = 0;            ///< It is that of so many frames earlier.
 };
 
-inline constexpr int most_compressor_tile = 128;
+/// A state lies at a multiple of the least, and so does a fresh one.
+inline constexpr Frames least_compressor_tile = 16, most_compressor_tile = 128;
 
 }  // namespace sincline::detail::dynamics

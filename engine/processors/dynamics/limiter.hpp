@@ -5,7 +5,7 @@
 // the knots. Each average is over steps that all hold the peak, so it is never too little.
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 
 #include "engine/processors/dynamics/job.hpp"
 #include "engine/processors/dynamics/true_peak.hpp"
@@ -43,51 +43,61 @@ inline constexpr int least_segment = 16, most_segment = 256;
 /// Two lowpasses in series, of half the time each. Their release begins gently, so that the gain
 /// hardly moves between the peaks of a low note.
 struct LimiterRelease {
-    double first = 0, second = 0;  ///< Reductions in dB.
+    double first, second;  ///< Reductions in dB.
 
-    [[nodiscard]] static constexpr float share(const Job& job, Frames frame, int segment) noexcept {
-        const float steps = job.parameter(1, frame) * (job.rate * 0.5e-3F / segment);
-        return 1 / std::fmax(steps + 0.5F, 1.0F);
-    }
+    /// What does not depend on them is found beforehand, so that a step is quick.
+    struct alignas(16) Step {
+        double share, kept, pull, target;
 
-    constexpr float step(double needed, double share) noexcept {
-        const auto follow = [&](double value, double target) {
-            const double next = value * (1 - share) + share * (target - release_overshoot_db);
-            return next > target ? next : target;
-        };
-        first = follow(first, needed);
-        second = follow(second, first);
-        return static_cast<float>(second);
+        Step() = default;
+        constexpr Step(double its_share, double needed) noexcept
+            : share{its_share},
+              kept{1 - share},
+              pull{share * (needed - release_overshoot_db)},
+              target{needed} {}
+    };
+
+    constexpr void take(const Step& step) noexcept {
+        first = std::max(step.target, first * step.kept + step.pull);
+        second = std::max(first, second * step.kept + step.share * (first - release_overshoot_db));
     }
 };
 
 /// With the latest last. It has taken the step of every segment that begins before its frame.
 struct LimiterState {
-    LimiterRelease release;
+    LimiterRelease release{};
     float needed[held - 1]{};
     float released[averaged - 1]{};
     float knots[spline_knots]{1, 1, 1};
 };
 
-/// In dB. It errs high by more than all later rounding, so no sample has to be clipped.
-[[nodiscard]] constexpr float needed_reduction(float peak, float ceiling_db) noexcept {
-    const float over = std::log2(std::fmax(peak, 1e-10F)) * db_per_octave - ceiling_db;
-    return std::fmax(over * 1.000001F + 4e-5F, 0.0F);
-}
+/// The values of up to so many steps, each after those that the state holds.
+template <int Steps>
+struct LimiterSteps {
+    LimiterRelease releases[1 + Steps];
+    float needed[held - 1 + Steps], released[averaged - 1 + Steps], knots[spline_knots + Steps];
 
-// These take the first of the values that they read.
+    constexpr void start_from(const LimiterState& state) noexcept {
+        releases[0] = state.release;
+        copy<held - 1>(state.needed, needed);
+        copy<averaged - 1>(state.released, released);
+        copy<spline_knots>(state.knots, knots);
+    }
 
-[[nodiscard]] constexpr float held_reduction(const float* needed) noexcept {
-    float most = needed[0];
-    for (int i = 1; i < held; ++i) most = needed[i] > most ? needed[i] : most;
-    return most;
-}
+    [[nodiscard]] constexpr LimiterState state_before(int step) const noexcept {
+        LimiterState state{releases[step]};
+        copy<held - 1>(needed + step, state.needed);
+        copy<averaged - 1>(released + step, state.released);
+        copy<spline_knots>(knots + step, state.knots);
+        return state;
+    }
 
-[[nodiscard]] constexpr float knot_of(const float* released) noexcept {
-    float sum = released[0];
-    for (int i = 1; i < averaged; ++i) sum += released[i];
-    return std::exp2(sum * (-1 / (averaged * db_per_octave)));
-}
+private:
+    template <int Count>
+    static constexpr void copy(const float* from, float* to) noexcept {
+        for (int i = 0; i < Count; ++i) to[i] = from[i];
+    }
+};
 
 /// The gain over a segment, as a polynomial in the time from 0 to 1.
 struct Spline {

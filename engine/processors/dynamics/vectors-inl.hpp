@@ -66,6 +66,13 @@ HWY_INLINE int last_above(const float* values, int count, float limit) {
     return -1;
 }
 
+/// With zeros in the first lanes.
+HWY_INLINE Floats from_earlier_lane(Floats x, int distance) {
+    const auto index = hn::And(hn::Iota(IntTag{}, -distance), hn::Set(IntTag{}, lanes - 1));
+    return hn::IfThenZeroElse(hn::FirstN(Tag{}, distance),
+                              hn::TableLookupLanes(x, hn::IndicesFromVec(Tag{}, index)));
+}
+
 /// Of a normal, positive number.
 HWY_INLINE Floats log2_of(Floats x) {
     // The mantissa is brought between the square roots of 1/2 and 2, where atanh's series is short.

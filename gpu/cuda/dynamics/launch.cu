@@ -15,6 +15,9 @@ using Floats = float;
 __device__ float all(float value) {
     return value;
 }
+__device__ float load(const float* from) {
+    return *from;
+}
 __device__ float mul_add(float a, float b, float c) {
     return fmaf(a, b, c);
 }
@@ -93,8 +96,9 @@ struct Scanned {
         if (job.from != nullptr) {
             state = job.state_before<State>(instance);
         } else {
-            find_levels(job, instance, job.begin - 1, Share{1}, levels);
-            state = Rule::settled(first, levels[0]);
+            const int behind = job.begin & (Rule::alignment - 1);
+            find_levels(job, instance, job.begin - behind - 1, Share{1}, levels);
+            state = Rule::settled(first, levels[0], behind);
             __syncthreads();
         }
         const FrameRange all_frames{job.begin - Rule::behind(state), job.output.end};
@@ -131,13 +135,14 @@ struct Scanned {
 
 struct GateRule {
     using State = GateState;
+    static constexpr int alignment = 1;
     Scan<Count<std::int32_t>, std::int32_t> hold, open;
     Scan<Count<std::int64_t>, std::int64_t> fade;
 
     __device__ static GateSettings settings(const Job& job, Frames frame) {
         return GateSettings::at(job, frame);
     }
-    __device__ static State settled(const GateSettings& first, float level) {
+    __device__ static State settled(const GateSettings& first, float level, int) {
         return first.settled(level);
     }
     __device__ static int behind(const State&) { return 0; }
@@ -167,13 +172,14 @@ struct GateRule {
 
 struct CompressorRule {
     using State = CompressorState;
+    static constexpr int alignment = least_compressor_tile;
     Scan<Approach, double> release, attack;
 
     __device__ static CompressorSettings settings(const Job& job, Frames frame) {
         return CompressorSettings::of([&](int p) { return job.parameter(p, frame); }, job.rate);
     }
-    __device__ static State settled(const CompressorSettings& first, float level) {
-        return {first.reduction(level), first.reduction(level)};
+    __device__ static State settled(const CompressorSettings& first, float level, int behind) {
+        return {first.reduction(level), first.reduction(level), behind};
     }
     __device__ static int behind(const State& state) { return static_cast<int>(state.behind); }
 
@@ -198,18 +204,15 @@ struct CompressorRule {
     }
 };
 
+constexpr int most_steps = most_pass_frames / least_segment;
+
 /// Its steps are few, so one thread takes their recurrence.
-struct Limiter {
-    static constexpr int most_steps = most_pass_frames / least_segment;
+struct Limiter : LimiterSteps<most_steps> {
     static constexpr int strip_frames = tile_frames + 2 * peak_reach;
 
     alignas(16) float strips[most_warps][strip_frames];
     Peaks peaks[most_warps * 32];
-    // Each begins with what the state holds.
-    float needed[held - 1 + most_steps], released[averaged - 1 + most_steps];
-    float knots[spline_knots + most_steps];
-    LimiterRelease releases[1 + most_steps];
-    double targets[most_steps], shares[most_steps];
+    LimiterRelease::Step release_steps[most_steps];
 
     /// For each thread's frames and channels.
     __device__ void find_peaks(const Job& job, std::int64_t instance, Frames origin,
@@ -257,21 +260,6 @@ struct Limiter {
         return most.wave + most.edge;
     }
 
-    __device__ LimiterState state_before(int step) const {
-        LimiterState state{releases[step]};
-        memcpy(state.needed, needed + step, sizeof state.needed);
-        memcpy(state.released, released + step, sizeof state.released);
-        memcpy(state.knots, knots + step, sizeof state.knots);
-        return state;
-    }
-
-    __device__ void start_from(const LimiterState& state) {
-        releases[0] = state.release;
-        memcpy(needed, state.needed, sizeof state.needed);
-        memcpy(released, state.released, sizeof state.released);
-        memcpy(knots, state.knots, sizeof state.knots);
-    }
-
     __device__ void run(const Job& job, std::int64_t instance) {
         const int segment = segment_frames(job.rate), shift = __ffs(segment) - 1, s = threadIdx.x;
         const bool fresh = job.from == nullptr;
@@ -283,23 +271,24 @@ struct Limiter {
             const Share share{steps << shift};
             find_peaks(job, instance, first + lead * segment, share);
             __syncthreads();
+            float part = 0;
             if (s < steps) {
                 const Frames frame = max(first + s * segment, job.begin);
+                part = release_share(job.parameter(1, frame), job.rate, segment);
                 needed[held - 1 + s] =
                     needed_reduction(peak_of(s, segment, share), job.parameter(0, frame));
-                shares[s] = LimiterRelease::share(job, frame, segment);
             }
             __syncthreads();
-            if (s < steps) targets[s] = held_reduction(needed + s);
+            if (s < steps) release_steps[s] = {part, held_reduction(needed + s)};
             __syncthreads();
             if (s == 0) {
-                LimiterRelease release = releases[0];
-#pragma unroll 8
-                for (int i = 0; i < steps; ++i) {
-                    released[averaged - 1 + i] = release.step(targets[i], shares[i]);
-                    releases[i + 1] = release;
-                }
+                fold(release_steps, steps, releases, [](const auto& step, LimiterRelease release) {
+                    release.take(step);
+                    return release;
+                });
             }
+            __syncthreads();
+            if (s < steps) released[averaged - 1 + s] = static_cast<float>(releases[s + 1].second);
             __syncthreads();
             if (s < steps) knots[spline_knots + s] = knot_of(released + s);
             __syncthreads();

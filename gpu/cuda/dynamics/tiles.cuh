@@ -108,6 +108,7 @@ __device__ void apply(const Job& job, std::int64_t instance, Frames origin, int 
 #pragma unroll
         for (int i = 0; i < thread_frames; ++i)
             gains[i] = wanted.has(first + 32 * i) ? gain(first + 32 * i) : 0;
+#pragma unroll 2
         for (int c = share.group; c < outputs; c += share.groups) {
             float samples[thread_frames];
 #pragma unroll
@@ -125,6 +126,21 @@ __device__ void apply(const Job& job, std::int64_t instance, Frames origin, int 
                 }
             }
         }
+    }
+}
+
+/// One thread finds each value from the one before. It takes a few steps at a time, and so a few
+/// too many, since each load would otherwise wait for the store before it.
+template <class Step, class Value, class Take>
+__device__ void fold(const Step* steps, int count, Value* values, Take take) {
+    constexpr int batch = 4;
+    Value value = values[0];
+    for (int first = 0; first < count; first += batch) {
+        Step loaded[batch];
+#pragma unroll
+        for (int i = 0; i < batch; ++i) loaded[i] = steps[first + i];
+#pragma unroll
+        for (int i = 0; i < batch; ++i) values[first + i + 1] = value = take(loaded[i], value);
     }
 }
 
@@ -156,8 +172,8 @@ struct Scan {
         __syncthreads();
         if (threadIdx.x == 0) {
             before[0] = carry;
-#pragma unroll 4
-            for (int tile = 0; tile < tiles; ++tile) before[tile + 1] = carry = totals[tile](carry);
+            fold(totals, tiles, before, [](const Step& step, Value value) { return step(value); });
+            carry = before[tiles];
         }
         __syncthreads();
         auto value = static_cast<Result>(before[min(warp(), tiles)]);
