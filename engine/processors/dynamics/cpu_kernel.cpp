@@ -257,8 +257,11 @@ HWY_INLINE void find_peaks(const Channels& channels, Frames first, int steps, in
         HWY_ALIGN float samples[block_frames + 2 * peak_reach + max_lanes];
         channels.read(c, {first - peak_reach, first + steps * segment + peak_reach}, samples);
         for (int s = 0; s < steps; ++s) {
-            for (int f = s * segment; f < (s + 1) * segment; f += lanes)
-                peaks[s].add([&](int k) HWY_ATTR { return load(samples + peak_reach + f + k); });
+            for (int f = s * segment; f < (s + 1) * segment; f += lanes) {
+                const auto sample = [&](int k)
+                                        HWY_ATTR { return load(samples + peak_reach + f + k); };
+                peaks[s].add(sample(0), Gap::of(sample), sample(1));
+            }
         }
     }
     for (int s = 0; s < steps; ++s) to[s] = largest(peaks[s].wave) + largest(peaks[s].edge);

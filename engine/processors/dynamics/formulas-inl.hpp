@@ -1,8 +1,8 @@
 // The arithmetic for each frame, written once for the CPU's vectors and a GPU's threads.
 //
 // It is included within a namespace, which has `Floats` and its operators; all(), load(),
-// mul_add(), larger(), smaller(), magnitude(), with_sign(), quotient(), log2_of() and exp2_of();
-// and SINCLINE_FORMULA.
+// mul_add(), larger(), smaller(), magnitude(), with_sign(), rough_inverse(), log2_of() and
+// exp2_of(); and SINCLINE_FORMULA.
 
 /// What a lowpass with that time constant moves by in each step, at so many steps a second.
 SINCLINE_FORMULA Floats share_of(Floats ms, float rate) {
@@ -70,17 +70,17 @@ SINCLINE_FORMULA Floats gain_of(Floats reduction_db) {
 SINCLINE_FORMULA Floats parabola_peak(Floats before, Floats middle, Floats after) {
     const Floats slope = magnitude(after - before) * all(0.5F);
     const Floats bend = mul_add(before + after, all(-0.5F), middle), size = magnitude(bend);
-    const Floats t = quotient(slope, larger(larger(size + size, slope), all(1e-30F)));
+    // An error here counts only as its square.
+    const Floats t = smaller(slope * rough_inverse(larger(size + size, all(1e-30F))), all(1));
     return magnitude(middle + with_sign(t * (slope - t * size), bend));
 }
 
-/// A true peak is taken to be the sum of the two, each at its largest in a segment.
-struct Peaks {
-    Floats wave, edge;
+/// What the filters make of the gap from sample(0) to sample(1).
+struct Gap {
+    Floats early, middle, late, metered, edge;
 
-    /// Takes in the gap from sample(0) to sample(1).
     template <class Read>
-    SINCLINE_FORMULA void add(Read sample) {
+    SINCLINE_FORMULA static Gap of(Read sample) {
         constexpr PeakTaps taps = design_peak_taps();
         Floats middle = all(0), even = all(0), odd = all(0), above = all(0);
         Floats meter_even[2] = {all(0), all(0)}, meter_odd[2] = {all(0), all(0)};
@@ -99,10 +99,19 @@ struct Peaks {
         }
         const Floats metered = larger(magnitude(meter_even[0]) + magnitude(meter_odd[0]),
                                       magnitude(meter_even[1]) + magnitude(meter_odd[1]));
-        const Floats between = larger(parabola_peak(sample(0), even + odd, middle),
-                                      parabola_peak(middle, even - odd, sample(1)));
-        wave = larger(larger(wave, magnitude(sample(0))), larger(metered, between));
-        edge = larger(edge, magnitude(above));
+        return {even + odd, middle, even - odd, metered, magnitude(above)};
+    }
+};
+
+/// A true peak is taken to be the sum of the two, each at its largest in a segment.
+struct Peaks {
+    Floats wave, edge;
+
+    SINCLINE_FORMULA void add(Floats before, const Gap& gap, Floats after) {
+        const Floats between = larger(parabola_peak(before, gap.early, gap.middle),
+                                      parabola_peak(gap.middle, gap.late, after));
+        wave = larger(larger(wave, magnitude(before)), larger(gap.metered, between));
+        edge = larger(edge, gap.edge);
     }
 };
 

@@ -43,8 +43,8 @@ HWY_INLINE Floats magnitude(Floats x) {
 HWY_INLINE Floats with_sign(Floats size, Floats sign) {
     return hn::CopySignToAbs(size, sign);
 }
-HWY_INLINE Floats quotient(Floats a, Floats b) {
-    return a / b;
+HWY_INLINE Floats rough_inverse(Floats x) {
+    return hn::ApproximateReciprocal(x);
 }
 HWY_INLINE float largest(Floats x) {
     return hn::GetLane(hn::MaxOfLanes(Tag{}, x));

@@ -39,8 +39,8 @@ __device__ float magnitude(float x) {
 __device__ float with_sign(float size, float sign) {
     return copysignf(size, sign);
 }
-__device__ float quotient(float a, float b) {
-    return __fdividef(a, b);
+__device__ float rough_inverse(float x) {
+    return __fdividef(1, x);
 }
 __device__ float log2_of(float x) {
     return __log2f(x);
@@ -60,6 +60,8 @@ template <class Rule>
 struct Scanned {
     alignas(16) float values[most_pass_frames];
     Rule rule;
+    typename Rule::Settings first;  ///< Here, since registers are scarce.
+    Frames begin;
 
     /// The largest valid sample of each of this thread's frames, which follow each other.
     __device__ void find_levels(const Job& job, std::int64_t instance, Frames origin,
@@ -79,6 +81,7 @@ struct Scanned {
             values[warp() * tile_frames + lane() + 32 * i] = most[i];
         share.groups > 1 ? __syncthreads() : __syncwarp();
         for (float& level : levels) level = 0;
+#pragma unroll 1
         for (int group = 0; group < share.groups && warp() < share.tiles; ++group) {
             const float4 part =
                 reinterpret_cast<const float4*>(values)[group * share.tiles * 32 + threadIdx.x];
@@ -88,38 +91,36 @@ struct Scanned {
         }
     }
 
-    __device__ void run(const Job& job, std::int64_t instance) {
+    __device__ void start(const Job& job, std::int64_t instance) {
         using State = typename Rule::State;
-        const auto first = Rule::settings(job, job.begin);
-        Levels levels;
-        State state;
-        if (job.from != nullptr) {
-            state = job.state_before<State>(instance);
-        } else {
-            const int behind = job.begin & (Rule::alignment - 1);
+        const int behind = job.begin & (Rule::alignment - 1);
+        Levels levels{};
+        if (job.from == nullptr)
             find_levels(job, instance, job.begin - behind - 1, Share{1}, levels);
-            state = Rule::settled(first, levels[0], behind);
-            __syncthreads();
+        if (threadIdx.x == 0) {
+            first = Rule::settings(job, job.begin);
+            begin = job.begin - rule.start_from(job.from == nullptr
+                                                    ? Rule::settled(first, levels[0], behind)
+                                                    : job.state_before<State>(instance));
         }
-        const FrameRange all_frames{job.begin - Rule::behind(state), job.output.end};
-        const bool steady = job.parameters.data == nullptr;
-        for (Frames origin = all_frames.begin & -Frames{tile_frames}; origin < all_frames.end;
+        __syncthreads();
+    }
+
+    __device__ void run(const Job& job, std::int64_t instance) {
+        start(job, instance);
+        for (Frames origin = begin & -Frames{tile_frames}; origin < job.output.end;
              origin += warps() * tile_frames) {
-            const NearRange range{all_frames, origin};
+            const NearRange range{{begin, job.output.end}, origin};
             const int frames = min(range.end, warps() * tile_frames);
             const Share share{frames};
+            Levels levels;
             find_levels(job, instance, origin, share, levels);
             const int mine = threadIdx.x * thread_frames;
-            const auto counts = [&](int i) { return range.has(mine + i); };
-            if (steady) {
-                rule.run(levels, counts, [&](int) { return first; }, share.tiles, state);
-            } else {
-                const auto settings = [&](int i) {
-                    return Rule::settings(job,
-                                          origin + min(max(mine + i, range.begin), frames - 1));
-                };
-                rule.run(levels, counts, settings, share.tiles, state);
-            }
+            const auto settings = [&](int i) {
+                return job.parameters.data == nullptr ? first
+                                                      : Rule::settings(job, origin + mine + i);
+            };
+            rule.run(levels, [&](int i) { return range.has(mine + i); }, settings, share.tiles);
             reinterpret_cast<float4*>(values)[threadIdx.x] = {levels[0], levels[1], levels[2],
                                                               levels[3]};
             if (const int tile = threadIdx.x + 1; tile <= share.tiles)
@@ -135,6 +136,7 @@ struct Scanned {
 
 struct GateRule {
     using State = GateState;
+    using Settings = GateSettings;
     static constexpr int alignment = 1;
     Scan<Count<std::int32_t>, std::int32_t> hold, open;
     Scan<Count<std::int64_t>, std::int64_t> fade;
@@ -145,8 +147,14 @@ struct GateRule {
     __device__ static State settled(const GateSettings& first, float level, int) {
         return first.settled(level);
     }
-    __device__ static int behind(const State&) { return 0; }
 
+    /// Returns how far behind its frame the state lies.
+    __device__ int start_from(const State& state) {
+        fade.carry = state.fade;
+        hold.carry = state.hold;
+        open.carry = state.open;
+        return 0;
+    }
     __device__ State state_before(int tile) const {
         return {fade.before[tile], hold.before[tile], open.before[tile]};
     }
@@ -154,17 +162,13 @@ struct GateRule {
         return state_before((range.end + tile_frames - 1) / tile_frames);
     }
 
-    template <class Counts, class Settings>
-    __device__ void run(Levels& levels, Counts counts, Settings at, int tiles, State& state) {
+    template <class Counts, class At>
+    __device__ void run(Levels& levels, Counts counts, At at, int tiles) {
         std::int32_t held[thread_frames], opened[thread_frames];
         std::int64_t faded[thread_frames];
-        hold.run(
-            counts, [&](int i) { return at(i).hold_step(levels[i]); }, tiles, state.hold, held);
-        open.run(
-            counts, [&](int i) { return at(i).open_step(levels[i], held[i]); }, tiles, state.open,
-            opened);
-        fade.run(
-            counts, [&](int i) { return at(i).fade_step(opened[i]); }, tiles, state.fade, faded);
+        hold.run(counts, [&](int i) { return at(i).hold_step(levels[i]); }, tiles, held);
+        open.run(counts, [&](int i) { return at(i).open_step(levels[i], held[i]); }, tiles, opened);
+        fade.run(counts, [&](int i) { return at(i).fade_step(opened[i]); }, tiles, faded);
 #pragma unroll
         for (int i = 0; i < thread_frames; ++i) levels[i] = gate_gain(faded[i]);
     }
@@ -172,6 +176,7 @@ struct GateRule {
 
 struct CompressorRule {
     using State = CompressorState;
+    using Settings = CompressorSettings;
     static constexpr int alignment = least_compressor_tile;
     Scan<Approach, double> release, attack;
 
@@ -181,8 +186,12 @@ struct CompressorRule {
     __device__ static State settled(const CompressorSettings& first, float level, int behind) {
         return {first.reduction(level), first.reduction(level), behind};
     }
-    __device__ static int behind(const State& state) { return static_cast<int>(state.behind); }
 
+    __device__ int start_from(const State& state) {
+        release.carry = state.released;
+        attack.carry = state.smoothed;
+        return static_cast<int>(state.behind);
+    }
     __device__ State state_before(int tile) const {
         return {release.before[tile], attack.before[tile]};
     }
@@ -192,14 +201,10 @@ struct CompressorRule {
         return state;
     }
 
-    template <class Counts, class Settings>
-    __device__ void run(Levels& levels, Counts counts, Settings at, int tiles, State& state) {
-        release.run(
-            counts, [&](int i) { return at(i).release_step(levels[i]); }, tiles, state.released,
-            levels);
-        attack.run(
-            counts, [&](int i) { return at(i).attack_step(levels[i]); }, tiles, state.smoothed,
-            levels);
+    template <class Counts, class At>
+    __device__ void run(Levels& levels, Counts counts, At at, int tiles) {
+        release.run(counts, [&](int i) { return at(i).release_step(levels[i]); }, tiles, levels);
+        attack.run(counts, [&](int i) { return at(i).attack_step(levels[i]); }, tiles, levels);
         for (float& level : levels) level = gain_of(level);
     }
 };
@@ -242,8 +247,10 @@ struct Limiter : LimiterSteps<most_steps> {
                     reinterpret_cast<float4*>(strip)[lane() + i];
             __syncwarp();
 #pragma unroll
-            for (int i = 0; i < thread_frames; ++i)
-                found.add([&](int k) { return samples[peak_reach - 1 + i + k]; });
+            for (int i = 0; i < thread_frames; ++i) {
+                const auto sample = [&](int k) { return samples[peak_reach - 1 + i + k]; };
+                found.add(sample(0), Gap::of(sample), sample(1));
+            }
         }
         peaks[threadIdx.x] = found;
     }
@@ -251,7 +258,9 @@ struct Limiter : LimiterSteps<most_steps> {
     __device__ float peak_of(int step, int segment, const Share& share) const {
         const int count = segment / thread_frames;
         Peaks most{0, 0};
+#pragma unroll 1
         for (int group = 0; group < share.groups; ++group) {
+#pragma unroll 4
             for (int i = 0; i < count; ++i) {
                 const Peaks each = peaks[group * share.tiles * 32 + step * count + i];
                 most = {fmaxf(most.wave, each.wave), fmaxf(most.edge, each.edge)};

@@ -102,6 +102,7 @@ __device__ void apply(const Job& job, std::int64_t instance, Frames origin, int 
     void* const data = job.out.data;
     NearRange wanted{job.output, origin};
     wanted.end = min(wanted.end, frames);
+#pragma unroll 1
     for (int tile = share.tile; tile < share.tiles; tile += warps()) {
         const int first = tile * tile_frames + lane();
         float gains[thread_frames];
@@ -135,6 +136,7 @@ template <class Step, class Value, class Take>
 __device__ void fold(const Step* steps, int count, Value* values, Take take) {
     constexpr int batch = 4;
     Value value = values[0];
+#pragma unroll 1
     for (int first = 0; first < count; first += batch) {
         Step loaded[batch];
 #pragma unroll
@@ -150,11 +152,12 @@ template <class Step, class Value>
 struct Scan {
     Step totals[most_warps];
     Value before[most_warps + 1];  ///< Each tile, and then after the last.
+    Value carry;                   ///< Before the next pass.
 
     /// All threads call it, and get the value after each of their frames. Those frames that count
-    /// have a step. `carry` is thread 0's, and is moved to the pass's end.
+    /// have a step.
     template <class Counts, class StepOf, class Result>
-    __device__ void run(Counts counts, StepOf step_of, int tiles, Value& carry,
+    __device__ void run(Counts counts, StepOf step_of, int tiles,
                         Result (&results)[thread_frames]) {
         Step steps[thread_frames];
 #pragma unroll
