@@ -196,7 +196,7 @@ HWY_INLINE void scan(int count, int kept, StepAt step_at, double& carry, float* 
         const Approach sum{load(shares + f), load(pulls + f), load(floors + f)};
         store(sum(all(static_cast<float>(value))), results + f);
         const int last = f + lanes - 1;
-        value = std::max<double>(floors[last], value * (1.0 - shares[last]) + pulls[last]);
+        value = ExactApproach::of(shares[last], pulls[last], floors[last])(value);
         if (last < kept) carry = value;
     }
 }
@@ -294,7 +294,7 @@ void run_limiter(const Channels& channels) {
         }
         fill(past.released + averaged - 1, steps, 0);
         for (int s = 0; s < steps; ++s) {
-            state.release.take({shares[s], targets[s]});
+            state.release = ReleaseStep::of(shares[s], targets[s])(state.release);
             past.released[averaged - 1 + s] = static_cast<float>(state.release.second);
         }
         past.releases[steps] = state.release;

@@ -2,7 +2,7 @@
 //
 // It is included within a namespace, which has `Floats` and its operators; all(), load(),
 // mul_add(), larger(), smaller(), magnitude(), with_sign(), rough_inverse(), log2_of() and
-// exp2_of(); and SINCLINE_FORMULA.
+// exp2_of(); and SINCLINE_FORMULA. mul_add() and larger() also take doubles.
 
 /// What a lowpass with that time constant moves by in each step, at so many steps a second.
 SINCLINE_FORMULA Floats share_of(Floats ms, float rate) {
@@ -18,14 +18,26 @@ SINCLINE_FORMULA Floats decibels(Floats level) {
 struct Approach {
     Floats share, pull, floor;
 
-    template <class T>
-    SINCLINE_FORMULA T operator()(T value) const {
-        return larger(mul_add(value, all(1) - T{share}, T{pull}), T{floor});
+    SINCLINE_FORMULA Floats operator()(Floats value) const {
+        return larger(mul_add(value, all(1) - share, pull), floor);
     }
 
     SINCLINE_FORMULA Approach then(const Approach& next) const {
         const Floats kept = all(1) - next.share;
         return {mul_add(share, kept, next.share), mul_add(pull, kept, next.pull), next(floor)};
+    }
+};
+
+/// The same, for a value that goes on for ever. No floor is negative.
+struct ExactApproach {
+    double kept, pull, floor;
+
+    SINCLINE_FORMULA static ExactApproach of(double share, double pull, double floor) {
+        return {1 - share, pull, floor};
+    }
+
+    SINCLINE_FORMULA double operator()(double value) const {
+        return larger(mul_add(value, kept, pull), floor);
     }
 };
 
@@ -119,6 +131,24 @@ struct Peaks {
 SINCLINE_FORMULA Floats release_share(Floats ms, std::int32_t rate, int segment) {
     return share_of(ms, rate * 0.5F / segment);
 }
+
+/// All that does not depend on the state is found beforehand, as the steps are taken one by one.
+struct ReleaseStep {
+    ExactApproach first;
+    double share, overshoot;
+
+    SINCLINE_FORMULA static ReleaseStep of(double share, double needed) {
+        const double overshoot = share * -release_overshoot_db;
+        return {ExactApproach::of(share, mul_add(share, needed, overshoot), needed), share,
+                overshoot};
+    }
+
+    SINCLINE_FORMULA LimiterRelease operator()(LimiterRelease release) const {
+        const double target = first(release.first);
+        const ExactApproach second{first.kept, mul_add(share, target, overshoot), target};
+        return {target, second(release.second)};
+    }
+};
 
 /// In dB. It errs high by more than all later rounding, so no sample has to be clipped.
 SINCLINE_FORMULA Floats needed_reduction(Floats peak, Floats ceiling_db) {

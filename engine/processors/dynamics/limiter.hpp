@@ -5,8 +5,6 @@
 // the knots. Each average is over steps that all hold the peak, so it is never too little.
 #pragma once
 
-#include <algorithm>
-
 #include "engine/processors/dynamics/job.hpp"
 #include "engine/processors/dynamics/true_peak.hpp"
 
@@ -44,23 +42,6 @@ inline constexpr int least_segment = 16, most_segment = 256;
 /// hardly moves between the peaks of a low note.
 struct LimiterRelease {
     double first, second;  ///< Reductions in dB.
-
-    /// What does not depend on them is found beforehand, so that a step is quick.
-    struct alignas(16) Step {
-        double share, kept, pull, target;
-
-        Step() = default;
-        constexpr Step(double its_share, double needed) noexcept
-            : share{its_share},
-              kept{1 - share},
-              pull{share * (needed - release_overshoot_db)},
-              target{needed} {}
-    };
-
-    constexpr void take(const Step& step) noexcept {
-        first = std::max(step.target, first * step.kept + step.pull);
-        second = std::max(first, second * step.kept + step.share * (first - release_overshoot_db));
-    }
 };
 
 /// With the latest last. It has taken the step of every segment that begins before its frame.

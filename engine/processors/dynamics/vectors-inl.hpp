@@ -50,6 +50,13 @@ HWY_INLINE float largest(Floats x) {
     return hn::GetLane(hn::MaxOfLanes(Tag{}, x));
 }
 
+HWY_INLINE double mul_add(double a, double b, double c) {
+    return a * b + c;
+}
+HWY_INLINE double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
 /// As sanitized().
 HWY_INLINE Floats valid(Floats x) {
     return hn::IfThenElseZero(hn::Le(magnitude(x), all(max_sample)), x);

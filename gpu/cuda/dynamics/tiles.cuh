@@ -2,8 +2,6 @@
 // tiles, only some of the channels. A pass is a tile for each warp.
 #pragma once
 
-#include <cstring>
-
 #include "engine/core/samples.hpp"
 #include "gpu/cuda/driver/find_task.cuh"
 #include "gpu/cuda/dynamics/launch.hpp"
@@ -40,6 +38,9 @@ struct NearRows {
         return static_cast<T*>(data) + start + index * stride;
     }
     __device__ int slot(int frame) const { return (offset + frame) & mask; }
+    __device__ bool lie_together(int first, int count) const {
+        return slot(first + count - 1) == slot(first) + count - 1;
+    }
 };
 
 /// A range, counted in the same way.
@@ -49,7 +50,9 @@ struct NearRange {
     __device__ NearRange(FrameRange range, Frames origin)
         : begin{cuda::local(range.begin, origin)}, end{cuda::local(range.end, origin)} {}
 
-    __device__ bool has(int frame) const { return frame >= begin && frame < end; }
+    __device__ bool has(int first, int count = 1) const {
+        return first >= begin && first + count <= end;
+    }
 };
 
 /// An instance's input from a frame on.
@@ -63,8 +66,21 @@ struct Input {
           rows{job.in, instance * job.channels, origin},
           heard{job.heard, origin} {}
 
-    __device__ float at(int channel, int frame) const {
-        return heard.has(frame) ? __ldg(rows.row<float>(data, channel) + rows.slot(frame)) : 0;
+    /// A warp reads from that frame on, and each lane gets every 32nd.
+    template <int Count>
+    __device__ void read(int channel, int first, float (&samples)[Count]) const {
+        const float* const row = rows.row<float>(data, channel);
+        if (heard.has(first, 32 * Count) && rows.lie_together(first, 32 * Count)) {
+            const float* const from = row + rows.slot(first) + lane();
+#pragma unroll
+            for (int i = 0; i < Count; ++i) samples[i] = __ldg(from + 32 * i);
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < Count; ++i) {
+            const int frame = first + lane() + 32 * i;
+            samples[i] = heard.has(frame) ? __ldg(row + rows.slot(frame)) : 0;
+        }
     }
 
     /// Starts the next pass on its way into the cache, while this one is computed.
@@ -81,8 +97,12 @@ struct Share {
 
     __device__ explicit Share(int frames) : tiles{(frames + tile_frames - 1) / tile_frames} {
         const bool full = tiles >= warps() || tiles == 0;
-        groups = full ? 1 : warps() / tiles;
-        group = full ? 0 : warp() / tiles;
+        groups = 1;
+        group = 0;
+        if (!full) {
+            groups = warps() / tiles;
+            group = warp() / tiles;
+        }
         tile = warp() - group * tiles;
     }
 
@@ -104,96 +124,38 @@ __device__ void apply(const Job& job, std::int64_t instance, Frames origin, int 
     wanted.end = min(wanted.end, frames);
 #pragma unroll 1
     for (int tile = share.tile; tile < share.tiles; tile += warps()) {
-        const int first = tile * tile_frames + lane();
+        const int first = tile * tile_frames;
+        const bool plain =
+            !wide && wanted.has(first, tile_frames) && out.lie_together(first, tile_frames);
         float gains[thread_frames];
 #pragma unroll
         for (int i = 0; i < thread_frames; ++i)
-            gains[i] = wanted.has(first + 32 * i) ? gain(first + 32 * i) : 0;
-#pragma unroll 2
+            gains[i] = gain(min(first + lane() + 32 * i, frames - 1));
+#pragma unroll 1
         for (int c = share.group; c < outputs; c += share.groups) {
-            float samples[thread_frames];
+            float samples[thread_frames]{1, 1, 1, 1};
+            if (!is_key) input.read(c, first, samples);
 #pragma unroll
             for (int i = 0; i < thread_frames; ++i)
-                samples[i] = is_key ? 1 : input.at(c, first + 32 * i);
+                samples[i] = (Silences ? sanitized(samples[i]) : samples[i]) * gains[i];
+            if (plain) {
+                float* const to = out.row<float>(data, c) + out.slot(first) + lane();
+#pragma unroll
+                for (int i = 0; i < thread_frames; ++i) to[32 * i] = samples[i];
+                continue;
+            }
 #pragma unroll
             for (int i = 0; i < thread_frames; ++i) {
-                const int frame = first + 32 * i;
-                const float sample = (Silences ? sanitized(samples[i]) : samples[i]) * gains[i];
+                const int frame = first + lane() + 32 * i;
                 if (!wanted.has(frame)) continue;
                 if (wide) {
-                    out.row<double>(data, c)[out.slot(frame)] = sample;
+                    out.row<double>(data, c)[out.slot(frame)] = samples[i];
                 } else {
-                    out.row<float>(data, c)[out.slot(frame)] = sample;
+                    out.row<float>(data, c)[out.slot(frame)] = samples[i];
                 }
             }
         }
     }
 }
-
-/// One thread finds each value from the one before. It takes a few steps at a time, and so a few
-/// too many, since each load would otherwise wait for the store before it.
-template <class Step, class Value, class Take>
-__device__ void fold(const Step* steps, int count, Value* values, Take take) {
-    constexpr int batch = 4;
-    Value value = values[0];
-#pragma unroll 1
-    for (int first = 0; first < count; first += batch) {
-        Step loaded[batch];
-#pragma unroll
-        for (int i = 0; i < batch; ++i) loaded[i] = steps[first + i];
-#pragma unroll
-        for (int i = 0; i < batch; ++i) values[first + i + 1] = value = take(loaded[i], value);
-    }
-}
-
-/// Runs a recurrence over a pass, in shared memory. `Step` has then(), and is called with a value.
-/// It is made as one that changes nothing.
-template <class Step, class Value>
-struct Scan {
-    Step totals[most_warps];
-    Value before[most_warps + 1];  ///< Each tile, and then after the last.
-    Value carry;                   ///< Before the next pass.
-
-    /// All threads call it, and get the value after each of their frames. Those frames that count
-    /// have a step.
-    template <class Counts, class StepOf, class Result>
-    __device__ void run(Counts counts, StepOf step_of, int tiles,
-                        Result (&results)[thread_frames]) {
-        Step steps[thread_frames];
-#pragma unroll
-        for (int i = 0; i < thread_frames; ++i) steps[i] = counts(i) ? step_of(i) : Step{};
-        Step sum = steps[0];
-#pragma unroll
-        for (int i = 1; i < thread_frames; ++i) sum = sum.then(steps[i]);
-#pragma unroll
-        for (int distance = 1; distance < 32; distance *= 2) {
-            const Step earlier = from_earlier_lane(sum, distance);
-            if (lane() >= distance) sum = earlier.then(sum);
-        }
-        if (lane() == 31) totals[warp()] = sum;
-        sum = from_earlier_lane(sum, 1);
-        __syncthreads();
-        if (threadIdx.x == 0) {
-            before[0] = carry;
-            fold(totals, tiles, before, [](const Step& step, Value value) { return step(value); });
-            carry = before[tiles];
-        }
-        __syncthreads();
-        auto value = static_cast<Result>(before[min(warp(), tiles)]);
-        if (lane() > 0) value = sum(value);
-#pragma unroll
-        for (int i = 0; i < thread_frames; ++i) results[i] = value = steps[i](value);
-    }
-
-private:
-    __device__ static Step from_earlier_lane(Step step, int distance) {
-        int words[sizeof(Step) / sizeof(int)];
-        memcpy(words, &step, sizeof step);
-#pragma unroll
-        for (int& word : words) word = __shfl_up_sync(~0U, word, distance);
-        memcpy(&step, words, sizeof step);
-        return step;
-    }
-};
 
 }  // namespace sincline::detail::dynamics
