@@ -23,12 +23,15 @@ add_library(sincline-cuda OBJECT
   cuda/driver/runtime.cpp
   cuda/dynamics/kernels.cpp
   cuda/dynamics/launch.cu
+  cuda/filter/clips.cu
+  cuda/filter/live.cu
   cuda/gain/gain.cu
   cuda/generate/kernel.cu
   cuda/generate/network.cpp
   cuda/generate/upsampler.cu
   cuda/generate/weights.cpp
   cuda/kernels.cpp
+  cuda/loudness/energy.cu
   cuda/mix/mix.cu
   cuda/oversample/phases.cu
   cuda/resample/bank_kernels.cu

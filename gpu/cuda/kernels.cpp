@@ -4,8 +4,10 @@
 #include "gpu/cuda/convolve/kernels.hpp"
 #include "gpu/cuda/custom/kernels.hpp"
 #include "gpu/cuda/dynamics/kernels.hpp"
+#include "gpu/cuda/filter/kernels.hpp"
 #include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
+#include "gpu/cuda/loudness/kernels.hpp"
 #include "gpu/cuda/mix/kernels.hpp"
 #include "gpu/cuda/oversample/kernels.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
@@ -18,9 +20,11 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&convolve_kind, convolve_live, convolve_clips},
         {&amp_kind, amp_live, amp_clips},
         {&gain_kind, gain_live, gain_clips},
+        {&filter_kind, filter_live, filter_clips},
         {&dynamics_kind, dynamics_live, dynamics_clips},
         {&join_kind, join_live, join_clips},
         {&mix_kind, mix_live, mix_clips},
+        {.kind = &energy_kind, .clips = energy_clips},
         {&phases_kind, phases_live, phases_clips},
         {&custom_kind, custom_live, custom_clips},
         {.kind = &generator_kind, .clips = generator},

@@ -30,7 +30,7 @@ StatefulPlan::Clips::Clips(const StatefulPlan& owner)
                  .lookahead = owner.shape_.lookahead,
                  .tail = owner.shape_.tail,
                  .sounds_on = owner.shape_.sounds_on,
-                 .state_bytes = owner.shape_.state_bytes,
+                 .state_bytes = owner.shape_.state_bytes + owner.shape_.clip_bytes,
                  .starts_itself = true,
                  .pads_floats = true}},
       plan{owner} {}
