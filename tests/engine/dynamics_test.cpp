@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <sincline/batch_chain.hpp>
 
+#include "engine/core/access.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/dynamics_reference.hpp"
 #include "tests/support/play.hpp"
@@ -204,6 +205,40 @@ TEST_P(Dynamics, ClipsOfAnyKindAndLengthShareACallAndMayBeCutAnywhere) {
             EXPECT_LT(error_db(fetch<float>(next[0]), wholes[i].cut(first + frames, 500)), -110);
         }
         first += frames;
+    }
+}
+
+class DynamicsClips : public OnRuntime {};
+INSTANTIATE_TEST_SUITE_P(On, DynamicsClips, testing::Values("cpu", "cuda", "cuda_as_oldest"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(DynamicsClips, ShortLaunchesAndSmallWavesChangeNoBit) {
+    const auto input = bursts(4, 150'000);
+    for (const Subject& each : all_three(2)) {
+        const auto run = [&](const BatchChain& batch, std::optional<Range> range) {
+            const ChainClip clips[] = {{placed(input), {&each.processor, 1}, range}};
+            return fetch<float>(batch.run(clips).front());
+        };
+        const auto whole = run(BatchChain{{.backend = place().backend}}, {});
+        for (const std::int64_t wave_bytes : {1 << 14, 1 << 28}) {
+            const BatchChain batch = detail::Access::chain_on(runtime_, {}, wave_bytes);
+            EXPECT_TRUE(same_bits(run(batch, {}), whole));
+            EXPECT_TRUE(same_bits(run(batch, Range{70'001, 70'000}), whole.cut(70'001, 70'000)));
+        }
+    }
+}
+
+TEST_P(Dynamics, AStageInDoublesMayFollow) {
+    const auto input = bursts(2, 3'000, 400);
+    const Processor best = Processor::resampler({rate, rate / 2, Quality::best});
+    for (const Subject& each : all_three(2)) {
+        const auto live = [&](const std::vector<Processor>& chain, const Audio<float>& audio) {
+            Engine engine{chain, on_target({.block_frames = 64})};
+            return play(engine, audio, blocks_of(50), Caller::offline);
+        };
+        EXPECT_LT(error_db(live({each.processor, best}, input),
+                           live({best}, live({each.processor}, input))),
+                  reference_db);
     }
 }
 
