@@ -22,7 +22,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// A job is cut at the multiples of this, where its checkpoints lie too.
 constexpr Frames chunk_frames = 256;
 /// So many channels share the coefficients of a sweep.
-constexpr int group_channels = 64;
+constexpr int group_channels = 128;
+/// A sweep goes by pieces of this size.
+constexpr int moving_frames = 64, side_by_side = 4;
 
 using Doubles = hn::CappedTag<double, tile_frames>;
 using Floats = hn::Rebind<float, Doubles>;
@@ -40,6 +42,11 @@ HWY_INLINE auto valid_or_zero(hn::Vec<Floats> samples) {
     return hn::IfThenElseZero(hn::Le(hn::Abs(samples), hn::Set(Floats{}, max_sample)), samples);
 }
 
+HWY_INLINE void store_output(hn::Vec<Doubles> samples, float* to, bool live) {
+    const auto output = hn::DemoteTo(Floats{}, samples);
+    hn::StoreU(live ? valid_or_zero(output) : output, Floats{}, to);
+}
+
 /// Live, a bad sample is silence, or it would stay in the state.
 HWY_INLINE void read_row(const StatefulJob& job, std::int64_t row, FrameRange frames, double* to) {
     const FrameRange heard = overlap_of(frames, job.heard);
@@ -48,13 +55,14 @@ HWY_INLINE void read_row(const StatefulJob& job, std::int64_t row, FrameRange fr
         count = job.in.run_end({at, heard.end}) - at;
         const float* in = &job.in.at<float>(row, at);
         double* x = to + (at - frames.begin);
+        const bool live = job.live;
         Frames i = 0;
         for (; i + lanes <= count; i += lanes) {
             const auto samples = hn::LoadU(Floats{}, in + i);
-            hn::StoreU(hn::PromoteTo(Doubles{}, job.live ? valid_or_zero(samples) : samples),
-                       Doubles{}, x + i);
+            hn::StoreU(hn::PromoteTo(Doubles{}, live ? valid_or_zero(samples) : samples), Doubles{},
+                       x + i);
         }
-        for (; i < count; ++i) x[i] = job.live ? sanitized(in[i]) : in[i];
+        for (; i < count; ++i) x[i] = live ? sanitized(in[i]) : in[i];
     }
 }
 
@@ -73,36 +81,61 @@ HWY_INLINE void write_row(const StatefulJob& job, std::int64_t row, FrameRange f
     }
 }
 
-HWY_INLINE State run_tiles(const TileMatrix& matrix, State state, const double* HWY_RESTRICT x,
-                           float* HWY_RESTRICT y, Frames tiles, bool live) {
-    const Doubles d;
-    auto band = hn::Set(d, state.band), low = hn::Set(d, state.low);
-    for (; tiles > 0; --tiles, x += tile_frames, y += tile_frames) {
-        auto to_band = hn::Zero(d), to_low = hn::Zero(d);
-#pragma GCC unroll 8
+/// A TileMatrix in registers.
+class Tiles {
+public:
+    HWY_INLINE Tiles(const TileMatrix& matrix, bool live) : live_{live} {
+        const Doubles d;
         for (int v = 0; v < tile_vectors; ++v) {
-            const int first = v * lanes;
-            // Later input comes first, while the sum is +0, so it cannot change even a zero's sign.
-            auto sum = hn::Zero(d);
-#pragma GCC unroll 8
-            for (int i = first + lanes - 1; i >= 0; --i)
-                sum = hn::MulAdd(hn::LoadU(d, matrix.response + tile_frames + first - i),
-                                 hn::Set(d, x[i]), sum);
-            sum = hn::MulAdd(hn::Load(d, matrix.output_from_band + first), band, sum);
-            sum = hn::MulAdd(hn::Load(d, matrix.output_from_low + first), low, sum);
-            const auto output = hn::DemoteTo(Floats{}, sum);
-            hn::StoreU(live ? valid_or_zero(output) : output, Floats{}, y + first);
-            const auto input = hn::Load(d, x + first);
-            to_band = hn::MulAdd(hn::Load(d, matrix.band_from_input + first), input, to_band);
-            to_low = hn::MulAdd(hn::Load(d, matrix.low_from_input + first), input, to_low);
+            output_from_band_[v] = hn::Load(d, matrix.output_from_band + v * lanes);
+            output_from_low_[v] = hn::Load(d, matrix.output_from_low + v * lanes);
+            band_from_input_[v] = hn::Load(d, matrix.band_from_input + v * lanes);
+            low_from_input_[v] = hn::Load(d, matrix.low_from_input + v * lanes);
         }
-        to_band = hn::MulAdd(hn::Set(d, matrix.band_from_band), band, hn::SumOfLanes(d, to_band));
-        to_low = hn::MulAdd(hn::Set(d, matrix.low_from_band), band, hn::SumOfLanes(d, to_low));
-        band = hn::MulAdd(hn::Set(d, matrix.band_from_low), low, to_band);
-        low = hn::MulAdd(hn::Set(d, matrix.low_from_low), low, to_low);
+        for (int i = 0; i < tile_frames; ++i)
+            response_[i] = hn::LoadU(d, matrix.response + tile_frames - (lanes - 1) + i);
+        band_from_band_ = hn::Set(d, matrix.band_from_band);
+        low_from_band_ = hn::Set(d, matrix.low_from_band);
+        band_from_low_ = hn::Set(d, matrix.band_from_low);
+        low_from_low_ = hn::Set(d, matrix.low_from_low);
     }
-    return {hn::GetLane(band), hn::GetLane(low)};
-}
+
+    HWY_INLINE State run(State state, const double* x, float* y, Frames tiles) const {
+        const Doubles d;
+        auto band = hn::Set(d, state.band), low = hn::Set(d, state.low);
+        for (; tiles > 0; --tiles, x += tile_frames, y += tile_frames) {
+            auto to_band = hn::Zero(d), to_low = hn::Zero(d);
+#pragma GCC unroll 8
+            for (int v = 0; v < tile_vectors; ++v) {
+                // Later input comes first, while the sum is +0, so it cannot change a zero's sign.
+                const int last = (v + 1) * lanes - 1;
+                auto sum = hn::Zero(d);
+#pragma GCC unroll 8
+                for (int i = 0; i <= last; ++i)
+                    sum = hn::MulAdd(response_[i], hn::Set(d, x[last - i]), sum);
+                sum = hn::MulAdd(output_from_band_[v], band, sum);
+                store_output(hn::MulAdd(output_from_low_[v], low, sum), y + v * lanes, live_);
+                const auto input = hn::Load(d, x + v * lanes);
+                to_band = hn::MulAdd(band_from_input_[v], input, to_band);
+                to_low = hn::MulAdd(low_from_input_[v], input, to_low);
+            }
+            to_band = hn::MulAdd(band_from_band_, band, hn::SumOfLanes(d, to_band));
+            to_low = hn::MulAdd(low_from_band_, band, hn::SumOfLanes(d, to_low));
+            band = hn::MulAdd(band_from_low_, low, to_band);
+            low = hn::MulAdd(low_from_low_, low, to_low);
+        }
+        return {hn::GetLane(band), hn::GetLane(low)};
+    }
+
+private:
+    using Vector = hn::Vec<Doubles>;
+
+    Vector response_[tile_frames];
+    Vector output_from_band_[tile_vectors], output_from_low_[tile_vectors];
+    Vector band_from_input_[tile_vectors], low_from_input_[tile_vectors];
+    Vector band_from_band_, low_from_band_, band_from_low_, low_from_low_;
+    bool live_;
+};
 
 /// Some channels' way through a job. A tile goes by the matrix for as long as its values are those
 /// of the frame before it, and from then on frame by frame. So no frame's bits depend on a later
@@ -152,47 +185,87 @@ private:
             end = frame;
         }
         const TileMatrix& matrix = matrix_at(at_);
-        const Frames begin = tile_of(at_), whole = tile_of(end) - begin;
-        in_tile_ = begin + whole < end;
+        const Tiles tiles{matrix, job_.live};
+        const FrameRange frames{tile_of(at_), end};
+        const Frames whole = tile_of(end) - frames.begin;
+        in_tile_ = whole < frames.size();
+        const bool in_place = !in_tile_ && frames.begin >= std::max(at_, job_.output.begin) &&
+                              job_.out.type == SampleType::float32 &&
+                              job_.out.run_end(frames) == end;
         for (int r = 0; r < rows_; ++r) {
+            const std::int64_t row = first_row_ + r;
+            prefetch(row, frames);
             if (in_tile_) std::fill_n(x_ + whole, tile_frames, 0);
-            read_row(job_, first_row_ + r, {begin, end}, x_);
+            read_row(job_, row, frames, x_);
+            float* const y = in_place ? &job_.out.at<float>(row, at_) : y_;
             const State before = states_[r];
-            states_[r] = run_tiles(matrix, before, x_, y_, whole / tile_frames, job_.live);
-            if (in_tile_) run_tiles(matrix, states_[r], x_ + whole, y_ + whole, 1, job_.live);
-            if (!std::isfinite(y_[end - begin - 1])) spare_earlier(matrix, before, end - begin);
-            write_row(job_, first_row_ + r, {at_, end}, y_ + (at_ - begin));
+            states_[r] = tiles.run(before, x_, y, whole / tile_frames);
+            if (in_tile_) tiles.run(states_[r], x_ + whole, y + whole, 1);
+            if (!job_.live && !std::isfinite(y[frames.size() - 1]))
+                spare_earlier(matrix, before, y, frames.size());
+            if (!in_place) write_row(job_, row, {at_, end}, y + (at_ - frames.begin));
         }
         at_ = end;
     }
 
+    /// The hardware cannot foresee a short stretch of each of many rows.
+    void prefetch(std::int64_t row, FrameRange frames) const {
+        constexpr int rows_ahead = 4, line_frames = 16;
+        if (row + rows_ahead >= job_.instances || !covers(job_.heard, frames)) return;
+        for (Frames frame = frames.begin; frame < frames.end; frame += line_frames) {
+            __builtin_prefetch(&job_.in.at<float>(row + rows_ahead, frame));
+            if (job_.out.type == SampleType::float32 && frame >= job_.output.begin)
+                __builtin_prefetch(&job_.out.at<float>(row + rows_ahead, frame), 1);
+        }
+    }
+
     /// A clip's NaN spoils all after it, but the matrix spreads it to the start of its tile too.
-    void spare_earlier(const TileMatrix& matrix, State before, Frames count) {
+    void spare_earlier(const TileMatrix& matrix, State before, float* y, Frames count) {
         const Frames good =
             std::find_if(x_, x_ + count, [](double x) { return !std::isfinite(x); }) - x_;
         std::fill(x_ + good, x_ + chunk_frames, 0);
-        run_tiles(matrix, before, x_, y_, divide_up(good, tile_frames), false);
-        std::fill(y_ + good, y_ + count, std::numeric_limits<float>::quiet_NaN());
+        Tiles{matrix, false}.run(before, x_, y, divide_up(good, tile_frames));
+        std::fill(y + good, y + count, std::numeric_limits<float>::quiet_NaN());
     }
 
     void run_moving(Frames end) {
-        Frames count = 0;
+        end = std::min(end, at_ + moving_frames);
+        FrameRange frames{at_, at_};
         do {
-            sections_[count] = design_.section(values(at_ + count));
-            ++count;
-        } while (at_ + count < end && (at_ + count != tile_of(at_ + count) || !rests(at_ + count)));
-        for (int r = 0; r < rows_; ++r) {
-            auto [band, low] = state_now(r);
-            read_row(job_, first_row_ + r, {at_, at_ + count}, x_);
-            for (Frames i = 0; i < count; ++i) {
-                const auto output = static_cast<float>(step(sections_[i], band, low, x_[i]));
-                y_[i] = job_.live ? sanitized(output) : output;
-            }
-            states_[r] = {band, low};
-            write_row(job_, first_row_ + r, {at_, at_ + count}, y_);
-        }
+            sections_[frames.size()] = design_.section(values(frames.end));
+            ++frames.end;
+        } while (frames.end < end && (frames.end != tile_of(frames.end) || !rests(frames.end)));
+        for (int r = 0; r < rows_; r += side_by_side)
+            run_frames(r, std::min(rows_ - r, side_by_side), frames);
         in_tile_ = false;
-        at_ += count;
+        at_ = frames.end;
+    }
+
+    /// Each frame waits for the one before, so several channels take no longer than one.
+    void run_frames(int first, int count, FrameRange frames) {
+        double band[side_by_side]{}, low[side_by_side]{};
+        double samples[moving_frames][side_by_side]{};
+        for (int c = 0; c < count; ++c) {
+            const State state = state_now(first + c);
+            band[c] = state.band;
+            low[c] = state.low;
+            prefetch(first_row_ + first + c, frames);
+            read_row(job_, first_row_ + first + c, frames, x_);
+            for (Frames f = 0; f < frames.size(); ++f) samples[f][c] = x_[f];
+        }
+        for (Frames f = 0; f < frames.size(); ++f) {
+            const Section section = sections_[f];
+#pragma GCC unroll 1
+            for (int c = 0; c < side_by_side; ++c)
+                samples[f][c] = step(section, band[c], low[c], samples[f][c]);
+        }
+        for (int c = 0; c < count; ++c) {
+            states_[first + c] = {band[c], low[c]};
+            for (Frames f = 0; f < frames.size(); ++f) x_[f] = samples[f][c];
+            for (Frames f = 0; f < frames.size(); f += lanes)
+                store_output(hn::Load(Doubles{}, x_ + f), y_ + f, job_.live);
+            write_row(job_, first_row_ + first + c, frames, y_);
+        }
     }
 
     [[nodiscard]] double input(int r, Frames frame) const {
@@ -250,7 +323,7 @@ private:
     Frames at_ = 0;
     bool in_tile_ = false;  // if so, the states are those at the start of the tile
     State states_[group_channels];
-    Section sections_[chunk_frames];
+    Section sections_[moving_frames];
     alignas(64) double x_[chunk_frames];
     alignas(64) float y_[chunk_frames];
 };

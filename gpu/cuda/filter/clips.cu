@@ -84,67 +84,88 @@ struct alignas(16) TileMemory {
 };
 
 /// A thread goes along its tile, but memory is quick only where a warp's threads are side by side.
-/// So they go by way of a square of samples, which they fill by rows and read by columns.
+/// So they go by way of a square of samples, which they fill by rows and read by columns. Output
+/// takes two in turn, so that it can be written by whole lines of memory wherever those begin.
+template <bool down>
 struct WarpMemory {
-    float samples[lanes][lanes + 1];
+    static constexpr int columns = down ? 2 * lanes : lanes;
+
+    float samples[lanes][columns + 1];
     TileMemory in[lanes], out[lanes];
 };
 
+/// The frames by which a line of memory begins before this one.
+__device__ int into_line(const float* sample) {
+    return reinterpret_cast<std::uintptr_t>(sample) / sizeof(float) % lanes;
+}
+
 /// If `whole`, the warp's tiles follow each other in memory, and have all of their frames.
 template <bool down, bool whole>
-__device__ Integrators run_tiles(WarpMemory& shared, const FloatSection& section, Integrators state,
-                                 int begin, int end) {
+__device__ Integrators run_tiles(WarpMemory<down>& shared, const FloatSection& section,
+                                 Integrators state, int begin, int end) {
+    constexpr int mask = WarpMemory<down>::columns - 1;
     const int lane = threadIdx.x % lanes;
-    const float* const in = shared.in[0].origin + lane;
-    float* const out = shared.out[0].origin + lane;
+    const float* const in = shared.in[0].origin;
+    float* const out = shared.out[0].origin;
     float loaded[lanes];
-    const auto load = [&](int first) {
+    const auto load = [&](int frame) {
 #pragma unroll
         for (int tile = 0; tile < lanes; ++tile) {
             if constexpr (whole) {
-                loaded[tile] = __ldg(in + first + tile * tile_frames);
+                loaded[tile] = __ldg(in + frame + tile * tile_frames);
             } else {
                 const TileMemory from = shared.in[tile];
-                loaded[tile] = from.has(first + lane) ? __ldg(from.origin + first + lane) : 0;
+                loaded[tile] = from.has(frame) ? __ldg(from.origin + frame) : 0;
             }
         }
     };
     [[maybe_unused]] const auto store = [&](int first) {
+        if constexpr (whole) {
+            const int frame = first + lane - into_line(out);
+            if (frame < 0 || frame >= tile_frames) return;
 #pragma unroll
-        for (int tile = 0; tile < lanes; ++tile) {
-            const float result = shared.samples[tile][lane];
-            if constexpr (whole) {
-                __stcg(out + first + tile * tile_frames, result);
-            } else if (const TileMemory to = shared.out[tile]; to.has(first + lane)) {
-                __stcg(to.origin + first + lane, result);
+            for (int tile = 0; tile < lanes; ++tile)
+                __stcg(out + frame + tile * tile_frames, shared.samples[tile][frame & mask]);
+        } else {
+#pragma unroll 16
+            for (int tile = 0; tile < lanes; ++tile) {
+                const TileMemory to = shared.out[tile];
+                const int frame = first + lane - into_line(to.origin);
+                const float result = shared.samples[tile][frame & mask];
+                if (to.has(frame)) __stcg(to.origin + frame, result);
             }
         }
     };
-    load(0);
+    load(lane);
+#pragma unroll 1
     for (int first = 0; first < tile_frames; first += lanes) {
-#pragma unroll
-        for (int tile = 0; tile < lanes; ++tile) shared.samples[tile][lane] = loaded[tile];
         __syncwarp();
-        if (first + lanes < tile_frames) load(first + lanes);
+#pragma unroll
+        for (int tile = 0; tile < lanes; ++tile)
+            shared.samples[tile][(first & mask) + lane] = loaded[tile];
+        __syncwarp();
+        if (first + lanes < tile_frames) load(first + lanes + lane);
+        float* const samples = shared.samples[lane] + (first & mask);
 #pragma unroll
         for (int f = 0; f < lanes; ++f) {
-            const float sample = shared.samples[lane][f];
-            if constexpr (down) shared.samples[lane][f] = output_of(section, state, sample);
-            if (whole || (first + f >= begin && first + f < end))
-                state = after_tile_frame(section, state, sample);
+            const float sample = samples[f];
+            if constexpr (down) samples[f] = output_of(section, state, sample);
+            const Integrators next = after_tile_frame(section, state, sample);
+            if (whole || (first + f >= begin && first + f < end)) state = next;
         }
         __syncwarp();
         if constexpr (down) store(first);
     }
+    if constexpr (down) store(tile_frames);
     return state;
 }
 
 template <bool down>
 __global__ void __launch_bounds__(lanes* block_warps, 4)
     scan_tiles(const __grid_constant__ PassLaunch launch) {
-    __shared__ WarpMemory memories[block_warps];
+    __shared__ WarpMemory<down> memories[block_warps];
     if (warp_of(launch) >= launch.end_warp) return;
-    WarpMemory& shared = memories[threadIdx.x / lanes];
+    WarpMemory<down>& shared = memories[threadIdx.x / lanes];
     const Unit unit{launch, warp_of(launch)};
     const ClipTask& task = *unit.task;
     const ScanSpan frames = tile_of_span(unit.span, unit.index);

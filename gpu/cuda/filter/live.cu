@@ -30,7 +30,7 @@ __device__ FloatSection design_frame(const Task& task, Frames frame) {
 #pragma unroll
     for (int p = 0; p < 3; ++p) {
         const bool moves = job.parameters.data != nullptr && p < task.design.parameters;
-        values[p] = moves ? __ldcv(&job.parameters.at<float>(p, frame)) : job.values[p];
+        values[p] = moves ? __ldg(&job.parameters.at<float>(p, frame)) : job.values[p];
     }
     return in_floats(task.design.section({values[0], values[1], values[2]}));
 }

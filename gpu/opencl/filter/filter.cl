@@ -60,6 +60,44 @@ KERNEL(filter_live, LiveFilterTask) {
     }
 }
 
+#define RUN_FRAMES 16
+
+/// Neighbouring items are a tile apart, so each takes whole runs of aligned vectors where it can.
+struct Integrators run_tile(const struct ClipFilterTask* task, global const uchar* w,
+                            global uchar* x, uint row, struct ScanSpan frames,
+                            struct Integrators state) {
+    const struct FloatSection section = task->filter.section;
+    for (long frame = frames.begin; frame < frames.end;) {
+        const long from = sample_index(task->in, row, frame),
+                   to = sample_index(task->out, row, frame);
+        const bool writes = task->down && frame >= task->output.begin;
+        const bool is_run = frame >= task->heard.begin &&
+                            frame + RUN_FRAMES <= min(frames.end, task->heard.end) &&
+                            (task->down ? writes && to % 4 == 0 : from % 4 == 0);
+        if (!is_run) {
+            const float sample = heard_sample(w, task->in, task->heard, row, frame++);
+            if (writes) ((global float*)x)[to] = output_of(section, state, sample);
+            state = after_tile_frame(section, state, sample);
+            continue;
+        }
+        float run[RUN_FRAMES];
+        for (int i = 0; i < RUN_FRAMES / 4; ++i) {
+            vstore4(from % 4 == 0 ? ((global const float4*)w)[from / 4 + i]
+                                  : vload4(i, (global const float*)w + from),
+                    i, run);
+        }
+        for (int i = 0; i < RUN_FRAMES; ++i) {
+            const float sample = run[i];
+            run[i] = output_of(section, state, sample);
+            state = after_tile_frame(section, state, sample);
+        }
+        for (int i = 0; writes && i < RUN_FRAMES / 4; ++i)
+            ((global float4*)x)[to / 4 + i] = vload4(i, run);
+        frame += RUN_FRAMES;
+    }
+    return state;
+}
+
 KERNEL(filter_clips, ClipFilterTask) {
     LOAD_TASK(ClipFilterTask);
     FOR_SHARE(item, task.rows * task.row_threads) {
@@ -82,14 +120,7 @@ KERNEL(filter_clips, ClipFilterTask) {
         struct Integrators state =
             begin_tile(scratch, task.span, unit, task.down, task.fresh ? 0 : saved,
                        heard_sample(w, task.in, task.heard, row, task.span.begin - 1));
-        for (long frame = frames.begin; frame < frames.end; ++frame) {
-            const float sample = heard_sample(w, task.in, task.heard, row, frame);
-            if (task.down && frame >= task.output.begin) {
-                ((global float*)x)[sample_index(task.out, row, frame)] =
-                    output_of(task.filter.section, state, sample);
-            }
-            state = after_tile_frame(task.filter.section, state, sample);
-        }
+        state = run_tile(&task, w, x, row, frames, state);
         end_tile(scratch, task.span, unit, task.down, saved, state);
     }
 }
