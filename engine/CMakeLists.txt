@@ -6,10 +6,12 @@ add_library(sincline STATIC
   c_api/batch_chain.cpp
   c_api/boundary.cpp
   c_api/bridge.cpp
+  c_api/chain.cpp
   c_api/convert.cpp
   c_api/convolve.cpp
   c_api/custom.cpp
   c_api/devices.cpp
+  c_api/effects.cpp
   c_api/engine.cpp
   c_api/generate.cpp
   c_api/opencl.cpp
@@ -96,11 +98,15 @@ add_library(sincline STATIC
   processors/custom/clips.cpp
   processors/custom/custom_plan.cpp
   processors/custom/live.cpp
+  processors/dynamics/cpu_kernel.cpp
+  processors/dynamics/dynamics.cpp
   processors/filter/cpu_kernel.cpp
   processors/filter/filter_plan.cpp
   processors/filter/scan.cpp
   processors/gain/cpu_kernel.cpp
   processors/gain/gain.cpp
+  processors/mix/cpu_kernel.cpp
+  processors/mix/mix.cpp
   processors/oversample/oversample.cpp
   processors/oversample/phases.cpp
   processors/resample/batch_resampler.cpp
@@ -156,7 +162,15 @@ add_library(sincline STATIC
   run/live/scheduler.cpp
   run/live/swaps.cpp
   run/live/worker.cpp
-  run/live/worker_client.cpp)
+  run/live/worker_client.cpp
+  spec/base64.cpp
+  spec/chain_builder.cpp
+  spec/chain_job.cpp
+  spec/chain_spec.cpp
+  spec/load.cpp
+  spec/save.cpp
+  spec/step_types.cpp
+  spec/words.cpp)
 add_library(sincline::sincline ALIAS sincline)
 
 set(voice ${PROJECT_SOURCE_DIR}/models/voice.safetensors)

@@ -21,6 +21,8 @@ add_library(sincline-cuda OBJECT
   cuda/driver/queue.cpp
   cuda/driver/queue_kernel.cu
   cuda/driver/runtime.cpp
+  cuda/dynamics/kernels.cpp
+  cuda/dynamics/launch.cu
   cuda/filter/clips.cu
   cuda/filter/live.cu
   cuda/gain/gain.cu
@@ -29,6 +31,7 @@ add_library(sincline-cuda OBJECT
   cuda/generate/upsampler.cu
   cuda/generate/weights.cpp
   cuda/kernels.cpp
+  cuda/mix/mix.cu
   cuda/oversample/phases.cu
   cuda/resample/bank_kernels.cu
   cuda/resample/batch.cpp

@@ -4,6 +4,7 @@
 #include "gpu/opencl/convolve/kernels.hpp"
 #include "gpu/opencl/filter/kernels.hpp"
 #include "gpu/opencl/gain/kernels.hpp"
+#include "gpu/opencl/mix/kernels.hpp"
 #include "gpu/opencl/resample/kernels.hpp"
 
 namespace sincline::detail::opencl {
@@ -16,6 +17,7 @@ std::span<const ClKernelRow> kernel_table() noexcept {
         {&gain_kind, &gain_live, gain_clips},
         {&filter_kind, &filter_live, filter_clips},
         {&join_kind, &join_live, join_clips},
+        {&mix_kind, &mix_live, mix_clips},
     };
     return rows;
 }
