@@ -273,15 +273,14 @@ TEST_P(Filters, AClipsNanSpoilsOnlyWhatFollows) {
 TEST_P(Filters, NoCutChangesALongClip) {
     const FilterSpec spec{peak, 2, 20, 12};
     const Processor filter = Processor::filter(rate, spec);
-    const auto input = noise(2, 540'000);
+    const auto input = noise(2, 410'000);
     const auto whole = batch(backend(), filter, input);
     EXPECT_LT(error_db(whole, reference(spec, input)), -115);
     ChainState own, shared;
     Frames begin = 0;
     int piece = 0;
     // On, beside and between the edges of each level of a GPU's scan.
-    for (const Frames end : {3, 5, 256, 257, 8'191, 8'192, 9'000, 20'001, 262'144, 262'150, 262'151,
-                             300'000, 530'003, 540'000}) {
+    for (const Frames end : {3, 5, 128, 129, 4'095, 4'096, 9'000, 20'001, 131'072, 131'080, 131'081, 140'000, 400'003, 410'000}) {
         const Range range{begin, end - begin};
         const auto expected = whole.cut(range.first, range.frames);
         EXPECT_TRUE(same_bits(batch(backend(), filter, input, range, &own), expected)) << end;

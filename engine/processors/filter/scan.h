@@ -9,7 +9,7 @@
 // from the state and the unfinished sum of each level.
 
 // NOLINTNEXTLINE(performance-enum-size)
-enum { scan_levels = 5, scan_tile_bits = 7, scan_unit_bits = 5, scan_loads = 8 };
+enum { scan_levels = 4, scan_tile_bits = 7, scan_unit_bits = 5, scan_loads = 8 };
 
 /// Each level has got as far as the last whole unit of the level below.
 struct ScanLevels {
