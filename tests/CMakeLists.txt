@@ -3,9 +3,10 @@ find_package(GTest CONFIG REQUIRED)
 # The thread and real-time sanitizers take only the tests that give them something to look at.
 set(live amp_engine bridge c_api convolver custom daw engine parameter resampler rescue source stream_ends
   variable)
-set(threaded bank batch batch_amp batch_chain batch_convolver good_guest processor_suite random_chain threads)
-set(plain amp amp_loader batch_kernel channels codec cpu_clips dynamics fft filter fraction generator resample_kernel
-  rig snapshot views)
+set(threaded bank batch batch_amp batch_chain batch_convolver chain_job good_guest processor_suite
+  random_chain threads)
+set(plain amp amp_loader batch_kernel chain_spec channels codec cpu_clips dynamics fft filter fraction
+  generator loudness mix resample_kernel rig snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()
@@ -23,7 +24,8 @@ add_executable(sincline-tests ${suites}
   support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
-  ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp ../host/daw/track_group.cpp)
+  ../host/daw/effects.cpp ../host/daw/mixer.cpp ../host/daw/playback.cpp ../host/daw/loop_reader.cpp
+  ../host/daw/track_group.cpp)
 target_include_directories(sincline-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sincline-tests PRIVATE SINCLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sincline-tests PRIVATE

@@ -44,6 +44,7 @@ set(shared ../../../engine/processors/filter)
 opencl_folder(filter kernels.cpp tasks.h filter.cl
   ${shared}/section.h ${shared}/state.h ${shared}/float_steps.h ${shared}/scan.h)
 opencl_folder(gain kernels.cpp tasks.h gain.cl)
+opencl_folder(loudness kernels.cpp tasks.h energy.cl)
 opencl_folder(mix kernels.cpp tasks.h mix.cl)
 opencl_folder(resample clip_taps.cpp clips.cpp kernels.cpp live.cpp programs.cpp
   tasks.h filter.cl clips.cl)
