@@ -66,23 +66,25 @@ StatefulJob StatefulPlan::job(const StageIo& io, const StageState& state) noexce
     const FrameRange output = io.output_range;
     Checkpoints::Start start{output.begin, memory};
     if (state.cold && output.size() > 0) start = checkpoints.start_for(output.begin, state.first);
-    StatefulJob job{.in = Rows::of(io.history),
-                    .heard = {state.silence, output.end + plan.shape_.lookahead},
-                    .out = Rows::of(io.output),
-                    .begin = start.frame,
-                    .output = output,
-                    .instances = io.history.channels / plan.shape_.inputs,
-                    .from = start.state,
-                    .to = memory,
-                    .state_stride = static_cast<std::ptrdiff_t>(plan.shape_.state_bytes),
-                    .checkpoints = checkpoints.save_all(output),
-                    .live = true};
-    if (state.steady != nullptr) {
-        std::copy_n(state.steady, plan.parameters_.size(), job.values);
-    } else {
-        job.parameters = Rows::of(state.parameters);
-    }
-    return job;
+    const auto value = [&](std::size_t p) {
+        return state.steady != nullptr && p < plan.parameters_.size() ? state.steady[p] : 0;
+    };
+    Rows parameters = Rows::of(state.parameters);
+    if (state.steady != nullptr) parameters.data = nullptr;
+    // With any member left out, GCC first clears the whole, which takes longer than all the rest.
+    return {.in = Rows::of(io.history),
+            .heard = {state.silence, output.end + plan.shape_.lookahead},
+            .out = Rows::of(io.output),
+            .begin = start.frame,
+            .output = output,
+            .instances = io.history.channels / plan.shape_.inputs,
+            .from = start.state,
+            .to = memory,
+            .state_stride = static_cast<std::ptrdiff_t>(plan.shape_.state_bytes),
+            .checkpoints = checkpoints.save_all(output),
+            .parameters = parameters,
+            .values = {value(0), value(1), value(2), value(3), value(4), value(5)},
+            .live = true};
 }
 
 StatefulJob StatefulPlan::job(const StageJob& job) noexcept {
