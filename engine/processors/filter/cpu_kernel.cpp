@@ -208,8 +208,9 @@ private:
         at_ = end;
     }
 
-    /// The hardware cannot foresee a short stretch of each of many rows.
-    void prefetch(std::int64_t row, FrameRange frames) const {
+    /// The hardware cannot foresee a short stretch of each of many rows. GCC drops a call that
+    /// only prefetches, unless it is inlined first.
+    HWY_INLINE void prefetch(std::int64_t row, FrameRange frames) const {
         constexpr int rows_ahead = 4, line_frames = 16;
         if (row + rows_ahead >= job_.instances || !covers(job_.heard, frames)) return;
         for (Frames frame = frames.begin; frame < frames.end; frame += line_frames) {

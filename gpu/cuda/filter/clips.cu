@@ -119,9 +119,9 @@ __device__ Integrators run_tiles(WarpMemory<down>& shared, const FloatSection& s
             }
         }
     };
-    [[maybe_unused]] const auto store = [&](int first) {
+    [[maybe_unused]] const auto store = [&](int square) {
         if constexpr (whole) {
-            const int frame = first + lane - into_line(out);
+            const int frame = square + lane - into_line(out);
             if (frame < 0 || frame >= tile_frames) return;
 #pragma unroll
             for (int tile = 0; tile < lanes; ++tile)
@@ -130,21 +130,26 @@ __device__ Integrators run_tiles(WarpMemory<down>& shared, const FloatSection& s
 #pragma unroll 16
             for (int tile = 0; tile < lanes; ++tile) {
                 const TileMemory to = shared.out[tile];
-                const int frame = first + lane - into_line(to.origin);
+                const int frame = square + lane - into_line(to.origin);
                 const float result = shared.samples[tile][frame & mask];
                 if (to.has(frame)) __stcg(to.origin + frame, result);
             }
         }
     };
-    load(lane);
+    // A short job's tiles are mostly empty.
+    int first = 0, last = tile_frames;
+    while (!whole && last > lanes && __all_sync(~0U, end <= last - lanes)) last -= lanes;
+    while (!whole && first < last - lanes && __all_sync(~0U, begin >= min(first + lanes, end)))
+        first += lanes;
+    load(first + lane);
 #pragma unroll 1
-    for (int first = 0; first < tile_frames; first += lanes) {
+    for (; first < last; first += lanes) {
         __syncwarp();
 #pragma unroll
         for (int tile = 0; tile < lanes; ++tile)
             shared.samples[tile][(first & mask) + lane] = loaded[tile];
         __syncwarp();
-        if (first + lanes < tile_frames) load(first + lanes + lane);
+        if (first + lanes < last) load(first + lanes + lane);
         float* const samples = shared.samples[lane] + (first & mask);
 #pragma unroll
         for (int f = 0; f < lanes; ++f) {
@@ -156,7 +161,7 @@ __device__ Integrators run_tiles(WarpMemory<down>& shared, const FloatSection& s
         __syncwarp();
         if constexpr (down) store(first);
     }
-    if constexpr (down) store(tile_frames);
+    if constexpr (down) store(last);
     return state;
 }
 

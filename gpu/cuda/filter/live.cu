@@ -12,9 +12,16 @@ using namespace filter;
 constexpr int side = live_check_frames, warps = 4;
 static_assert(side == 32);
 
+/// As StatefulJob in little over half its size, since the host writes thousands for each block.
 struct Task {
-    StatefulJob job;
+    Ring in, out, parameters;
+    Frames silence, begin;
+    FrameRange output;
+    const FilterState* from;
+    FilterState* to;
+    CheckpointRing checkpoints;
     Design design;
+    float values[3];
     std::uint32_t first_tile;
 };
 
@@ -25,31 +32,32 @@ struct Shared {
 };
 
 __device__ FloatSection design_frame(const Task& task, Frames frame) {
-    const StatefulJob& job = task.job;
     float values[3];
 #pragma unroll
     for (int p = 0; p < 3; ++p) {
-        const bool moves = job.parameters.data != nullptr && p < task.design.parameters;
-        values[p] = moves ? __ldg(&job.parameters.at<float>(p, frame)) : job.values[p];
+        const bool moves = task.parameters.data != nullptr && p < task.design.parameters;
+        values[p] = moves ? __ldg(&Rows::of(task.parameters).at<float>(p, frame)) : task.values[p];
     }
     return in_floats(task.design.section({values[0], values[1], values[2]}));
 }
 
 /// By whole lines, since a checkpoint crosses the bus.
-__device__ void save_states(Shared& shared, std::byte* to, int first_row, int rows,
-                            Integrators state) {
+__device__ void save_states(Shared& shared, FilterState* to, int rows, Integrators state) {
     shared.states[threadIdx.x] = {state, {}, extra_none, {}};
     __syncwarp();
-    auto* const words = reinterpret_cast<uint4*>(reinterpret_cast<FilterState*>(to) + first_row);
+    auto* const words = reinterpret_cast<uint4*>(to);
     for (unsigned i = threadIdx.x; i < rows * sizeof(FilterState) / sizeof(uint4); i += side)
         words[i] = reinterpret_cast<const uint4*>(shared.states)[i];
     __syncwarp();
 }
 
-__device__ Integrators first_state(const StatefulJob& job, int row) {
-    if (job.from == nullptr)
-        return settled_on(sanitized(job.in.heard(row, job.begin - 1, job.heard)));
-    const float4 saved = __ldcv(reinterpret_cast<const float4*>(job.from + row * job.state_stride));
+__device__ float heard(const Task& task, int row, Frames frame) {
+    return frame >= task.silence ? task.in.channel<float>(row)[task.in.slot(frame)] : 0;
+}
+
+__device__ Integrators first_state(const Task& task, int row) {
+    if (task.from == nullptr) return settled_on(sanitized(heard(task, row, task.begin - 1)));
+    const float4 saved = __ldcv(reinterpret_cast<const float4*>(task.from + row));
     return {saved.x, saved.y, saved.z, saved.w};
 }
 
@@ -62,24 +70,24 @@ __global__ void __launch_bounds__(side* warps)
         words[threadIdx.x] = reinterpret_cast<const std::uint64_t*>(&found)[threadIdx.x];
     __syncthreads();
     const auto& task = *reinterpret_cast<const Task*>(words);
-    const StatefulJob& job = task.job;
 
     const int lane = threadIdx.x % side, warp = threadIdx.x / side;
     const int first_row = (blockIdx.x - task.first_tile) * side;
-    const int rows = min(side, static_cast<int>(job.instances) - first_row);
+    const int rows = min(side, task.in.channels - first_row);
     Integrators state{};
-    if (threadIdx.x < rows) state = first_state(job, first_row + lane);
-    for (Frames origin = job.begin & -side; origin < job.output.end; origin += side) {
-        const int begin = local(job.begin, origin), end = min(local(job.output.end, origin), side);
+    if (threadIdx.x < rows) state = first_state(task, first_row + lane);
+    for (Frames origin = task.begin & -side; origin < task.output.end; origin += side) {
+        const int begin = local(task.begin, origin),
+                  end = min(local(task.output.end, origin), side);
         const Frames frame = origin + lane;
         const bool inside = lane >= begin && lane < end;
         float loaded[side / warps];
 #pragma unroll
         for (int i = 0; i < side / warps; ++i) {
             const int row = i * warps + warp;
-            loaded[i] = inside && row < rows ? job.in.heard(first_row + row, frame, job.heard) : 0;
+            loaded[i] = inside && row < rows ? heard(task, first_row + row, frame) : 0;
         }
-        if (warp == warps - 1 && (job.parameters.data != nullptr ? inside : origin <= job.begin))
+        if (warp == warps - 1 && (task.parameters.data != nullptr ? inside : origin <= task.begin))
             shared.sections[lane] = design_frame(task, frame);
 #pragma unroll
         for (int i = 0; i < side / warps; ++i)
@@ -94,16 +102,17 @@ __global__ void __launch_bounds__(side* warps)
                 state = after_frame(section, state, sample);
             }
             if (end == side) state = finite_or_silent(state);
-            std::byte* const checkpoint = job.checkpoints.at(origin + end);
-            if (checkpoint != nullptr && origin + end > job.output.begin)
-                save_states(shared, checkpoint, first_row, rows, state);
+            auto* const checkpoint =
+                reinterpret_cast<FilterState*>(task.checkpoints.at(origin + end));
+            if (checkpoint != nullptr && origin + end > task.output.begin)
+                save_states(shared, checkpoint + first_row, rows, state);
         }
         __syncthreads();
-        if (!inside || frame < job.output.begin) continue;
+        if (!inside || frame < task.output.begin) continue;
         for (int row = warp; row < rows; row += warps)
-            job.out.store(first_row + row, frame, sanitized(shared.samples[row][lane]));
+            Rows::of(task.out).store(first_row + row, frame, sanitized(shared.samples[row][lane]));
     }
-    if (warp == 0) save_states(shared, job.to, first_row, rows, state);
+    if (warp == 0) save_states(shared, task.to + first_row, rows, state);
 }
 
 const void* live_kernel() noexcept {
@@ -113,7 +122,7 @@ const void* live_kernel() noexcept {
 std::uint32_t tiles_end(std::span<const Task> tasks) noexcept {
     if (tasks.empty()) return 0;
     const Task& last = tasks.back();
-    return last.first_tile + static_cast<std::uint32_t>(divide_up(last.job.instances, side));
+    return last.first_tile + static_cast<std::uint32_t>(divide_up(last.in.channels, side));
 }
 
 class Live final : public CopiedListKernel<Task> {
@@ -122,8 +131,19 @@ public:
 
     void add(const StageIo& io, const StageState& state) noexcept override {
         if (io.output_range.size() == 0) return;
-        keep({StatefulPlan::job(io, state),
-              static_cast<const FilterPlan&>(*state.now.plan).design(), tiles_end(gathered())});
+        const StatefulJob job = StatefulPlan::job(io, state);
+        keep({io.history,
+              io.output,
+              state.parameters.at(job.parameters.data),
+              job.heard.begin,
+              job.begin,
+              job.output,
+              reinterpret_cast<const FilterState*>(job.from),
+              reinterpret_cast<FilterState*>(job.to),
+              job.checkpoints,
+              static_cast<const FilterPlan&>(*state.now.plan).design(),
+              {job.values[0], job.values[1], job.values[2]},
+              tiles_end(gathered())});
     }
 
 private:
