@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "engine/core/access.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/filter_reference.hpp"
 #include "tests/support/play.hpp"
@@ -187,12 +188,12 @@ TEST_P(Filters, KeepTheirPrecisionAtTheExtremes) {
     expect_precise({bandpass, 9'000.3F, 100}, rate, tones<float>({9'000.3 / rate}, 20'000));
 }
 
-TEST_P(Filters, ManyChannelsAreEachTheirOwn) {
-    expect_precise({peak, 500, 2, 6}, rate, noise(70, 600));
+TEST_P(Filters, ChannelsAreEachTheirOwn) {
+    expect_precise({peak, 500, 2, 6}, rate, noise(130, 300));
 }
 
 TEST_P(Filters, FollowTheirParametersFrameByFrame) {
-    const auto input = noise(66, 1'500);
+    const auto input = noise(34, 1'500);
     // The rows begin with the silent frame before the input.
     const auto glide = [](double from, double to, double begin, double frames) {
         std::vector<double> values;
@@ -280,7 +281,8 @@ TEST_P(Filters, NoCutChangesALongClip) {
     Frames begin = 0;
     int piece = 0;
     // On, beside and between the edges of each level of a GPU's scan.
-    for (const Frames end : {3, 5, 128, 129, 4'095, 4'096, 9'000, 20'001, 131'072, 131'080, 131'081, 140'000, 400'003, 410'000}) {
+    for (const Frames end : {3, 5, 128, 129, 4'095, 4'096, 9'000, 20'001, 131'072, 131'080, 131'081,
+                             140'000, 400'003, 410'000}) {
         const Range range{begin, end - begin};
         const auto expected = whole.cut(range.first, range.frames);
         EXPECT_TRUE(same_bits(batch(backend(), filter, input, range, &own), expected)) << end;
@@ -305,6 +307,26 @@ TEST_P(Filters, EachClipOfABatchHasItsOwnSettings) {
         const FilterSpec spec{kinds[i % 9], 50.F + 300.F * i, 2, 5};
         EXPECT_LT(error_db(output, reference(spec, inputs[i].cut(0, output.frames()))), -115) << i;
     }
+}
+
+TEST_P(EveryClipKernel, AFiltersBitsDependOnNeitherLaunchesNorWavesNorAlignment) {
+    const FilterSpec spec{lowshelf, 40, 3, 9};
+    const std::vector chain(2, Processor::filter(rate, spec));
+    // An odd length puts each row elsewhere in a line of memory.
+    const auto mono = noise(1, 20'001);
+    Audio<float> input{33, mono.frames()};
+    for (Frames f = 0; f < mono.frames(); ++f) std::fill_n(&input.at(f), 33, mono.at(f));
+    const ChainClip clips[] = {{placed(input), chain, Range{0, mono.frames()}}};
+    const auto run = [&](std::optional<std::int64_t> wave_bytes) {
+        return fetch<float>(detail::Access::chain_on(runtime_, {}, wave_bytes).run(clips).front());
+    };
+    const auto output = run({});
+    const auto twice = [&](const std::vector<double>& row) {
+        return filter_reference(spec, rate, filter_reference(spec, rate, row));
+    };
+    EXPECT_LT(error_db(output.channel(0), each_channel(mono, twice)), -115);
+    for (int c = 1; c < 33; ++c) ASSERT_TRUE(same_bits(output.channel(c), output.channel(0))) << c;
+    EXPECT_TRUE(same_bits(run(50'000), output));
 }
 
 }  // namespace

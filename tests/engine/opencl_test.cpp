@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <sincline/batch_amp.hpp>
+#include <sincline/batch_chain.hpp>
 #include <sincline/batch_convolver.hpp>
 #include <sincline/generator.hpp>
 #include <sincline/opencl.hpp>
@@ -23,6 +24,7 @@
 #include "gpu/opencl/driver/context.hpp"
 #include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/filter_reference.hpp"
 #include "tests/support/play_amp.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/responses.hpp"
@@ -419,6 +421,33 @@ TEST_F(OpenCl, WithoutDoublesOnlyBestIsRefused) {
     EXPECT_THAT([&] { return StreamBank{best}; }, by_name);
     EXPECT_LT(error_db(batch_on(device, input), reference(spec, input)), -120);
     EXPECT_TRUE(same_bits(batch_on(device, input, {5, 5}), input));
+}
+
+TEST_F(OpenCl, AFilterKeepsItsPrecisionWithoutDoublesOrFma) {
+    driver->no_doubles = driver->no_fma = true;
+    const OpenClDevice device{0};
+    auto input = noise<double>(1, 50'000);
+    input.at(0) = 0;
+    const std::vector chain{Processor::filter(48'000, {FilterKind::bandpass, 20, 100})};
+    const auto error_of = [&](const Audio<double>& output, const FilterSpec& of) {
+        Audio<double> expected;
+        expected.samples = filter_reference(of, 48'000, input.samples);
+        return error_db(output.cut(0, input.frames()), expected);
+    };
+    const ChainClip clip{view_of(input), chain};
+    const Array result = BatchChain{}.run({&clip, 1}, {.location = device.location()})[0];
+    EXPECT_LT(error_of(fetch<double>(result), {FilterKind::bandpass, 20, 100}), -115);
+    for (const float q : {100.0F, 5.0F}) {
+        Engine engine{chain,
+                      {.channels = 1,
+                       .block_frames = 2'000,
+                       .backend = Backend::opencl,
+                       .device = device.location().device}};
+        EXPECT_EQ(engine.set_parameter({.parameter = 1, .value = q}), Status::ok);
+        const auto output = play(engine, input, blocks_of(2'000), Caller::offline);
+        EXPECT_LT(error_of(output, {FilterKind::bandpass, 20, q}), -115);
+        EXPECT_EQ(engine.backend(), Backend::opencl);
+    }
 }
 
 TEST_F(OpenCl, AFailedBuildOrAllocationIsAnErrorOrUnderAutoAMoveToTheCpu) {

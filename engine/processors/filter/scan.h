@@ -159,9 +159,12 @@ FILTER_FUNCTION void scan_unit(FILTER_GLOBAL struct Integrators* scratch, struct
 FILTER_FUNCTION void scan_upper_levels(FILTER_GLOBAL struct Integrators* scratch,
                                        struct ScanSpan span, int lowest,
                                        const struct ScanFilter* filter) {
-    for (int pass = lowest - (scan_levels - 1); pass < scan_levels - lowest; ++pass) {
-        const int level = scan_levels - 1 - (pass < 0 ? -pass : pass);
+    for (int level = lowest; level < scan_levels - 1; ++level) {
         for (i64 unit = 0; unit < units_in(span, level); ++unit)
-            scan_unit(scratch, span, level, unit, pass >= 0, filter->decays[level - 1]);
+            scan_unit(scratch, span, level, unit, false, filter->decays[level - 1]);
+    }
+    for (int level = scan_levels - 1; level >= lowest; --level) {
+        for (i64 unit = 0; unit < units_in(span, level); ++unit)
+            scan_unit(scratch, span, level, unit, true, filter->decays[level - 1]);
     }
 }
