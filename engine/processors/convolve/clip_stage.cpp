@@ -41,6 +41,7 @@ void ConvolveStage::run(std::span<const StageJob> jobs, const ClipContext& conte
         const StageTraits& traits = stage.traits();
         ConvolveJob one{.outputs = static_cast<int>(traits.outputs),
                         .longest_taps = traits.window,
+                        .clip_frames = job.clip_frames,
                         .paths = stage.paths_,
                         .array = stage.taps_,
                         .wires = stage.wires_};

@@ -1,6 +1,7 @@
 #include "engine/processors/convolve/wave_runner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "engine/core/ratio.hpp"
@@ -74,7 +75,10 @@ void WaveRunner::add_sum(const ConvolveJob& job, SumTask sum, std::size_t first_
     sum.terms = static_cast<std::uint32_t>(end_path - first_path);
     for (std::size_t index = first_path; index < end_path; ++index) {
         const ConvolveJob::Path path = job.path(index);
-        const FrameRange partitions = blocks_of(path.taps.frames, block);
+        // Later ones meet no input. There are few such counts, so that clips still share spectra.
+        const auto reached = static_cast<Frames>(
+            std::bit_ceil(static_cast<std::uint64_t>(std::max<Frames>(sum.blocks.end, 1))));
+        const FrameRange partitions = overlap_of(blocks_of(path.taps.frames, block), {0, reached});
         const ClipSpan input = job.in.part(path.input, job.in.frames);
         wave_.terms.push_back(
             {add_spectra({{0, block, heard, input}}, context_.from_host),
@@ -102,8 +106,11 @@ void WaveRunner::add(const ConvolveJob& job) {
     const auto most_paths = static_cast<std::int64_t>(std::ranges::max(starts));
     for (int output = 0; output < job.outputs; ++output) starts[output + 1] += starts[output];
 
-    const int block =
-        context_.runtime->clip_kernel<ConvolveClipKernel>().block_frames(job.longest_taps);
+    // A block much longer than the clip would be mostly silence. A GPU's are short anyway.
+    const Frames longest = context_.runtime->is_host()
+                               ? std::min(job.longest_taps, 2 * job.clip_frames)
+                               : job.longest_taps;
+    const int block = context_.runtime->clip_kernel<ConvolveClipKernel>().block_frames(longest);
     // Each stretch transforms the taps and a response's length of input again, so it is longer.
     const Frames stretch = std::max({wave_bytes_ / ((most_paths + 1) * block * bin_bytes),
                                      4 * blocks_of({0, job.longest_taps}, block).end, Frames{8}});

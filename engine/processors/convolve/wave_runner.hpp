@@ -29,6 +29,7 @@ struct ConvolveJob {
     ClipSpan out{};  ///< Its frames count the response's latency.
     int outputs = 0;
     Frames longest_taps = 0;
+    Frames clip_frames = 0;  ///< As in StageJob.
 
     std::span<const ResponsePath> paths;  ///< Of a Response.
     const ArrayView* array = nullptr;     ///< Or of Taps, with

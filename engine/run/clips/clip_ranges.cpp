@@ -20,6 +20,7 @@ ClipRanges::ClipRanges(const ClipLayout& clip, std::span<const ClipNode> chain,
     find_extents();
     std::size_t saved = 0;
     for (Stage& stage : stages_) {
+        stage.input_frames = input_extent(stage).size();
         if (stage.has_state()) {
             has_state_ = true;
             whole_.begin = clip.from ? clip.from->position : 0;

@@ -16,6 +16,7 @@ public:
         /// Outside it, its output counts as silent: it is, or cannot be heard. It does not depend
         /// on the range, so neither does any bit.
         FrameRange output_extent{};
+        Frames input_frames = 0;                   ///< In the extents of what it reads.
         Frames input_shift = 0, output_shift = 0;  ///< For StageTraits::period.
         Frames state_start = 0;                    ///< Where its state is when the call begins.
 

@@ -2,6 +2,8 @@
 // ranges, memory, sample types, host data, state and the choice of device.
 #pragma once
 
+#include <sincline/batch.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -32,6 +34,7 @@ struct StageJob {
     /// `fresh` and will not be needed again.
     std::byte* state = nullptr;
     ClipSpan side{};  ///< The second input of a stage that joins two branches, as `in`.
+    Frames clip_frames = max_clip_frames;  ///< All of its input in this clip, however that is cut.
 
     // For StageTraits::starts_itself.
     bool fresh = false;  ///< The state begins here, and its memory holds nothing yet.

@@ -69,6 +69,11 @@ public:
         if (signal.bytes > 0) released_.push_back(signal);
     }
 
+    /// Those that input_for() has made.
+    void release_copies() {
+        while (copy_count_ > 0) release(copies_[--copy_count_]);
+    }
+
     void convert(const Signal& from, const Signal& to) {
         if (steps_ == nullptr) return;
         StageJob job{&call_.converter, from.span.part(0, nearest(to.span.frames, from.span.frames)),
@@ -86,7 +91,7 @@ public:
         if (can_use(stage, given) && covers(given.span.frames, needed)) return given;
         const Signal copy = allocate(given.rows, needed, runs_on_gpu(stage));
         convert(given, copy);
-        return copy;
+        return copies_[copy_count_++] = copy;
     }
 
     /// Output before that of `out` is computed, but not written.
@@ -103,6 +108,7 @@ public:
             .instances = in.rows / traits.inputs,
             .state = state,
             .side = side.span,
+            .clip_frames = stage.input_frames,
             .fresh = frames.begin == stage.output_extent.begin,
             .unheard = written.begin - frames.begin};
         add({.job = job, .on_gpu = runs_on_gpu(stage), .state_from = state_from}, in, out,
@@ -123,6 +129,8 @@ private:
     ClipScratch& scratch_;
     StepList* steps_;
     std::pmr::vector<Signal> released_;
+    std::array<Signal, 2> copies_;
+    std::size_t copy_count_ = 0;
 };
 
 }  // namespace
@@ -185,15 +193,11 @@ void add_steps(ClipRanges& ranges, const ChainPart& part, const BatchCall& call,
         }
         if (delivers && !in_place) maker.convert(signal, result);
         if (is_last) break;
-        for (const auto& [read, index] :
-             {std::pair{&in, stage.inputs.main}, {&side, stage.inputs.side}}) {
-            if (index < 0) continue;
-            Signal& source = signals[index];
-            if (read->on_gpu != source.on_gpu || read->offset != source.offset || source.bytes == 0)
-                maker.release(*read);
+        stage.inputs.for_each([&](int index) {
             if (reader_of(index, stages.subspan(i + 1)) == nullptr)
-                maker.release(std::exchange(source, {}));
-        }
+                maker.release(std::exchange(signals[index], {}));
+        });
+        maker.release_copies();
     }
 }
 

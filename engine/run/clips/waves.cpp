@@ -64,7 +64,11 @@ bool ClipWaves::add_in_place(const ClipLayout& clip, const ClipStage& stage,
         return false;
     }
     steps_.begin_sequence();
-    steps_.add({{&stage, clip.input.span, result, clip.input.rows / traits.inputs},
+    steps_.add({{.stage = &stage,
+                 .in = clip.input.span,
+                 .out = result,
+                 .instances = clip.input.rows / traits.inputs,
+                 .clip_frames = clip.input.clip_frames},
                 on_gpu,
                 on_gpu && !call_.input_on_gpu,
                 on_gpu && !call_.result_on_gpu});
