@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 
 #include "engine/core/simd_targets.hpp"
 #include "engine/processors/dynamics/gate.hpp"
@@ -294,8 +293,8 @@ void run_limiter(const Channels& channels) {
         }
         fill(past.released + averaged - 1, steps, 0);
         for (int s = 0; s < steps; ++s) {
-            state.release = ReleaseStep::of(shares[s], targets[s])(state.release);
-            past.released[averaged - 1 + s] = static_cast<float>(state.release.second);
+            state.release = ReleaseStep{shares[s], targets[s]}(state.release);
+            past.released[averaged - 1 + s] = state.release.second.value;
         }
         past.releases[steps] = state.release;
         for (int s = 0; s < steps; s += lanes)

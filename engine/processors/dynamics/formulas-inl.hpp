@@ -2,7 +2,7 @@
 //
 // It is included within a namespace, which has `Floats` and its operators; all(), load(),
 // mul_add(), larger(), smaller(), magnitude(), with_sign(), rough_inverse(), log2_of() and
-// exp2_of(); and SINCLINE_FORMULA. mul_add() and larger() also take doubles.
+// exp2_of(); and SINCLINE_FORMULA. mul_add() and larger() also take scalars.
 
 /// What a lowpass with that time constant moves by in each step, at so many steps a second.
 SINCLINE_FORMULA Floats share_of(Floats ms, float rate) {
@@ -132,21 +132,18 @@ SINCLINE_FORMULA Floats release_share(Floats ms, std::int32_t rate, int segment)
     return share_of(ms, rate * 0.5F / segment);
 }
 
-/// All that does not depend on the state is found beforehand, as the steps are taken one by one.
-struct ReleaseStep {
-    ExactApproach first;
-    double share, overshoot;
+struct alignas(8) ReleaseStep {
+    float share, needed;
 
-    SINCLINE_FORMULA static ReleaseStep of(double share, double needed) {
-        const double overshoot = share * -release_overshoot_db;
-        return {ExactApproach::of(share, mul_add(share, needed, overshoot), needed), share,
-                overshoot};
+    SINCLINE_FORMULA Compensated follow(Compensated from, float target) const {
+        const float move = mul_add(share, target - release_overshoot_db - from.value, from.rest);
+        const float moved = from.value + move;
+        return {larger(moved, target), move - (moved - from.value)};
     }
 
     SINCLINE_FORMULA LimiterRelease operator()(LimiterRelease release) const {
-        const double target = first(release.first);
-        const ExactApproach second{first.kept, mul_add(share, target, overshoot), target};
-        return {target, second(release.second)};
+        const Compensated first = follow(release.first, needed);
+        return {first, follow(release.second, first.value)};
     }
 };
 

@@ -38,10 +38,15 @@ inline constexpr int least_segment = 16, most_segment = 256;
     return 2 * segment + peak_reach;
 }
 
+/// A reduction in dB, and what rounding has left out of it, so that the slowest release is exact.
+struct Compensated {
+    float value, rest;
+};
+
 /// Two lowpasses in series, of half the time each. Their release begins gently, so that the gain
 /// hardly moves between the peaks of a low note.
-struct LimiterRelease {
-    double first, second;  ///< Reductions in dB.
+struct alignas(16) LimiterRelease {
+    Compensated first, second;
 };
 
 /// With the latest last. It has taken the step of every segment that begins before its frame.

@@ -8,6 +8,9 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <concepts>
+
 #include "engine/processors/dynamics/limiter.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -50,10 +53,12 @@ HWY_INLINE float largest(Floats x) {
     return hn::GetLane(hn::MaxOfLanes(Tag{}, x));
 }
 
-HWY_INLINE double mul_add(double a, double b, double c) {
+template <std::floating_point T>
+HWY_INLINE T mul_add(T a, T b, T c) {
     return a * b + c;
 }
-HWY_INLINE double larger(double a, double b) {
+template <std::floating_point T>
+HWY_INLINE T larger(T a, T b) {
     return a > b ? a : b;
 }
 

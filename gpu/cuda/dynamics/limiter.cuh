@@ -82,11 +82,11 @@ struct Limiter : LimiterSteps<most_steps> {
                     needed_reduction(peak_of(s, segment, share), job.parameter(0, frame));
             }
             __syncthreads();
-            if (s < steps) release_steps[s] = ReleaseStep::of(part, held_reduction(needed + s));
+            if (s < steps) release_steps[s] = {part, held_reduction(needed + s)};
             __syncthreads();
-            if (s == 0) fold(release_steps, steps, releases);
+            if (s == 0) fold<8>(release_steps, steps, releases);
             __syncthreads();
-            if (s < steps) released[averaged - 1 + s] = static_cast<float>(releases[s + 1].second);
+            if (s < steps) released[averaged - 1 + s] = releases[s + 1].second.value;
             __syncthreads();
             if (s < steps) knots[spline_knots + s] = knot_of(released + s);
             __syncthreads();

@@ -20,17 +20,16 @@ __device__ inline ExactApproach exact(const Approach& step) {
 
 /// One thread finds each value from the one before. It takes a few steps at a time, and so a few
 /// too many, since each load would otherwise wait for the store before it.
-template <class Step, class Value>
+template <int Batch, class Step, class Value>
 __device__ void fold(const Step* steps, int count, Value* values) {
-    constexpr int batch = 4;
     Value value = values[0];
 #pragma unroll 1
-    for (int first = 0; first < count; first += batch) {
-        Step loaded[batch];
+    for (int first = 0; first < count; first += Batch) {
+        Step loaded[Batch];
 #pragma unroll
-        for (int i = 0; i < batch; ++i) loaded[i] = steps[first + i];
+        for (int i = 0; i < Batch; ++i) loaded[i] = steps[first + i];
 #pragma unroll
-        for (int i = 0; i < batch; ++i) values[first + i + 1] = value = loaded[i](value);
+        for (int i = 0; i < Batch; ++i) values[first + i + 1] = value = loaded[i](value);
     }
 }
 
@@ -58,7 +57,7 @@ struct Scan {
         __syncthreads();
         if (threadIdx.x == 0) {
             before[0] = carry;
-            fold(totals, tiles, before);
+            fold<4>(totals, tiles, before);
             carry = before[tiles];
         }
         __syncthreads();
