@@ -11,10 +11,13 @@
 
 #include <hwy/highway.h>
 
+#include "engine/core/in_register-inl.hpp"
 #include "engine/processors/dynamics/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::dynamics::HWY_NAMESPACE {
+
+using detail::HWY_NAMESPACE::in_register;
 
 /// The most that is computed at once. Blocks lie at its multiples, as checkpoints do.
 constexpr int block_frames = 256;
@@ -248,8 +251,8 @@ void run_compressor(const Channels& channels, const CompressorSettings& first) {
 constexpr int most_steps = block_frames / least_segment;
 
 /// Of each segment from that frame on.
-HWY_INLINE void find_peaks(const Channels& channels, Frames first, int steps, int segment,
-                           float* to) {
+HWY_NOINLINE void find_peaks(const Channels& channels, Frames first, int steps, int segment,
+                             float* to) {
     Peaks peaks[most_steps];
     for (int s = 0; s < steps; ++s) peaks[s] = {all(0), all(0)};
     for (int c = 0; c < channels.job.channels; ++c) {
@@ -257,8 +260,9 @@ HWY_INLINE void find_peaks(const Channels& channels, Frames first, int steps, in
         channels.read(c, {first - peak_reach, first + steps * segment + peak_reach}, samples);
         for (int s = 0; s < steps; ++s) {
             for (int f = s * segment; f < (s + 1) * segment; f += lanes) {
-                const auto sample = [&](int k)
-                                        HWY_ATTR { return load(samples + peak_reach + f + k); };
+                const auto sample = [&](int k) HWY_ATTR {
+                    return in_register(load(samples + peak_reach + f + k));
+                };
                 peaks[s].add(sample(0), Gap::of(sample), sample(1));
             }
         }
@@ -282,19 +286,19 @@ void run_limiter(const Channels& channels) {
             ceilings[s] = job.parameter(0, frame);
             shares[s] = job.parameter(1, frame);
         }
-        if (steps > 0) find_peaks(channels, first + lead * segment, steps, segment, peaks);
+        if (steps > 0) find_peaks(channels, first + lead_steps * segment, steps, segment, peaks);
         LimiterSteps<most_steps> past;
         past.start_from(state);
         for (int s = 0; s < steps; s += lanes) {
             store(needed_reduction(load(peaks + s), load(ceilings + s)),
-                  past.needed + held - 1 + s);
+                  past.needed + held_steps - 1 + s);
             store(release_share(load(shares + s), job.rate, segment), shares + s);
             store(held_reduction(past.needed + s), targets + s);
         }
-        fill(past.released + averaged - 1, steps, 0);
+        fill(past.released + averaged_steps - 1, steps, 0);
         for (int s = 0; s < steps; ++s) {
             state.release = ReleaseStep{shares[s], targets[s]}(state.release);
-            past.released[averaged - 1 + s] = state.release.second.value;
+            past.released[averaged_steps - 1 + s] = state.release.second.value;
         }
         past.releases[steps] = state.release;
         for (int s = 0; s < steps; s += lanes)

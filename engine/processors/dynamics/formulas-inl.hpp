@@ -155,14 +155,14 @@ SINCLINE_FORMULA Floats needed_reduction(Floats peak, Floats ceiling_db) {
 /// This and the next take the earliest of the values that they read.
 SINCLINE_FORMULA Floats held_reduction(const float* needed) {
     Floats most = load(needed);
-    for (int i = 1; i < held; ++i) most = larger(most, load(needed + i));
+    for (int i = 1; i < held_steps; ++i) most = larger(most, load(needed + i));
     return most;
 }
 
 SINCLINE_FORMULA Floats knot_of(const float* released) {
     Floats sum = load(released);
-    for (int i = 1; i < averaged; ++i) sum = sum + load(released + i);
-    return gain_of(sum * all(1.0F / averaged));
+    for (int i = 1; i < averaged_steps; ++i) sum = sum + load(released + i);
+    return gain_of(sum * all(1.0F / averaged_steps));
 }
 
 /// `index` counts the frames of the segment.

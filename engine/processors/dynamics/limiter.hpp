@@ -1,8 +1,8 @@
 // The limiter's envelope, which takes one step for each segment of about a third of a millisecond.
 //
-// A step takes the true peak of the segment that lies `lead` ahead. The reduction that this needs
-// is held, released and averaged in dB, and gives a knot. The gain is a quadratic B-spline through
-// the knots. Each average is over steps that all hold the peak, so it is never too little.
+// A step takes the true peak of the segment that lies `lead_steps` ahead. The reduction that this
+// needs is held, released and averaged in dB, and gives a knot. The gain is a quadratic B-spline
+// through the knots. Each average is over steps that all hold the peak, so it is never too little.
 #pragma once
 
 #include "engine/processors/dynamics/job.hpp"
@@ -10,10 +10,10 @@
 
 namespace sincline::detail::dynamics {
 
-inline constexpr int averaged = 3, spline_knots = 3;
-inline constexpr int lead = averaged + spline_knots - 2;
+inline constexpr int averaged_steps = 3, spline_knots = 3;
+inline constexpr int lead_steps = averaged_steps + spline_knots - 2;
 /// The gain stays down for a segment after the peak's own.
-inline constexpr int held = lead + 2;
+inline constexpr int held_steps = lead_steps + 2;
 
 inline constexpr int least_segment = 16, most_segment = 256;
 
@@ -25,13 +25,13 @@ inline constexpr int least_segment = 16, most_segment = 256;
 }
 
 [[nodiscard]] constexpr Frames limiter_lookahead(int segment) noexcept {
-    return (lead + 1) * segment - 1 + peak_reach;
+    return (lead_steps + 1) * segment - 1 + peak_reach;
 }
 
 /// A fresh state is 0, and first takes the steps that it has missed, from this frame on. The first
 /// looks at the segment before that of `begin`, where a peak at `begin` already rings.
 [[nodiscard]] constexpr Frames limiter_start(Frames begin, int segment) noexcept {
-    return (begin & -Frames{segment}) - (lead + 1) * segment;
+    return (begin & -Frames{segment}) - (lead_steps + 1) * segment;
 }
 
 [[nodiscard]] constexpr Frames limiter_history(int segment) noexcept {
@@ -52,8 +52,8 @@ struct alignas(16) LimiterRelease {
 /// With the latest last. It has taken the step of every segment that begins before its frame.
 struct LimiterState {
     LimiterRelease release{};
-    float needed[held - 1]{};
-    float released[averaged - 1]{};
+    float needed[held_steps - 1]{};
+    float released[averaged_steps - 1]{};
     float knots[spline_knots]{1, 1, 1};
 };
 
@@ -61,19 +61,20 @@ struct LimiterState {
 template <int Steps>
 struct LimiterSteps {
     LimiterRelease releases[1 + Steps];
-    float needed[held - 1 + Steps], released[averaged - 1 + Steps], knots[spline_knots + Steps];
+    float needed[held_steps - 1 + Steps], released[averaged_steps - 1 + Steps],
+        knots[spline_knots + Steps];
 
     constexpr void start_from(const LimiterState& state) noexcept {
         releases[0] = state.release;
-        copy<held - 1>(state.needed, needed);
-        copy<averaged - 1>(state.released, released);
+        copy<held_steps - 1>(state.needed, needed);
+        copy<averaged_steps - 1>(state.released, released);
         copy<spline_knots>(state.knots, knots);
     }
 
     [[nodiscard]] constexpr LimiterState state_before(int step) const noexcept {
         LimiterState state{releases[step]};
-        copy<held - 1>(needed + step, state.needed);
-        copy<averaged - 1>(released + step, state.released);
+        copy<held_steps - 1>(needed + step, state.needed);
+        copy<averaged_steps - 1>(released + step, state.released);
         copy<spline_knots>(knots + step, state.knots);
         return state;
     }

@@ -72,13 +72,13 @@ struct Limiter : LimiterSteps<most_steps> {
             const int frames = min(cuda::local(job.output.end, first), warps() * tile_frames);
             const int steps = (frames + segment - 1) >> shift;
             const Share share{steps << shift};
-            find_peaks(job, instance, first + lead * segment, share);
+            find_peaks(job, instance, first + lead_steps * segment, share);
             __syncthreads();
             float part = 0;
             if (s < steps) {
                 const Frames frame = max(first + s * segment, job.begin);
                 part = release_share(job.parameter(1, frame), job.rate, segment);
-                needed[held - 1 + s] =
+                needed[held_steps - 1 + s] =
                     needed_reduction(peak_of(s, segment, share), job.parameter(0, frame));
             }
             __syncthreads();
@@ -86,7 +86,7 @@ struct Limiter : LimiterSteps<most_steps> {
             __syncthreads();
             if (s == 0) fold<8>(release_steps, steps, releases);
             __syncthreads();
-            if (s < steps) released[averaged - 1 + s] = releases[s + 1].second.value;
+            if (s < steps) released[averaged_steps - 1 + s] = releases[s + 1].second.value;
             __syncthreads();
             if (s < steps) knots[spline_knots + s] = knot_of(released + s);
             __syncthreads();
