@@ -182,10 +182,12 @@ TEST_P(Dynamics, ClipsOfAnyKindAndLengthShareACallAndMayBeCutAnywhere) {
     const BatchChain batch{{.backend = GetParam().backend}};
     std::vector<ChainState> states(subjects.size());
     std::vector<Audio<float>> wholes;
+    wholes.reserve(subjects.size());
     for (const Subject& each : subjects) wholes.push_back(run(each.processor, input));
     Frames first = 0;
     for (const Frames frames : {1, 100, 27, 5'000, 3, 14'000}) {
         std::vector<ChainClip> clips;
+        clips.reserve(subjects.size());
         for (std::size_t i = 0; i < subjects.size(); ++i) {
             clips.push_back({view_of(input),
                              {&subjects[i].processor, 1},

@@ -26,15 +26,14 @@ struct Job : StatefulJob {
     /// Only if it has `from`.
     template <class State>
     [[nodiscard]] constexpr const State& state_before(std::int64_t instance) const noexcept {
-        return *static_cast<const State*>(static_cast<const void*>(from + instance * state_stride));
+        return *reinterpret_cast<const State*>(from + instance * state_stride);
     }
 
     /// `states` is `to`, or a checkpoint, and may be null.
     template <class State>
     constexpr void save(std::byte* states, std::int64_t instance,
                         const State& state) const noexcept {
-        if (states != nullptr)
-            *static_cast<State*>(static_cast<void*>(states + instance * state_stride)) = state;
+        if (states != nullptr) *reinterpret_cast<State*>(states + instance * state_stride) = state;
     }
 
     /// Saves the state before that frame, if a checkpoint lies there.

@@ -85,6 +85,8 @@ HWY_INLINE Floats from_earlier_lane(Floats x, int distance) {
                               hn::TableLookupLanes(x, hn::IndicesFromVec(Tag{}, index)));
 }
 
+// NOLINTBEGIN(modernize-use-std-numbers): the terms are fitted
+
 /// Of a normal, positive number.
 HWY_INLINE Floats log2_of(Floats x) {
     // The mantissa is brought between the square roots of 1/2 and 2, where atanh's series is short.
@@ -109,6 +111,8 @@ HWY_INLINE Floats exp2_of(Floats x) {
         series = mul_add(series, rest, all(term));
     return hn::BitCast(Tag{}, hn::BitCast(IntTag{}, series) + hn::ShiftLeft<23>(exponent));
 }
+
+// NOLINTEND(modernize-use-std-numbers)
 
 #undef SINCLINE_FORMULA
 #undef SINCLINE_UNROLL
