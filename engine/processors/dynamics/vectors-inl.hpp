@@ -8,6 +8,9 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <concepts>
+
 #include "engine/processors/dynamics/limiter.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -50,10 +53,12 @@ HWY_INLINE float largest(Floats x) {
     return hn::GetLane(hn::MaxOfLanes(Tag{}, x));
 }
 
-HWY_INLINE double mul_add(double a, double b, double c) {
+template <std::floating_point T>
+HWY_INLINE T mul_add(T a, T b, T c) {
     return a * b + c;
 }
-HWY_INLINE double larger(double a, double b) {
+template <std::floating_point T>
+HWY_INLINE T larger(T a, T b) {
     return a > b ? a : b;
 }
 
@@ -80,6 +85,8 @@ HWY_INLINE Floats from_earlier_lane(Floats x, int distance) {
                               hn::TableLookupLanes(x, hn::IndicesFromVec(Tag{}, index)));
 }
 
+// NOLINTBEGIN(modernize-use-std-numbers): the terms are fitted
+
 /// Of a normal, positive number.
 HWY_INLINE Floats log2_of(Floats x) {
     // The mantissa is brought between the square roots of 1/2 and 2, where atanh's series is short.
@@ -104,6 +111,8 @@ HWY_INLINE Floats exp2_of(Floats x) {
         series = mul_add(series, rest, all(term));
     return hn::BitCast(Tag{}, hn::BitCast(IntTag{}, series) + hn::ShiftLeft<23>(exponent));
 }
+
+// NOLINTEND(modernize-use-std-numbers)
 
 #undef SINCLINE_FORMULA
 #undef SINCLINE_UNROLL

@@ -72,21 +72,21 @@ struct Limiter : LimiterSteps<most_steps> {
             const int frames = min(cuda::local(job.output.end, first), warps() * tile_frames);
             const int steps = (frames + segment - 1) >> shift;
             const Share share{steps << shift};
-            find_peaks(job, instance, first + lead * segment, share);
+            find_peaks(job, instance, first + lead_steps * segment, share);
             __syncthreads();
             float part = 0;
             if (s < steps) {
                 const Frames frame = max(first + s * segment, job.begin);
                 part = release_share(job.parameter(1, frame), job.rate, segment);
-                needed[held - 1 + s] =
+                needed[held_steps - 1 + s] =
                     needed_reduction(peak_of(s, segment, share), job.parameter(0, frame));
             }
             __syncthreads();
-            if (s < steps) release_steps[s] = ReleaseStep::of(part, held_reduction(needed + s));
+            if (s < steps) release_steps[s] = {part, held_reduction(needed + s)};
             __syncthreads();
-            if (s == 0) fold(release_steps, steps, releases);
+            if (s == 0) fold<8>(release_steps, steps, releases);
             __syncthreads();
-            if (s < steps) released[averaged - 1 + s] = static_cast<float>(releases[s + 1].second);
+            if (s < steps) released[averaged_steps - 1 + s] = releases[s + 1].second.value;
             __syncthreads();
             if (s < steps) knots[spline_knots + s] = knot_of(released + s);
             __syncthreads();
