@@ -188,7 +188,12 @@ TEST_P(Filters, KeepTheirPrecisionAtTheExtremes) {
     expect_precise({bandpass, 9'000.3F, 100}, rate, tones<float>({9'000.3 / rate}, 20'000));
 }
 
+/// Short enough for a simulator.
 TEST_P(Filters, ChannelsAreEachTheirOwn) {
+    expect_precise({peak, 500, 2, 6}, rate, noise(3, 300));
+}
+
+TEST_P(Filters, TakeMoreChannelsThanAGroupHolds) {
     expect_precise({peak, 500, 2, 6}, rate, noise(130, 300));
 }
 
