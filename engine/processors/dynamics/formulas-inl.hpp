@@ -1,12 +1,16 @@
 // The arithmetic for each frame, written once for the CPU's vectors and a GPU's threads.
 //
-// It is included within a namespace, which has `Floats` and its operators; all(), mul_add(),
-// larger(), smaller(), magnitude(), with_sign(), quotient(), log2_of() and exp2_of(); and
-// SINCLINE_FORMULA.
+// It is included within a namespace, which has `Floats` and its operators; all(), load(),
+// mul_add(), larger(), smaller(), magnitude(), with_sign(), rough_inverse(), log2_of() and
+// exp2_of(); and SINCLINE_FORMULA. mul_add() and larger() also take doubles.
 
-/// What a lowpass with that time constant moves by in a frame.
-SINCLINE_FORMULA Floats share_of(Floats ms, std::int32_t rate) {
+/// What a lowpass with that time constant moves by in each step, at so many steps a second.
+SINCLINE_FORMULA Floats share_of(Floats ms, float rate) {
     return all(1) / larger(mul_add(ms, all(rate * 1e-3F), all(0.5F)), all(1));
+}
+
+SINCLINE_FORMULA Floats decibels(Floats level) {
+    return log2_of(larger(level, all(1e-10F))) * all(db_per_octave);
 }
 
 /// A step of a lowpass that never falls below `floor`. It keeps the share that it moves by, since
@@ -14,14 +18,26 @@ SINCLINE_FORMULA Floats share_of(Floats ms, std::int32_t rate) {
 struct Approach {
     Floats share, pull, floor;
 
-    template <class T>
-    SINCLINE_FORMULA T operator()(T value) const {
-        return larger(mul_add(value, all(1) - T{share}, T{pull}), T{floor});
+    SINCLINE_FORMULA Floats operator()(Floats value) const {
+        return larger(mul_add(value, all(1) - share, pull), floor);
     }
 
     SINCLINE_FORMULA Approach then(const Approach& next) const {
         const Floats kept = all(1) - next.share;
         return {mul_add(share, kept, next.share), mul_add(pull, kept, next.pull), next(floor)};
+    }
+};
+
+/// The same, for a value that goes on for ever. No floor is negative.
+struct ExactApproach {
+    double kept, pull, floor;
+
+    SINCLINE_FORMULA static ExactApproach of(double share, double pull, double floor) {
+        return {1 - share, pull, floor};
+    }
+
+    SINCLINE_FORMULA double operator()(double value) const {
+        return larger(mul_add(value, kept, pull), floor);
     }
 };
 
@@ -43,8 +59,8 @@ struct CompressorSettings {
 
     /// In dB.
     SINCLINE_FORMULA Floats reduction(Floats level) const {
-        const Floats db = log2_of(larger(level, all(1e-10F))) * all(db_per_octave);
-        const Floats over = larger(db - knee_start, all(0)), within = smaller(over, knee);
+        const Floats over = larger(decibels(level) - knee_start, all(0)),
+                     within = smaller(over, knee);
         return slope * mul_add(within * within, knee_curve, over - within);
     }
 
@@ -66,17 +82,17 @@ SINCLINE_FORMULA Floats gain_of(Floats reduction_db) {
 SINCLINE_FORMULA Floats parabola_peak(Floats before, Floats middle, Floats after) {
     const Floats slope = magnitude(after - before) * all(0.5F);
     const Floats bend = mul_add(before + after, all(-0.5F), middle), size = magnitude(bend);
-    const Floats t = quotient(slope, larger(larger(size + size, slope), all(1e-30F)));
+    // An error here counts only as its square.
+    const Floats t = smaller(slope * rough_inverse(larger(size + size, all(1e-30F))), all(1));
     return magnitude(middle + with_sign(t * (slope - t * size), bend));
 }
 
-/// A true peak is taken to be the sum of the two, each at its largest in a segment.
-struct Peaks {
-    Floats wave, edge;
+/// What the filters make of the gap from sample(0) to sample(1).
+struct Gap {
+    Floats early, middle, late, metered, edge;
 
-    /// Takes in the gap from sample(0) to sample(1).
     template <class Read>
-    SINCLINE_FORMULA void add(Read sample) {
+    SINCLINE_FORMULA static Gap of(Read sample) {
         constexpr PeakTaps taps = design_peak_taps();
         Floats middle = all(0), even = all(0), odd = all(0), above = all(0);
         Floats meter_even[2] = {all(0), all(0)}, meter_odd[2] = {all(0), all(0)};
@@ -95,12 +111,62 @@ struct Peaks {
         }
         const Floats metered = larger(magnitude(meter_even[0]) + magnitude(meter_odd[0]),
                                       magnitude(meter_even[1]) + magnitude(meter_odd[1]));
-        const Floats between = larger(parabola_peak(sample(0), even + odd, middle),
-                                      parabola_peak(middle, even - odd, sample(1)));
-        wave = larger(larger(wave, magnitude(sample(0))), larger(metered, between));
-        edge = larger(edge, magnitude(above));
+        return {even + odd, middle, even - odd, metered, magnitude(above)};
     }
 };
+
+/// A true peak is taken to be the sum of the two, each at its largest in a segment.
+struct Peaks {
+    Floats wave, edge;
+
+    SINCLINE_FORMULA void add(Floats before, const Gap& gap, Floats after) {
+        const Floats between = larger(parabola_peak(before, gap.early, gap.middle),
+                                      parabola_peak(gap.middle, gap.late, after));
+        wave = larger(larger(wave, magnitude(before)), larger(gap.metered, between));
+        edge = larger(edge, gap.edge);
+    }
+};
+
+/// Of each of the limiter's two lowpasses.
+SINCLINE_FORMULA Floats release_share(Floats ms, std::int32_t rate, int segment) {
+    return share_of(ms, rate * 0.5F / segment);
+}
+
+/// All that does not depend on the state is found beforehand, as the steps are taken one by one.
+struct ReleaseStep {
+    ExactApproach first;
+    double share, overshoot;
+
+    SINCLINE_FORMULA static ReleaseStep of(double share, double needed) {
+        const double overshoot = share * -release_overshoot_db;
+        return {ExactApproach::of(share, mul_add(share, needed, overshoot), needed), share,
+                overshoot};
+    }
+
+    SINCLINE_FORMULA LimiterRelease operator()(LimiterRelease release) const {
+        const double target = first(release.first);
+        const ExactApproach second{first.kept, mul_add(share, target, overshoot), target};
+        return {target, second(release.second)};
+    }
+};
+
+/// In dB. It errs high by more than all later rounding, so no sample has to be clipped.
+SINCLINE_FORMULA Floats needed_reduction(Floats peak, Floats ceiling_db) {
+    return larger(mul_add(decibels(peak) - ceiling_db, all(1.000001F), all(4e-5F)), all(0));
+}
+
+/// This and the next take the earliest of the values that they read.
+SINCLINE_FORMULA Floats held_reduction(const float* needed) {
+    Floats most = load(needed);
+    for (int i = 1; i < held; ++i) most = larger(most, load(needed + i));
+    return most;
+}
+
+SINCLINE_FORMULA Floats knot_of(const float* released) {
+    Floats sum = load(released);
+    for (int i = 1; i < averaged; ++i) sum = sum + load(released + i);
+    return gain_of(sum * all(1.0F / averaged));
+}
 
 /// `index` counts the frames of the segment.
 SINCLINE_FORMULA Floats spline_gain(const Spline& spline, Floats index, int segment) {

@@ -43,11 +43,18 @@ HWY_INLINE Floats magnitude(Floats x) {
 HWY_INLINE Floats with_sign(Floats size, Floats sign) {
     return hn::CopySignToAbs(size, sign);
 }
-HWY_INLINE Floats quotient(Floats a, Floats b) {
-    return a / b;
+HWY_INLINE Floats rough_inverse(Floats x) {
+    return hn::ApproximateReciprocal(x);
 }
 HWY_INLINE float largest(Floats x) {
     return hn::GetLane(hn::MaxOfLanes(Tag{}, x));
+}
+
+HWY_INLINE double mul_add(double a, double b, double c) {
+    return a * b + c;
+}
+HWY_INLINE double larger(double a, double b) {
+    return a > b ? a : b;
 }
 
 /// As sanitized().
@@ -64,6 +71,13 @@ HWY_INLINE int last_above(const float* values, int count, float limit) {
         }
     }
     return -1;
+}
+
+/// With zeros in the first lanes.
+HWY_INLINE Floats from_earlier_lane(Floats x, int distance) {
+    const auto index = hn::And(hn::Iota(IntTag{}, -distance), hn::Set(IntTag{}, lanes - 1));
+    return hn::IfThenZeroElse(hn::FirstN(Tag{}, distance),
+                              hn::TableLookupLanes(x, hn::IndicesFromVec(Tag{}, index)));
 }
 
 /// Of a normal, positive number.
