@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/chain/checkpoints.hpp"
 #include "engine/core/checks.hpp"
 
 namespace sincline::detail {
@@ -61,12 +60,8 @@ std::vector<float> StatefulPlan::settle(std::vector<float> frame) const {
 
 StatefulJob StatefulPlan::job(const StageIo& io, const StageState& state) noexcept {
     const auto& plan = static_cast<const StatefulPlan&>(*state.now.plan);
-    Checkpoints& checkpoints = *state.now.checkpoints;
-    auto* const memory = static_cast<std::byte*>(state.now.memory);
     const FrameRange output = io.output_range;
-    Checkpoints::Start start{output.begin, memory};
-    if (state.cold && output.size() > 0) start = checkpoints.start_for(output.begin, state.first);
-    if (start.state == nullptr) start.frame = state.fresh_start(start.frame, plan.shape_.lookahead);
+    const Checkpoints::Start start = start_of(output, state);
     const auto value = [&](std::size_t p) {
         return state.steady != nullptr && p < plan.parameters_.size() ? state.steady[p] : 0;
     };
@@ -80,9 +75,9 @@ StatefulJob StatefulPlan::job(const StageIo& io, const StageState& state) noexce
             .output = output,
             .instances = io.history.channels / plan.shape_.inputs,
             .from = start.state,
-            .to = memory,
+            .to = static_cast<std::byte*>(state.now.memory),
             .state_stride = static_cast<std::ptrdiff_t>(plan.shape_.state_bytes),
-            .checkpoints = checkpoints.save_all(output),
+            .checkpoints = state.now.checkpoints->save_all(output),
             .parameters = parameters,
             .values = {value(0), value(1), value(2), value(3), value(4), value(5)},
             .live = true};

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/chain/checkpoints.hpp"
 #include "engine/chain/plan.hpp"
 #include "engine/processors/stateful/job.hpp"
 #include "engine/run/clips/clip_stage.hpp"
@@ -50,6 +51,17 @@ public:
 
     /// [audio] On the CPU.
     virtual void compute(const StatefulJob& job) const noexcept = 0;
+
+    /// [worker] Where a step takes up its state.
+    [[nodiscard]] static Checkpoints::Start start_of(FrameRange output,
+                                                     const StageState& state) noexcept {
+        if (!state.cold || output.size() == 0)
+            return {output.begin, static_cast<const std::byte*>(state.now.memory)};
+        const Checkpoints::Start start =
+            state.now.checkpoints->start_for(output.begin, state.first);
+        if (start.state != nullptr) return start;
+        return {state.fresh_start(start.frame, state.now.plan->timing().lookahead)};
+    }
 
     /// [worker] Call it once for a step, as it counts that step's checkpoints as saved.
     [[nodiscard]] static StatefulJob job(const StageIo& io, const StageState& state) noexcept;
