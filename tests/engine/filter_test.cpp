@@ -300,12 +300,12 @@ TEST_P(Filters, NoCutChangesALongClip) {
 TEST_P(Filters, EachClipOfABatchHasItsOwnSettings) {
     std::vector<Processor> filters;
     std::vector<Audio<float>> inputs;
-    std::vector<ChainClip> clips;
+    std::vector<ChainClip> clips(40);
     for (int i = 0; i < 40; ++i) {
         filters.push_back(Processor::filter(rate, {kinds[i % 9], 50.F + 300.F * i, 2, 5}));
         inputs.push_back(noise(1 + i % 3, 1 + 277 * i, i));
     }
-    for (int i = 0; i < 40; ++i) clips.push_back({view_of(inputs[i]), {&filters[i], 1}});
+    for (int i = 0; i < 40; ++i) clips[i] = {view_of(inputs[i]), {&filters[i], 1}};
     const std::vector<Array> results = BatchChain{{.backend = backend()}}.run(clips);
     for (int i = 0; i < 40; ++i) {
         const auto output = fetch<float>(results[i]);

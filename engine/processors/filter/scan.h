@@ -90,7 +90,7 @@ FILTER_FUNCTION struct Integrators begin_tile(FILTER_GLOBAL struct Integrators* 
                                               float before) {
     if (down) return scratch[scratch_before(span, 0) + tile];
     if (tile > 0) return settled_on(0);
-    FILTER_GLOBAL struct ScanLevels* const levels = (FILTER_GLOBAL struct ScanLevels*)scratch;
+    struct ScanLevels FILTER_GLOBAL* const levels = (FILTER_GLOBAL struct ScanLevels*)scratch;
     if (saved && saved->common.extra == extra_scan) {
         *levels = saved->levels;
     } else {

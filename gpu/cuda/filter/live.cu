@@ -12,7 +12,7 @@ using namespace filter;
 constexpr int side = live_check_frames, warps = 4;
 static_assert(side == 32);
 
-/// As StatefulJob in little over half its size, since the host writes thousands for each block.
+/// As StatefulJob, but smaller and quicker to make, since the host writes thousands for each block.
 struct Task {
     Ring in, out, parameters;
     Frames silence, begin;
@@ -22,6 +22,7 @@ struct Task {
     CheckpointRing checkpoints;
     Design design;
     float values[3];
+    bool moves;
     std::uint32_t first_tile;
 };
 
@@ -35,7 +36,7 @@ __device__ FloatSection design_frame(const Task& task, Frames frame) {
     float values[3];
 #pragma unroll
     for (int p = 0; p < 3; ++p) {
-        const bool moves = task.parameters.data != nullptr && p < task.design.parameters;
+        const bool moves = task.moves && p < task.design.parameters;
         values[p] = moves ? __ldg(&Rows::of(task.parameters).at<float>(p, frame)) : task.values[p];
     }
     return in_floats(task.design.section({values[0], values[1], values[2]}));
@@ -87,7 +88,7 @@ __global__ void __launch_bounds__(side* warps)
             const int row = i * warps + warp;
             loaded[i] = inside && row < rows ? heard(task, first_row + row, frame) : 0;
         }
-        if (warp == warps - 1 && (task.parameters.data != nullptr ? inside : origin <= task.begin))
+        if (warp == warps - 1 && (task.moves ? inside : origin <= task.begin))
             shared.sections[lane] = design_frame(task, frame);
 #pragma unroll
         for (int i = 0; i < side / warps; ++i)
@@ -131,18 +132,24 @@ public:
 
     void add(const StageIo& io, const StageState& state) noexcept override {
         if (io.output_range.size() == 0) return;
-        const StatefulJob job = StatefulPlan::job(io, state);
+        const Design& design = static_cast<const FilterPlan&>(*state.now.plan).design();
+        const auto [begin, from] = StatefulPlan::start_of(io.output_range, state);
+        const CheckpointRing checkpoints = state.now.checkpoints->save_all(io.output_range);
+        const auto value = [&](int p) {
+            return state.steady != nullptr && p < design.parameters ? state.steady[p] : 0;
+        };
         keep({io.history,
               io.output,
-              state.parameters.at(job.parameters.data),
-              job.heard.begin,
-              job.begin,
-              job.output,
-              reinterpret_cast<const FilterState*>(job.from),
-              reinterpret_cast<FilterState*>(job.to),
-              job.checkpoints,
-              static_cast<const FilterPlan&>(*state.now.plan).design(),
-              {job.values[0], job.values[1], job.values[2]},
+              state.parameters,
+              state.silence,
+              begin,
+              io.output_range,
+              reinterpret_cast<const FilterState*>(from),
+              static_cast<FilterState*>(state.now.memory),
+              checkpoints,
+              design,
+              {value(0), value(1), value(2)},
+              state.steady == nullptr,
               tiles_end(gathered())});
     }
 
