@@ -188,7 +188,12 @@ TEST_P(Filters, KeepTheirPrecisionAtTheExtremes) {
     expect_precise({bandpass, 9'000.3F, 100}, rate, tones<float>({9'000.3 / rate}, 20'000));
 }
 
+/// Short enough for a simulator.
 TEST_P(Filters, ChannelsAreEachTheirOwn) {
+    expect_precise({peak, 500, 2, 6}, rate, noise(3, 300));
+}
+
+TEST_P(Filters, TakeMoreChannelsThanAGroupHolds) {
     expect_precise({peak, 500, 2, 6}, rate, noise(130, 300));
 }
 
@@ -295,12 +300,12 @@ TEST_P(Filters, NoCutChangesALongClip) {
 TEST_P(Filters, EachClipOfABatchHasItsOwnSettings) {
     std::vector<Processor> filters;
     std::vector<Audio<float>> inputs;
-    std::vector<ChainClip> clips;
+    std::vector<ChainClip> clips(40);
     for (int i = 0; i < 40; ++i) {
         filters.push_back(Processor::filter(rate, {kinds[i % 9], 50.F + 300.F * i, 2, 5}));
         inputs.push_back(noise(1 + i % 3, 1 + 277 * i, i));
     }
-    for (int i = 0; i < 40; ++i) clips.push_back({view_of(inputs[i]), {&filters[i], 1}});
+    for (int i = 0; i < 40; ++i) clips[i] = {view_of(inputs[i]), {&filters[i], 1}};
     const std::vector<Array> results = BatchChain{{.backend = backend()}}.run(clips);
     for (int i = 0; i < 40; ++i) {
         const auto output = fetch<float>(results[i]);
