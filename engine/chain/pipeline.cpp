@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/prefetch.hpp"
+
 namespace sincline::detail {
 
 Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings& rings, Feed feed)
@@ -31,6 +33,7 @@ Pipeline::Pipeline(Chain chain, std::shared_ptr<Device> device, const HostRings&
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         const auto [main, side] = chain_.inputs(i);
+        stage.kind = &chain_.plan(i).kind();
         stage.io.history = signals[main];
         stage.io.output = signals[i + 1];
         if (side >= 0) stage.io.side = signals[side];
@@ -178,8 +181,20 @@ void Pipeline::enqueue(std::size_t stage, Queue& queue) {
     if (stage >= stages_.size()) return;
     const StageIo& io = stages_[stage].io;
     if (io.output_range.size() == 0 && io.fresh_range.size() == 0) return;
-    queue.add(chain_.plan(stage).kind(), io, stages_[stage].state);
+    queue.add(*stages_[stage].kind, io, stages_[stage].state);
     if (io.output_range.size() > 0) stages_[stage].state.cold = false;
+}
+
+void Pipeline::prefetch_stage(std::size_t stage) const noexcept {
+    if (stage < stages_.size()) prefetch_object(stages_[stage]);
+}
+
+void Pipeline::prefetch_state(std::size_t stage) const noexcept {
+    if (stage >= stages_.size()) return;
+    const StageState& state = stages_[stage].state;
+    for (const std::size_t offset : {0, 64, 128, 192}) prefetch_ahead(state.now.plan, offset);
+    prefetch_ahead(state.steady, 0);
+    prefetch_ahead(state.now.checkpoints, 0);
 }
 
 const char* Pipeline::run(Frames output_end, Queue& queue) {

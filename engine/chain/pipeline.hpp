@@ -47,6 +47,11 @@ public:
     /// Adds that step's job for one stage, if the chain is that long.
     void enqueue(std::size_t stage, Queue& queue);
 
+    /// Among hundreds of streams, each is cold by its next stage. Call the first some streams ahead
+    /// of enqueue(), and the second, which reads what that fetched, about half as far.
+    void prefetch_stage(std::size_t stage) const noexcept;
+    void prefetch_state(std::size_t stage) const noexcept;
+
     /// One whole step. Returns null, or why the device failed.
     const char* run(Frames output_end, Queue& queue);
 
@@ -76,6 +81,7 @@ public:
 
 private:
     struct Stage {
+        const Kind* kind = nullptr;
         StageIo io;
         DeviceMemory constants;
         DeviceMemory memory;

@@ -229,7 +229,8 @@ bool register_all() {
               Submit::later);
     add_heavy({2'048, 4'096, 8'192}, "strips/one_engine", strips, 1);
     add_heavy({2'048}, "strips/64_engines", strips, 64);
-    add_heavy({512}, "strips/256_engines", strips, 256);
+    add_heavy({2'048}, "strips/256_engines", strips, 256);
+    add_heavy({2'048}, "strips/512_engines", strips, 512);
     add_heavy({2'048}, "strips/1024_engines", strips, 1'024);
     add_heavy({4'096}, "amps/a2", amplified, test::nam::a2(8, 12'146), 1, Submit::now);
     return true;

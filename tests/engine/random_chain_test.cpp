@@ -115,6 +115,44 @@ TEST_P(LiveRandomChain, AgreesWhenTheOutputSetsThePaceAfterASeek) {
     });
 }
 
+TEST_P(LiveRandomChain, AgreesAmongManyEnginesThatShareTheirLaunches) {
+    constexpr Frames block = 480;
+    struct Player {
+        const RandomChain& chain;
+        Engine engine;
+        Audio<float> output{};
+    };
+    std::vector<Player> players;
+    // Enough of one kind at a stage that their jobs no longer fit a launch's arguments.
+    const int copies = GetParam().backend == Backend::cuda ? 30 : 2;
+    for (unsigned seed = 1; seed <= 6; ++seed) {
+        const RandomChain& chain = random_chain(seed, GetParam().backend == Backend::opencl);
+        for (int copy = 0; copy < copies; ++copy) {
+            Engine engine = automated(chain, {chain.processors, config_for(chain, block)});
+            engine.set_offline(true);
+            players.push_back({chain, std::move(engine)});
+        }
+    }
+    for (Frames at = 0; at < players.front().chain.input.frames() + 6 * block; at += block) {
+        for (auto& [chain, engine, output] : players) {
+            Audio<float> step{engine.output_channels(), engine.output_frames_for(block)};
+            ASSERT_EQ(engine.process(chain.input.cut(at, block).view(), step.view(), Submit::later)
+                          .status,
+                      Status::ok);
+            output.channels = step.channels;
+            output.samples.insert(output.samples.end(), step.samples.begin(), step.samples.end());
+        }
+        for (Player& player : players) player.engine.submit();
+    }
+    for (const auto& [chain, engine, output] : players) {
+        EXPECT_LT(error_db(output.cut(engine.latency_frames(), chain.automated.frames()),
+                           chain.automated),
+                  chain_tolerance_db)
+            << chain.text;
+        EXPECT_EQ(engine.stats().rescued_chunks, 0);
+    }
+}
+
 TEST_P(EveryRuntime, RandomChainsAgreeWholeAndInPieces) {
     const Backend backend = GetParam() == "deferred" ? Backend::automatic : place().backend;
     for_random_chains(backend, [&](const RandomChain& chain, unsigned seed) {

@@ -20,6 +20,7 @@ StageTraits traits_of(const Network& network) {
             .has_offset = true,
             .state_bytes = network.recurrent ? network.cpu.state_bytes() + 1 : 0,
             .settling = network.recurrent ? network.window - 1 : 0,
+            .cost = 1024,
             .any_layout = true,
             .period = Ratio{}};
 }

@@ -18,6 +18,7 @@ CustomStage::CustomStage(const CustomPlan& plan)
                  .sounds_on = true,
                  .state_bytes = plan.spec().state_bytes,
                  .settling = plan.idle_settling(),
+                 .cost = plan.spec().state_bytes > 0 ? 1024 : 8,
                  .always_falls_back = true}},
       plan_{plan} {}
 

@@ -31,6 +31,8 @@ StatefulPlan::Clips::Clips(const StatefulPlan& owner)
                  .sounds_on = owner.shape_.sounds_on,
                  .state_bytes = owner.shape_.state_bytes + owner.shape_.clip_bytes,
                  .starts_itself = true,
+                 .scans = owner.shape_.clip_bytes > 0,
+                 .cost = 4 * owner.shape_.inputs,
                  .pads_floats = true}},
       plan{owner} {}
 

@@ -19,7 +19,7 @@ struct StatefulShape {
     Frames lookahead = 0;
     Frames tail = 0;
     std::size_t state_bytes = 0;  ///< Of an instance: a multiple of 8.
-    std::size_t clip_bytes = 0;   ///< In a clip, so many more follow it.
+    std::size_t clip_bytes = 0;   ///< In a clip, so many more follow it, for a GPU's scan.
     Frames interval = 256;        ///< Of the checkpoints.
     bool sounds_on = false;       ///< As in StageTraits.
 };

@@ -27,6 +27,7 @@ FrameRange ClipStage::input_heard(FrameRange output) const {
 void for_each_instance(std::span<const StageJob> jobs, const ClipContext& context,
                        const std::function<void(const StageJob&)>& work) {
     // Fewer samples of plain arithmetic take less than starting a thread.
+    static constexpr std::int64_t thread_samples = 1 << 19;
     static constexpr Frames task_frames = 1 << 16;
     const auto has_state = [](const StageJob& job) { return job.stage->traits().state_bytes != 0; };
     const auto frames_of = [&](const StageJob& job) {
@@ -39,10 +40,9 @@ void for_each_instance(std::span<const StageJob> jobs, const ClipContext& contex
     for (const StageJob& job : jobs) {
         first_tasks.push_back(tasks);
         tasks += job.instances * divide_up(job.out.frames.size(), frames_of(job));
-        // What has state cannot use vectors along its frames.
-        samples += job.instances * job.out.frames.size() * (has_state(job) ? 128 : 1);
+        samples += job.instances * job.out.frames.size() * job.stage->traits().cost;
     }
-    const auto threads = std::clamp<std::int64_t>(samples / task_frames, 1, context.threads);
+    const auto threads = std::clamp<std::int64_t>(samples / thread_samples, 1, context.threads);
     parallel_for(tasks, static_cast<int>(threads), [&](std::int64_t task, int) {
         const auto index = std::ranges::upper_bound(first_tasks, task) - first_tasks.begin() - 1;
         const StageJob& job = jobs[index];

@@ -79,6 +79,10 @@ struct StageTraits {
     /// It has no use for write_initial_state(), and takes jobs that are `fresh` or partly
     /// `unheard`.
     bool starts_itself = false;
+    /// A GPU takes its frames side by side even so, and needs no crowd of instances.
+    bool scans = false;
+    /// Of a frame on the CPU, as a multiple of plain arithmetic's. It says when threads pay.
+    int cost = 1;
     /// Even under a named back end, it runs on the CPU if the GPU cannot run it.
     bool always_falls_back = false;
 

@@ -58,17 +58,27 @@ bool ClipWaves::add_in_place(const ClipLayout& clip, const ClipStage& stage,
                              const ClipSpan& result) {
     const StageTraits& traits = stage.traits();
     const bool on_gpu = runs_on_gpu(stage, *call_.device.runtime);
-    if (!traits.any_layout || traits.state_bytes != 0 || traits.side_inputs != 0 ||
-        !can_reach(traits, on_gpu, call_.input_on_gpu) ||
+    const FrameRange frames = result.frames;
+    const auto plain = [](const ClipSpan& span) {
+        return span.type == SampleType::float32 && span.frame_stride == 1;
+    };
+    const bool has_state = traits.state_bytes != 0;
+    const bool has_input =
+        traits.pads_input() || (traits.window == 1 && covers(clip.input.span.frames, frames));
+    if (!has_input || !(traits.any_layout || (plain(clip.input.span) && plain(result))) ||
+        (has_state && (!traits.starts_itself || clip.from != nullptr || clip.to != nullptr)) ||
+        traits.side_inputs != 0 || !can_reach(traits, on_gpu, call_.input_on_gpu) ||
         !can_reach(traits, on_gpu, call_.result_on_gpu)) {
         return false;
     }
     steps_.begin_sequence();
     steps_.add({{.stage = &stage,
-                 .in = clip.input.span,
+                 .in = traits.pads_input() ? clip.input.span : clip.input.span.part(0, frames),
                  .out = result,
                  .instances = clip.input.rows / traits.inputs,
-                 .clip_frames = clip.input.clip_frames},
+                 .clip_frames = clip.input.clip_frames,
+                 .fresh = true,
+                 .unheard = has_state ? frames.begin + traits.lookahead : 0},
                 on_gpu,
                 on_gpu && !call_.input_on_gpu,
                 on_gpu && !call_.result_on_gpu});
@@ -120,7 +130,11 @@ void ClipWaves::add_stateful(const ClipRows& rows, bool for_cache) {
 
     // Only instances can run side by side, so as many stay together as fit in the shortest part
     // that wastes little.
-    const Frames least = std::max(ranges.overlap() * least_overlaps, least_part_frames);
+    const bool walks = std::ranges::any_of(ranges.stages(), [](const ClipRanges::Stage& stage) {
+        return stage.has_state() && (stage.runtime->is_host() || !stage.traits().scans);
+    });
+    const Frames least =
+        walks ? std::max(ranges.overlap() * least_overlaps, least_part_frames) : max_clip_frames;
     const auto state_bytes = [&](const ClipPart& part) {
         return ClipState::bytes_for(ranges, part.instances * rows.group);
     };

@@ -36,6 +36,7 @@ struct Worker::State {
                : device->backend() == Backend::cpu ? Doorbell::WaitMode::sleep
                                                    : Doorbell::WaitMode::wake_early} {
         channels.reserve(1024);
+        stepping.reserve(1024);
     }
 
     void run() {
@@ -51,6 +52,7 @@ struct Worker::State {
         for (Command command; commands.try_dequeue(command);) {
             if (!command.detached) {
                 channels.push_back(std::move(command.channel));
+                stepping.reserve(channels.capacity());
                 continue;
             }
             // Let go first, so that the memory is freed by the thread that is waiting.
@@ -65,6 +67,7 @@ struct Worker::State {
     bool step() {
         std::size_t stages = 0;
         bool more = false;
+        stepping.clear();
         for (const auto& channel : channels) {
             Chunk chunk;
             for (channel->chunks_in_step = 0; const Chunk* next = channel->chunks.peek();) {
@@ -80,6 +83,7 @@ struct Worker::State {
             channel->plan_set = chunk.plan_set;
             channel->pipeline.use(chunk.plan_set);
             channel->pipeline.advance(chunk.output.end);
+            stepping.push_back(&channel->pipeline);
             stages = std::max(stages, channel->pipeline.stages());
         }
         if (stages == 0) return false;
@@ -87,8 +91,10 @@ struct Worker::State {
         const auto submitted = Clock::now();
         for (std::size_t stage = 0; stage < stages; ++stage) {
             if (stage > 0) queue->barrier();
-            for (const auto& channel : channels) {
-                if (channel->chunks_in_step > 0) channel->pipeline.enqueue(stage, *queue);
+            for (std::size_t i = 0; i < stepping.size(); ++i) {
+                if (i + 8 < stepping.size()) stepping[i + 8]->prefetch_stage(stage);
+                if (i + 4 < stepping.size()) stepping[i + 4]->prefetch_state(stage);
+                stepping[i]->enqueue(stage, *queue);
             }
         }
         const char* failure = queue->finish();
@@ -109,6 +115,7 @@ struct Worker::State {
     std::unique_ptr<Queue> queue;
     Doorbell work;
     std::vector<std::shared_ptr<WorkerChannel>> channels;
+    std::vector<Pipeline*> stepping;  // of the channels that have work in this step
     moodycamel::ConcurrentQueue<Command> commands;
     std::atomic<bool> stopping{false};
     std::atomic<bool> ended{false};

@@ -85,10 +85,12 @@ private:
 template <class Job>
 class CopiedListKernel : public LiveKernel {
 public:
-    explicit CopiedListKernel(const LiveSetup& setup)
+    /// Up to `carried` jobs are not copied, and must travel as the kernel's argument.
+    explicit CopiedListKernel(const LiveSetup& setup, std::size_t carried = 1)
         : pinned_{setup.context.map(memory_)},
           on_device_{setup.context.allocate(memory_.size())},
-          stream_{setup.stream} {}
+          stream_{setup.stream},
+          carried_{carried} {}
 
     [[nodiscard]] bool full() const noexcept final { return end_ == capacity; }
     void clear() noexcept final { begin_ = end_ = 0; }
@@ -96,7 +98,7 @@ public:
     [[nodiscard]] cudaError_t launch() noexcept final {
         const std::span<const Job> jobs = gathered();
         Job* const copy = static_cast<Job*>(on_device_.get()) + std::exchange(begin_, end_);
-        if (jobs.size() > 1) {
+        if (jobs.size() > carried_) {
             const cudaError_t error = cudaMemcpyAsync(copy, jobs.data(), jobs.size_bytes(),
                                                       cudaMemcpyHostToDevice, stream_);
             if (error != cudaSuccess) return error;
@@ -115,13 +117,13 @@ protected:
 private:
     static constexpr std::size_t capacity = 4096;
 
-    /// A single job is not copied, so pass the first as the kernel's argument.
     [[nodiscard]] virtual cudaError_t launch_jobs(std::span<const Job> jobs, const Job* on_device,
                                                   cudaStream_t stream) noexcept = 0;
 
     HostMemory memory_{capacity * sizeof(Job)};
     DeviceMemory pinned_, on_device_;
     cudaStream_t stream_;
+    std::size_t carried_;
     std::size_t begin_ = 0, end_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Live and clip kernels for a kind that computes each sample of its output on its own.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -33,6 +34,7 @@ struct SampleKernels {
     };
 
     [[nodiscard]] static const void* kernel() noexcept;
+    [[nodiscard]] static const void* list_kernel() noexcept;
 
     template <class Given, class ToJob>
     static cudaError_t launch(std::span<Given> jobs, ToJob to_job, cudaStream_t stream) noexcept {
@@ -46,20 +48,28 @@ struct SampleKernels {
         return error;
     }
 
-    class Live final : public JobListKernel<Job> {
+    class Live final : public CopiedListKernel<Task> {
     public:
-        explicit Live(const LiveSetup& setup) : stream_{setup.stream} { load_kernel(kernel()); }
+        explicit Live(const LiveSetup& setup)
+            : CopiedListKernel<Task>{setup, TaskBundle<Task>::capacity} {
+            load_kernel(kernel());
+            load_kernel(list_kernel());
+        }
 
         void add(const StageIo& io, const StageState& state) noexcept override {
-            this->keep(Rule::live(io, state));
+            this->keep({Rule::live(io, state)});
         }
 
     private:
-        cudaError_t launch_jobs(std::span<Job> jobs) noexcept override {
-            return SampleKernels::launch(jobs, std::identity{}, stream_);
+        cudaError_t launch_jobs(std::span<const Task> tasks, const Task* on_device,
+                                cudaStream_t stream) noexcept override {
+            if (tasks.size() <= TaskBundle<Task>::capacity)
+                return SampleKernels::launch(tasks, std::identity{}, stream);
+            dim3 blocks{1, static_cast<unsigned>(tasks.size())};
+            for (const Task& task : tasks) blocks.x = std::max(blocks.x, task.items());
+            void* arguments[] = {&on_device};
+            return cudaLaunchKernel(list_kernel(), blocks, threads, arguments, 0, stream);
         }
-
-        cudaStream_t stream_;
     };
 
     class Clips final : public StageKernel {
@@ -77,10 +87,7 @@ struct SampleKernels {
 };
 
 template <class Rule, class Kernels = SampleKernels<Rule>>
-__global__ void __launch_bounds__(Kernels::threads)
-    compute_samples(const __grid_constant__ TaskBundle<typename Kernels::Task> bundle) {
-    std::uint32_t item = 0;
-    const auto& task = bundle.find(blockIdx.x, item);
+__device__ void compute_item(const typename Kernels::Task& task, std::uint32_t item) {
     const std::uint32_t warp = item * Kernels::warps + threadIdx.x / 32;
     const std::uint32_t row = warp / task.stretches();
     if (row >= task.rows) return;
@@ -101,6 +108,25 @@ __global__ void __launch_bounds__(Kernels::threads)
     for (int i = 0; i < Kernels::thread_frames; ++i) {
         if (first + i * 32 < task.frames.end) task.out.store(row, first + i * 32, samples[i]);
     }
+}
+
+template <class Rule, class Kernels = SampleKernels<Rule>>
+__global__ void __launch_bounds__(Kernels::threads)
+    compute_samples(const __grid_constant__ TaskBundle<typename Kernels::Task> bundle) {
+    std::uint32_t item = 0;
+    const auto& task = bundle.find(blockIdx.x, item);
+    compute_item<Rule>(task, item);
+}
+
+template <class Rule, class Kernels = SampleKernels<Rule>>
+__global__ void __launch_bounds__(Kernels::threads)
+    compute_listed_samples(const typename Kernels::Task* __restrict__ tasks) {
+    if (blockIdx.x < tasks[blockIdx.y].items()) compute_item<Rule>(tasks[blockIdx.y], blockIdx.x);
+}
+
+template <class Rule>
+const void* SampleKernels<Rule>::list_kernel() noexcept {
+    return reinterpret_cast<const void*>(compute_listed_samples<Rule>);
 }
 
 template <class Rule>
