@@ -34,9 +34,17 @@ Chain::Chain(std::span<const Processor> processors, bool staged) {
     require_range("the number of processors, with those within others,", std::ssize(stages_), 0,
                   max_stages);
     ratio_ = Ratio::of_rates(in_rate_, out_rate_);
+    variable_ = !empty() && timing(0).variable;
     find_run_ins();
     find_readers();
     find_offsets();
+    const Positions lookaheads = ends(0);
+    brief_.reserve(size());
+    for (std::size_t i = 0; i < size(); ++i)
+        brief_.push_back({plan(i).checkpoint_interval(), lookaheads[i]});
+    one_rate_ = !empty() && std::ranges::all_of(stages_, [](const Stage& stage) {
+        return stage.timing.in_rate == stage.timing.out_rate && !stage.timing.variable;
+    });
 }
 
 void Chain::add(const Graph& graph, int processor, bool staged) {
@@ -135,13 +143,20 @@ Frames Chain::walk_on(Frames position, Pick pick, Step step, std::size_t signal)
 }
 
 Frames Chain::output_end(Frames input_end, std::size_t signal) const noexcept {
+    if (one_rate_ && signal == 0) return input_end - brief_.front().lookahead;
     const auto step = [&](std::size_t i, Frames end) { return timing(i).output_end(end); };
     return walk_on(input_end, earliest, step, signal);
 }
 
 Chain::Positions Chain::ends(Frames output_end) const noexcept {
-    return walk_back(output_end, latest,
-                     [&](std::size_t i, Frames end) { return timing(i).input_end(end); });
+    if (!one_rate_) {
+        return walk_back(output_end, latest,
+                         [&](std::size_t i, Frames end) { return timing(i).input_end(end); });
+    }
+    Positions at;
+    for (std::size_t i = 0; i < brief_.size(); ++i) at[i] = output_end + brief_[i].lookahead;
+    at[brief_.size()] = output_end;
+    return at;
 }
 
 Frames Chain::input_end(Frames output_end, std::size_t signal) const noexcept {

@@ -62,7 +62,7 @@ public:
     [[nodiscard]] Ratio first_ratio() const noexcept { return first_ratio_; }
 
     /// Whether the first stage's ratio can vary. The positions here hold until it does.
-    [[nodiscard]] bool variable() const noexcept { return !empty() && timing(0).variable; }
+    [[nodiscard]] bool variable() const noexcept { return variable_; }
 
     // As in Timing, from a signal to the chain's output. For output_end(), all paths must
     // pass through it.
@@ -94,6 +94,11 @@ public:
 
     static constexpr auto earliest = [](Frames a, Frames b) { return std::min(a, b); };
     static constexpr auto latest = [](Frames a, Frames b) { return std::max(a, b); };
+
+    /// As the plan's, from memory that is at hand.
+    [[nodiscard]] Frames checkpoint_interval(std::size_t stage) const noexcept {
+        return brief_[stage].checkpoint_interval;
+    }
 
     /// How long before its time a stream's first frame can reach a stage with a state that never
     /// ends. Its window is longer by that, so the state misses nothing if the output begins there.
@@ -198,7 +203,17 @@ private:
     void find_readers() noexcept;
     void find_offsets() noexcept;
 
+    /// What every block asks about a stage, in few cache lines, as a host may have hundreds of
+    /// chains.
+    struct Brief {
+        Frames checkpoint_interval = 0;
+        Frames lookahead =
+            0;  // from the signal of that number to the output, if the rate never changes
+    };
+
     std::vector<Stage> stages_;
+    std::vector<Brief> brief_;
+    bool one_rate_ = false, variable_ = false;
     std::int64_t in_rate_ = 1;
     std::int64_t out_rate_ = 1;
     Ratio ratio_;

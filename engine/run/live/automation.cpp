@@ -21,16 +21,16 @@ bool begins_after(const TimedChange& a, const TimedChange& b) noexcept {
 
 Automation::Automation(const Chain& chain, const HostRings& history, const Timeline& timeline,
                        Pace pace)
-    : chain_{chain}, history_{history}, timeline_{timeline}, pace_{pace}, stages_(chain.size()) {
+    : chain_{chain}, history_{history}, timeline_{timeline}, pace_{pace}, curves_(chain.size()) {
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Ring& ring = history.parameters(i);
         if (ring.channels == 0) continue;
-        stages_[i].curves = std::vector<Curve>(ring.channels);
-        // Filled once, so that the audio thread meets no page fault.
-        stages_[i].waiting.resize(max_waiting_changes);
-        stages_[i].waiting.clear();
-        for (int p = 0; p < ring.channels; ++p) stages_[i].curves[p].to = *ring.channel<float>(p);
+        curves_[i] = std::vector<Curve>(ring.channels);
+        for (int p = 0; p < ring.channels; ++p) curves_[i][p].to = *ring.channel<float>(p);
     }
+    // Filled once, so that the audio thread meets no page fault.
+    waiting_.resize(max_waiting_changes);
+    waiting_.clear();
 }
 
 Ratio Automation::from_pace(std::size_t stage) const noexcept {
@@ -59,34 +59,35 @@ Status Automation::set(const ParameterChange& change) noexcept {
                          longest_glide);
     const float value = plan.kernel_value(index, change.value);
     if (!change.frame) {
-        stages_[stage].curves[index].untimed.store(
+        curves_[stage][index].untimed.store(
             static_cast<std::uint64_t>(glide + 1) << 32U | std::bit_cast<std::uint32_t>(value),
             std::memory_order_relaxed);
+        changed_.store(true, std::memory_order_release);
         return Status::ok;
     }
     const bool queued = queue_.push({*change.frame, glide, value, static_cast<std::uint16_t>(stage),
                                      static_cast<std::uint16_t>(index)});
+    changed_.store(true, std::memory_order_release);
     return queued ? Status::ok : Status::too_many_changes;
 }
 
 void Automation::take_changes() noexcept {
     while (const TimedChange* change = queue_.pop()) {
-        std::vector<TimedChange>& waiting = stages_[change->stage].waiting;
-        waiting.push_back(*change);
-        std::ranges::push_heap(waiting, begins_after);
+        waiting_.push_back(*change);
+        std::ranges::push_heap(waiting_, begins_after);
     }
 }
 
 void Automation::restart() noexcept {
     take_changes();
-    started_ = false;
-    for (std::size_t i = 0; i < stages_.size(); ++i) {
-        queue_.retire(std::ssize(stages_[i].waiting));
-        stages_[i].waiting.clear();
-        if (stages_[i].curves.empty()) continue;
+    started_ = resting_ = false;
+    queue_.retire(std::ssize(waiting_));
+    waiting_.clear();
+    for (std::size_t i = 0; i < curves_.size(); ++i) {
+        if (curves_[i].empty()) continue;
         const Frames first =
             chain_.parameters_read(timeline_.start().first, timeline_.silences(), i);
-        for (Curve& curve : stages_[i].curves) {
+        for (Curve& curve : curves_[i]) {
             curve.glide = {long_ago, first};
             curve.written = first;
         }
@@ -95,44 +96,74 @@ void Automation::restart() noexcept {
 }
 
 void Automation::commit(const BlockRanges& block) noexcept {
+    const Frames before = std::exchange(ahead_, block.ahead);
+    if (resting_ && !changed_.load(std::memory_order_relaxed)) return;
+    changed_.exchange(false, std::memory_order_acquire);
+    if (resting_) write_all(chain_.ends(before));
     take_changes();
+    begin_untimed();
     const Chain::Positions ends = chain_.ends(block.ahead);
-    for (std::size_t i = 0; i < stages_.size(); ++i) {
-        if (!stages_[i].curves.empty()) commit_stage(i, block, ends[i + 1]);
-    }
+    if (!waiting_.empty()) begin_timed(block, ends);
+    resting_ = write_all(ends) && waiting_.empty();
     started_ = true;
 }
 
-void Automation::commit_stage(std::size_t stage, const BlockRanges& block, Frames end) noexcept {
-    auto& [curves, waiting] = stages_[stage];
-    const auto begin_glide = [&](Curve& curve, float value, Frames frames) {
-        curve.from = curve.at(curve.written);
-        curve.to = value;
-        curve.glide = {curve.written, curve.written + frames};
-        std::atomic<Frames>& steady_from = history_.steady_from(stage);
-        steady_from.store(std::max(steady_from.load(std::memory_order_relaxed), curve.glide.end),
-                          std::memory_order_relaxed);
-    };
-    for (Curve& curve : stages_[stage].curves) {
-        if (curve.untimed.load(std::memory_order_relaxed) == 0) continue;
-        const std::uint64_t change = curve.untimed.exchange(0, std::memory_order_relaxed);
-        begin_glide(curve, std::bit_cast<float>(static_cast<std::uint32_t>(change)),
-                    started_ ? static_cast<Frames>(change >> 32U) - 1 : 0);
+void Automation::begin_glide(std::size_t stage, Curve& curve, float value, Frames frames) noexcept {
+    curve.from = curve.at(curve.written);
+    curve.to = value;
+    curve.glide = {curve.written, curve.written + frames};
+    std::atomic<Frames>& steady_from = history_.steady_from(stage);
+    steady_from.store(std::max(steady_from.load(std::memory_order_relaxed), curve.glide.end),
+                      std::memory_order_relaxed);
+}
+
+void Automation::begin_untimed() noexcept {
+    for (std::size_t i = 0; i < curves_.size(); ++i) {
+        for (Curve& curve : curves_[i]) {
+            if (curve.untimed.load(std::memory_order_relaxed) == 0) continue;
+            const std::uint64_t change = curve.untimed.exchange(0, std::memory_order_relaxed);
+            begin_glide(i, curve, std::bit_cast<float>(static_cast<std::uint32_t>(change)),
+                        started_ ? static_cast<Frames>(change >> 32U) - 1 : 0);
+        }
     }
-    while (!waiting.empty()) {
-        const TimedChange& change = waiting.front();
-        // With a variable ratio, only input that has come has a settled time.
-        if (pace_ == Pace::input && change.frame > block.input.end) break;
-        const Frames frame = pace_ == Pace::input ? timeline_.stage_output_from(change.frame, stage)
-                                                  : from_pace(stage).ceil(change.frame);
-        if (frame >= end) break;
-        write(stage, change.parameter, frame);
-        begin_glide(curves[change.parameter], change.value, change.glide);
-        std::ranges::pop_heap(waiting, begins_after);
-        waiting.pop_back();
+}
+
+void Automation::begin_timed(const BlockRanges& block, const Chain::Positions& ends) noexcept {
+    // With a variable ratio, only input that has come has a settled time.
+    Frames last = pace_ == Pace::input ? block.input.end : 0;
+    for (std::size_t i = 0; pace_ == Pace::output && i < curves_.size(); ++i)
+        last = std::max(last, from_pace(i).inverse().ceil(ends[i + 1]));
+    // Those whose stage has not got so far are set aside, behind the heap.
+    auto heap_end = waiting_.end();
+    while (heap_end != waiting_.begin() && waiting_.front().frame <= last) {
+        std::pop_heap(waiting_.begin(), heap_end--, begins_after);
+        const TimedChange change = *heap_end;
+        const Frames frame = pace_ == Pace::input
+                                 ? timeline_.stage_output_from(change.frame, change.stage)
+                                 : from_pace(change.stage).ceil(change.frame);
+        if (frame >= ends[change.stage + 1]) continue;
+        write(change.stage, change.parameter, frame);
+        begin_glide(change.stage, curves_[change.stage][change.parameter], change.value,
+                    change.glide);
+        const auto heap_size = heap_end - waiting_.begin();
+        *heap_end = waiting_.back();
+        waiting_.pop_back();
+        heap_end = waiting_.begin() + heap_size;
         queue_.retire(1);
     }
-    for (int p = 0; p < std::ssize(curves); ++p) write(stage, p, end);
+    while (heap_end != waiting_.end()) std::push_heap(waiting_.begin(), ++heap_end, begins_after);
+}
+
+bool Automation::write_all(const Chain::Positions& ends) noexcept {
+    bool everywhere = true;
+    for (std::size_t i = 0; i < curves_.size(); ++i) {
+        for (int p = 0; const Curve& curve : curves_[i]) {
+            write(i, p++, ends[i + 1]);
+            everywhere =
+                everywhere && curve.written >= curve.glide.end + history_.parameters(i).capacity();
+        }
+    }
+    return everywhere;
 }
 
 double Automation::Curve::at(Frames frame) const noexcept {
@@ -141,7 +172,7 @@ double Automation::Curve::at(Frames frame) const noexcept {
 }
 
 void Automation::write(std::size_t stage, int parameter, Frames end) noexcept {
-    Curve& curve = stages_[stage].curves[parameter];
+    Curve& curve = curves_[stage][parameter];
     const Ring& ring = history_.parameters(stage);
     auto* row = ring.channel<float>(parameter);
     Frames& frame = curve.written;

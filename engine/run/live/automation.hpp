@@ -28,6 +28,9 @@ public:
     /// Writes all values that this block lets be computed.
     void commit(const BlockRanges& block) noexcept;
 
+    /// Whether every ring is full of one value, so that blocks change nothing.
+    [[nodiscard]] bool resting() const noexcept { return resting_; }
+
 private:
     /// A straight line, which then stays at its end.
     struct Curve {
@@ -40,13 +43,12 @@ private:
         [[nodiscard]] double at(Frames frame) const noexcept;
     };
 
-    struct Stage {
-        std::vector<Curve> curves;
-        std::vector<TimedChange> waiting;  ///< A heap, with the next to begin at its front.
-    };
-
     void take_changes() noexcept;
-    void commit_stage(std::size_t stage, const BlockRanges& block, Frames end) noexcept;
+    void begin_glide(std::size_t stage, Curve& curve, float value, Frames frames) noexcept;
+    void begin_untimed() noexcept;
+    void begin_timed(const BlockRanges& block, const Chain::Positions& ends) noexcept;
+    /// Returns whether each value then fills its ring.
+    bool write_all(const Chain::Positions& ends) noexcept;
     void write(std::size_t stage, int parameter, Frames end) noexcept;
     [[nodiscard]] Ratio from_pace(std::size_t stage) const noexcept;
 
@@ -54,9 +56,12 @@ private:
     const HostRings& history_;
     const Timeline& timeline_;
     Pace pace_;
-    std::vector<Stage> stages_;
+    std::vector<std::vector<Curve>> curves_;  // of each stage
+    std::vector<TimedChange> waiting_;        // a heap, with the next to begin at its front
+    std::atomic<bool> changed_{false};
+    Frames ahead_ = 0;  // of the last block
+    bool started_ = false, resting_ = false;
     ChangeQueue queue_;
-    bool started_ = false;
 };
 
 }  // namespace sincline::detail

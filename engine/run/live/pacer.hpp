@@ -15,6 +15,7 @@ struct BlockRanges {
     Frames clock = 0;   ///< The position after it, on the side that sets the pace.
     Frames frames = 0;  ///< Its size on that side.
     PlanSetInUse plan_set{};
+    bool parameters_rest = false;  ///< As Automation::resting().
 };
 
 /// All [audio], and as in Engine. Those that change it need a FloatScope.

@@ -125,7 +125,10 @@ void Scheduler::prepare(BlockRanges& block) noexcept {
     swaps_->advance(chain_, block.output.begin, std::exchange(computed_, block.ahead),
                     client_ != nullptr && policy_ != LatePolicy::fade);
     block.plan_set = swaps_->in_use();
-    if (automation_) automation_->commit(block);
+    if (automation_) {
+        automation_->commit(block);
+        block.parameters_rest = automation_->resting();
+    }
     if (client_ != nullptr) client_->prefetch(block);
 }
 

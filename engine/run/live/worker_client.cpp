@@ -113,7 +113,9 @@ void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexc
     }
     copy(history_.rings.input(), channel_->rings.input(), {sent_input_.end, input_end});
     timeline.copy_ticks({sent_output_, output_end}, !restart, channel_->rings.ticks());
-    if (history_.rings.has_parameters()) send_parameters({sent_output_, output_end}, restart);
+    if (history_.rings.has_parameters() && (restart || !parameters_rest_ || !block.parameters_rest))
+        parameters_rest_ =
+            send_parameters({sent_output_, output_end}, restart) && block.parameters_rest;
     block.plan_set.hold();
     channel_->chunks.try_enqueue(
         {{sent_output_, output_end}, restart, timeline.start(), block.plan_set});
@@ -124,15 +126,17 @@ void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexc
     sent_clock_ = block.clock;
 }
 
-void WorkerClient::send_parameters(FrameRange output, bool restart) noexcept {
+bool WorkerClient::send_parameters(FrameRange output, bool restart) noexcept {
     const Chain& chain = history_.chain;
-    const Chain::Positions ends = chain.ends(output.end);
+    const Chain::Positions begins = chain.ends(output.begin), ends = chain.ends(output.end);
+    bool everywhere = true;
     for (std::size_t i = 0; i < chain.size(); ++i) {
         const Ring& values = history_.rings.parameters(i);
         if (values.channels == 0) continue;
         FrameRange& sent = sent_parameters_[i];
         if (restart)
             restart_at(chain.parameters_read(output.begin, history_.timeline.silences(), i), sent);
+        if (!restart && parameters_rest_) sent.end = std::max(sent.end, begins[i + 1]);
         const Frames steady_from = history_.rings.steady_from(i).load(std::memory_order_relaxed);
         channel_->rings.steady_from(i).store(steady_from, std::memory_order_relaxed);
         // Once round the ring, steady values are everywhere already.
@@ -140,7 +144,9 @@ void WorkerClient::send_parameters(FrameRange output, bool restart) noexcept {
             std::min(ends[i + 1], std::max(steady_from, sent.begin) + values.capacity());
         if (sent.end < last) copy(values, channel_->rings.parameters(i), {sent.end, last});
         sent.end = std::max(sent.end, ends[i + 1]);
+        everywhere = everywhere && last < sent.end;
     }
+    return everywhere;
 }
 
 void WorkerClient::send_checkpoints(Frames output, const PlanSet* set) const noexcept {
@@ -161,6 +167,9 @@ void WorkerClient::fetch_checkpoints(FrameRange output, const PlanSet* set) noex
         const Frames begin =
             follows ? begins[i + 1]
                     : chain.input_read(output.begin, history_.timeline.silences(), i + 1);
+        // Most blocks pass none. A plan that was swapped in may have another interval.
+        const Frames interval = chain.checkpoint_interval(i);
+        if (follows && set == nullptr && (begin & -interval) == (ends[i + 1] & -interval)) continue;
         copy_checkpoints(channel_->pipeline, history_.rescue, i, set, {begin, ends[i + 1]});
     }
 }

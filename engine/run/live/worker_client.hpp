@@ -75,7 +75,8 @@ public:
 
 private:
     void forget() noexcept;
-    void send_parameters(FrameRange output, bool restart) noexcept;
+    /// Returns whether each of the worker's rings is then full of one value.
+    [[nodiscard]] bool send_parameters(FrameRange output, bool restart) noexcept;
     void send_checkpoints(Frames output, const PlanSet* set) const noexcept;
 
     History history_;
@@ -88,6 +89,7 @@ private:
     int in_flight_ = 0;
     FrameRange sent_input_;                    // of this stream, without a gap
     std::vector<FrameRange> sent_parameters_;  // likewise
+    bool parameters_rest_ = false;             // ours and the worker's, so that none need be sent
     Frames sent_output_ = 0;
     Frames sent_clock_ = 0;
     std::optional<Frames> untold_from_;  // the first output that the worker has not been woken for
