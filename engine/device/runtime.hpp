@@ -52,6 +52,9 @@ public:
     /// The most that a wave of work should ask for at once.
     [[nodiscard]] virtual std::int64_t most_scratch() const noexcept { return INT64_MAX; }
 
+    /// What a wave may take for data that lies on the device, where that is more than usual.
+    [[nodiscard]] virtual std::int64_t spare_scratch() const noexcept { return 0; }
+
     /// Whether several streams may write to parts of one allocation at the same time.
     [[nodiscard]] virtual bool streams_share_memory() const noexcept { return true; }
 

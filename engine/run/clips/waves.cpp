@@ -21,6 +21,14 @@ constexpr Frames least_part_frames = 1 << 14;
 /// Fewer take less than starting a thread.
 constexpr std::int64_t thread_samples = 1 << 16;
 
+std::int64_t wave_bytes_for(const BatchCall& call) {
+    const Runtime& device = *call.device.runtime;
+    // Each wave's kernels begin and end with a GPU that is partly idle.
+    const std::int64_t spare = call.input_on_gpu && call.result_on_gpu ? device.spare_scratch() : 0;
+    return std::min(call.wave_bytes.value_or(std::max(256 * megabyte, spare)),
+                    device.most_scratch());
+}
+
 /// The fewest rows of input that make whole instances of every stage.
 std::int64_t rows_together(const ClipRanges& ranges) {
     const std::int64_t all = ranges.clip().input.rows;
@@ -34,8 +42,7 @@ std::int64_t rows_together(const ClipRanges& ranges) {
 
 ClipWaves::ClipWaves(const BatchCall& call, std::size_t clips)
     : call_{call},
-      most_bytes_{
-          std::min(call.wave_bytes.value_or(256 * megabyte), call.device.runtime->most_scratch())},
+      most_bytes_{wave_bytes_for(call)},
       aim_{call.device.runtime->is_host() ? std::min(call.threads * cached_bytes, most_bytes_)
                                           : most_bytes_} {
     steps_.reserve(clips);

@@ -87,7 +87,9 @@ Context::Context(int index, bool as_oldest) : generation_{fork_generation()} {
     multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, index);
     // The slowest multiprocessor does 10 billion multiply-adds a second, at a quarter of its peak.
     budget_ = as_oldest ? LaunchBudget{1, 1 << 25} : LaunchBudget{multiprocessors_, 1LL << 31};
-    pool_ = make_memory_pool(index, as_oldest);
+    std::size_t unused = 0;
+    check(cudaMemGetInfo(&unused, &memory_bytes_), "reading the device's size");
+    pool_ = make_memory_pool(index, memory_bytes_, as_oldest);
     check(cudaStreamCreateWithFlags(&setup_stream_, cudaStreamNonBlocking), "creating a stream");
 }
 

@@ -61,6 +61,7 @@ public:
     [[nodiscard]] bool usable() const noexcept;
 
     [[nodiscard]] int multiprocessors() const noexcept { return multiprocessors_; }
+    [[nodiscard]] std::size_t memory_bytes() const noexcept { return memory_bytes_; }
     [[nodiscard]] const LaunchBudget& budget() const noexcept { return budget_; }
     [[nodiscard]] MemoryPool& pool() const noexcept { return *pool_; }
 
@@ -75,6 +76,7 @@ private:
     CUctx_st* handle_ = nullptr;
     cudaStream_t setup_stream_ = nullptr;
     int multiprocessors_ = 0;
+    std::size_t memory_bytes_ = 0;
     LaunchBudget budget_;
     std::unique_ptr<MemoryPool> pool_;
     int generation_;

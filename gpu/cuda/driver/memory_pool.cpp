@@ -146,9 +146,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<MemoryPool> make_memory_pool(int device, bool plain) {
-    std::size_t unused = 0, total = 0;
-    check(cudaMemGetInfo(&unused, &total), "reading the device's size");
+std::unique_ptr<MemoryPool> make_memory_pool(int device, std::size_t total, bool plain) {
     if (plain || attribute(cudaDevAttrMemoryPoolsSupported, device) == 0)
         return std::make_unique<PlainPool>(total / 16);
     return std::make_unique<DriverPool>(device, total / 16);

@@ -24,6 +24,7 @@ public:
 
 /// The driver's pool, unless the device has none, as on some virtual GPUs, or `plain` asks to
 /// do without it. Freeing past what is kept then waits for the device.
-[[nodiscard]] std::unique_ptr<MemoryPool> make_memory_pool(int device, bool plain);
+[[nodiscard]] std::unique_ptr<MemoryPool> make_memory_pool(int device, std::size_t total,
+                                                           bool plain);
 
 }  // namespace sincline::detail::cuda

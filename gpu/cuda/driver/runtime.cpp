@@ -74,6 +74,10 @@ public:
         }
     }
 
+    [[nodiscard]] std::int64_t spare_scratch() const noexcept override {
+        return static_cast<std::int64_t>(context_->memory_bytes() / 64);
+    }
+
     std::shared_ptr<void> make_stream() override {
         const auto scope = enter(*context_);
         cudaStream_t stream = nullptr;
