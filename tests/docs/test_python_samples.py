@@ -110,6 +110,12 @@ def test_a_chain(amp_files):
     assert_close(got.played, changed(x, 48000), -100)
 
 
+def test_the_readmes_chain(amp_files):
+    x = noise(2, 4800)
+    got = run("README_1", cab=noise(50), audio=x)
+    assert_close(np.concatenate([got.stream.push(x), got.stream.flush()], -1), got.wet, -100)
+
+
 def test_settings_for_each_clip():
     fx, batch, rooms = sincline.fx, noise(3, 900), [noise(n) for n in (40, 50, 60)]
     got = run("python_11", fx=fx, rng=np.random.default_rng(0), batch=batch, rooms=rooms)
