@@ -96,7 +96,8 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) {
 
 /// At 48 kHz. Each engine has a processor of its own, and an equal share of the channels.
 template <class Make>
-void heavy(benchmark::State& state, int engine_count, Submit submit, Make make) try {
+void heavy(benchmark::State& state, int engine_count, Submit submit, Make make,
+           bool constant_block = true) try {
     const auto channels = static_cast<int>(state.range(0) / engine_count);
     // The GPU is opened first, so that nothing large is made in vain.
     static_cast<void>(Resampler{spec, {.backend = Backend::cuda}});
@@ -105,7 +106,7 @@ void heavy(benchmark::State& state, int engine_count, Submit submit, Make make) 
         engines.push_back({{make(channels)},
                            {.channels = channels,
                             .block_frames = block,
-                            .constant_block = true,
+                            .constant_block = constant_block,
                             .backend = Backend::cuda,
                             .rescue_budget = 0.5 / engine_count}});
     }
@@ -142,19 +143,22 @@ void amplified(benchmark::State& state, const std::string& text, int models, Sub
 }
 
 /// Each stereo pair has four filters, a compressor and a limiter, all at work. Each engine has
-/// settings of its own.
+/// settings of its own. Many take most of a block to go through, so they get two of buffering.
 void strips(benchmark::State& state, int engine_count) {
     constexpr std::int64_t rate = 48'000;
     float hz = 200;
-    heavy(state, engine_count, engine_count > 1 ? Submit::later : Submit::now, [&](int) {
-        hz += 0.1F;
-        return Processor::series(std::array{
-            Processor::filter(rate, {FilterKind::highpass, hz / 3}),
-            Processor::filter(rate, {FilterKind::lowshelf, hz, 0.7F, 3}),
-            Processor::filter(rate, {FilterKind::peak, 10 * hz, 1.4F, -4}),
-            Processor::filter(rate, {FilterKind::highshelf, 40 * hz, 0.7F, 2}),
-            Processor::compressor(rate, 2, {-18, 3}), Processor::limiter(rate, 2, {-16})});
-    });
+    heavy(
+        state, engine_count, engine_count > 1 ? Submit::later : Submit::now,
+        [&](int) {
+            hz += 0.1F;
+            return Processor::series(std::array{
+                Processor::filter(rate, {FilterKind::highpass, hz / 3}),
+                Processor::filter(rate, {FilterKind::lowshelf, hz, 0.7F, 3}),
+                Processor::filter(rate, {FilterKind::peak, 10 * hz, 1.4F, -4}),
+                Processor::filter(rate, {FilterKind::highshelf, 40 * hz, 0.7F, 2}),
+                Processor::compressor(rate, 2, {-18, 3}), Processor::limiter(rate, 2, {-16})});
+        },
+        engine_count == 1);
 }
 
 /// The same blocks go out, and come in from a 48 kHz clock that is 300 ppm fast.
@@ -227,10 +231,9 @@ bool register_all() {
               Submit::now);
     add_heavy({2'048, 4'096}, "amps/64_models/later", amplified, test::nam::standard(), 64,
               Submit::later);
-    add_heavy({2'048, 4'096, 8'192}, "strips/one_engine", strips, 1);
+    add_heavy({2'048, 8'192}, "strips/one_engine", strips, 1);
     add_heavy({2'048}, "strips/64_engines", strips, 64);
     add_heavy({2'048}, "strips/256_engines", strips, 256);
-    add_heavy({2'048}, "strips/512_engines", strips, 512);
     add_heavy({2'048}, "strips/1024_engines", strips, 1'024);
     add_heavy({4'096}, "amps/a2", amplified, test::nam::a2(8, 12'146), 1, Submit::now);
     return true;
