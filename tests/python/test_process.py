@@ -243,6 +243,17 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
+def test_a_rate_for_each_clip_takes_no_table_for_each():
+    """A stream's table for one of these rates is about 3 MB."""
+    rates, x = range(16001, 16129), noise(100)
+    chain = sincline.Chain(sincline.fx.Resample(rates))
+    resample(x, 16000, rates[0])
+    before = resident_bytes()
+    results = chain([x] * len(rates), 16000)
+    assert resident_bytes() - before < 50e6
+    assert_close(results[-1], resample(x, 16000, rates[-1]), -120)
+
+
 def device_bytes(framework):
     if framework.device == "cpu":
         return 0

@@ -9,6 +9,7 @@
 
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/core/made_once.hpp"
 #include "engine/core/shared_cache.hpp"
 #include "engine/processors/resample/cpu_kernel.hpp"
 
@@ -50,18 +51,17 @@ std::shared_ptr<const ResamplePlan> ResamplePlan::of(const ResampleSpec& spec) {
     validate(spec);
     const RatioRange range = spec.variable.value_or(RatioRange{});
     return plans.get(
-        {spec.in_rate, spec.out_rate, spec.quality, spec.phase, range.least, range.most}, [&] {
-            return std::make_shared<const ResamplePlan>(
-                spec, Prototype::of(spec.quality, spec.phase), working_type(spec.quality));
-        });
+        {spec.in_rate, spec.out_rate, spec.quality, spec.phase, range.least, range.most},
+        [&] { return std::make_shared<const ResamplePlan>(spec); });
 }
 
-ResamplePlan::ResamplePlan(const ResampleSpec& spec, const Prototype& prototype, SampleType type)
+ResamplePlan::ResamplePlan(const ResampleSpec& spec)
     : timing_{.in_rate = spec.in_rate,
               .out_rate = spec.out_rate,
               .ratio = Ratio::of_rates(spec.in_rate, spec.out_rate),
               .variable = spec.variable},
-      type_{type},
+      type_{working_type(spec.quality)},
+      prototype_{Prototype::of(spec.quality, spec.phase)},
       clip_stage_{timing_.ratio, {spec.quality, spec.phase}} {
     if (is_identity()) return;
     const FloatScope float_scope;
@@ -69,13 +69,25 @@ ResamplePlan::ResamplePlan(const ResampleSpec& spec, const Prototype& prototype,
         constexpr std::int64_t down = 1 << 20;
         timing_.least = {static_cast<std::int64_t>(spec.variable->least * down) - 1, down};
         timing_.most = {static_cast<std::int64_t>(spec.variable->most * down) + 2, down};
-        table_ = variable_table(prototype, type, *spec.variable);
+        shape_ = table();
     } else {
-        table_ = fixed_table(prototype, type, timing_.ratio);
+        shape_ = fixed_shape(prototype_, type_, timing_.ratio);
     }
-    timing_.window = table_.filter.taps;
-    timing_.lookahead = table_.lookahead;
+    timing_.window = shape_.filter.taps;
+    timing_.lookahead = shape_.lookahead;
     clip_stage_ = {timing_.ratio, {spec.quality, spec.phase}, timing_.lookahead};
+}
+
+const Table& ResamplePlan::table() const {
+    return made_once(table_, [&] {
+        const FloatScope float_scope;
+        return timing_.variable ? variable_table(prototype_, type_, *timing_.variable)
+                                : fixed_table(prototype_, type_, timing_.ratio);
+    });
+}
+
+const HostMemory& ResamplePlan::constants() const {
+    return is_identity() ? Plan::constants() : table().memory;
 }
 
 int ResamplePlan::outputs(int inputs) const {

@@ -3,6 +3,7 @@
 
 #include <sincline/resample_spec.hpp>
 
+#include <atomic>
 #include <memory>
 
 #include "engine/chain/plan.hpp"
@@ -17,8 +18,9 @@ public:
     /// [control] Shared among all who ask for the same. Throws ConfigError.
     [[nodiscard]] static std::shared_ptr<const ResamplePlan> of(const ResampleSpec& spec);
 
-    /// [control] With this filter in this type, whatever preset `spec` names. `spec` must be valid.
-    ResamplePlan(const ResampleSpec& spec, const Prototype& prototype, SampleType type);
+    /// [control] `spec` must be valid.
+    explicit ResamplePlan(const ResampleSpec& spec);
+    ~ResamplePlan() override { delete table_.load(); }
 
     [[nodiscard]] const Kind& kind() const noexcept override { return resample_kind; }
     [[nodiscard]] const Timing& timing() const noexcept override { return timing_; }
@@ -27,7 +29,7 @@ public:
         return timing_.in_rate == timing_.out_rate && !timing_.variable;
     }
     [[nodiscard]] bool is_linear() const noexcept override { return true; }
-    [[nodiscard]] const HostMemory& constants() const noexcept override { return table_.memory; }
+    [[nodiscard]] const HostMemory& constants() const override;
     [[nodiscard]] int outputs(int inputs) const override;
     [[nodiscard]] const ClipStage* clip_stage() const noexcept override { return &clip_stage_; }
     void run_on_cpu(const StageIo& io, const StageState& state) const noexcept override;
@@ -36,12 +38,17 @@ public:
     [[nodiscard]] static ResampleJob job(const StageIo& io, const StageState& state) noexcept;
 
     /// Its `rows` are null: each device has its own copy of constants().
-    [[nodiscard]] const FilterTable& filter() const noexcept { return table_.filter; }
+    [[nodiscard]] const FilterTable& filter() const noexcept { return shape_.filter; }
 
 private:
+    /// [control] Made at first use: clips need none, and each of a batch may have its own rate.
+    [[nodiscard]] const Table& table() const;
+
     Timing timing_;
     SampleType type_;
-    Table table_;
+    const Prototype& prototype_;
+    TableShape shape_;
+    mutable std::atomic<const Table*> table_{nullptr};
     ResampleStage clip_stage_;
 };
 

@@ -44,12 +44,15 @@ struct Response {
     Frames window;
 };
 
-Table empty_table(SampleType type, Frames rows, Frames row_size, Frames window, Frames behind) {
-    const Frames stride = round_up(row_size, max_lanes);
-    return {.filter = {.row_stride = static_cast<std::uint32_t>(stride),
+TableShape shape_of(Frames rows, Frames row_size, Frames window, Frames behind) {
+    return {.filter = {.row_stride = static_cast<std::uint32_t>(round_up(row_size, max_lanes)),
                        .taps = static_cast<std::uint32_t>(window)},
-            .memory = HostMemory{rows * stride * sample_bytes(type)},
+            .rows = rows,
             .lookahead = window - behind};
+}
+
+Table empty_table(const TableShape& shape, SampleType type) {
+    return {shape, HostMemory{shape.rows * shape.filter.row_stride * sample_bytes(type)}};
 }
 
 void set_ratio(FilterTable& filter, Ratio ratio) {
@@ -57,16 +60,17 @@ void set_ratio(FilterTable& filter, Ratio ratio) {
     filter.down = static_cast<std::uint32_t>(ratio.down);
 }
 
-Table exact_table(const Response& response, SampleType type, Ratio ratio, Frames period) {
+TableShape exact_shape(const Response& response, Ratio ratio, Frames period) {
     constexpr Frames group = FilterTable::group;
-    Table table = empty_table(type, round_up(period, group),
-                              response.window + ratio.inverse().ceil(group - 1), response.window,
-                              response.behind);
-    FilterTable& filter = table.filter;
-    set_ratio(filter, ratio);
-    filter.period = static_cast<std::uint32_t>(period);
+    return shape_of(round_up(period, group), response.window + ratio.inverse().ceil(group - 1),
+                    response.window, response.behind);
+}
+
+Table exact_table(const Response& response, SampleType type, const TableShape& shape, Ratio ratio) {
+    Table table = empty_table(shape, type);
+    const FilterTable& filter = table.filter;
     with_type(type, [&]<class T>(T) {
-        for (std::uint32_t row = 0; row < period; ++row) {
+        for (std::uint32_t row = 0; row < filter.period; ++row) {
             const auto step = static_cast<std::uint32_t>(ratio.inverse().scale(row).remainder);
             T* taps = table.memory.as<T>() + Frames{row} * filter.row_stride;
             taps += filter.shift(row, step);
@@ -78,15 +82,20 @@ Table exact_table(const Response& response, SampleType type, Ratio ratio, Frames
     return table;
 }
 
-Table blended_table(const Response& response, SampleType type) {
-    const Frames rows = response.blended_rows(type);
-    Table table = empty_table(type, rows, response.window, response.window, response.behind);
-    table.filter.knots = static_cast<std::uint32_t>(response.knots(type));
+TableShape blended_shape(const Response& response, SampleType type) {
+    TableShape shape =
+        shape_of(response.blended_rows(type), response.window, response.window, response.behind);
+    shape.filter.knots = static_cast<std::uint32_t>(response.knots(type));
+    return shape;
+}
+
+Table blended_table(const Response& response, SampleType type, const TableShape& shape) {
+    Table table = empty_table(shape, type);
     const double spacing = 1.0 / table.filter.knots;
     with_type(type, [&]<class T>(T) {
         // A B-spline smooths its coefficients. This undoes that, to second order.
         constexpr double sharpen = Blend<T>::rows / 24.0;
-        for (Frames row = 0; row < rows; ++row) {
+        for (Frames row = 0; row < shape.rows; ++row) {
             const double phase = static_cast<double>(row - Blend<T>::row_of_phase_zero) * spacing;
             T* taps = table.memory.as<T>() + row * table.filter.row_stride;
             for (Frames tap = 0; tap < response.window; ++tap) {
@@ -107,8 +116,9 @@ Table stretching_table(const Response& widest, SampleType type) {
     const auto lookahead = static_cast<Frames>(std::ceil((pieces - trail) * widest.stretch)) + 1;
     return with_type(type, [&]<class T>(T) {
         constexpr int terms = Stretch<T>::terms;
-        Table table = empty_table(type, terms, static_cast<Frames>(pieces) + max_lanes + 1,
-                                  behind + lookahead, behind);
+        Table table = empty_table(shape_of(terms, static_cast<Frames>(pieces) + max_lanes + 1,
+                                           behind + lookahead, behind),
+                                  type);
         table.filter.trail = trail;
         table.filter.pieces = static_cast<std::uint32_t>(pieces);
         for (std::uint32_t piece = 0; piece < table.filter.pieces; ++piece) {
@@ -125,24 +135,30 @@ Table stretching_table(const Response& widest, SampleType type) {
 
 }  // namespace
 
-Table fixed_table(const Prototype& prototype, SampleType type, Ratio ratio) {
-    const Response response{prototype,
-                            static_cast<double>(ratio.down) / static_cast<double>(ratio.up)};
+TableShape fixed_shape(const Prototype& prototype, SampleType type, Ratio ratio) {
+    const Response response{prototype, ratio.inverse().to_double()};
     // A short period is repeated until it fills its groups.
     const Frames period = ratio.up < 32 ? std::lcm(ratio.up, Frames{FilterTable::group}) : ratio.up;
-    if (period * response.window <= most_exact_taps || period <= response.blended_rows(type)) {
-        return exact_table(response, type, ratio, period);
-    }
-    Table table = blended_table(response, type);
-    set_ratio(table.filter, ratio);
-    table.filter.period = static_cast<std::uint32_t>(period);
-    return table;
+    const bool exact =
+        period * response.window <= most_exact_taps || period <= response.blended_rows(type);
+    TableShape shape = exact ? exact_shape(response, ratio, period) : blended_shape(response, type);
+    set_ratio(shape.filter, ratio);
+    shape.filter.period = static_cast<std::uint32_t>(period);
+    return shape;
+}
+
+Table fixed_table(const Prototype& prototype, SampleType type, Ratio ratio) {
+    const Response response{prototype, ratio.inverse().to_double()};
+    const TableShape shape = fixed_shape(prototype, type, ratio);
+    return shape.filter.knots == 0 ? exact_table(response, type, shape, ratio)
+                                   : blended_table(response, type, shape);
 }
 
 Table variable_table(const Prototype& prototype, SampleType type, RatioRange range) {
     const Response widest{prototype, 1 / range.least};
     const bool one_width = std::min(range.most, 1.0) <= narrow_range * range.least;
-    Table table = one_width ? blended_table(widest, type) : stretching_table(widest, type);
+    Table table = one_width ? blended_table(widest, type, blended_shape(widest, type))
+                            : stretching_table(widest, type);
     set_ratio(table.filter, {1, static_cast<Frames>(widest.stretch) + 1});
     return table;
 }
