@@ -45,6 +45,16 @@ Frames tail_of(std::span<const Processor> processors, int channels) {
     return BatchChain::output_shape({one_frame, processors}).tail_frames;
 }
 
+void require_fit(const ChainSpec& spec, const AudioInfo& input) {
+    const SpecClip empty{{.rows = input.channels}, input.rate, spec};
+    try {
+        std::ignore = ChainJob{{&empty, 1}};
+    } catch (const ConfigError& error) {
+        const std::string cause = error.what(), clip = "clip 0: ";
+        throw ConfigError{cause.substr(cause.starts_with(clip) ? clip.size() : 0)};
+    }
+}
+
 /// A batch would name only its clip, and only once the output has been opened.
 void require_kernels(const BatchChain& gpu, std::span<const Processor> processors, int channels) {
     for (std::size_t step = 0; step < processors.size(); ++step) {
@@ -94,6 +104,8 @@ const ChainConverter::Prepared& ChainConverter::prepared_for(const AudioInfo& in
     ChainSpec unset = spec;
     for (std::size_t i = 0; i < loudness_steps_; ++i) unset = unset.with_loudness(unmeasured);
     BuiltChain built = chain_.build(unset, input.rate, input.channels);
+    // Only a job checks the loudness steps themselves.
+    if (loudness_steps_ > 0) require_fit(spec, input);
     if (options().names_gpu()) {
         require_kernels(batches().at({options().backend, options().device}, 1), built.processors,
                         input.channels);

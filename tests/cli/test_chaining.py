@@ -284,6 +284,7 @@ def test_silence_has_no_loudness_and_says_so():
         ("in out --chain in", 1, "in: is a folder, not a chain"),
         ("- out.wav --chain -", 2, "cannot both be standard input"),
         ("in.wav out.wav lowpass=5k", 1, "in.wav: step 0"),
+        ("in.wav out.wav rate=2k loudness", 1, "in.wav: step 1 (loudness): the rate in Hz is 2000"),
         ("in.wav out.wav mix=1,1,1", 1, "a column for each channel"),
         ("in.wav ./in.wav gain=1", 1, "is the input"),
         ("in.wav ir.wav convolve=ir.wav --overwrite", 1, "is a response"),
