@@ -3,12 +3,15 @@
 #include <sincline/loudness.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <string>
 #include <utility>
 
+#include "engine/chain/idle.hpp"
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
+#include "engine/core/float_scope.hpp"
 #include "engine/core/ratio.hpp"
 #include "engine/run/clips/layout.hpp"
 #include "engine/spec/chain_builder.hpp"
@@ -43,7 +46,19 @@ struct BuiltClip {
         };
         const std::span<const fx::Step> steps = given.chain.steps();
         return std::ranges::all_of(steps.subspan(step), is_memoryless) &&
-               !std::ranges::all_of(steps.first(step), is_memoryless);
+               !std::ranges::all_of(steps.first(step), is_memoryless) && !has_offset_at(step);
+    }
+
+    /// Kept audio begins from zero, so a meter would hear an amp's idle offset as a step.
+    [[nodiscard]] bool has_offset_at(std::size_t step) const {
+        constexpr float unheard = 1e-4F;  // 10 dB below the meter's gate
+        const FloatScope float_scope;
+        const Chain chain{std::span{built->processors}.first(step), false};
+        Plans plans{};
+        for (std::size_t i = 0; i < chain.size(); ++i) plans[i] = &chain.plan(i);
+        const Idle idle = idle_of(chain, plans, given.channels);
+        return std::ranges::any_of(
+            idle.gains, [&](float gain) { return std::abs(idle.offset * gain) > unheard; });
     }
 };
 

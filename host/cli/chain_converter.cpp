@@ -81,6 +81,22 @@ std::vector<float> weights_of(const AudioInfo& audio) {
     return ordered;
 }
 
+/// What the chain gives for silence, on each channel. None if it has no amp.
+std::vector<float> idle_frame(const BatchChain& cpu, const ChainSpec& spec, const FileChain& chain,
+                              int channels) {
+    bool has_amp = false;
+    for_each_step(spec.steps(),
+                  [&](const fx::Step& step) { has_amp |= std::holds_alternative<fx::Amp>(step); });
+    if (!has_amp || chain.processors.empty()) return {};
+    static constexpr float silence = 0;
+    const ChainClip clip{
+        {.data = &silence, .rows = channels, .frames = 1}, chain.processors, Range{0, 1}};
+    std::vector<float> frame(chain.output.channels);
+    std::ignore =
+        cpu.run({&clip, 1}, {.buffer = Buffer{frame.data(), frame.size() * sizeof(float)}});
+    return frame;
+}
+
 }  // namespace
 
 ChainConverter::ChainConverter(const ChainFileOptions& options, LoadedChain chain)
@@ -158,8 +174,21 @@ double ChainConverter::measure(const FileJob& job, CleanReader& reader,
                                const Measured& measured) const {
     const FileChain chain = chain_for(reader.info(), measured);
     LoudnessMeter meter{chain.output.rate, chain.output.channels, weights_of(chain.output)};
-    listen_to_file(options(), batches(), job, reader, chain,
-                   [&](ConstAudioView audio) { meter.add(audio); });
+    // A meter starts from zero, so it would hear an amp's idle offset as a step.
+    const std::vector<float> idle =
+        idle_frame(batches().at({}, 1), chain_.spec(), chain, reader.info().channels);
+    std::vector<float> centred;
+    listen_to_file(options(), batches(), job, reader, chain, [&](ConstAudioView audio) {
+        if (idle.empty()) return meter.add(audio);
+        centred.resize(audio.frames() * idle.size());
+        for (int c = 0; c < audio.channels(); ++c) {
+            const float* from = audio.channel<float>(c);
+            for (Frames f = 0; f < audio.frames(); ++f)
+                centred[c * audio.frames() + f] = from[f * audio.frame_stride()] - idle[c];
+        }
+        meter.add(ConstAudioView::strided(centred.data(), audio.channels(), audio.frames(),
+                                          audio.frames(), 1));
+    });
     return meter.lufs();
 }
 

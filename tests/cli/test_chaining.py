@@ -269,6 +269,16 @@ def test_silence_has_no_loudness_and_says_so():
     assert not soundfile.read("out.wav")[0].any()
 
 
+def test_an_amps_idle_offset_has_no_loudness():
+    put("in.wav", np.zeros((8000, 2)))
+    words = ["amp=amp.nam", "mix=1,0/0,-0.5"]
+    (warning,) = said_by("chain", "in.wav", "out.wav", *words, "loudness=-14", *FLOATS)
+    assert "in.wav: is too quiet to measure" in warning
+    output = soundfile.read("out.wav")[0]
+    assert np.abs(output).min() > 0.05
+    np.testing.assert_array_equal(output, chain(*words, *FLOATS))
+
+
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [

@@ -112,6 +112,25 @@ def test_loudness_is_each_clips_own(side):
     assert 20 * np.log10(np.abs(y).max(-1)[:, 0]) == pytest.approx([-19.99] * 2, abs=0.02)
 
 
+@pytest.mark.parametrize("after", [[], fx.Limiter(0)], ids=["last", "limited"])
+def test_an_amps_idle_offset_has_no_loudness(side, after):
+    amp = fx.Amp(load(contents("Linear", {"receptive_field": 1, "bias": True}, [1, 0.1])))
+    y = Chain([amp, fx.Loudness(-23), after])(side.put(np.zeros((2, 1, RATE), np.float32)), RATE)
+    close(side.get(y), np.full((2, 1, RATE), 0.1))
+
+
+def test_a_nan_spoils_only_its_own_clip_and_a_limiter_makes_that_silence(side):
+    clean = noise(2, 1, 900)
+    x = clean.copy()
+    x[0, 0, 300] = np.nan
+    steps = [fx.Filter("highpass", 80), fx.Loudness(-40)]
+    y = side.get(Chain(steps)(side.put(x), RATE))
+    close(y[0, :, :256], filtered(clean[0], "highpass", 80)[:, :256])
+    assert np.isnan(y[0, :, 300:]).all()
+    close(y[1], Chain(steps)(clean[1], RATE))
+    assert not side.get(Chain([steps, fx.Limiter(0)])(side.put(x), RATE))[0, :, 300:].any()
+
+
 def test_a_gate_listens_before_the_steps_that_it_is_around(side):
     x = np.float32([0.001, 0.1]).repeat(800)
     y = side.get(Chain(fx.Gate(-40, around=[fx.Gain(40)]))(side.put(x), RATE))
