@@ -212,6 +212,10 @@ def test_a_step_keeps_its_own_copy_of_its_settings():
     np.testing.assert_array_equal(chain.steps[0].taps, noise(2, 20))
     with pytest.raises(AttributeError):
         chain.steps[1].db = 3
+    with pytest.raises(ValueError, match="read-only"):
+        chain.steps[0].taps[0, 0] = 3
+    with pytest.raises(TypeError):
+        fx.Mix([[1, 2]]).matrix[0][0] = 3
 
 
 @pytest.mark.parametrize(

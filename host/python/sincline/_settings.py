@@ -64,15 +64,15 @@ def _listed(name: str, given: Any) -> Any:
 
 
 def _floats(name: str, given: Any, depth: int) -> Any:
-    """As lists that are nested so deep."""
+    """As tuples that are nested so deep."""
     if depth == 0:
         return arguments.real(name, given)
     given = given if type(given) is list else _listed(name, given)
     if not isinstance(given, list):
         raise TypeError(f"{name} needs a row of numbers in place of {given!r}")
     if depth == 1 and set(map(type, given)) <= _PLAIN:
-        return list(map(float, given))
-    return [_floats(name, each, depth - 1) for each in given]
+        return tuple(map(float, given))
+    return tuple(_floats(name, each, depth - 1) for each in given)
 
 
 def numbers(name: str, given: Any) -> Setting:
@@ -184,4 +184,6 @@ def _compiled_taps(rows: Any, rate: int) -> tuple[Any, _core.Taps]:
         raise ConfigError(f"taps has shape {rows.shape}, but one clip's needs 1 or 2 axes")
     taps = _core.Taps(rows, rate)
     channels = taps.channels()
-    return channels[0] if len(channels) == 1 else np.array(channels), taps
+    kept = channels[0] if len(channels) == 1 else np.array(channels)
+    kept.flags.writeable = False
+    return kept, taps
