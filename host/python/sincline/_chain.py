@@ -83,7 +83,7 @@ class Chain:
 
         Args:
             rate: Of the audio, in Hz. A list may have one for each clip, and so may `in_dtype`.
-            tail: Adds the ring of responses.
+            tail: Adds the ring of responses and filters.
             axis: The axis of time: the last, or the one before if channels come last. By default
                 the last, and a shape that looks like (frames, channels) is refused.
             dtype, in_dtype, device, out, threads: As for `resample`. A list takes no `out`.

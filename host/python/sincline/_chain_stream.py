@@ -31,7 +31,7 @@ class ChainStream(Blocks):
     Args:
         rate: Of the input, in Hz.
         channels: Of the input, by default 1. They are linked.
-        tail: Whether `flush` adds the ring of responses.
+        tail: Whether `flush` adds the ring of responses and filters.
         axis, in_dtype: As for a call of the chain.
         block: The usual frames in a block. Any other number works too.
         device: Where the work is done: "cpu", "cuda", "opencl", or such as "cuda:1".
