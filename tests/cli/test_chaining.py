@@ -269,6 +269,16 @@ def test_silence_has_no_loudness_and_says_so():
     assert not soundfile.read("out.wav")[0].any()
 
 
+def test_an_amps_idle_offset_has_no_loudness():
+    put("in.wav", np.zeros((8000, 2)))
+    words = ["amp=amp.nam", "mix=1,0/0,-0.5"]
+    (warning,) = said_by("chain", "in.wav", "out.wav", *words, "loudness=-14", *FLOATS)
+    assert "in.wav: is too quiet to measure" in warning
+    output = soundfile.read("out.wav")[0]
+    assert np.abs(output).min() > 0.05
+    np.testing.assert_array_equal(output, chain(*words, *FLOATS))
+
+
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [
@@ -284,6 +294,7 @@ def test_silence_has_no_loudness_and_says_so():
         ("in out --chain in", 1, "in: is a folder, not a chain"),
         ("- out.wav --chain -", 2, "cannot both be standard input"),
         ("in.wav out.wav lowpass=5k", 1, "in.wav: step 0"),
+        ("in.wav out.wav rate=2k loudness", 1, "in.wav: step 1 (loudness): the rate in Hz is 2000"),
         ("in.wav out.wav mix=1,1,1", 1, "a column for each channel"),
         ("in.wav ./in.wav gain=1", 1, "is the input"),
         ("in.wav ir.wav convolve=ir.wav --overwrite", 1, "is a response"),
