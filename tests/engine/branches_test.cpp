@@ -1,6 +1,7 @@
 // Processors that hold others: series, branches and oversampling.
 #include <gmock/gmock.h>
 #include <sincline/batch_chain.hpp>
+#include <sincline/loudness.hpp>
 
 #include <complex>
 
@@ -79,6 +80,27 @@ TEST(Branches, ThoseThatCannotBeSummedAreRefused) {
             "branch 1 gives 3 channels");
     refuses(Branches(2, std::vector(max_processors / 2, Processor::gain(group_rate))),
             "at most 128");
+}
+
+// Short enough for a simulator.
+TEST_P(EveryBackend, AMonoBranchIsHeardInEveryChannelAndMeasured) {
+    const std::vector chain{Processor::parallel(
+        group_rate, 3, Branches{{Processor::mix(group_rate, {{0, 1, 0}})}, {}})};
+    const Audio<float> input = noise(3, 300);
+    Audio<float> expected = input;
+    for (Frames f = 0; f < input.frames(); ++f) {
+        for (int c = 0; c < 3; ++c) expected.at(f, c) += input.at(f, 1);
+    }
+    {
+        // A simulator runs one kernel at a time, so the worker must be gone before the batch.
+        Engine engine{chain, on_target({.channels = 3, .block_frames = 128})};
+        EXPECT_TRUE(same_bits(play(engine, input, blocks_of(128), Caller::offline), expected));
+    }
+    const LoudnessClip clip{view_of(input), group_rate, chain};
+    LoudnessMeter meter{group_rate, 3};
+    meter.add(expected.view());
+    EXPECT_NEAR(measure_loudness(BatchChain{{.backend = GetParam().backend}}, {&clip, 1})[0][0],
+                meter.lufs(), 1e-3);
 }
 
 TEST_P(EveryBackend, AResponseIsSwappedWithinABranch) {

@@ -252,7 +252,7 @@ TEST_P(DynamicsKernel, ABadSampleInAClipIsNotListenedTo) {
             clean.at(frame) = 0;
         }
         auto output = run(each.processor, spoilt);
-        EXPECT_EQ(all_finite(output), each.processor.parameters()[0].name == "ceiling_db");
+        EXPECT_TRUE(std::isnan(output.at(500)));
         for (const int frame : {500, 900, 2'999}) output.at(frame) = 0;
         EXPECT_EQ(output.samples, run(each.processor, clean).samples);
     }

@@ -10,7 +10,7 @@ import pytest
 REPO = Path(__file__).resolve().parents[2]
 TESTS = Path(os.environ.get("SINCLINE_BIN", REPO / "build" / "bin")) / "sincline-tests"
 SIMULATOR = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-CHOSEN = ["*.ChannelsAre*", "*.ReadsAndWritesOtherTypesAndStrides"]
+CHOSEN = ["*.ChannelsAre*", "*.AMonoBranchIs*", "*.ReadsAndWritesOtherTypesAndStrides"]
 
 
 @pytest.mark.skipif(not SIMULATOR.exists(), reason="Oclgrind is not installed")

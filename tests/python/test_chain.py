@@ -119,7 +119,7 @@ def test_an_amps_idle_offset_has_no_loudness(side, after):
     close(side.get(y), np.full((2, 1, RATE), 0.1))
 
 
-def test_a_nan_spoils_only_its_own_clip_and_a_limiter_makes_that_silence(side):
+def test_a_nan_spoils_only_its_own_clip_and_a_limiter_does_not_hide_it(side):
     clean = noise(2, 1, 900)
     x = clean.copy()
     x[0, 0, 300] = np.nan
@@ -128,7 +128,7 @@ def test_a_nan_spoils_only_its_own_clip_and_a_limiter_makes_that_silence(side):
     close(y[0, :, :256], filtered(clean[0], "highpass", 80)[:, :256])
     assert np.isnan(y[0, :, 300:]).all()
     close(y[1], Chain(steps)(clean[1], RATE))
-    assert not side.get(Chain([steps, fx.Limiter(0)])(side.put(x), RATE))[0, :, 300:].any()
+    assert np.isnan(side.get(Chain([steps, fx.Limiter(0)])(side.put(x), RATE))[0, :, 300:]).all()
 
 
 def test_a_gate_listens_before_the_steps_that_it_is_around(side):

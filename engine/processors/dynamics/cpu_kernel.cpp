@@ -76,21 +76,20 @@ struct Channels {
                      });
     }
 
-    /// Writes what is wanted of the range. Only a limiter silences what is not valid.
-    template <bool Silences = false>
+    /// Writes what is wanted of the range. A NaN stays, since silence would hide the loss.
     HWY_INLINE void apply(FrameRange range, const float* gains) const {
         const FrameRange wanted = overlap_of(range, job.output);
         gains += wanted.begin - range.begin;
         if (job.mode == Mode::key) return write(instance, wanted, gains);
         for (std::int64_t row = instance * job.channels; row < (instance + 1) * job.channels;
              ++row) {
-            const auto scale = [&](const float* in, const float* by, float* out,
-                                   int count) HWY_ATTR {
-                int f = 0;
-                for (; f + lanes <= count; f += lanes)
-                    store((Silences ? valid(load(in + f)) : load(in + f)) * load(by + f), out + f);
-                for (; f < count; ++f) out[f] = (Silences ? sanitized(in[f]) : in[f]) * by[f];
-            };
+            const auto scale = [&](const float* in, const float* by, float* out, int count)
+                                   HWY_ATTR {
+                                       int f = 0;
+                                       for (; f + lanes <= count; f += lanes)
+                                           store(load(in + f) * load(by + f), out + f);
+                                       for (; f < count; ++f) out[f] = in[f] * by[f];
+                                   };
             const int count = static_cast<int>(wanted.size());
             if (job.out.type == SampleType::float32 && count > 0 && covers(job.heard, wanted) &&
                 job.in.run_end(wanted) == wanted.end && job.out.run_end(wanted) == wanted.end) {
@@ -312,7 +311,7 @@ void run_limiter(const Channels& channels) {
                 store(spline_gain(spline, hn::Iota(Tag{}, 0) + all(f), segment),
                       gains + s * segment + f);
         }
-        channels.apply<true>(range, gains + segment - (first - range.begin));
+        channels.apply(range, gains + segment - (first - range.begin));
     });
 }
 

@@ -95,7 +95,7 @@ struct Limiter : LimiterSteps<most_steps> {
             const Frames end = min(first + frames, job.output.end);
             // From the segment that was begun before.
             const int skipped = segment - static_cast<int>(first - begin);
-            apply<true>(job, instance, begin, static_cast<int>(end - begin), [&](int frame) {
+            apply(job, instance, begin, static_cast<int>(end - begin), [&](int frame) {
                 frame += skipped;
                 return spline_gain(Spline{knots + (frame >> shift)}, frame & (segment - 1),
                                    segment);

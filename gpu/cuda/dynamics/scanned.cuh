@@ -99,7 +99,7 @@ struct Scanned {
             if (threadIdx.x == 0 && frames == range.end)
                 job.save(job.to, instance, rule.state_at_end(range));
             share.groups > 1 ? __syncthreads() : __syncwarp();
-            apply<false>(job, instance, origin, frames, [&](int frame) { return values[frame]; });
+            apply(job, instance, origin, frames, [&](int frame) { return values[frame]; });
             __syncwarp();
         }
     }

@@ -109,9 +109,8 @@ struct Share {
     __device__ bool works() const { return group < groups && tile < tiles; }
 };
 
-/// Writes what is wanted of so many frames from `origin` on. Only a limiter silences what is not
-/// valid.
-template <bool Silences, class Gain>
+/// Writes what is wanted of so many frames from `origin` on.
+template <class Gain>
 __device__ void apply(const Job& job, std::int64_t instance, Frames origin, int frames, Gain gain) {
     const Share share{frames};
     if (!share.works()) return;
@@ -136,8 +135,7 @@ __device__ void apply(const Job& job, std::int64_t instance, Frames origin, int 
             float samples[thread_frames]{1, 1, 1, 1};
             if (!is_key) input.read(c, first, samples);
 #pragma unroll
-            for (int i = 0; i < thread_frames; ++i)
-                samples[i] = (Silences ? sanitized(samples[i]) : samples[i]) * gains[i];
+            for (int i = 0; i < thread_frames; ++i) samples[i] *= gains[i];
             if (plain) {
                 float* const to = out.row<float>(data, c) + out.slot(first) + lane();
 #pragma unroll
