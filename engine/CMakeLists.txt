@@ -154,6 +154,7 @@ add_library(sincline STATIC
   run/clips/layout.cpp
   run/clips/part_steps.cpp
   run/clips/sample_kernels.cpp
+  run/clips/sample_types.cpp
   run/clips/step_list.cpp
   run/clips/waves.cpp
   run/live/automation.cpp
