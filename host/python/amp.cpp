@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "host/python/operand.hpp"
+#include "host/python/plain_call.hpp"
 
 namespace sincline::python {
 namespace {
@@ -60,6 +61,17 @@ private:
     mutable std::optional<AmpModel> wire_;
 };
 
+nb::object amplify_plain(const BatchAmp& amps, nb::handle audio, std::optional<int> axis,
+                         const AmpModel& model, std::int64_t rate) {
+    if (model.inputs() != 1 || model.outputs() != 1) return nb::none();
+    const PlainCall call{audio, axis};
+    return call.attempt([&](const ArrayView& input) {
+        const AmpClip clip{input, model, rate};
+        return call.result(call.float_type(), input.rows, input.frames,
+                           [&](const auto& options) { return amps.run({&clip, 1}, options); });
+    });
+}
+
 void bind_model(nb::module_& module) {
     const nb::call_guard<WithoutGil> released;
     nb::class_<AmpInfo>(module, "AmpInfo")
@@ -111,6 +123,8 @@ void bind_amp(nb::module_& module) {
                 new (self) BatchAmp{{quality, phase, named.backend, named.device, threads}};
             },
             "gpu"_a.none(), "quality"_a, "phase"_a, "threads"_a, nb::call_guard<WithoutGil>{});
+    module.def("amplify_plain", &amplify_plain, "batch"_a, "x"_a, "axis"_a.none(), "model"_a,
+               "rate"_a);
     bind_job<AmpJob>(module, "AmpJob")
         .def(
             nb::init<const BatchAmp&, const std::vector<AmpRequest>&, int, int, SampleType, bool>(),

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "host/python/batch_job.hpp"
+#include "host/python/plain_call.hpp"
 
 namespace sincline::python {
 namespace {
@@ -91,6 +92,16 @@ private:
     }
 };
 
+nb::object resample_plain(const BatchResampler& resampler, nb::handle audio,
+                          std::optional<int> axis, double in_rate, double out_rate) {
+    const PlainCall call{audio, axis};
+    return call.attempt([&](const ArrayView& input) {
+        const Clip clip{input, Rates{in_rate, out_rate}};
+        return call.result(input.type, input.rows, output_frames(clip.conversion, input.frames),
+                           [&](const auto& options) { return resampler.run({&clip, 1}, options); });
+    });
+}
+
 }  // namespace
 
 void bind_batch(nb::module_& module) {
@@ -98,11 +109,13 @@ void bind_batch(nb::module_& module) {
     nb::class_<BatchResampler>(module, "BatchResampler")
         .def(
             "__init__",
-            [](BatchResampler* self, Quality quality, Phase phase, int place, int threads) {
+            [](BatchResampler* self, int place, Quality quality, Phase phase, int threads) {
                 const Location worker = location_of(place);
                 new (self) BatchResampler{{quality, phase, worker.backend, worker.device, threads}};
             },
             nb::call_guard<WithoutGil>());
+    module.def("resample_plain", &resample_plain, "batch"_a, "x"_a, "axis"_a.none(), "in_rate"_a,
+               "out_rate"_a);
     bind_job<Job>(module, "Job")
         .def(nb::init<const BatchResampler&, const std::vector<Request>&, int, int,
                       std::optional<SampleType>, bool, bool>(),

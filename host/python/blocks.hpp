@@ -35,19 +35,21 @@ inline void check(const Progress& progress) {
     return view_as<AudioView, float, double>(block);
 }
 
+inline constexpr Frames usual_piece_samples = 1 << 14;
+
 /// Calls work(first, frames) for pieces of `whole` frames, each of `width` samples. A stream's
 /// calls cannot be interrupted, so the pieces grow only while they stay quick.
 template <class Work>
-void in_pieces(Frames whole, Frames width, Work work) {
+void in_pieces(Frames whole, Frames width, Work work, Frames most_samples = Frames{1} << 40) {
     using Clock = std::chrono::steady_clock;
-    constexpr Frames usual_samples = 1 << 14;
-    Frames piece = std::max<Frames>(usual_samples / width, 1);
+    Frames piece = std::max<Frames>(usual_piece_samples / width, 1);
     Frames first = 0;
     while (whole - first > piece) {
         const auto start = Clock::now();
         work(first, piece);
         first += piece;
-        if (Clock::now() - start < std::chrono::milliseconds{10}) piece *= 4;
+        const bool quick = Clock::now() - start < std::chrono::milliseconds{10};
+        if (quick && 4 * piece * width <= most_samples) piece *= 4;
         check_interrupt();
     }
     work(first, whole - first);

@@ -7,7 +7,7 @@
 
 #include "host/python/chains.hpp"
 #include "host/python/operand.hpp"
-#include "host/python/plain_array.hpp"
+#include "host/python/plain_call.hpp"
 
 namespace sincline::python {
 namespace {
@@ -162,25 +162,19 @@ private:
     bool rows_are_clips_;
 };
 
-/// One clip on the CPU, if it is a PlainArray of up to so many channels. Otherwise None.
-nb::object play_plain(const BatchChain& batch, const Chains& chains, nb::handle audio,
-                      int most_channels, std::int64_t rate, bool tail) {
-    const PlainArray input{audio, false};
-    if (input.axes() == 0 || input.view().channels() > most_channels) return nb::none();
-    const SpecClip clip{input.rows(), rate, chains.at(0), 0, tail};
-    const ChainJob job = [&] {
-        const Interruptible released;
-        return job_of({&clip, 1}, false);
-    }();
-    const SpecShape shape = job.shape(0);
-    const PlainArray result{static_cast<int>(shape.rows), shape.frames,
-                            input.axes() == 1 && shape.rows == 1, false};
-    const Buffer buffer{result.view().channel<float>(0), shape.rows * shape.frames * sizeof(float)};
-    {
-        const Interruptible released;
-        (void)job.run(batch, {.buffer = buffer});
-    }
-    return result.object();
+nb::object play_plain(const BatchChain& batch, nb::handle audio, const Chains& chains,
+                      std::int64_t rate, bool tail) {
+    const PlainCall call{audio, std::nullopt};
+    return call.attempt([&](const ArrayView& input) {
+        const SpecClip clip{input, rate, chains.at(0), 0, tail};
+        const ChainJob job = [&] {
+            const Interruptible released;
+            return job_of({&clip, 1}, false);
+        }();
+        const SpecShape shape = job.shape(0);
+        return call.result(call.float_type(), shape.rows, shape.frames,
+                           [&](const auto& options) { return job.run(batch, options); });
+    });
 }
 
 /// The rate and channels that each clip's chain makes of these.

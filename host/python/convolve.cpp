@@ -7,6 +7,7 @@
 
 #include "host/python/blocks.hpp"
 #include "host/python/operand.hpp"
+#include "host/python/plain_call.hpp"
 
 namespace sincline::python {
 namespace {
@@ -90,6 +91,19 @@ private:
     }
 };
 
+/// With one response for all channels.
+nb::object convolve_plain(const BatchConvolver& convolver, nb::handle audio,
+                          std::optional<int> axis, nb::handle response) {
+    const PlainArray taps{response, false};
+    if (taps.axes() != 1) return nb::none();
+    const PlainCall call{audio, axis};
+    return call.attempt([&](const ArrayView& input) {
+        const ConvolverClip clip{input, Taps{taps.rows()}};
+        return call.result(call.float_type(), input.rows, input.frames + taps.rows().frames - 1,
+                           [&](const auto& options) { return convolver.run({&clip, 1}, options); });
+    });
+}
+
 }  // namespace
 
 void bind_convolve(nb::module_& module) {
@@ -114,6 +128,8 @@ void bind_convolve(nb::module_& module) {
                     BatchConvolver{{worker.backend, worker.device, threads, check_device_taps}};
             },
             released);
+    module.def("convolve_plain", &convolve_plain, "batch"_a, "x"_a, "axis"_a.none(),
+               "taps"_a.none());
     bind_job<ConvolveJob>(module, "ConvolveJob")
         .def(nb::init<const BatchConvolver&, const std::vector<ConvolveRequest>&, int, int,
                       SampleType, bool>(),

@@ -5,32 +5,37 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
-#include "host/python/blocks.hpp"
-#include "host/python/plain_array.hpp"
+#include "host/python/scratch.hpp"
 
 namespace sincline::python {
 namespace {
 
-void process(Engine& self, ConstAudioView from, AudioView to) {
+/// input(first, frames) gives each piece of the block.
+template <class Pieces>
+void process(Engine& self, Frames whole, int channels, Pieces input, AudioView to) {
     Frames written = 0;
-    const int width = std::max(from.channels(), to.channels());
-    in_pieces(from.frames(), width, [&](Frames first, Frames frames) {
-        const Progress step = self.process(from.slice(first, frames), to.from(written));
+    in_pieces(whole, std::max(channels, to.channels()), [&](Frames first, Frames frames) {
+        const Progress step = self.process(input(first, frames), to.from(written));
         check(step);
         written += step.produced;
     });
 }
 
-/// The output, if the block is a PlainArray of this form. Otherwise None.
-nb::object push_plain(Engine& self, nb::handle block, int axes, int channels, bool channels_last,
-                      bool flat) {
-    const PlainArray input{block, channels_last};
-    if (input.axes() != axes || input.view().channels() != channels) return nb::none();
-    const PlainArray result{self.output_channels(), self.output_frames_for(input.view().frames()),
-                            flat, channels_last};
+/// The output in float32, if the block is a PlainArray of this form. Otherwise None.
+nb::object push_plain(Engine& self, nb::handle block, SampleType type, bool takes_bytes, int axes,
+                      int channels, bool channels_last, bool flat) {
+    const auto input = PlainArray::block(block, channels_last, type, takes_bytes);
+    const ArrayView& rows = input.rows();
+    if (!input.holds(type) || input.axes() != axes || rows.rows != channels) return nb::none();
+    const PlainArray result{SampleType::float32, self.output_channels(),
+                            self.output_frames_for(rows.frames), flat, channels_last};
     {
         const Interruptible released;
-        process(self, input.view(), result.view());
+        Scratch scratch;
+        const auto piece = [&](Frames first, Frames frames) {
+            return scratch.floats_of(input, type, channels, first, frames);
+        };
+        process(self, rows.frames, channels, piece, result.view());
     }
     return result.object();
 }
@@ -92,10 +97,15 @@ void bind_engine(nb::module_& module) {
         .def(
             "process",
             [](Engine& self, const ConstBlock& in, const Block& out) {
-                process(self, view_of(in), view_of(out));
+                const ConstAudioView from = view_of(in);
+                const auto piece = [&](Frames first, Frames frames) {
+                    return from.slice(first, frames);
+                };
+                process(self, from.frames(), from.channels(), piece, view_of(out));
             },
             "block"_a.noconvert(), "out"_a.noconvert(), released)
-        .def("push_plain", &push_plain)
+        .def("push_plain", &push_plain, "block"_a.none(), "type"_a, "takes_bytes"_a, "axes"_a,
+             "channels"_a, "channels_last"_a, "flat"_a)
         .def(
             "flush",
             [](Engine& self, const Block& out) {

@@ -5,7 +5,7 @@
 #include <exception>
 
 #include "host/python/bindings.hpp"
-#include "host/python/plain_array.hpp"
+#include "host/python/plain_call.hpp"
 
 namespace sincline::python {
 namespace {
@@ -37,6 +37,7 @@ void bind(nb::module_& module) {
     PlainArray::find_numpy();
     module.attr("version") = version();
     module.attr("max_sample") = max_sample;
+    module.attr("usual_channels") = usual_channels;
     module.def("default_threads", &default_threads);
     module.def("limit_default_threads", &limit_default_threads);
 
@@ -51,6 +52,9 @@ void bind(nb::module_& module) {
     for (int index = 0; index <= static_cast<int>(SampleType::alaw); ++index) {
         types.value(name(static_cast<SampleType>(index)), static_cast<SampleType>(index));
     }
+    // Python's own hash for an enum runs in the interpreter, and these are keys in every call.
+    for (const char* type : {"Quality", "Phase", "SampleType"})
+        module.attr(type).attr("__hash__") = nb::builtins()["object"].attr("__hash__");
 
     bind_amp(module);
     bind_arrays(module);

@@ -1,51 +1,139 @@
-// Resampler, on host arrays of shape (channels, frames).
+// Resampler, from a NumPy array or bytes of any type to a new array.
 #include <sincline/resampler.hpp>
+#include <sincline/sample_types.hpp>
 
-#include "host/python/blocks.hpp"
+#include "host/python/scratch.hpp"
 
 namespace sincline::python {
 namespace {
 
-void push(Resampler& self, const ConstBlock& in, const Block& out) {
-    const ConstAudioView from = view_of(in);
-    const AudioView to = view_of(out);
-    const Frames growth = std::max<Frames>(to.frames() / std::max<Frames>(from.frames(), 1), 1);
-    Frames written = 0;
-    in_pieces(from.frames(), from.channels() * growth, [&](Frames first, Frames frames) {
-        const Progress step =
-            self.push(from.slice(first, frames), to.slice(written, to.frames() - written));
-        check(step);
-        written += step.produced;
-    });
-}
+/// What Python has found out about a block, and so about all that are like it.
+struct BlockFormat {
+    SampleType in_type = SampleType::float32;
+    SampleType out_type = SampleType::float32;
+    bool channels_last = false;
+    bool mono = false;
+    bool takes_bytes = false;
+    bool repeats = false;  ///< Whether blocks like it need nothing more of Python.
+};
 
-void flush(Resampler& self, const Block& out) {
-    check(self.flush(view_of(out)));
-}
+class BlockResampler {
+public:
+    BlockResampler(const ResampleSpec& spec, const ResamplerConfig& config)
+        : resampler_{spec, config},
+          channels_{config.channels},
+          width_{channels_ * std::max<Frames>(spec.out_rate / spec.in_rate, 1)},
+          most_samples_{config.backend == Backend::cpu ? usual_piece_samples : 1 << 22} {}
+
+    /// Takes a block that Python has checked.
+    nb::object push_as(nb::handle block, const BlockFormat& format) {
+        const PlainArray input{block, format.channels_last, format.in_type};
+        if (input.axes() == 0) throw nb::type_error("the block's samples cannot be read");
+        format_ = format;
+        axes_ = input.axes();
+        rows_ = input.rows().rows;
+        return push(input);
+    }
+
+    /// Takes a block that differs from the last only in its length. For any other it gives None.
+    nb::object push_like_last(nb::handle block) {
+        if (!format_.repeats) return nb::none();
+        const auto input =
+            PlainArray::block(block, format_.channels_last, format_.in_type, format_.takes_bytes);
+        const bool alike =
+            input.holds(format_.in_type) && input.axes() == axes_ && input.rows().rows == rows_;
+        return alike ? push(input) : nb::none();
+    }
+
+    nb::object flush() {
+        const PlainArray result = new_result(resampler_.held_frames());
+        {
+            const WithoutGil released;
+            fill(result, 0, result.rows().frames,
+                 [&](AudioView to) { return resampler_.flush(to); });
+        }
+        return result.object();
+    }
+
+    void reset() noexcept {
+        resampler_.reset();
+        format_.repeats = false;
+    }
+
+    [[nodiscard]] Frames latency_frames() const noexcept { return resampler_.latency_frames(); }
+    [[nodiscard]] std::int64_t bad_samples() const noexcept { return resampler_.bad_samples(); }
+
+private:
+    [[nodiscard]] PlainArray new_result(Frames frames) const {
+        return {format_.out_type, channels_, frames, axes_ == 1 || format_.mono,
+                format_.channels_last};
+    }
+
+    nb::object push(const PlainArray& input) {
+        const Frames frames = input.rows().frames;
+        const PlainArray result = new_result(resampler_.output_frames_for(frames));
+        {
+            const Interruptible released;
+            Frames written = 0;
+            const auto work = [&](Frames first, Frames count) {
+                const ConstAudioView from =
+                    decoded_.floats_of(input, format_.in_type, channels_, first, count);
+                const Frames ready =
+                    count == frames ? result.rows().frames : resampler_.output_frames_for(count);
+                fill(result, written, ready,
+                     [&](AudioView to) { return resampler_.push(from, to); });
+                written += ready;
+            };
+            in_pieces(frames, std::max(width_, rows_), work, most_samples_);
+        }
+        return result.object();
+    }
+
+    /// Has `produce` write these frames of the result.
+    template <class Produce>
+    void fill(const PlainArray& result, Frames first, Frames count, Produce produce) {
+        const ArrayView& to = result.rows();
+        if (to.type == working_type(to.type))
+            return check(produce(result.view().slice(first, count)));
+        const AudioView floats = to_encode_.view(to.type, channels_, count);
+        check(produce(floats));
+        check({.status = encode_samples(floats, result.frame(first), to.type, to.row_stride,
+                                        to.frame_stride)});
+    }
+
+    Resampler resampler_;
+    int channels_;
+    Frames width_;         // samples of work for a frame of input
+    Frames most_samples_;  // in a piece: a CPU wants the scratch in its cache, a GPU few launches
+    BlockFormat format_;
+    int axes_ = 1;
+    std::int64_t rows_ = 1;
+    Scratch decoded_, to_encode_;
+};
 
 }  // namespace
 
 void bind_stream(nb::module_& module) {
-    using namespace nb::literals;
     const nb::call_guard<WithoutGil> released;
-    nb::class_<Resampler>(module, "Resampler")
+    module.def("working_type", &working_type);
+    nb::class_<BlockFormat>(module, "BlockFormat")
+        .def(nb::init<SampleType, SampleType, bool, bool, bool, bool>());
+    nb::class_<BlockResampler>(module, "Resampler")
         .def(
             "__init__",
-            [](Resampler* self, std::int64_t in_rate, std::int64_t out_rate, Quality quality,
+            [](BlockResampler* self, std::int64_t in_rate, std::int64_t out_rate, Quality quality,
                Phase phase, int channels, int place) {
                 const Location worker = location_of(place);
-                new (self) Resampler{{in_rate, out_rate, quality, phase},
-                                     {channels, worker.backend, worker.device}};
+                new (self) BlockResampler{{in_rate, out_rate, quality, phase},
+                                          {channels, worker.backend, worker.device}};
             },
             released)
-        .def("push", &push, "block"_a.noconvert(), "out"_a.noconvert(),
-             nb::call_guard<Interruptible>{})
-        .def("flush", &flush, "out"_a.noconvert(), released)
-        .def("reset", &Resampler::reset, released)
-        .def("output_frames_for", &Resampler::output_frames_for)
-        .def("held_frames", &Resampler::held_frames)
-        .def("latency_frames", &Resampler::latency_frames)
-        .def("bad_samples", &Resampler::bad_samples);
+        .def("push_as", &BlockResampler::push_as)
+        .def("push_like_last", &BlockResampler::push_like_last, nb::arg{}.none())
+        .def("flush", &BlockResampler::flush)
+        .def("reset", &BlockResampler::reset, released)
+        .def("latency_frames", &BlockResampler::latency_frames)
+        .def("bad_samples", &BlockResampler::bad_samples);
 }
 
 }  // namespace sincline::python

@@ -100,6 +100,17 @@ def test_a_compiled_function_can_call_it(tensors):
     assert torch.equal(compiled.grad, plain.grad)
 
 
+@pytest.mark.filterwarnings("error:Dynamo")
+@pytest.mark.parametrize(
+    "make", [lambda: sincline.Stream(3, 2), lambda: sincline.Convolver([1.0, 2], 8000)]
+)
+def test_a_compiled_function_can_push_to_a_stream(torch, make):
+    x, plain, stream = noise(900), make(), make()
+    compiled = torch.compile(lambda block: 2 * stream.push(2 * block), backend="eager")
+    for block in (x, x, x, torch.from_numpy(x)):
+        np.testing.assert_array_equal(compiled(block), 2 * plain.push(2 * block))
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_a_trace_is_refused_and_not_left_empty(tensors):
     with pytest.raises(TypeError, match=r"torch\.jit\.trace"):

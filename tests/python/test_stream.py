@@ -117,3 +117,53 @@ def test_bad_rates_are_refused_at_once():
         Stream(0, 48000)
     with pytest.raises(TypeError, match="in_rate must be a whole number"):
         Stream(44100.5, 48000)
+
+
+@pytest.mark.parametrize("given", ["int16", "uint8", "int32", "float16", "float32", "float64"])
+@pytest.mark.parametrize("dtype", [None, "int16", "mulaw", "uint32", "float16", "float32"])
+@pytest.mark.parametrize(("axis", "mono"), [(-1, False), (0, False), (-1, True), (0, True)])
+def test_types_are_converted_as_whole_clips_are(given, dtype, axis, mono):
+    """The blocks are strided and reversed views, and the last is converted in several pieces."""
+    x = np.moveaxis(resample(3 * noise(2, 40_000), 1, 1, dtype=given), 1, axis)[::-1]
+    wide = {"int32": "float64", "uint32": "float64", "float64": "float64"}
+    floats = resample(x, 1, 1, axis=axis, mono=mono, dtype=wide.get(given, "float32"))
+    plain = Stream(3, 2, axis=axis, dtype=wide.get(dtype or given, "float32"))
+    expected = np.concatenate([plain.push(floats), plain.flush()], axis)
+    stream = Stream(3, 2, axis=axis, mono=mono, dtype=dtype)
+    parts = [stream.push(block) for block in np.split(x, [1, 320, 640], axis)]
+    assert all(part.flags.c_contiguous for part in parts)
+    np.testing.assert_array_equal(
+        np.concatenate([*parts, stream.flush()], axis),
+        resample(expected, 1, 1, axis=axis, dtype=dtype or given),
+        strict=True,
+    )
+
+
+def test_each_block_is_read_as_what_it_is_whatever_came_before(framework):
+    x, stream = pcm(7, 300), Stream(3, 2, dtype="float32")
+    unaligned = np.frombuffer(b"0" + x[3].tobytes(), np.int16, offset=1)
+    swapped = x[2].astype(x.dtype.newbyteorder())
+    blocks = [x[0], x[1] / np.float32(32768), swapped, unaligned, x[4]]
+    parts = [stream.push(block) for block in blocks]
+    parts += [framework.get(stream.push(framework.put(x[5]))), stream.push(x[6])]
+    for refused in (x[0].tobytes(), x[0].astype(np.int64)):
+        with pytest.raises(TypeError):
+            stream.push(refused)
+    with pytest.raises(ConfigError, match="began with"):
+        stream.push(x[:1])
+    rest = stream.flush()
+    assert type(rest) is np.ndarray
+    assert_close(np.hstack([*parts, rest]), resample(x.ravel(), 3, 2, dtype="float32"))
+
+
+def test_later_packets_of_bytes_are_checked_as_the_first_is():
+    x, stream = pcm(5, 300), Stream(3, 2, in_dtype="int16", dtype="float32")
+    unaligned = memoryview(b"0" + x[3].tobytes())[1:]
+    packets = [x[0].tobytes(), x[1].tobytes(), bytearray(x[2]), unaligned, memoryview(x[4])]
+    parts = [stream.push(packet) for packet in packets]
+    with pytest.raises(ConfigError, match="whole samples"):
+        stream.push(b"123")
+    for other in (np.zeros(4, np.uint8), memoryview(np.zeros(4, np.uint16))):
+        with pytest.raises(TypeError, match="in_dtype is int16"):
+            stream.push(other)
+    assert_close(np.hstack([*parts, stream.flush()]), resample(x.ravel(), 3, 2, dtype="float32"))

@@ -1,6 +1,5 @@
 """Whole clips through amp models."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeVar, cast
 
@@ -29,10 +28,6 @@ class _Clip(NamedTuple):
     start: int
     stop: int | None
     law: SampleType | None
-
-
-# Kept as the resamplers are.
-_batches: dict[tuple[int, int | None, Settings], _core.BatchAmp] = {}
 
 
 @entry
@@ -71,6 +66,11 @@ def amplify(
         dtype, in_dtype, device, out, threads: As for `resample`.
     """
     settings = engine.settings(quality, phase, threads)
+    if stop is dtype is in_dtype is device is out is None and engine.is_plain(x, axis, start, rate):
+        batch = engine.kept(_core.BatchAmp, None, *settings)
+        plain: Audio | None = _core.amplify_plain(batch, x, axis, compiled(model), rate)
+        if plain is not None:
+            return plain
     place = arguments.place(device)
     in_type = raw.in_type(in_dtype)
     array, source = engine.take("amplify", "x", raw.typed("x", x, in_type), None)
@@ -169,10 +169,8 @@ def _run(
     placement.target.kind.check_result(type)
     require_one_layout(clips)
     named = named_gpu(placement, device, (clip.model for clip in clips))
-    key = (os.getpid(), named, settings)
-    if key not in _batches:
-        _batches.setdefault(key, _core.BatchAmp(named, *settings))
     requests = [clip._replace(array=exported(clip.array, placement.source.kind)) for clip in clips]
     places = placement.source.place, placement.target.place
-    job = _core.AmpJob(_batches[key], requests, *places, type, name_clips)
+    batch = engine.kept(_core.BatchAmp, named, *settings)
+    job = _core.AmpJob(batch, requests, *places, type, name_clips)
     return engine.finish(job, placement, [type] * len(clips), type, out)

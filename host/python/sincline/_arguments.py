@@ -34,6 +34,8 @@ def choice(name: str, value: object, among: type[Choice]) -> Choice:
 
 def integer(name: str, value: Any, bits: int = 64) -> int:
     """A whole float will do, as 48e3 for a rate."""
+    if type(value) is int and value.bit_length() < bits:
+        return value
     if isinstance(value, float | np.floating) and math.isfinite(value) and value == int(value):
         value = int(value)
     try:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _arguments as arguments
+from . import _core
 from ._errors import ConfigError
 from ._kinds import Shape
 
-# As in 7.1.
-USUAL_CHANNELS = 8
+USUAL_CHANNELS = _core.usual_channels
 
 
 def given(axis: Any) -> int | None:

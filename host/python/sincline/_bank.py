@@ -23,6 +23,9 @@ from ._stateful import Stateful
 
 Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
+_INT64 = np.dtype(np.int64)
+_PACKET_TYPES = frozenset(map(np.dtype, ("int16", "float32", "uint8")))
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -40,6 +43,11 @@ class Step:
 
 def _integers(name: str, values: Any) -> tuple[NDArray[np.int64], bool]:
     """One value or many as an array, and whether it was one."""
+    if type(values) is np.ndarray and values.dtype is _INT64 and values.strides == (8,):
+        if values.flags.aligned:
+            return values, False  # As `add` gave them.
+    elif type(values) is int:
+        return np.array([arguments.integer(name, values)]), True
     values = arguments.host_values(name, values)
     if not isinstance(values, np.ndarray):
         values = np.array(list(values) if isinstance(values, Iterable) else values)
@@ -55,15 +63,19 @@ def _frames(name: str, values: Any, streams: int) -> NDArray[np.int64]:
     counts, one = _integers(name, values)
     if not one and len(counts) != streams:
         raise ConfigError(f"{name} has {len(counts)} values, but there are {streams} streams")
-    if counts.size and counts.min() < 0:
-        raise ConfigError(f"{name} holds {counts.min()}, but cannot be negative")
-    if counts.size and counts.max() > 2**40:
-        raise ConfigError(f"{name} holds {counts.max()}, but a packet has at most 2^40 frames")
-    return np.full(streams, counts[0]) if one else counts
+    ends = counts.tolist() if counts.size < 2 else [counts.min(), counts.max()]
+    if ends and ends[0] < 0:
+        raise ConfigError(f"{name} holds {ends[0]}, but cannot be negative")
+    if ends and ends[-1] > 2**40:
+        raise ConfigError(f"{name} holds {ends[-1]}, but a packet has at most 2^40 frames")
+    return counts.repeat(streams) if one else counts
 
 
-def _samples(packets: Any, axes: int) -> NDArray[Any]:
+def _samples(packets: Any, axes: int) -> Any:
     """On the host, with each packet's samples together."""
+    usual = packets.__class__ is np.ndarray and packets.dtype in _PACKET_TYPES
+    if usual and packets.ndim == axes and packets.flags.c_contiguous and packets.flags.aligned:
+        return packets
     array, side = engine.take("StreamBank", "the packet", packets)
     if array.ndim != axes:
         wanted = "one stream takes (frames,)" if axes == 1 else "streams take (streams, frames)"
@@ -237,7 +249,7 @@ class StreamBank(Stateful):
             return
         width = given.shape[1]
         frames = _frames("lengths", width if lengths is None else lengths, len(streams))
-        if frames.size and frames.max() > width:
+        if lengths is not None and frames.size and frames.max() > width:
             raise ConfigError(f"lengths holds {frames.max()}, but a row has {width} frames")
         with self._lock:
             if width:

@@ -15,7 +15,7 @@ from . import _raw as raw
 from ._convolve import host_rows, result_type
 from ._core import SampleType
 from ._engine import NUMPY_HOST
-from ._entry import entry
+from ._entry import compiling, entry
 from ._errors import ConfigError
 from ._response import take_response
 from ._stateful import Stateful
@@ -55,16 +55,15 @@ class Blocks(Stateful):
         self._swap_lock = threading.Lock()
         self._form = (NUMPY_HOST, SampleType.float32, self._channels == 1)
         self._form_is_known = False
-        # The last block's form, if more like it need no checks or conversions.
-        self._plain: tuple[int, int, bool, bool] | None = None
+        # The last block's form, if more like it need no checks.
+        self._plain: tuple[SampleType, bool, int, int, bool, bool] | None = None
 
-    @entry
     def push(self, block: Audio) -> Audio:
         """Takes a block of any length, and returns the output that is ready.
 
         If it is interrupted, the stream begins again.
         """
-        if type(block) is np.ndarray:
+        if not compiling():
             with self._lock:
                 try:
                     ready = self._plain and self._engine.push_plain(block, *self._plain)
@@ -73,6 +72,10 @@ class Blocks(Stateful):
                     raise
             if ready is not None:
                 return ready
+        return self._push_checked(block)
+
+    @entry
+    def _push_checked(self, block: Audio) -> Audio:
         given = raw.typed("the block", block, self._in_type)
         array, side = engine.take(type(self).__name__, "the block", given, self._with_gradient)
         if array.ndim not in (1, 2):
@@ -99,11 +102,12 @@ class Blocks(Stateful):
                 raise
             out = self._after_latency(out)
             self._plain = None
-            if form[:2] == (NUMPY_HOST, SampleType.float32) and not (
-                self._to_drop or self._in_type
-            ):
+            held = self._in_type or arguments.sample_type("the type of the block", array.dtype)
+            plain = side == NUMPY_HOST and _core.working_type(held) is form[1] is SampleType.float32
+            if plain and not self._to_drop:
                 flat = form[2] and self._flat_response and self._outputs == 1
-                self._plain = (array.ndim, self._channels, self._channels_last, flat)
+                shape = (array.ndim, self._channels, self._channels_last, flat)
+                self._plain = (held, self._in_type is not None, *shape)
         return cast(Audio, self._deliver(out, *form))
 
     @entry

@@ -94,11 +94,8 @@ class Chain:
             and axis is dtype is in_dtype is device is out is self._count is None
             and 0 <= rate | threads < 1 << 31
         ):
-            batch, most = (
-                _batches.get((None, threads)) or _batch(None, threads),
-                axes.USUAL_CHANNELS,
-            )
-            result = _core.play_plain(batch, self._chains, audio, most, rate, bool(tail))
+            batch = engine.kept(_core.BatchChain, None, threads)
+            result: Audio | None = _core.play_plain(batch, audio, self._chains, rate, bool(tail))
             if result is not None:
                 return result
 
@@ -285,7 +282,7 @@ class Chain:
         gpu = None if worker == HOST else named_gpu(placement, device, self._models)
         requests = [(exported(x, source.kind), rate, last, law) for x, rate, last, law in clips]
         job = _core.ChainJob(
-            _batch(gpu, threads),
+            engine.kept(_core.BatchChain, gpu, threads),
             self._chains,
             requests,
             source.place,
@@ -296,21 +293,3 @@ class Chain:
             rows_are_clips,
         )
         return engine.finish(job, placement, [type] * len(clips), type, out)
-
-
-# Kept as the resamplers are, but found with no system call.
-_batches: dict[tuple[int | None, int], _core.BatchChain] = {}
-_parents_batches: list[_core.BatchChain] = []
-
-
-def _batch(gpu: int | None, threads: int) -> _core.BatchChain:
-    key = (gpu, threads)
-    return _batches.get(key) or _batches.setdefault(key, _core.BatchChain(gpu, threads))
-
-
-def _set_batches_aside() -> None:
-    _parents_batches.extend(_batches.values())
-    _batches.clear()
-
-
-os.register_at_fork(after_in_child=_set_batches_aside)

@@ -1,9 +1,8 @@
 """Convolution of whole clips."""
 
 import functools
-import os
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, SupportsIndex, TypeVar, cast
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias, TypeVar, cast
 
 from . import _arguments as arguments
 from . import _axes as axes
@@ -22,9 +21,8 @@ Audio = TypeVar("Audio")
 _FLOATS = (SampleType.float32, SampleType.float64, *engine.HALVES)
 
 
-class _Settings(NamedTuple):
-    threads: int
-    check_finite: bool
+# The threads, and whether taps on a GPU are checked.
+_Settings: TypeAlias = tuple[int, bool]
 
 
 class _Clip(NamedTuple):
@@ -36,10 +34,6 @@ class _Clip(NamedTuple):
     start: int = 0
     stop: int | None = None
     law: SampleType | None = None
-
-
-# Kept as the resamplers are.
-_convolvers: dict[tuple[int, int, _Settings], _core.BatchConvolver] = {}
 
 
 @entry
@@ -84,6 +78,12 @@ def convolve(
             stream. Without the check, such a response gives NaN.
     """
     settings = _settings(threads, check_finite)
+    unset = outputs is response_rate is stop is dtype is in_dtype is device is out is None
+    if unset and engine.is_plain(x, axis, start):
+        batch = engine.kept(_core.BatchConvolver, HOST, *settings)
+        plain: Audio | None = _core.convolve_plain(batch, x, axis, response)
+        if plain is not None:
+            return plain
     in_type, axis = raw.in_type(in_dtype), axes.given(axis)
     x = raw.typed("x", x, in_type)
     kind = _kinds.of(x)
@@ -158,7 +158,7 @@ def convolve_batch(
 
 
 def _settings(threads: int, check_finite: bool) -> _Settings:
-    return _Settings(arguments.integer("threads", threads, bits=32), bool(check_finite))
+    return arguments.integer("threads", threads, bits=32), bool(check_finite)
 
 
 def result_type(array: Any) -> SampleType:
@@ -257,12 +257,10 @@ def _run(
 ) -> list[Any]:
     placement.target.kind.check_result(type)
     require_one_layout(clips)
-    key = (os.getpid(), placement.worker, settings)
-    if key not in _convolvers:
-        _convolvers.setdefault(key, _core.BatchConvolver(placement.worker, *settings))
+    convolver = engine.kept(_core.BatchConvolver, placement.worker, *settings)
     requests = [clip._replace(array=exported(clip.array, placement.source.kind)) for clip in clips]
     places = placement.source.place, placement.target.place
-    job = _core.ConvolveJob(_convolvers[key], requests, *places, type, name_clips)
+    job = _core.ConvolveJob(convolver, requests, *places, type, name_clips)
     return engine.finish(job, placement, [type] * len(clips), type, out)
 
 

@@ -2,8 +2,10 @@
 
 import functools
 import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from . import _arguments, _core, _kinds
 from ._arguments import Conversion, choice, integer, place_name, sample_type
@@ -44,9 +46,27 @@ class Settings(NamedTuple):
 NUMPY_HOST = Side(_kinds.NUMPY, HOST)
 HALVES = (SampleType.float16, SampleType.bfloat16)
 
+Batch = TypeVar("Batch")
+
 # They keep devices open and memory at hand. A forked child leaves its parent's alone, even to
 # free them: another thread may have been inside one.
-_resamplers: dict[tuple[int, int, Settings], _core.BatchResampler] = {}
+_batches: dict[tuple[object, ...], Any] = {}
+_parents_batches: list[object] = []
+
+
+def kept(make: Callable[..., Batch], *config: object) -> Batch:
+    """The compiled module's batch of that class and these arguments, made once in a process."""
+    key = (make, config)
+    batch: Batch = _batches.get(key) or _batches.setdefault(key, make(*config))
+    return batch
+
+
+def _set_batches_aside() -> None:
+    _parents_batches.extend(_batches.values())
+    _batches.clear()
+
+
+os.register_at_fork(after_in_child=_set_batches_aside)
 
 
 def settings(quality: str, phase: str, threads: int) -> Settings:
@@ -66,12 +86,14 @@ def _settings(quality: str, phase: str, threads: int) -> Settings:
 _usual_settings = functools.lru_cache(maxsize=64)(_settings)
 
 
-def _resampler(settings: Settings, worker: int) -> _core.BatchResampler:
-    key = (os.getpid(), worker, settings)
-    if key not in _resamplers:
-        made = _core.BatchResampler(settings.quality, settings.phase, worker, settings.threads)
-        _resamplers.setdefault(key, made)
-    return _resamplers[key]
+def is_plain(x: object, axis: object, start: object, *rates: Any) -> bool:
+    """Whether a call with no other options may try the compiled module's short way."""
+    if type(x) is not np.ndarray or type(start) is not int or start:
+        return False
+    for rate in rates:
+        if type(rate) is not int or rate >> 31:
+            return False
+    return axis is None or (type(axis) is int and -2 <= axis < 2)
 
 
 def take(call: str, what: str, array: Any, instead: str | None = "resample") -> tuple[Any, Side]:
@@ -168,7 +190,7 @@ def run(
     for each in [type] if type else given.values():
         target.check_result(each)
 
-    resampler = _resampler(settings, worker)
+    resampler = kept(_core.BatchResampler, worker, *settings)
     requests = []
     for array, axis, conversion, start, stop, law in clips:
         if halves and array.dtype in halves:

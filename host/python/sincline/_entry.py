@@ -37,6 +37,16 @@ def entry(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return run
 
 
+def compiling() -> bool:
+    """Whether PyTorch's compiler is reading the caller, which must then go on through `entry`.
+
+    A call that is too short for the cost of `entry`, and starts no threads, asks this first.
+    """
+    return "torch._dynamo" in sys.modules and bool(
+        getattr(sys.modules["torch"].compiler, "is_dynamo_compiling", lambda: True)()
+    )
+
+
 def _limit_threads() -> None:
     """The workers fill the cores already. One cannot tell that it is one until it is running."""
     if (data := sys.modules.get("torch.utils.data")) is None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from . import _arguments as arguments
 from . import _axes as axes
+from . import _core, _kinds
 from . import _engine as engine
-from . import _kinds
 from . import _raw as raw
 from ._arguments import Conversion, PhaseName, QualityName
 from ._core import Phase, SampleType
@@ -69,6 +69,16 @@ def resample(
             container's quota, or just one in a DataLoader's worker.
     """
     settings = engine.settings(quality, phase, threads)
+    if (
+        scale is None
+        and length is stop is dtype is in_dtype is device is out is None
+        and mono is False
+        and engine.is_plain(x, axis, start, in_rate, out_rate)
+    ):
+        batch = engine.kept(_core.BatchResampler, _kinds.HOST, *settings)
+        plain: Audio | None = _core.resample_plain(batch, x, axis, in_rate, out_rate)
+        if plain is not None:
+            return plain
     in_type, axis = raw.in_type(in_dtype), axes.given(axis)
     x = raw.typed("x", x, in_type)
     kind = _kinds.of(x)

@@ -12,16 +12,14 @@ from . import _engine as engine
 from . import _raw as raw
 from ._arguments import PhaseName, QualityName
 from ._core import Phase, Quality, SampleType
-from ._engine import NUMPY_HOST, Side
-from ._entry import entry
+from ._engine import HALVES, NUMPY_HOST, Side
+from ._entry import compiling, entry
 from ._errors import ConfigError
-from ._kinds import HOST
+from ._kinds import HOST, NUMPY, numpy_dtype
 from ._stateful import Stateful
 
 Audio = TypeVar("Audio")
 
-_NEED_DOUBLE = (SampleType.float64, SampleType.int32, SampleType.uint32)
-_SINGLE, _DOUBLE = SampleType.float32, SampleType.float64
 _MAX_CHANNELS = 1024
 
 
@@ -33,9 +31,11 @@ class _Form(NamedTuple):
     side: Side = NUMPY_HOST
     type: SampleType = SampleType.float32
 
-
-def _working_type(type: SampleType) -> SampleType:
-    return _DOUBLE if type in _NEED_DOUBLE else _SINGLE
+    @property
+    def made_as(self) -> SampleType:
+        """The type that the compiled module gives, for it has NumPy's alone."""
+        direct = self.side == NUMPY_HOST and self.type not in HALVES
+        return self.type if direct else _core.working_type(self.type)
 
 
 class Stream(Stateful):
@@ -96,12 +96,21 @@ class Stream(Stateful):
             device=arguments.device_name(device),
         )
 
-    @entry
     def push(self, block: Audio) -> Audio:
         """Takes a block of any length, and returns the output that is ready, which may be none.
 
         If it is interrupted, the stream forgets its input so far.
         """
+        if not compiling():
+            with self._lock:
+                ready: Audio | None = self._run(block, None)
+            if ready is not None:
+                return ready
+        return self._push_checked(block)
+
+    @entry
+    def _push_checked(self, block: Audio) -> Audio:
+        """Checks a block that is unlike the last, and brings it to NumPy with 1 or 2 axes."""
         array, source = engine.take(
             "Stream", "the block", raw.typed("the block", block, self._in_type)
         )
@@ -118,28 +127,27 @@ class Stream(Stateful):
         if not self._played or self._given_channels is not None:
             self._check_channels(array.shape, axis)
 
-        working = _working_type(given)
-        if source != NUMPY_HOST or given is not working or self._mono:
-            last = axis == array.ndim - 1
-            array = engine.move(
-                array, axis, source, NUMPY_HOST, working, self._mono, raw.law(given)
-            )
-            axis = array.ndim - 1 if last else axis
-        form = _Form(array.shape[:axis], array.shape[axis + 1 :], target, self._type or given)
+        held, mono = given, self._mono
+        readable = source.place == HOST and given not in HALVES
+        as_given = readable and source == NUMPY_HOST and array.ndim <= 2
+        repeats = as_given and (self._type or given) not in HALVES
+        if not readable or (mono and array.ndim > 2):
+            held, last = _core.working_type(given), axis == array.ndim - 1
+            array = engine.move(array, axis, source, NUMPY_HOST, held, mono, raw.law(given))
+            axis, mono = array.ndim - 1 if last else axis, False
+        elif source != NUMPY_HOST:
+            array = NUMPY.adopt(source.kind.to_numpy(array))
+        before, after = ((), ()) if mono else (array.shape[:axis], array.shape[axis + 1 :])
+        form = _Form(before, after, target, self._type or given)
+        if array.ndim > 2:
+            array, axis = np.moveaxis(array, axis, -1).reshape(-1, array.shape[axis]), 1
+        channels_last, takes_bytes = axis < array.ndim - 1, self._in_type is not None
+        format = _core.BlockFormat(held, form.made_as, channels_last, mono, takes_bytes, repeats)
         with self._lock:
             self._begin(form)
-            frames = array.shape[axis]
-            rows = np.moveaxis(array, axis, -1) if form.after else array
-            out = self._room(form, self._resampler.output_frames_for(frames))
             self._form, self._played = form, True
-            try:
-                self._resampler.push(rows.reshape(self._channels, frames), out)
-            except ConfigError:
-                raise
-            except BaseException:
-                self._resampler.reset()  # It has taken an unknown part of the block.
-                raise
-        return cast(Audio, self._deliver(form, out))
+            ready = self._run(array, format)
+        return cast(Audio, self._deliver(form, ready))
 
     @entry
     def flush(self) -> Any:
@@ -147,10 +155,8 @@ class Stream(Stateful):
         with self._lock:
             form = self._form
             form.side.kind.check_result(form.type)
-            out = self._room(form, self._resampler.held_frames())
-            if self._played:
-                self._resampler.flush(out)
-        return self._deliver(form, out)
+            rest = self._resampler.flush() if self._played else self._empty(form)
+        return self._deliver(form, rest)
 
     def reset(self) -> None:
         """Forgets all input, and the channels unless they were given."""
@@ -195,7 +201,7 @@ class Stream(Stateful):
                         before, after = before if after else before[:-1], ()
                     form = _Form(before, after, side, type)
                 self._form = form
-        return self._deliver(form, self._room(form, 0))
+        return self._deliver(form, self._empty(form))
 
     def _check_channels(self, shape: tuple[int, ...], axis: int) -> None:
         if self._given_channels is None:
@@ -225,17 +231,28 @@ class Stream(Stateful):
             self._earlier_bad_samples += self._resampler.bad_samples()
             self._resampler, self._channels, self._worker = replacement, channels, worker
 
-    @staticmethod
-    def _room(form: _Form, frames: int) -> Any:
-        channels = math.prod(form.before + form.after)
-        return np.empty((channels, frames), np.float64 if form.type in _NEED_DOUBLE else np.float32)
+    def _run(self, block: Any, format: _core.BlockFormat | None) -> Any:
+        """With no format, only a block like the last is taken, and any other gives None."""
+        try:
+            if format is None:
+                return self._resampler.push_like_last(block)
+            return self._resampler.push_as(block, format)
+        except (ConfigError, MemoryError):
+            raise
+        except BaseException:
+            self._resampler.reset()  # It has taken an unknown part of the block.
+            raise
 
     @staticmethod
-    def _deliver(form: _Form, rows: Any) -> Any:
-        array = rows.reshape(*form.before, *form.after, rows.shape[1])
-        axis = len(form.before)
-        if form.after:
+    def _empty(form: _Form) -> Any:
+        return np.empty((*form.before, 0, *form.after), numpy_dtype(form.made_as))
+
+    @staticmethod
+    def _deliver(form: _Form, array: Any) -> Any:
+        axis, around = len(form.before), form.before + form.after
+        if array.ndim <= len(around):  # It has a row for each channel.
+            array = array.reshape(*around, array.shape[1])
             array = np.ascontiguousarray(np.moveaxis(array, -1, axis))
-        if form.side == NUMPY_HOST and form.type is _working_type(form.type):
+        if form.side == NUMPY_HOST and form.type is form.made_as:
             return array
         return engine.move(array, axis, NUMPY_HOST, form.side, form.type)
