@@ -17,11 +17,12 @@ add_executable(sincline-bench-amp amp_bench.cpp)
 target_link_libraries(sincline-bench-amp PRIVATE hwy::hwy)
 
 add_executable(sincline-bench-bank bank_bench.cpp)
+add_executable(sincline-bench-chain chain_bench.cpp)
 add_executable(sincline-bench-generator generator_bench.cpp ../support/wavenet.cpp)
 add_executable(sincline-bench-live live_bench.cpp)
 add_executable(sincline-bench-opencl opencl_bench.cpp)
 
-foreach(name amp bank clips convolver cpu generator live opencl)
+foreach(name amp bank chain clips convolver cpu generator live opencl)
   set(target sincline-bench-${name})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE sincline::sincline benchmark::benchmark_main)

@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "engine/core/parallel.hpp"
+#include "tests/bench/given_loads.hpp"
 
 namespace sincline::bench {
 namespace {
@@ -135,14 +136,25 @@ void paced(benchmark::State& state, Backend backend, bool staged) try {
     state.SkipWithError(error.what());
 }
 
+void add_named(const std::string& name, Backend backend, bool staged, int streams, int steps) {
+    benchmark::RegisterBenchmark(name.c_str(), paced, backend, staged)
+        ->Arg(streams)
+        ->Iterations(steps)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
+}
+
+void add_given(const std::string& name, std::istream& fields) {
+    int streams = 0;
+    fields >> streams;
+    add_named(name + "/sincline", Backend::cpu, true, streams, 5);
+}
+
 bool register_all() {
+    if (add_given_loads(add_given)) return true;
     const auto add = [](Backend backend, bool staged, int streams, int steps) {
         const std::string kind = std::string{staged ? "staged/" : "pushed/"} + name(backend);
-        benchmark::RegisterBenchmark(kind.c_str(), paced, backend, staged)
-            ->Arg(streams)
-            ->Iterations(steps)
-            ->UseManualTime()
-            ->Unit(benchmark::kMillisecond);
+        add_named(kind, backend, staged, streams, steps);
     };
     add(Backend::cuda, true, 65'536, 3'000);
     for (const int streams : {131'072, 163'840}) add(Backend::cuda, true, streams, 1'000);

@@ -14,14 +14,13 @@ import resource
 import shutil
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from run import table
+from reports import table
+from timing import Work, least_seconds, timer
 
 from sincline import Chain, fx
 
@@ -33,9 +32,6 @@ LOADS = [
     ("Blocks of 20 ms", RATE // 50, True),
     ("Blocks of 1 s", RATE, True),
 ]
-ROUNDS = 15
-
-Work = Callable[[], object]
 
 
 class Row(NamedTuple):
@@ -141,15 +137,13 @@ def with_pedalboard(row: Row, x: Any, streamed: bool) -> Work:
     return work
 
 
-def least_seconds(contenders: list[Work], calls: int) -> list[float]:
-    def seconds(work: Work) -> float:
-        begin = time.thread_time()
-        for _ in range(calls):
-            work()
-        return (time.thread_time() - begin) / calls
-
-    rounds = [[seconds(work) for work in contenders] for _ in range(ROUNDS)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+def contenders(row: Row, x: Any, streamed: bool) -> tuple[Work, Work]:
+    """Ours and pedalboard's."""
+    chain = Chain(row.ours)
+    ours: Work = partial(chain, x, RATE, threads=1)
+    if streamed:
+        ours = partial(chain.stream(RATE, len(x), block=x.shape[1]).push, x)
+    return ours, with_pedalboard(row, x, streamed)
 
 
 def sox_seconds(effects: str, x: Any, folder: Path) -> float:
@@ -165,12 +159,8 @@ def sox_seconds(effects: str, x: Any, folder: Path) -> float:
 
 
 def cpu_cell(row: Row, frames: int, streamed: bool, folder: Path) -> str:
-    x, chain = music(frames), Chain(row.ours)
-    ours: Work = partial(chain, x, RATE, threads=1)
-    if streamed:
-        ours = partial(chain.stream(RATE, len(x), block=frames).push, x)
-    calls = max(2 * RATE // frames, 1)
-    times = least_seconds([ours, with_pedalboard(row, x, streamed)], calls)
+    x = music(frames)
+    times = least_seconds([timer(each) for each in contenders(row, x, streamed)], budget=2)
     if row.sox and frames > RATE and shutil.which("sox"):
         times.append(sox_seconds(row.sox, x, folder))
     figures = " / ".join(f"{1e6 * each:,.{int(each < 1e-4)}f}" for each in times)

@@ -12,6 +12,7 @@
 #include <memory>
 #include <thread>
 
+#include "tests/bench/given_loads.hpp"
 #include "tests/bench/matrix.hpp"
 
 namespace sincline::bench {
@@ -147,16 +148,28 @@ void run(benchmark::State& state, const std::shared_ptr<Load>& load, bool ours) 
     state.counters["difference_dB"] = load->difference_db;
 }
 
+void add(const std::string& name, int channels, Frames taps) {
+    const auto load = std::make_shared<Load>(Load{channels, taps});
+    for (const bool ours : {true, false}) {
+        benchmark::RegisterBenchmark((name + (ours ? "/sincline" : "/zita")).c_str(), run, load,
+                                     ours)
+            ->MeasureProcessCPUTime();
+    }
+}
+
+void add_given(const std::string& name, std::istream& fields) {
+    int channels = 0;
+    Frames taps = 0;
+    fields >> channels >> taps;
+    add(name, channels, taps);
+}
+
 bool register_all() {
+    if (add_given_loads(add_given)) return true;
     for (const auto& [channels, taps] :
          {std::pair{1, 2'048}, {2, 144'000}, {2, 960'000}, {16, 48'000}}) {
-        const auto load = std::make_shared<Load>(Load{channels, taps});
         const std::string size = std::to_string(channels);
-        for (const bool ours : {true, false}) {
-            const std::string name = size + " × " + size + ", " + std::to_string(taps) + " taps/" +
-                                     (ours ? "sincline" : "zita");
-            benchmark::RegisterBenchmark(name.c_str(), run, load, ours)->MeasureProcessCPUTime();
-        }
+        add(size + " × " + size + ", " + std::to_string(taps) + " taps", channels, taps);
     }
     return true;
 }

@@ -8,6 +8,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "tests/bench/given_loads.hpp"
 #include "tests/support/reference.hpp"
 
 namespace sincline::bench {
@@ -67,16 +68,18 @@ double junk_db(Convert convert, const ResampleSpec& spec) {
 
 struct Load {
     std::string name;
-    int seconds = 10;
+    double seconds = 10;
     int channels = 1;
     SampleType type = SampleType::float32;
     std::int64_t instruction_set = 0;  ///< A Highway target for Sincline, or 0 for the best.
     bool new_ratios = false;           ///< As speed augmentation draws them: no table is reused.
+    bool graded = true;
 };
 
 void clips(benchmark::State& state, Convert convert, const ResampleSpec& spec, const Load& load) {
     hwy::SetSupportedTargetsForTest(load.instruction_set);
-    const Audio<float> floats = test::noise(load.channels, load.seconds * spec.in_rate);
+    const Frames frames = std::llround(load.seconds * static_cast<double>(spec.in_rate));
+    const Audio<float> floats = test::noise(load.channels, frames);
     std::vector<std::int16_t> integers(floats.samples.size());
     std::ranges::transform(floats.samples, integers.begin(),
                            [](float sample) { return static_cast<std::int16_t>(sample * 16'384); });
@@ -89,13 +92,25 @@ void clips(benchmark::State& state, Convert convert, const ResampleSpec& spec, c
         benchmark::DoNotOptimize(convert(input, rates).get());
     }
     state.SetItemsProcessed(state.iterations() * std::ssize(floats.samples));
+    if (!load.graded) return;
     static std::map<std::tuple<Convert, std::int64_t, std::int64_t>, double> graded;
     const auto [entry, is_new] = graded.try_emplace({convert, spec.in_rate, spec.out_rate});
     if (is_new) entry->second = junk_db(convert, spec);
     state.counters["junk_dB"] = entry->second;
 }
 
+void add_given(const std::string& name, std::istream& fields) {
+    ResampleSpec spec;
+    Load load{.name = name, .graded = false};
+    bool int16 = false;
+    fields >> spec.in_rate >> spec.out_rate >> load.channels >> load.seconds >> int16;
+    if (int16) load.type = SampleType::int16;
+    benchmark::RegisterBenchmark((name + "/sincline").c_str(), clips, with_sincline, spec, load);
+    benchmark::RegisterBenchmark((name + "/soxr").c_str(), clips, with_soxr, spec, load);
+}
+
 bool register_all() {
+    if (add_given_loads(add_given)) return true;
     const auto add = [](const Load& load, const std::vector<ResampleSpec>& specs) {
         for (const ResampleSpec& spec : specs) {
             const std::string name = load.name + "/" + std::to_string(spec.in_rate) + ":" +

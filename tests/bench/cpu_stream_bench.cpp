@@ -4,8 +4,10 @@
 #include <hwy/targets.h>
 
 #include <map>
+#include <span>
 
 #include "tests/bench/contenders.hpp"
+#include "tests/bench/given_loads.hpp"
 #include "tests/support/reference.hpp"
 
 namespace sincline::bench {
@@ -41,6 +43,8 @@ struct Load {
     int channels = 1;
     float level = 1;
     std::int64_t instruction_set = 0;  ///< A Highway target for Sincline, or 0 for the best.
+    Frames frames = block;
+    bool graded = true;
 };
 
 void stream(benchmark::State& state, const Contender& contender, const ResampleSpec& spec,
@@ -48,25 +52,43 @@ void stream(benchmark::State& state, const Contender& contender, const ResampleS
     hwy::SetSupportedTargetsForTest(load.instruction_set);
     const int channels = load.channels;
     const Push push = contender.open(spec, channels);
-    Audio<float> input = test::noise(channels, 64 * block), output{channels, room};
+    const Frames cycle = std::max<Frames>(64 * block / load.frames, 1) * load.frames;
+    const Frames ample = 4 * room + test::output_length(spec, load.frames);
+    Audio<float> input = test::noise(channels, cycle), output{channels, ample};
     for (float& sample : input.samples) sample *= load.level;
     Frames consumed = 0, produced = 0, most_behind = 0;
-    while (state.KeepRunning()) {
-        produced += push(&input.at(consumed % (64 * block)), block, output.samples.data(), room);
-        consumed += block;
+    for (Frames at = 0; state.KeepRunning(); at = at + load.frames < cycle ? at + load.frames : 0) {
+        produced += push(&input.at(at), load.frames, output.samples.data(), ample);
+        consumed += load.frames;
         most_behind = std::max(most_behind, consumed * spec.out_rate - produced * spec.in_rate);
         benchmark::ClobberMemory();
     }
     state.SetItemsProcessed(consumed * channels);
     state.counters["delay_ms"] =
         1e3 * static_cast<double>(most_behind) / static_cast<double>(spec.in_rate * spec.out_rate);
+    if (!load.graded) return;
     static std::map<std::string, double> graded;
     const std::string key = contender.name + rates(spec);
     if (!graded.contains(key)) graded[key] = junk_db(contender, spec);
     state.counters["junk_dB"] = graded[key];
 }
 
+void add_given(const std::string& name, std::istream& fields) {
+    ResampleSpec spec;
+    Load load{.name = name, .graded = false};
+    bool avx2 = false;
+    std::size_t peers = 0;
+    fields >> spec.in_rate >> spec.out_rate >> load.channels >> load.frames >> avx2 >> peers;
+    if (avx2 && (hwy::SupportedTargets() & HWY_AVX2) == 0) return;
+    load.instruction_set = avx2 ? HWY_AVX2 : 0;
+    for (const Contender& contender : std::span{contenders()}.first(1 + peers)) {
+        benchmark::RegisterBenchmark((name + "/" + contender.name).c_str(), stream, contender, spec,
+                                     load);
+    }
+}
+
 bool register_all() {
+    if (add_given_loads(add_given)) return true;
     const auto add = [](const Load& load, const ResampleSpec& spec) {
         for (const Contender& contender : contenders()) {
             const std::string name = load.name + "/" + rates(spec) + "/" + contender.name;

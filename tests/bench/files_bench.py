@@ -21,7 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from run import machine, table
+from reports import machine, table
 
 RATE = 44100
 CORES = len(os.sched_getaffinity(0))

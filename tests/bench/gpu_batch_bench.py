@@ -25,7 +25,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from run import table
+from reports import table
 
 import sincline
 

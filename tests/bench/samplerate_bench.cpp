@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "tests/bench/given_loads.hpp"
 #include "tests/compat/libraries.hpp"
 
 namespace sincline::bench {
@@ -16,6 +17,7 @@ struct Load {
     std::string name;
     Schedule schedule;
     double least, most;  ///< Of the ratio.
+    bool graded = true;
 };
 
 void stream(benchmark::State& state, const Library& (*load_library)(), int type, int channels,
@@ -46,7 +48,7 @@ void stream(benchmark::State& state, const Library& (*load_library)(), int type,
     while (state.KeepRunning()) made += call();
     state.SetItemsProcessed(made * channels);
 
-    if (type > SRC_SINC_FASTEST) return;
+    if (type > SRC_SINC_FASTEST || !load.graded) return;
     static std::map<std::string, double> graded;
     if (!graded.contains(key)) {
         graded[key] = respond(library, type, load.schedule, load.least, load.most, 3'000).junk_db;
@@ -66,7 +68,22 @@ Load ramp(const std::string& name, double from, double to, int calls) {
     return {name, sweeping(from, to, calls, 1024), std::min(from, to), std::max(from, to)};
 }
 
+void add_given(const std::string& name, std::istream& fields) {
+    int type = 0, channels = 0;
+    double ratio = 0;
+    Frames block = 0;
+    bool drifts = false;
+    fields >> type >> channels >> ratio >> block >> drifts;
+    Load load = (drifts ? drift : fixed)(name, ratio, block);
+    load.graded = false;
+    benchmark::RegisterBenchmark((name + "/sincline").c_str(), stream, drop_in, type, channels,
+                                 load);
+    benchmark::RegisterBenchmark((name + "/libsamplerate").c_str(), stream, original, type,
+                                 channels, load);
+}
+
 bool register_all() {
+    if (add_given_loads(add_given)) return true;
     const auto add = [](int type, const Load& load) {
         const std::string title = std::array{"best", "medium", "fastest", "hold", "linear"}[type];
         for (const int channels : {1, 2}) {
