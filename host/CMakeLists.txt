@@ -132,6 +132,10 @@ add_executable(sincline-cli
   cli/stream_spec.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
 target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options nlohmann_json::nlohmann_json)
+get_target_property(highway_kind hwy::hwy TYPE)
+if(highway_kind STREQUAL SHARED_LIBRARY)
+  target_sources(sincline-cli PRIVATE cli/highway_timer.cpp)
+endif()
 
 add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
 target_link_libraries(sincline-demo PRIVATE sincline-options)
