@@ -1,6 +1,7 @@
 // StreamBank, with calls that take many streams at once. Each changes all of them or none.
 #include <sincline/stream_bank.hpp>
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -11,7 +12,7 @@
 #include <tuple>
 #include <utility>
 
-#include "host/python/bindings.hpp"
+#include "host/python/plain_array.hpp"
 
 namespace sincline::python {
 namespace {
@@ -87,43 +88,118 @@ void require_type(StreamBank& bank, StreamId id, SampleType given) {
     throw nb::type_error(message.c_str());
 }
 
-/// The first lengths[i] samples of row i are a packet.
-void push_rows(StreamBank& bank, const Integers& ids, const Input& rows, const Integers& lengths) {
-    const SampleType type = type_of(rows);
-    for (const StreamId id : all(ids)) require_type(bank, id, type);
-    const std::ptrdiff_t row_bytes = stride_of(rows, 0) * static_cast<int>(rows.itemsize());
-    std::vector<const void*> samples(ids.size());
-    for (std::ptrdiff_t i = 0; i < std::ssize(ids); ++i)
-        samples[i] = static_cast<const char*>(rows.data()) + i * row_bytes;
-    bank.push(all(ids), samples, all(lengths));
-}
-
-/// Each packet is bytes, or a contiguous array with one axis.
-void push_each(StreamBank& bank, const Integers& ids, const nb::list& packets) {
-    std::vector<const void*> samples;
-    std::vector<Frames> frames;
-    samples.reserve(ids.size());
-    frames.reserve(ids.size());
-    for (const nb::handle packet : packets) {
-        const StreamId id = ids(samples.size());
-        if (!nb::isinstance<nb::bytes>(packet)) {
-            const auto array = nb::cast<Input>(packet, false);
-            require_type(bank, id, type_of(array));
-            samples.push_back(array.data());
-            frames.push_back(static_cast<Frames>(array.size()));
-            continue;
+/// One id or a row of them, as an int or as NumPy's int64. It needs the GIL.
+class GivenIds {
+public:
+    explicit GivenIds(nb::handle ids) noexcept {
+        if (PyLong_CheckExact(ids.ptr())) {
+            if (nb::try_cast(ids, one_)) all_ = {&one_, 1};
+        } else if (PyObject_GetBuffer(ids.ptr(), &buffer_, PyBUF_ND | PyBUF_FORMAT) != 0) {
+            PyErr_Clear();
+        } else if (buffer_.ndim <= 1 && holds_ids()) {
+            all_ = {static_cast<const StreamId*>(buffer_.buf), buffer_.len / sizeof(StreamId)};
         }
-        const auto bytes = nb::borrow<nb::bytes>(packet);
-        const SampleType type = open_type(bank, id);
+    }
+    ~GivenIds() { PyBuffer_Release(&buffer_); }
+    GivenIds(const GivenIds&) = delete;
+    GivenIds& operator=(const GivenIds&) = delete;
+
+    /// Empty if they are anything else.
+    [[nodiscard]] std::span<const StreamId> all() const noexcept { return all_; }
+    [[nodiscard]] bool is_one() const noexcept { return buffer_.ndim == 0; }
+
+private:
+    [[nodiscard]] bool holds_ids() const noexcept {
+        const std::string_view format = buffer_.format;
+        return (format == "l" || format == "q") && buffer_.itemsize == sizeof(StreamId) &&
+               reinterpret_cast<std::uintptr_t>(buffer_.buf) % alignof(StreamId) == 0;
+    }
+
+    Py_buffer buffer_{};
+    StreamId one_ = 0;
+    std::span<const StreamId> all_;
+};
+
+/// Finds where each stream's packet lies. Each `add` is false for what Python must convert first.
+class Packets {
+public:
+    Packets(StreamBank& bank, std::span<const StreamId> ids) : bank_{bank}, ids_{ids} {
+        samples_.reserve(ids.size());
+        frames_.reserve(ids.size());
+    }
+
+    /// Bytes, or an array with one axis.
+    [[nodiscard]] bool add(nb::handle packet) {
+        const StreamId id = ids_[samples_.size()];
+        if (PyBytes_CheckExact(packet.ptr())) return add_bytes(id, nb::borrow<nb::bytes>(packet));
+        const PlainArray array{packet, false};
+        if (!is_readable(array, 1)) return false;
+        require_type(bank_, id, array.rows().type);
+        return note(array.data(), array.rows().frames);
+    }
+
+    /// With `lengths`, the first lengths[i] samples of row i are a packet.
+    [[nodiscard]] bool add_rows(nb::handle given, const std::optional<Integers>& lengths) {
+        const PlainArray array{given, false};
+        const ArrayView& rows = array.rows();
+        if (!is_readable(array, 2) || rows.rows != std::ssize(ids_)) return false;
+        const auto row_bytes = rows.row_stride * static_cast<int>(sample_bytes(rows.type));
+        for (std::int64_t row = 0; row < rows.rows; ++row) {
+            require_type(bank_, ids_[row], rows.type);
+            note(static_cast<const char*>(rows.data) + row * row_bytes,
+                 lengths ? (*lengths)(row) : rows.frames);
+        }
+        return true;
+    }
+
+    bool push() {
+        const WithoutGil released;
+        bank_.push(ids_, samples_, frames_);
+        return true;
+    }
+
+private:
+    static bool is_readable(const PlainArray& array, int axes) noexcept {
+        const ArrayView& rows = array.rows();
+        return array.axes() == axes && rows.type != SampleType::float64 &&
+               (rows.frame_stride == 1 || rows.frames == 1);
+    }
+
+    bool add_bytes(StreamId id, const nb::bytes& bytes) {
+        const SampleType type = open_type(bank_, id);
         if (bytes.size() % sample_bytes(type) != 0) {
             throw ConfigError{"stream " + std::to_string(id) + " takes " + name(type) + ", but " +
                               std::to_string(bytes.size()) + " bytes are not whole samples"};
         }
-        samples.push_back(bytes.data());
-        frames.push_back(static_cast<Frames>(bytes.size() / sample_bytes(type)));
+        return note(bytes.data(), static_cast<Frames>(bytes.size() / sample_bytes(type)));
     }
-    const WithoutGil released;
-    bank.push(all(ids), samples, frames);
+
+    bool note(const void* samples, Frames frames) {
+        samples_.push_back(samples);
+        frames_.push_back(frames);
+        return true;
+    }
+
+    StreamBank& bank_;
+    std::span<const StreamId> ids_;
+    std::vector<const void*> samples_;
+    std::vector<Frames> frames_;
+};
+
+/// False, with nothing pushed, for arguments that Python must first check or convert.
+bool push(StreamBank& bank, nb::handle given_ids, nb::handle given,
+          const std::optional<Integers>& lengths) {
+    const GivenIds ids{given_ids};
+    if (ids.all().empty()) return false;
+    Packets packets{bank, ids.all()};
+    if (ids.is_one()) return packets.add(given) && packets.push();
+    if (!PyList_CheckExact(given.ptr())) return packets.add_rows(given, lengths) && packets.push();
+    const nb::tuple held{given};  // Another thread could change the list.
+    if (held.size() != ids.all().size()) return false;
+    for (const nb::handle packet : held) {
+        if (!packets.add(packet)) return false;
+    }
+    return packets.push();
 }
 
 /// The array shares ownership of its memory, so it is safe to touch for as long as it lives.
@@ -187,8 +263,7 @@ void bind_bank(nb::module_& module) {
         .def("remove", &end<&StreamBank::remove>, released)
         .def("finish", &end<&StreamBank::finish>, released)
         .def("mark_lost", &mark_lost, released)
-        .def("push_rows", &push_rows, released)
-        .def("push_each", &push_each)
+        .def("push", &push, "ids"_a.none(), "packets"_a.none(), "lengths"_a.none())
         .def("stage", &stage)
         .def("step_bytes", &StreamBank::step_bytes, released)
         .def("step_into", &step_into, "out"_a.noconvert(), "stream"_a)

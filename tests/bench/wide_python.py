@@ -139,13 +139,19 @@ def chain(row: chains.Row, frames: int, streamed: bool) -> Contenders:
     yield "pedalboard", timer(theirs)
 
 
-def bank(rates: Rates, streams: int, as_bytes: bool) -> Contenders:
+def bank(rates: Rates, streams: int, form: str) -> Contenders:
     x = noise(streams, rates[0] // 50, dtype="int16")
     ours = sincline.StreamBank(rates[1], dtype="int16", threads=1)
-    ids, packets = ours.add([rates[0]] * streams), [row.tobytes() for row in x] if as_bytes else x
+    ids, packets = ours.add([rates[0]] * streams), [row.tobytes() for row in x]
+    pushes: Any = {
+        "an array": [(ids, x)],
+        "a list of bytes": [(ids, packets)],
+        "bytes, one by one": [*zip(ids.tolist(), packets, strict=True)],
+    }
 
     def step() -> object:
-        ours.push(ids, packets)
+        for each in pushes[form]:
+            ours.push(*each)
         return ours.step()
 
     yield OURS, timer(step)
@@ -238,8 +244,7 @@ def chain_rows(draw: Draw, bench: Bench) -> Iterator[Row]:
 
 def bank_rows(draw: Draw, _: Bench) -> Iterator[Row]:
     for streams in (1, draw.between(2, 8), draw.between(16, 200), draw.between(500, 1500)):
-        for as_bytes in (False, True):
+        for form in ("an array", "a list of bytes", "bytes, one by one"):
             rates = draw.choice([(48000, 16000), (8000, 16000), (44100, 16000), (24000, 48000)])
-            form = "bytes" if as_bytes else "an array"
             name = f"StreamBank {rates[0]}→{rates[1]}, {streams} packets of 20 ms as {form}"
-            yield row(name, bank, rates, streams, as_bytes)
+            yield row(name, bank, rates, streams, form)

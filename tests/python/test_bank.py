@@ -71,6 +71,25 @@ def test_every_way_to_bring_packets_gives_the_same(framework):
     assert_close(np.stack(listener.finish(ids)), expected(x, 48000))
 
 
+def test_ids_and_packets_are_read_as_what_they_are_in_any_layout():
+    x, bank = pcm(2, 90), StreamBank(16000, dtype="int16")
+    ids, pieces = bank.add([16000] * 2), iter(np.split(x, 9, axis=1))
+    unaligned = np.frombuffer(b"0" + ids.tobytes(), np.int64, offset=1)
+    for given in (ids.astype(">i8"), ids.astype(float), ids.repeat(2)[::2], unaligned):
+        bank.push(given, next(pieces))
+    bank.push(ids[::-1].copy(), next(pieces)[::-1])
+    bank.push(ids, next(pieces).repeat(2, axis=1)[:, ::2])
+    first, second = next(pieces)
+    bank.push(ids, [first.tobytes(), second.repeat(2)[::2]])
+    for id, packet in zip([ids[0], np.array(ids[1])], next(pieces), strict=True):
+        bank.push(id, packet)
+    for column in next(pieces).T:
+        bank.push(ids, column[:, None])
+    bank.push([], [])
+    step = bank.step()
+    np.testing.assert_array_equal(step.audio[np.argsort(step.ids)], x)
+
+
 def test_a_lost_packet_keeps_its_place_and_a_pause_loses_nothing(side):
     listener, x = Listener(side), pcm(2, 4000)
     bank, (lossy, paused) = listener.bank, listener.bank.add([8000, 8000])

@@ -24,7 +24,6 @@ from ._stateful import Stateful
 Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
 _INT64 = np.dtype(np.int64)
-_PACKET_TYPES = frozenset(map(np.dtype, ("int16", "float32", "uint8")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +72,6 @@ def _frames(name: str, values: Any, streams: int) -> NDArray[np.int64]:
 
 def _samples(packets: Any, axes: int) -> Any:
     """On the host, with each packet's samples together."""
-    usual = packets.__class__ is np.ndarray and packets.dtype in _PACKET_TYPES
-    if usual and packets.ndim == axes and packets.flags.c_contiguous and packets.flags.aligned:
-        return packets
     array, side = engine.take("StreamBank", "the packet", packets)
     if array.ndim != axes:
         wanted = "one stream takes (frames,)" if axes == 1 else "streams take (streams, frames)"
@@ -228,6 +224,8 @@ class StreamBank(Stateful):
         For many streams, give a packet for each, or an array of shape (streams, frames) with
         `lengths` if its rows are padded. Bytes are in the machine's order.
         """
+        if lengths is None and self._push(ids, packets, None):
+            return
         streams, one = _integers("ids", ids)
         is_array = hasattr(packets, "__array__") or hasattr(packets, "__dlpack__")
         listed = one or not is_array
@@ -242,21 +240,22 @@ class StreamBank(Stateful):
             given = _samples(given, 2)
         if len(given) != len(streams):
             raise ConfigError(f"there are {len(given)} packets, but {len(streams)} streams")
-        if listed:
-            with self._lock:
-                self._bank.push_each(streams, given)
-                self._played = True
-            return
-        width = given.shape[1]
-        frames = _frames("lengths", width if lengths is None else lengths, len(streams))
-        if lengths is not None and frames.size and frames.max() > width:
-            raise ConfigError(f"lengths holds {frames.max()}, but a row has {width} frames")
+        frames = None
+        if lengths is not None:
+            frames, width = _frames("lengths", lengths, len(streams)), given.shape[1]
+            if frames.size and frames.max() > width:
+                raise ConfigError(f"lengths holds {frames.max()}, but a row has {width} frames")
+        if not listed and given.size == 0:
+            given = [b""] * len(streams)
+        if streams.size and not self._push(streams, given, frames):
+            raise TypeError("the packets' samples cannot be read")
+
+    def _push(self, ids: object, packets: object, lengths: NDArray[np.int64] | None) -> bool:
+        """False, with nothing pushed, unless the compiled module can read them as they are."""
         with self._lock:
-            if width:
-                self._bank.push_rows(streams, given, frames)
-            else:
-                self._bank.push_each(streams, [b""] * len(streams))
-            self._played = True
+            taken = self._bank.push(ids, packets, lengths)
+            self._played |= taken
+        return taken
 
     @entry
     def stage(self, ids: Integers, frames: int) -> NDArray[Any]:
