@@ -21,13 +21,13 @@ void process(Engine& self, Frames whole, int channels, Pieces input, AudioView t
     });
 }
 
-/// The output in float32, if the block is a PlainArray of this form. Otherwise None.
+/// The output in floats, if the block is a PlainArray of this form. Otherwise None.
 nb::object push_plain(Engine& self, nb::handle block, SampleType type, bool takes_bytes, int axes,
                       int channels, bool channels_last, bool flat) {
     const auto input = PlainArray::block(block, channels_last, type, takes_bytes);
     const ArrayView& rows = input.rows();
     if (!input.holds(type) || input.axes() != axes || rows.rows != channels) return nb::none();
-    const PlainArray result{SampleType::float32, self.output_channels(),
+    const PlainArray result{working_type(type), self.output_channels(),
                             self.output_frames_for(rows.frames), flat, channels_last};
     {
         const Interruptible released;

@@ -17,6 +17,7 @@ from ._core import SampleType
 from ._engine import NUMPY_HOST
 from ._entry import compiling, entry
 from ._errors import ConfigError
+from ._kinds import numpy_dtype
 from ._response import take_response
 from ._stateful import Stateful
 
@@ -86,14 +87,14 @@ class Blocks(Stateful):
                 if not self._form_is_known:
                     self._form = form  # It is all there is to go by, until samples come.
                 form = self._form
-            return cast(Audio, self._deliver(self._room(0), *form))
+            return cast(Audio, self._deliver(self._room(0, form[1]), *form))
         if axes.channels_of(array.shape, self._channels_last) != self._channels:
             if self._axis is None and not self._channels_given:
                 axes.check_audio("the block", array.shape)
             raise axes.other_channels(array.shape, self._channels, self._axis)
         rows = host_rows(array, side, self._channels_last, raw.law(self._in_type))
         with self._lock:
-            out = self._room(self._engine.output_frames_for(rows.shape[1]))
+            out = self._room(self._engine.output_frames_for(rows.shape[1]), form[1])
             self._form, self._form_is_known, self._played = form, True, True
             try:
                 self._engine.process(rows, out)
@@ -103,7 +104,7 @@ class Blocks(Stateful):
             out = self._after_latency(out)
             self._plain = None
             held = self._in_type or arguments.sample_type("the type of the block", array.dtype)
-            plain = side == NUMPY_HOST and _core.working_type(held) is form[1] is SampleType.float32
+            plain = side == NUMPY_HOST and _core.working_type(held) is form[1]
             if plain and not self._to_drop:
                 flat = form[2] and self._flat_response and self._outputs == 1
                 shape = (array.ndim, self._channels, self._channels_last, flat)
@@ -182,7 +183,7 @@ class Blocks(Stateful):
         with self._lock:
             form = self._form
             form[0].kind.check_result(form[1])
-            out = self._room(frames() if self._played else 0)
+            out = self._room(frames() if self._played else 0, form[1])
             try:
                 out = self._after_latency(out[:, : self._engine.flush(out)])
             finally:
@@ -198,8 +199,8 @@ class Blocks(Stateful):
         self._plain = None
         self._to_drop = self.latency_frames
 
-    def _room(self, frames: int) -> NDArray[np.float32]:
-        return np.empty((self._outputs, frames), np.float32)
+    def _room(self, frames: int, type: SampleType) -> NDArray[Any]:
+        return np.empty((self._outputs, frames), numpy_dtype(_core.working_type(type)))
 
     def _after_latency(self, out: Any) -> Any:
         dropped = min(self._to_drop, out.shape[1])
@@ -211,6 +212,6 @@ class Blocks(Stateful):
 
     def _deliver(self, rows: Any, side: engine.Side, type: SampleType, flat: bool) -> Any:
         array = self._laid_out(rows, flat and self._flat_response and len(rows) == 1)
-        if side == NUMPY_HOST and type is SampleType.float32:
+        if side == NUMPY_HOST and type is _core.working_type(type):
             return np.ascontiguousarray(array)
         return engine.move(array, array.ndim - 1, NUMPY_HOST, side, type)

@@ -42,9 +42,10 @@ def compiling() -> bool:
 
     A call that is too short for the cost of `entry`, and starts no threads, asks this first.
     """
-    return "torch._dynamo" in sys.modules and bool(
-        getattr(sys.modules["torch"].compiler, "is_dynamo_compiling", lambda: True)()
-    )
+    if "torch._dynamo" not in sys.modules:
+        return False
+    asks = getattr(sys.modules["torch"].compiler, "is_dynamo_compiling", None)
+    return asks is None or asks() is True
 
 
 def _limit_threads() -> None:
