@@ -38,6 +38,7 @@ PARTS = {
     "amps": "wide_python.amp_rows",
     "chains": "wide_python.chain_rows",
     "banks": "wide_python.bank_rows",
+    "generation": "wide_python.generator_rows",
 }
 
 failures: list[str] = []

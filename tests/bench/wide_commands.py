@@ -27,6 +27,9 @@ from wide_rows import (
 
 from sincline import Chain
 
+# The name of a file that is kept, or the frames, channels and type of a new one.
+Source = str | tuple[int, int, str]
+
 
 def commands(each: dict[str, list[files.Command]], out: Path) -> Contenders:
     """On the wall, since each may use every core."""
@@ -39,14 +42,13 @@ def commands(each: dict[str, list[files.Command]], out: Path) -> Contenders:
             yield name.lower(), partial(seconds, lines)
 
 
-def made(bench: Bench, frames: int, channels: int) -> Path:
-    path = bench.scratch / f"{frames}-{channels}.wav"
+def made(bench: Bench, frames: int, channels: int, type: str = "wav") -> Path:
+    path = bench.scratch / f"{frames}-{channels}.{type}"
     soundfile.write(path, noise(frames, channels) / 4, chains.RATE)
     return path
 
 
-def resample(bench: Bench, source: str | tuple[int, int], rate: int) -> Contenders:
-    """Of a file that is kept, by its name, or of a new one with these frames and channels."""
+def resample(bench: Bench, source: Source, rate: int) -> Contenders:
     if isinstance(source, tuple):
         path = made(bench, *source)
     elif has_command("ffmpeg"):
@@ -72,14 +74,38 @@ def process(bench: Bench, frames: int, ours: Sequence[str | Path], effects: str)
     yield from commands(each, out)
 
 
+def loudness(bench: Bench, frames: int) -> Contenders:
+    """ffmpeg measures in one command, and applies a gain in another."""
+    out, source = bench.scratch / "out", made(bench, frames, 2)
+    yield from commands(
+        {OURS: [[bench.programs / OURS, "chain", source, out / "out.wav", "loudness=-23"]]}, out
+    )
+    if has_command("ffmpeg"):
+        start = [*files.FFMPEG, "-i", source, "-af"]
+        passes = [*start, "ebur128", "-f", "null", "-"], [*start, "volume=-3dB", out / "out.wav"]
+        yield "ffmpeg", lambda: sum(files.timed([each], out)[0] for each in passes)
+
+
+def generate(bench: Bench, frames: int) -> Contenders:
+    out = bench.scratch / "out"
+    options: files.Command = ["--like", made(bench, frames, 1), "--backend", "cpu"]
+    yield from commands(
+        {OURS: [[bench.programs / OURS, "generate", out / "out.wav", *options]]}, out
+    )
+    yield goal(REAL_TIME, frames / chains.RATE)
+
+
 def rows(draw: Draw, bench: Bench) -> Iterator[Row]:
-    def row(name: str, rate: int, source: str | tuple[int, int]) -> Row:
+    def row(name: str, rate: int, source: Source) -> Row:
         return Row(f"Command: resample {name}, to {rate}", partial(resample, bench, source, rate))
 
     rates = [rate for rate in RATES if rate not in (files.RATE, chains.RATE)]
     for size in SIZES:
         frames, channels = draw.frames(size), draw.channels()
-        yield row(f"{frames} frames, {channels} ch", draw.choice(rates), (frames, channels))
+        yield row(f"{frames} frames, {channels} ch", draw.choice(rates), (frames, channels, "wav"))
+    for type in ("flac", "mp3"):
+        frames = draw.frames("usual")
+        yield row(f"{frames} frames of {type.upper()}", draw.choice(rates), (frames, 2, type))
     for type in ("wav", "flac", "mp3"):
         yield row(f"5 minutes of stereo {type.upper()}", draw.choice(rates), f"long.{type}")
     yield row("a folder of 100 clips", draw.choice(rates), "clips")
@@ -100,3 +126,8 @@ def rows(draw: Draw, bench: Bench) -> Iterator[Row]:
         frames = draw.frames(size, 2_000_000 if job[1] else 500_000)
         if job[1] or size != "tiny":
             yield Row(f"Command: {name}, {frames} frames", partial(process, bench, frames, *job))
+    for size in SIZES[1:]:
+        frames = draw.frames(size)
+        yield Row(f"Command: chain (loudness), {frames} frames", partial(loudness, bench, frames))
+    frames = draw.between(24_000, 48_000)
+    yield Row(f"Command: generate, like {frames} frames", partial(generate, bench, frames))

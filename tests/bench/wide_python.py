@@ -13,6 +13,7 @@ from wide_rows import (
     AMPS,
     OURS,
     RATES,
+    REAL_TIME,
     SIZES,
     Bench,
     Contenders,
@@ -29,6 +30,9 @@ from wide_torch import amp_player, resamplers
 import sincline
 
 Rates = tuple[int, int]
+
+# torchaudio's filter grows with the terms of the ratio.
+PLAIN_RATES = [(48000, 16000), (8000, 16000), (44100, 48000), (44100, 16000)]
 
 FIRST_CALL = """
 import time, numpy, sincline
@@ -91,6 +95,18 @@ def tensor(rates: Rates, rows: int, frames: int) -> Contenders:
             yield name, timer(partial(resample, x))
 
 
+def gradient(rates: Rates, rows: int, frames: int) -> Contenders:
+    if torch := one_thread_torch():
+        x = torch.from_numpy(noise(rows, frames)).requires_grad_()
+
+        def there_and_back(resample: Any) -> object:
+            return torch.autograd.grad(y := resample(x), x, y.detach())
+
+        ours = partial(sincline.resample, in_rate=rates[0], out_rate=rates[1], axis=-1, threads=1)
+        for name, resample in [(OURS, ours), *resamplers(torch, rates, "cpu")]:
+            yield name, timer(partial(there_and_back, resample))
+
+
 def first_call(rates: Rates, quality: str) -> Contenders:
     command = [sys.executable, "-c", FIRST_CALL.format(*rates, quality)]
     yield OURS, lambda: float(subprocess.check_output(command))
@@ -107,6 +123,13 @@ def convolve(rows: int, frames: int, taps: int) -> Contenders:
     if rows > 1 and (torch := one_thread_torch()):
         both = torch.from_numpy(x)[:, None], torch.from_numpy(response)[None, None]
         yield "PyTorch", timer(partial(torch.nn.functional.conv1d, *both, padding=taps - 1))
+
+
+def convolve_listed(shapes: list[tuple[int, int]]) -> Contenders:
+    clips, responses = ([noise(length) for length in each] for each in zip(*shapes, strict=True))
+    yield OURS, timer(partial(sincline.convolve_batch, clips, responses, threads=1))
+    if signal := module("scipy.signal"):
+        yield "SciPy", timer(lambda: [*map(signal.convolve, clips, responses)])
 
 
 def convolver(channels: int, frames: int, taps: int, dtype: str) -> Contenders:
@@ -162,6 +185,13 @@ def bank(rates: Rates, streams: int, form: str) -> Contenders:
         yield "python-soxr", lambda: turn() / 8
 
 
+def generator(streams: int, frames: int) -> Contenders:
+    ours = sincline.Generator(threads=1)
+    ids, recipe = [ours.add() for _ in range(streams)], ours.model.mel or sincline.MelRecipe()
+    yield OURS, timer(partial(ours.run, ids, noise(streams, frames, recipe.bands) - 5))
+    yield goal(REAL_TIME, streams * frames * recipe.hop / recipe.sample_rate)
+
+
 def row(name: str, case: Any, *given: Any, aim: float = 1) -> Row:
     return Row(f"Python: {name}", partial(case, *given), aim)
 
@@ -202,9 +232,17 @@ def clip_rows(draw: Draw, _: Bench) -> Iterator[Row]:
         yield row(name, listed, rates, lengths)
     shapes = [(draw.between(1000, 8000), draw.between(160, 640)) for _ in range(4)]
     for rows, frames in [*shapes, (1, draw.frames("tiny")), (8, draw.frames("usual"))]:
-        rates = draw.choice([(48000, 16000), (8000, 16000), (44100, 48000), (44100, 16000)])
+        rates = draw.choice(PLAIN_RATES)
         name = f"resample {rates[0]}→{rates[1]}, a tensor of {rows} rows of {frames}"
         yield row(name, tensor, rates, rows, frames)
+    for size in SIZES:
+        rates, rows, frames = (
+            draw.choice(PLAIN_RATES),
+            draw.between(1, 8),
+            draw.frames(size, 200_000),
+        )
+        name = f"resample {rates[0]}→{rates[1]}, {rows} rows of {frames}, forward and backward"
+        yield row(name, gradient, rates, rows, frames)
     for rates, quality in [((44100, 48000), "high"), (draw.rates(), "best")]:
         name = f"resample {conversion(rates, 1)}, {quality}, first call at minimum phase"
         yield row(name, first_call, rates, quality)
@@ -223,6 +261,9 @@ def convolution_rows(draw: Draw, _: Bench) -> Iterator[Row]:
             dtype = draw.choice(["int16", "float32", "float32", "float64"])
             name = f"Convolver {channels} ch, {taps} taps, {dtype} blocks of {frames}"
             yield row(name, convolver, channels, frames, taps, dtype)
+    for count, most in [(draw.between(100, 1000), 1000), (draw.between(8, 64), 100_000)]:
+        shapes = [(draw.between(most / 10, most), draw.between(2, most / 4)) for _ in range(count)]
+        yield row(f"convolve_batch, {count} clips of up to {most}", convolve_listed, shapes)
 
 
 def amp_rows(draw: Draw, _: Bench) -> Iterator[Row]:
@@ -248,3 +289,9 @@ def bank_rows(draw: Draw, _: Bench) -> Iterator[Row]:
             rates = draw.choice([(48000, 16000), (8000, 16000), (44100, 16000), (24000, 48000)])
             name = f"StreamBank {rates[0]}→{rates[1]}, {streams} packets of 20 ms as {form}"
             yield row(name, bank, rates, streams, form)
+
+
+def generator_rows(draw: Draw, _: Bench) -> Iterator[Row]:
+    for streams, frames in [(1, 1), (1, draw.between(4, 16)), (draw.between(2, 8), 4)]:
+        name = f"Generator, {streams} streams of {frames} mel frames"
+        yield row(name, generator, streams, frames)
