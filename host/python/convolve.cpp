@@ -3,6 +3,7 @@
 
 #include <nanobind/stl/tuple.h>
 
+#include <deque>
 #include <tuple>
 
 #include "host/python/blocks.hpp"
@@ -104,6 +105,32 @@ nb::object convolve_plain(const BatchConvolver& convolver, nb::handle audio,
     });
 }
 
+/// For lists of clips and of responses that each have one axis. The results share one array.
+nb::object convolve_each_plain(const BatchConvolver& convolver, const nb::list& inputs,
+                               const nb::list& responses) try {
+    std::deque<PlainArray> held;
+    std::vector<ConvolverClip> clips;
+    std::vector<Frames> ends{0};
+    SampleType type = SampleType::float32;
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        const PlainArray& input = held.emplace_back(inputs[index], false);
+        const PlainArray& taps = held.emplace_back(responses[index], false);
+        if (input.axes() != 1 || taps.axes() != 1) return nb::none();
+        if (input.holds(SampleType::float64)) type = SampleType::float64;
+        clips.push_back({input.rows(), Taps{taps.rows()}});
+        ends.push_back(ends.back() + input.rows().frames + taps.rows().frames - 1);
+    }
+    const PlainArray made{type, 1, ends.back(), true, false};
+    run_into(made, false, [&](const auto& options) { return convolver.run(clips, options); });
+    const nb::object all = made.object();
+    nb::list results;
+    for (std::size_t index = 0; index < clips.size(); ++index)
+        results.append(all[nb::slice{ends[index], ends[index + 1]}]);
+    return results;
+} catch (const ConfigError&) {
+    return nb::none();
+}
+
 }  // namespace
 
 void bind_convolve(nb::module_& module) {
@@ -130,6 +157,7 @@ void bind_convolve(nb::module_& module) {
             released);
     module.def("convolve_plain", &convolve_plain, "batch"_a, "x"_a, "axis"_a.none(),
                "taps"_a.none());
+    module.def("convolve_each_plain", &convolve_each_plain);
     bind_job<ConvolveJob>(module, "ConvolveJob")
         .def(nb::init<const BatchConvolver&, const std::vector<ConvolveRequest>&, int, int,
                       SampleType, bool>(),

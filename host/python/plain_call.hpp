@@ -15,6 +15,18 @@ namespace sincline::python {
 /// As in 7.1. No array with so few rows is taken for (frames, channels).
 inline constexpr int usual_channels = 8;
 
+/// Has run(options) fill a new array with its results, without the GIL.
+template <class Run>
+void run_into(const PlainArray& made, bool interleaved, Run run) {
+    BatchOptions options;
+    options.type = made.rows().type;
+    options.location = Location{};
+    options.interleaved = interleaved;
+    options.buffer = made.buffer();
+    const Interruptible released;
+    std::ignore = run(options);
+}
+
 class PlainCall {
 public:
     PlainCall(nb::handle audio, std::optional<int> axis) noexcept
@@ -44,15 +56,7 @@ public:
                                     Run run) const {
         const bool interleaved = channels_last_ && input_.axes() == 2;
         const PlainArray made{type, rows, frames, input_.axes() == 1 && rows == 1, interleaved};
-        BatchOptions options;
-        options.type = type;
-        options.location = Location{};
-        options.interleaved = interleaved;
-        options.buffer = made.buffer();
-        {
-            const Interruptible released;
-            std::ignore = run(options);
-        }
+        run_into(made, interleaved, run);
         return made.object();
     }
 

@@ -3,7 +3,7 @@
 import amps
 import numpy as np
 import pytest
-from signals import noise
+from signals import assert_close, noise
 
 import sincline
 from sincline import fx
@@ -13,6 +13,9 @@ CALLS = {
     "resample": lambda x, **given: sincline.resample(x, 3, 2, **given),
     "convolve": lambda x, **given: sincline.convolve(x, noise(5), **given),
     "convolve with int16": lambda x, **given: sincline.convolve(x, np.int16([9, 99]), **given),
+    "convolve a list": lambda x, **given: np.hstack(
+        sincline.convolve_batch([x, x[::-1]], [noise(2), np.int16([9, 99])], **given)
+    ),
     "amplify": lambda x, **given: sincline.amplify(x, MODEL, 16000, **given),
     "chain": lambda x, **given: sincline.Chain(fx.Mix([[1], [0.5]]))(x, 8000, **given),
 }
@@ -47,3 +50,12 @@ def test_an_engines_later_blocks_are_read_as_its_first_is(dtype, as_bytes):
     np.testing.assert_array_equal(np.hstack([*map(cut.push, blocks)]), whole.push(x), strict=True)
     with pytest.raises(TypeError):
         cut.push(noise(50))
+
+
+def test_a_list_has_its_widest_type_and_names_the_clip_at_fault():
+    clips, taps = [noise(9), noise(5).astype(float)], [noise(3), noise(20)]
+    for y, x, response in zip(sincline.convolve_batch(clips, taps), clips, taps, strict=True):
+        assert y.dtype == np.float64
+        assert_close(y, np.convolve(x.astype(float), response))
+    with pytest.raises(sincline.ConfigError, match="clip 1"):
+        sincline.convolve_batch(clips, [noise(3), np.float32([1, np.nan])])

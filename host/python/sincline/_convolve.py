@@ -135,6 +135,12 @@ def convolve_batch(
     arrays, each_response = axes.listed("clips", clips, axis), list(responses)
     if len(each_response) != len(arrays):
         raise ConfigError(f"there are {len(each_response)} responses, but {len(arrays)} clips")
+    unset = outputs is rate is response_rate is stop is dtype is in_dtype is device is axis is None
+    if unset and arrays and engine.is_plain(arrays[0], axis, start):
+        batch = engine.kept(_core.BatchConvolver, HOST, *settings)
+        plain: list[Audio] | None = _core.convolve_each_plain(batch, arrays, each_response)
+        if plain is not None:
+            return plain
     names = ("outputs", "rate", "response_rate", "start", "stop")
     given = zip(names, (outputs, rate, response_rate, start, stop), strict=True)
     columns = [arguments.for_each(name, values, len(arrays)) for name, values in given]
