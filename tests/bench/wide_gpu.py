@@ -20,6 +20,10 @@ Rates = tuple[int, int]
 Maker = Callable[..., Callable[..., Any]]
 
 
+def as_it_is(result: Any) -> Any:
+    return result
+
+
 def call_of(function: Callable[..., Any], **options: Any) -> Maker:
     return partial(partial, function, **options)
 
@@ -33,7 +37,8 @@ class Gpu:
 
     def __init__(self, torch: Any, device: str) -> None:
         self.torch, self.device, self.real = torch, device, device != "cpu"
-        self.wait = partial(torch.cuda.synchronize, device) if self.real else lambda: None
+        # torch.cuda.synchronize() would add its own switch of devices to each call.
+        self.wait = torch.cuda.current_stream(device).synchronize if self.real else lambda: None
 
     def clips(self, rows: int, frames: int) -> Any:
         count = rows if self.real else -(-rows // 64)
@@ -58,7 +63,7 @@ class Gpu:
         return bool(self.torch.equal(*map(self.torch.as_tensor, (first, second))))
 
     def ours(
-        self, make: Maker, *audio: Any, queued: bool = False, then: Callable[[Any], Any] = id
+        self, make: Maker, *audio: Any, queued: bool = False, then: Callable[[Any], Any] = as_it_is
     ) -> Contenders:
         """With no device named, and on the device that was not picked, copies included.
 
