@@ -75,6 +75,7 @@ add_library(sincline STATIC
   processors/amp/cpu_network.cpp
   processors/amp/field.cpp
   processors/amp/kernels.cpp
+  processors/amp/lstm_kernel.cpp
   processors/amp/model.cpp
   processors/amp/recurrent.cpp
   processors/amp/tiled_network.cpp

@@ -6,7 +6,7 @@ set(live amp_engine bridge c_api convolver custom daw engine parameter resampler
 set(threaded bank batch batch_amp batch_chain batch_convolver chain_job good_guest processor_suite
   random_chain threads)
 set(plain amp amp_loader batch_kernel branches chain_spec channels codec cpu_clips dynamics fft filter fraction
-  generator loudness mix resample_kernel rig sample_types snapshot views)
+  generator loudness minimum_phase mix resample_kernel rig sample_types snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})
 else()

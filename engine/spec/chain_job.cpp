@@ -3,7 +3,6 @@
 #include <sincline/loudness.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <string>
 #include <utility>
@@ -51,14 +50,12 @@ struct BuiltClip {
 
     /// Kept audio begins from zero, so a meter would hear an amp's idle offset as a step.
     [[nodiscard]] bool has_offset_at(std::size_t step) const {
-        constexpr float unheard = 1e-4F;  // 10 dB below the meter's gate
         const FloatScope float_scope;
         const Chain chain{std::span{built->processors}.first(step), false};
         Plans plans{};
         for (std::size_t i = 0; i < chain.size(); ++i) plans[i] = &chain.plan(i);
         const Idle idle = idle_of(chain, plans, given.channels);
-        return std::ranges::any_of(
-            idle.gains, [&](float gain) { return std::abs(idle.offset * gain) > unheard; });
+        return std::ranges::any_of(idle.gains, [&](float gain) { return idle.offset * gain != 0; });
     }
 };
 

@@ -52,6 +52,7 @@ namespace {
 namespace amp = detail::amp;
 
 using test::nam::a2;
+using test::nam::lstm_stack;
 using test::nam::standard;
 
 /// Model and peak take short turns, so both meet the same clock speed. Medians leave out the turns
@@ -109,11 +110,19 @@ void reamp(benchmark::State& state, const std::string& text, Backend backend) tr
 }
 
 BENCHMARK_CAPTURE(reamp, standard_cpu, standard(), Backend::cpu)->UseRealTime();
+BENCHMARK_CAPTURE(reamp, lstm_2x16_cpu, lstm_stack(2, 16), Backend::cpu)->UseRealTime();
 BENCHMARK_CAPTURE(reamp, standard_cuda, standard(), Backend::cuda)->UseRealTime();
 BENCHMARK_CAPTURE(reamp, a2_full_cuda, a2(8, 12'146), Backend::cuda)->UseRealTime();
 BENCHMARK_CAPTURE(play, standard, standard())->Arg(16)->Arg(64);
 BENCHMARK_CAPTURE(play, a2_full, a2(8, 12'146))->Arg(16)->Arg(64);
 BENCHMARK_CAPTURE(play, a2_small, a2(3, 1871))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_1x8, lstm_stack(1, 8))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_1x16, lstm_stack(1, 16))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_1x24, lstm_stack(1, 24))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_1x40, lstm_stack(1, 40))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_2x8, lstm_stack(2, 8))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_2x16, lstm_stack(2, 16))->Arg(64);
+BENCHMARK_CAPTURE(play, lstm_2x40, lstm_stack(2, 40))->Arg(64);
 
 }  // namespace
 }  // namespace sincline::bench

@@ -262,6 +262,45 @@ TEST(LiveLstm, ARescueIsExactThroughSwaps) {
     EXPECT_TRUE(same_bits(perform(Trouble::stall), perform(Trouble::none)));
 }
 
+TEST(LiveLstm, LaterStagesStartSettledOnItsOffset) {
+    for (const bool rests : {true, false}) {
+        const AmpModel model =
+            AmpModel::parse(rests ? nam::lstm_cell("0,0, 0,0, 1,0, 0,0,  0,-30,1,4,  0,0,  1,0")
+                                  : nam::drifting_lstm());
+        const Audio<float> taps{1, 3'000, 1.0F / 3'000};
+        const std::vector<Processor> chain{
+            Processor::amp(AmpModel::parse(nam::wavenet()), {0}), Processor::amp(model, {0}),
+            Processor::convolver(Response::of_channels(taps.view(), 48'000, 1), {1}),
+            Processor::limiter(48'000, 1, {})};
+        const auto perform = [&](const Audio<float>& input, Trouble trouble) {
+            const auto device = std::make_shared<TroubledDevice>(Backend::cpu, Backend::cpu);
+            Engine engine = detail::Access::engine_on(device, chain,
+                                                      {.channels = 1,
+                                                       .block_frames = 64,
+                                                       .backend = Backend::cpu,
+                                                       .rescue_budget = HUGE_VAL});
+            Audio<float> output{1, input.frames()};
+            for (Frames at = 0; at < input.frames(); at += 64) {
+                const bool troubled = trouble != Trouble::none && at % 640 < 320;
+                device->trouble = troubled ? trouble : Trouble::none;
+                engine.set_offline(!troubled);
+                EXPECT_EQ(
+                    engine.process(input.view().slice(at, 64), output.view().from(at)).produced,
+                    64);
+            }
+            device->trouble = Trouble::none;
+            return output;
+        };
+        const auto input = noise(1, 2'560);
+        const auto output = perform(input, Trouble::none);
+        EXPECT_TRUE(same_bits(perform(input, Trouble::stall), output));
+        if (!rests) continue;
+        const auto after_silence = perform(input.cut(-4'096, 6'656), Trouble::none);
+        // Past the latency. The convolver's blocks lie elsewhere, so its rounding differs.
+        EXPECT_LT(error_db(output.cut(512, 2'048), after_silence.cut(4'608, 2'048)), -120);
+    }
+}
+
 TEST_P(LiveAmp, EnginesOfDifferentModelsShareAStep) {
     const AmpModel models[] = {small, other, AmpModel::parse(nam::a2(3, 1871))};
     std::vector<Engine> engines;

@@ -110,27 +110,35 @@ struct Case {
     Audio<double> expected;
 };
 
-Case random_case(unsigned seed) {
-    constexpr Frames frames = 600;
-    const bool recurrent = seed % 8 == 0;
-    // Just what the format gives an LSTM, and more than any of these receptive fields.
-    const Frames silence = recurrent ? AmpMaker::rate / 2 : 1800;
-    const bool broad = seed >= 52;  // plain and mono, to reach each shape of fused layer
-    const auto input = noise(broad ? 1 : 1 + static_cast<int>(seed % 3), frames, seed);
+/// `make` gives a model, and its output for the input after so much silence.
+template <class Make>
+Case case_of(const Audio<float>& input, Frames silence, Make make) {
+    const Frames frames = input.frames();
     Signals x(input.channels, std::vector<double>(silence));
     for (Frames t = 0; t < frames; ++t) {
         for (int c = 0; c < input.channels; ++c) x[c].push_back(input.at(t, c));
     }
-    AmpMaker maker{seed, broad ? 36 : 9};
-    const auto [json, y] = recurrent       ? maker.lstm(x)
-                           : seed % 8 == 1 ? maker.linear(x)
-                           : seed % 8 == 2 ? maker.convnet(x)
-                                           : maker.wavenet(x);
+    const auto [json, y] = make(x);
     Audio<double> expected{static_cast<int>(y.size()), frames};
     for (Frames t = 0; t < frames; ++t) {
         for (int c = 0; c < expected.channels; ++c) expected.at(t, c) = y[c][silence + t];
     }
     return {json, input, expected};
+}
+
+Case random_case(unsigned seed) {
+    const bool recurrent = seed % 8 == 0;
+    // Just what the format gives an LSTM, and more than any of these receptive fields.
+    const Frames silence = recurrent ? AmpMaker::rate / 2 : 1800;
+    const bool broad = seed >= 52;  // plain and mono, to reach each shape of fused layer
+    const auto input = noise(broad ? 1 : 1 + static_cast<int>(seed % 3), 600, seed);
+    AmpMaker maker{seed, broad ? 36 : 9};
+    return case_of(input, silence, [&](const Signals& x) {
+        return recurrent       ? maker.lstm(x)
+               : seed % 8 == 1 ? maker.linear(x)
+               : seed % 8 == 2 ? maker.convnet(x)
+                               : maker.wavenet(x);
+    });
 }
 
 const std::vector<Case>& random_cases() {
@@ -148,6 +156,35 @@ TEST_P(Amp, RandomModelsMatchTheFormatsFormulas) {
         // Float's rounding, through up to twelve layers.
         EXPECT_LT(error_db(output, expected), -105);
         EXPECT_TRUE(same_bits(output, run(amp, input, {1, 63, 5, 64, 17, 130, 64})));
+    }
+}
+
+TEST_P(Amp, LstmsOfEveryLayoutMatchTheFormatsFormulas) {
+    if (GetParam().backend != Backend::cpu) GTEST_SKIP() << "only the CPU runs them";
+    // Every count of gate vectors at each width, in pairs and alone, and then several passes.
+    static const std::vector<Case> cases = [] {
+        std::vector<Case> made;
+        for (const int cells : {1, 2, 4, 5, 8, 10, 12, 16, 17, 20, 24, 32, 35, 40, 47, 53}) {
+            const auto seed = static_cast<unsigned>(cells);
+            AmpMaker maker{seed, 9};
+            made.push_back(case_of(
+                noise(1 + cells % 2, 300, seed), AmpMaker::rate / 2,
+                [&](const Signals& x) { return maker.lstm(x, cells <= 24 ? 3 : 2, cells); }));
+        }
+        return made;
+    }();
+    for (const auto& [json, input, expected] : cases) {
+        SCOPED_TRACE(json.substr(0, 200));
+        const AmpModel amp = AmpModel::parse(json);
+        const auto output = run(amp, input);
+        EXPECT_LT(error_db(output, expected), -120);  // float's rounding
+        EXPECT_TRUE(same_bits(output, run(amp, input, {1, 63, 5, 2, 64, 17, 130})));
+        if (input.channels > 1 || output.channels > 1) continue;
+        // Two of them run side by side, and the third alone.
+        const auto several = noise(3, 300);
+        const auto together = run(amp, several, {1, 63, 5, 2, 64, 17, 130});
+        for (int c = 0; c < several.channels; ++c)
+            EXPECT_TRUE(same_bits(together.channel(c), run(amp, several.channel(c)))) << c;
     }
 }
 

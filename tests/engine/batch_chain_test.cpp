@@ -1,6 +1,7 @@
 // Batches of clips through any chain, on every way of holding memory.
 #include <gmock/gmock.h>
 #include <sincline/sincline.h>
+#include <sincline/batch_amp.hpp>
 #include <sincline/batch_chain.hpp>
 #include <sincline/custom.hpp>
 
@@ -293,6 +294,55 @@ TEST_P(Chaining, AStateAfterAnAmpHasSettledOnItsOffset) {
         // The smoother has not quite settled by the end of its tail, and an engine starts earlier.
         EXPECT_LT(error_db(output.cut(0, 500), live), -60);
         EXPECT_NEAR(output.at(0), output.at(499), std::pow(0.875, ring) * std::abs(output.at(499)));
+    }
+}
+
+TEST_P(Chaining, AnLstmThatDriftsInSilenceGivesWhatAnEngineDoes) {
+    const Processor drifting = amp_of(nam::drifting_lstm()), amp = amp_of(nam::wavenet());
+    const Processor limiter = Processor::limiter(model_rate, 1, {});
+    const Processor hall = convolver_of(noise(1, 900), model_rate);
+    const Processors branches[] = {{drifting}, {limiter}};
+    // Each has stages that look back at it from before the start, or that reach it early.
+    const Processors chains[] = {{drifting, limiter, amp},
+                                 {drifting, hall},
+                                 {drifting, hall, limiter},
+                                 {limiter, drifting},
+                                 {amp, drifting, hall},
+                                 {drifting, limiter, drifting, amp},
+                                 {Processor::parallel(model_rate, 3, branches), amp},
+                                 Processor::at_rate(44'100, {drifting}),
+                                 Processor::at_rate(44'100, {drifting, drifting, limiter})};
+    const auto input = noise(3, 1'500);
+    for (const Processors& chain : chains) {
+        SCOPED_TRACE(&chain - chains);
+        const auto whole = run_one(batch(), {placed(input), chain, Range{0, input.frames()}});
+        for (const Frames block : {16, 512}) {
+            Engine engine{chain, {.channels = 3, .block_frames = block, .backend = Backend::cpu}};
+            EXPECT_LT(error_db(whole, play(engine, input, blocks_of(block), Caller::offline)),
+                      -110);
+        }
+    }
+}
+
+TEST(BatchChain, AnLstmAtAnotherRateGivesTheBitsOfItsOwnBatch) {
+    const AmpModel model = AmpModel::parse(nam::drifting_lstm());
+    const auto input = noise(2, 900);
+    const Processors chain = Processor::at_rate(44'100, {Processor::amp(model)});
+    const AmpClip clip{view_of(input), model, 44'100};
+    EXPECT_TRUE(same_bits(fetch<float>(BatchAmp{}.run({&clip, 1})[0]),
+                          run_one(BatchChain{}, {view_of(input), chain, Range{0, 900}})));
+}
+
+TEST(BatchChain, AnLstmsChannelsHaveTheSameBitsAloneAsTogether) {
+    const Processors chain{amp_of(nam::lstm_stack(1, 12))};
+    auto input = noise(5, 3'000);
+    input.at(2'000, 1) = NAN;
+    for (const int threads : {1, 2, 8}) {
+        const auto all = run_one(BatchChain{{.threads = threads}}, {view_of(input), chain});
+        for (int c = 0; c < input.channels; ++c) {
+            const auto one = input.channel(c);
+            EXPECT_TRUE(same_bits(all.channel(c), run_one(BatchChain{}, {view_of(one), chain})));
+        }
     }
 }
 

@@ -61,6 +61,19 @@ INSTANTIATE_TEST_SUITE_P(On, ChainJobs,
                          testing::Values("cpu", "deferred", "cuda", "opencl_buffers"),
                          [](const auto& each) { return each.param; });
 
+TEST(ChainJob, AShortClipsLoudnessDoesNotDependOnTheStepsAfterIt) {
+    // With a limiter last, the amp runs again for the result. Without, its output might be kept.
+    const std::string slight_offset =
+        nam::lstm_cell("0,0, 0,0, 1,0, 0,0,  2,-1,0,2,  0,0,  0.01,9e-5");
+    const auto input = noise(1, 30);
+    for (const std::string& text : {slight_offset, nam::drifting_lstm()}) {
+        const fx::Amp amp{AmpModel::parse(nam::with(text, "{", R"({"sample_rate":16000,)"))};
+        EXPECT_LT(error_db(through(ChainSpec{{amp, fx::Loudness{-40}}}, input),
+                           through(ChainSpec{{amp, fx::Loudness{-40}, fx::Limiter{24}}}, input)),
+                  -120);
+    }
+}
+
 TEST(ChainJob, TheStoredFormOfVersion1StillSoundsTheSame) {
     std::ifstream file{SINCLINE_SOURCE_DIR "/tests/fixtures/chain-v1.json"};
     const ChainSpec chain = ChainSpec::load(std::string{std::istreambuf_iterator{file}, {}});

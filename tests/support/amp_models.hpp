@@ -45,10 +45,23 @@ inline string lstm(int weights = 70) {
     return model("LSTM", R"("input_size":1,"hidden_size":3,"num_layers":1)", some_weights(weights));
 }
 
+inline string lstm_stack(int layers, int cells) {
+    const int first = 4 * cells * (cells + 2), later = 4 * cells * (2 * cells + 1);
+    return model("LSTM",
+                 R"("input_size":1,"hidden_size":)" + std::to_string(cells) + R"(,"num_layers":)" +
+                     std::to_string(layers),
+                 some_weights(first + (layers - 1) * later + 2 * layers * cells + cells + 1));
+}
+
 /// One cell. Its weights are each gate's for input and h, the gates' biases, h and c, and the
 /// head's.
 inline string lstm_cell(const string& weights) {
     return model("LSTM", R"("input_size":1,"hidden_size":1,"num_layers":1)", weights);
+}
+
+/// Its forget gate is shut tight, so even in silence it never stops rising.
+inline string drifting_lstm() {
+    return lstm_cell("0,0, 0,0, 1,0, 0,0,  -10,30,1,4,  0,0,  1,0");
 }
 
 inline const string layer_array =

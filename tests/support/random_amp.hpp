@@ -84,8 +84,13 @@ public:
                 x};
     }
 
-    RandomAmp lstm(Signals x) {
-        const int inputs = size(x), n = pick(1, 19), layers = pick(1, 2);
+    RandomAmp lstm(const Signals& x) {
+        const int cells = pick(1, 19);
+        return lstm(x, pick(1, 2), cells);
+    }
+
+    RandomAmp lstm(Signals x, int layers, int n) {
+        const int inputs = size(x);
         for (int layer = 0; layer < layers; ++layer) {
             const int columns = size(x) + n;
             const auto w = draw(4 * n * columns, 1.5 / std::sqrt(columns)), bias = draw(4 * n, 1);

@@ -76,18 +76,10 @@ std::vector<float> AmpPlan::settle_one(std::span<const float> frame) const {
     const CpuNetwork& cpu = network().cpu;
     const HostMemory state{cpu.state_bytes()};
     cpu.reset(state.data());
-    // That state is settled on silence already.
-    const bool silent = std::ranges::all_of(frame, [](float sample) { return sample == 0; });
+    settle_on_offset(network(), state.data(), frame, amp_.input_gain);
     std::vector<float> settled(cpu.outputs());
-    for (Frames left = silent ? 1 : warm_up_ + 1; left > 0; left -= chunk_frames) {
-        const Chunk chunk =
-            cpu.open(state.data(), static_cast<int>(std::min<Frames>(left, chunk_frames)));
-        for (int c = 0; c < cpu.inputs(); ++c)
-            std::fill_n(cpu.input(chunk, c), chunk.frames, sanitized(frame[c]) * amp_.input_gain);
-        cpu.run(chunk);
-        for (int c = 0; c < cpu.outputs(); ++c)
-            settled[c] = sanitized(cpu.output(chunk, c)[chunk.frames - 1] * amp_.output_gain);
-    }
+    for (int c = 0; c < cpu.outputs(); ++c)
+        settled[c] = sanitized(cpu.idle_output(state.data(), c) * amp_.output_gain);
     return settled;
 }
 

@@ -9,6 +9,7 @@
 #include "engine/core/float_scope.hpp"
 #include "engine/processors/amp/clip_stage.hpp"
 #include "engine/processors/resample/clip_stage.hpp"
+#include "engine/processors/resample/resample_plan.hpp"
 #include "engine/run/clips/clip_runner.hpp"
 #include "engine/run/clips/conversion.hpp"
 
@@ -40,6 +41,15 @@ ClipInput checked_input(const AmpClip& clip) {
     return input;
 }
 
+/// A recurrent model starts where a stream's resampler would first reach it, to give the same
+/// sound.
+std::optional<Frames> lookahead_for(const AmpClip& clip, ClipFilter filter) {
+    if (!Access::amp(clip.model).network->recurrent || clip.rate == clip.model.rate()) return {};
+    return ResamplePlan::of({clip.rate, clip.model.rate(), filter.quality, filter.phase})
+        ->timing()
+        .lookahead;
+}
+
 /// It points into `stages`.
 BatchLayout lay_out(std::span<const AmpClip> clips, const BatchOptions& options, ClipFilter filter,
                     std::vector<AmpStages>& stages) {
@@ -48,7 +58,7 @@ BatchLayout lay_out(std::span<const AmpClip> clips, const BatchOptions& options,
     return {clips, options, [&](const AmpClip& clip, BatchLayout& layout) {
                 const ClipInput input = checked_input(clip);
                 const Ratio ratio = Ratio::of_rates(clip.rate, clip.model.rate());
-                stages.push_back({{ratio, filter},
+                stages.push_back({{ratio, filter, lookahead_for(clip, filter)},
                                   amp::AmpStage{Access::amp(clip.model)},
                                   {ratio.inverse(), filter}});
                 if (ratio.up != ratio.down) layout.add_stage(stages.back().to_model);

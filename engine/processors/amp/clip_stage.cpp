@@ -19,7 +19,7 @@ StageTraits traits_of(const Network& network) {
             .window = network.recurrent ? 1 : network.window,
             .has_offset = true,
             .state_bytes = network.recurrent ? network.cpu.state_bytes() + 1 : 0,
-            .settling = network.recurrent ? network.window - 1 : 0,
+            .settling = network.recurrent ? 1 : 0,  // which tells it the offset
             .cost = 1024,
             .any_layout = true,
             .period = Ratio{}};
@@ -35,9 +35,11 @@ void AmpStage::run(std::span<const StageJob> jobs, const ClipContext& context) c
                        job.instances};
     };
     if (amp_.network->recurrent) {
-        return for_each_instance(jobs, context, [&](const StageJob& job) {
-            play_on_from(clip_of(job), job.state, job.state[job.stage->traits().state_bytes - 1]);
-        });
+        const auto play = [&](const StageJob& job) {
+            play_on_from(clip_of(job), job.state, job.stage->state_stride(), job.fresh,
+                         job.out.frames.begin + job.idle_frames);
+        };
+        return for_each_instance(jobs, context, play, most_together);
     }
     std::vector<ClipJob> clips;
     clips.reserve(jobs.size());
@@ -48,10 +50,6 @@ void AmpStage::run(std::span<const StageJob> jobs, const ClipContext& context) c
 const char* AmpStage::unsupported_on(const Runtime& gpu) const noexcept {
     const char* why = amp_.network->unsupported_on(gpu.location().backend);
     return why ? why : ClipStage::unsupported_on(gpu);
-}
-
-void AmpStage::write_initial_state(std::byte* state) const {
-    amp_.network->cpu.reset(state);
 }
 
 }  // namespace sincline::detail::amp

@@ -12,7 +12,6 @@ public:
 
     void run(std::span<const StageJob> jobs, const ClipContext& context) const override;
     [[nodiscard]] const char* unsupported_on(const Runtime& gpu) const noexcept override;
-    void write_initial_state(std::byte* state) const override;
 
 private:
     Amp amp_;

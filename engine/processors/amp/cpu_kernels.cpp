@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "engine/core/simd_targets.hpp"
+#include "engine/processors/amp/lstm_kernel.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/processors/amp/cpu_kernels.cpp"
@@ -162,52 +163,22 @@ void run_product(const Step& step, const Chunk& chunk) {
     }
 }
 
-/// Each frame needs the one before, so here a vector holds cells instead.
-HWY_FLATTEN void run_lstm(const Step& step, const Chunk& chunk) {
-    const Rows in{chunk, step.in}, out{chunk, step.out};
-    const int hidden = out.channels, padded = round_up(hidden, widest);
-    float* h = chunk.state + step.cells;
-    float* c = h + padded;
-    float* next = c + padded;
-    for (int t = 0; t < chunk.frames; ++t) {
-        for (int cell = 0; cell < hidden; cell += lanes) {
-            const float* row = chunk.weights + step.weights + cell;
-            Vector gates[4];
-            for (int g = 0; g < 4; ++g) gates[g] = load(row + g * padded);
-            const auto hear = [&](float x) HWY_ATTR {
-                row += 4 * padded;
-                for (int g = 0; g < 4; ++g) {
-                    gates[g] = hn::MulAdd(load(row + g * padded), all(x), gates[g]);
-                }
-            };
-            for (int i = 0; i < in.channels; ++i) hear(in[i][t]);
-            for (int i = 0; i < hidden; ++i) hear(h[i]);
-            const Vector kept = hn::MulAdd(sigmoid(gates[1]), load(c + cell),
-                                           hn::Mul(sigmoid(gates[0]), tanh(gates[2])));
-            const Vector shown = hn::Mul(sigmoid(gates[3]), tanh(kept));
-            // A NaN from an overflow would otherwise stay for ever.
-            store(hn::IfThenElseZero(hn::IsFinite(kept), kept), c + cell);
-            store(hn::IfThenElseZero(hn::IsFinite(shown), shown), next + cell);
-        }
-        for (int i = 0; i < hidden; ++i) out[i][t] = h[i] = next[i];
-    }
-}
-
-void run_all(std::span<const Step> steps, const Chunk& chunk) {
-    for (const Step& step : steps) {
+void run_all(std::span<const Step> steps, std::span<const Chunk> chunks) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        const Step& step = steps[i];
         switch (step.kind) {
             case OpKind::conv:
-                run_conv(step, chunk);
+                for (const Chunk& chunk : chunks) run_conv(step, chunk);
                 break;
             case OpKind::activate:
-                run_activate(step, chunk);
+                for (const Chunk& chunk : chunks) run_activate(step, chunk);
                 break;
             case OpKind::scale:
             case OpKind::blend:
-                run_product(step, chunk);
+                for (const Chunk& chunk : chunks) run_product(step, chunk);
                 break;
             case OpKind::lstm:
-                run_lstm(step, chunk);
+                i += step.lstm->run(steps.subspan(i), chunks) - 1;
                 break;
         }
     }
@@ -221,8 +192,8 @@ namespace sincline::detail::amp {
 
 HWY_EXPORT(run_all);
 
-void run_steps(std::span<const Step> steps, const Chunk& chunk) noexcept {
-    HWY_DYNAMIC_DISPATCH(run_all)(steps, chunk);
+void run_steps(std::span<const Step> steps, std::span<const Chunk> chunks) noexcept {
+    HWY_DYNAMIC_DISPATCH(run_all)(steps, chunks);
 }
 
 }  // namespace sincline::detail::amp

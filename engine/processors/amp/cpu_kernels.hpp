@@ -33,6 +33,8 @@ struct Place {
     int cursor = 0;    ///< Signals with no history share the first, which never moves.
 };
 
+struct LstmKernel;
+
 /// An Op, with its memory settled.
 struct Step {
     OpKind kind = OpKind::conv;
@@ -40,8 +42,9 @@ struct Step {
     int taps = 1, dilation = 1;
     Activation activation;
     int weights = 0;
-    /// An LSTM's h, c and next h. They, and each gate of its weights, fill whole widest vectors.
+    /// An LSTM's h, c and a second place for h. Each fills whole widest vectors.
     int cells = 0;
+    const LstmKernel* lstm = nullptr;
 };
 
 struct Chunk {
@@ -55,7 +58,10 @@ struct Chunk {
     }
 };
 
-/// [audio]
-void run_steps(std::span<const Step> steps, const Chunk& chunk) noexcept;
+/// An LSTM mostly waits for its own last frame, and a second instance can fill that time.
+inline constexpr int most_together = 2;
+
+/// [audio] The chunks are of up to most_together instances, and are equally long.
+void run_steps(std::span<const Step> steps, std::span<const Chunk> chunks) noexcept;
 
 }  // namespace sincline::detail::amp

@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "engine/core/float_scope.hpp"
+#include "engine/processors/amp/lstm_kernel.hpp"
 
 namespace sincline::detail::amp {
 namespace {
 
 /// Appends an operation's weights in the order in which its kernel reads them.
-void pack(const Op& op, const float* from, std::vector<float>& to) {
+void pack(const Op& op, const LstmKernel& lstm, const float* from, std::vector<float>& to) {
     const int outputs = op.out.channels;
     if (op.kind == OpKind::conv) {
         const int rows = 1 + op.taps * op.in.channels + op.side.channels;
@@ -22,10 +23,7 @@ void pack(const Op& op, const float* from, std::vector<float>& to) {
             }
         }
     } else if (op.kind == OpKind::lstm) {
-        for (int gate = 0; gate < 4 * (1 + op.in.channels + outputs); ++gate, from += outputs) {
-            to.insert(to.end(), from, from + outputs);
-            to.resize(to.size() + round_up(outputs, widest) - outputs);
-        }
+        lstm.pack(op, from, to);
     } else if (op.activation.curve == Curve::leaky) {
         to.insert(to.end(), from, from + outputs);
     }
@@ -46,15 +44,17 @@ CpuNetwork::CpuNetwork(const Program& program) {
     output_ = place(program.output);
 
     first_cell_ = floats_;
+    const LstmKernel& lstm = lstm_kernel();
     std::vector<float> packed;
     for (const Op& op : program.ops) {
         const int cells =
             op.kind == OpKind::lstm ? reserve(3 * round_up(op.out.channels, widest)) : 0;
         steps_.push_back({op.kind, place(op.in), place(op.side), place(op.add), place(op.out),
                           place(op.sum), op.taps, op.dilation, op.activation,
-                          static_cast<int>(packed.size()), cells});
-        pack(op, program.weights.data() + op.weights, packed);
+                          static_cast<int>(packed.size()), cells, &lstm});
+        pack(op, lstm, program.weights.data() + op.weights, packed);
     }
+    idle_output_ = reserve(outputs());
     weights_ = HostMemory{packed.size() * sizeof(float)};
     std::ranges::copy(packed, weights_.as<float>());
     settle(program);
@@ -127,6 +127,7 @@ void CpuNetwork::settle(const Program& program) {
     cursors[0].lap = chunk_frames;
     for (const Track& track : tracks_) cursors[track.place.cursor].lap = track.capacity;
 
+    const Chunk chunk{weights_.as<float>(), state, cursors, 1};
     for (std::size_t i = 0; i < steps_.size(); ++i) {
         const Step& step = steps_[i];
         if (step.kind == OpKind::lstm) {
@@ -136,7 +137,7 @@ void CpuNetwork::settle(const Program& program) {
             std::copy_n(h, hidden, state + step.cells);
             std::copy_n(h + hidden, hidden, state + step.cells + round_up(hidden, widest));
         }
-        run_steps({&step, 1}, {weights_.as<float>(), state, cursors, 1});
+        run_steps({&step, 1}, {&chunk, 1});
         for (const Place& place : {step.out, step.sum}) {
             for (int c = 0; c < place.channels && place.cursor != 0; ++c) {
                 float* row = state + place.offset + c * place.stride;
@@ -145,11 +146,29 @@ void CpuNetwork::settle(const Program& program) {
         }
     }
 
-    for (int left = program.warm_up_frames - 1; left > 0; left -= chunk_frames) {
-        const Chunk chunk = open(state, std::min(left, chunk_frames));
-        for (int c = 0; c < inputs(); ++c) std::fill_n(input(chunk, c), chunk.frames, 0.0F);
-        run(chunk);
+    keep_idle_output(chunk);
+    settle_on(state, std::vector<float>(inputs()), program.warm_up_frames - 1);
+}
+
+void CpuNetwork::settle_on(void* state, std::span<const float> frame,
+                           Frames frames) const noexcept {
+    for (Frames left = frames; left > 0; left -= chunk_frames) {
+        const Chunk chunk = open(state, static_cast<int>(std::min<Frames>(left, chunk_frames)));
+        for (int c = 0; c < inputs(); ++c) std::fill_n(input(chunk, c), chunk.frames, frame[c]);
+        run({&chunk, 1});
+        keep_idle_output(chunk);
     }
+}
+
+void CpuNetwork::repeat_idle_output(const Chunk& chunk) const noexcept {
+    for (int c = 0; c < outputs(); ++c)
+        std::fill_n(chunk.at(output_) + c * output_.stride, chunk.frames,
+                    idle_output(chunk.state, c));
+}
+
+void CpuNetwork::keep_idle_output(const Chunk& chunk) const noexcept {
+    for (int c = 0; c < outputs(); ++c)
+        chunk.state[idle_output_ + c] = output(chunk, c)[chunk.frames - 1];
 }
 
 std::vector<float> CpuNetwork::settled(int signal) const {
@@ -191,9 +210,11 @@ Chunk CpuNetwork::open(void* memory, int frames) const noexcept {
     return {weights_.as<float>(), state, cursors, frames};
 }
 
-void CpuNetwork::run(const Chunk& chunk) const noexcept {
-    run_steps(steps_, chunk);
-    for (const Track& track : tracks_) chunk.cursors[track.place.cursor].frame += chunk.frames;
+void CpuNetwork::run(std::span<const Chunk> chunks) const noexcept {
+    run_steps(steps_, chunks);
+    for (const Chunk& chunk : chunks) {
+        for (const Track& track : tracks_) chunk.cursors[track.place.cursor].frame += chunk.frames;
+    }
 }
 
 }  // namespace sincline::detail::amp

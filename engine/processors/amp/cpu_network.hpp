@@ -4,6 +4,7 @@
 #include <sincline/audio_view.hpp>
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "engine/core/host_memory.hpp"
@@ -26,6 +27,14 @@ public:
     /// [audio] Writes the state that silence leads to, so that a start makes no thump.
     void reset(void* state) const noexcept;
 
+    /// [audio] Plays one frame of input so many times.
+    void settle_on(void* state, std::span<const float> frame, Frames frames) const noexcept;
+
+    /// [audio] The last output of the silence behind reset(), or of settle_on().
+    [[nodiscard]] float idle_output(const void* state, int channel) const noexcept {
+        return static_cast<const float*>(state)[idle_output_ + channel];
+    }
+
     /// [audio] Whether it is all zeros still, and so must be reset.
     [[nodiscard]] static bool is_blank(const void* state) noexcept {
         return static_cast<const Cursor*>(state)->lap == 0;
@@ -44,12 +53,15 @@ public:
     [[nodiscard]] std::vector<float> settled(int signal) const;
 
     // All [audio]: open a chunk, fill its input, run it, and read its output. How a stream is cut
-    // into chunks changes no bit.
+    // into chunks changes no bit, and nor does running it beside another stream's chunk of the
+    // same length.
     [[nodiscard]] Chunk open(void* state, int frames) const noexcept;
     [[nodiscard]] float* input(const Chunk& chunk, int channel) const noexcept {
         return chunk.at(input_) + channel * input_.stride;
     }
-    void run(const Chunk& chunk) const noexcept;
+    void run(std::span<const Chunk> chunks) const noexcept;
+    /// In place of run(). The state stands still.
+    void repeat_idle_output(const Chunk& chunk) const noexcept;
     [[nodiscard]] const float* output(const Chunk& chunk, int channel) const noexcept {
         return chunk.at(output_) + channel * output_.stride;
     }
@@ -63,7 +75,7 @@ private:
         int signal;
     };
 
-    /// The cells come last, and are enough unless a signal has history.
+    /// The cells and the idle output come last, and are enough unless a signal has history.
     [[nodiscard]] std::size_t checkpoint_offset() const noexcept {
         return tracks_.empty() ? first_cell_ * sizeof(float) : 0;
     }
@@ -71,11 +83,12 @@ private:
     std::vector<Place> lay_out(const Program& program);
     int reserve(int floats);
     void settle(const Program& program);
+    void keep_idle_output(const Chunk& chunk) const noexcept;
 
     std::vector<Step> steps_;
     std::vector<Track> tracks_;
     Place input_, output_;
-    int floats_ = 0, first_cell_ = 0;
+    int floats_ = 0, first_cell_ = 0, idle_output_ = 0;
     HostMemory weights_, settled_;
 };
 

@@ -15,8 +15,10 @@ void resume(ActiveModel& model, const LoadedPlan& loaded, Frames life_begin, con
     const auto [frame, saved] = loaded.checkpoints->start_for(io.output_range.begin, state.first);
     const CpuNetwork& cpu = model.network->cpu;
     if (saved == nullptr) {
-        const Frames settling = loaded.plan->tail_frames() + 1 - loaded.checkpoints->interval();
-        model.run.begin = std::max({frame - settling, std::min(state.silence, frame), life_begin});
+        const Frames settling =
+            loaded.plan->tail_frames() + 1 - loaded.checkpoints->interval() + state.run_in;
+        // One idle frame tells what to settle on.
+        model.run.begin = std::max({frame - settling, std::min(state.idle - 1, frame), life_begin});
         return;
     }
     model.run.begin = frame;
@@ -52,7 +54,7 @@ void play_with_checkpoints(const StageIo& io, const StageState& state) noexcept 
                 model.reset = m == 1 && range.begin <= state.swap_start;
             }
         }
-        play_on_cpu(work);
+        play_on_cpu(work, state.idle);
         going.cold = false;
         for (int m = 0; m < 2; ++m) {
             const ActiveModel& model = work.models[m];

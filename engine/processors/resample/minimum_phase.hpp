@@ -5,7 +5,8 @@
 
 namespace sincline::detail {
 
-/// [control] The result has the same length, and the magnitude sqrt(|H|^2 + floor^2).
+/// [control] The taps are symmetric, and their count is odd. The result has the same length, and
+/// the magnitude sqrt(|H|^2 + floor^2).
 ///
 /// The floor lifts the stopband's zeros off the unit circle. The cepstrum then dies away fast
 /// enough to reach -180 dB, and the factor is still exactly as long as the original.

@@ -73,7 +73,7 @@ void ClipRanges::find_extents() {
     for (std::size_t i = 0; i < stages_.size(); ++i) {
         Stage& stage = stages_[i];
         stage.output_extent = stage.stage->output_reached(input_extent(stage));
-        stage.state_start = stage.output_extent.begin;
+        stage.idle_end = stage.output_extent.begin;
         stage.inputs.for_each([&](int signal) { hears_offset[i] |= has_offset[signal]; });
         has_offset[i + 1] = hears_offset[i] || stage.traits().has_offset;
     }
@@ -84,8 +84,8 @@ void ClipRanges::find_extents() {
         Stage& stage = stages_[i];
         FrameRange& frames = stage.output_extent;
         if (stage.has_state()) {
-            if (!has_offset[i + 1] || frames.begin >= stage.state_start)
-                frames.begin = std::min(stage.state_start, frames.end - 1);
+            if (!has_offset[i + 1] || frames.begin >= stage.idle_end)
+                frames.begin = std::min(stage.idle_end, frames.end - 1);
             if (hears_offset[i]) frames.begin -= stage.traits().settling;
         }
         stage.inputs.for_each([&](int signal) {

@@ -18,7 +18,8 @@ public:
         FrameRange output_extent{};
         Frames input_frames = 0;                   ///< In the extents of what it reads.
         Frames input_shift = 0, output_shift = 0;  ///< For StageTraits::period.
-        Frames state_start = 0;                    ///< Where its state is when the call begins.
+        Frames idle_end = 0;     ///< The first output that the clip's first frame reaches.
+        Frames state_start = 0;  ///< Where its state is when the call begins.
 
         // Set by select().
         FrameRange output{};    ///< What it computes, which may be nothing.

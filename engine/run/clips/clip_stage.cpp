@@ -25,7 +25,7 @@ FrameRange ClipStage::input_heard(FrameRange output) const {
 }
 
 void for_each_instance(std::span<const StageJob> jobs, const ClipContext& context,
-                       const std::function<void(const StageJob&)>& work) {
+                       const std::function<void(const StageJob&)>& work, int together) {
     // Fewer samples of plain arithmetic take less than starting a thread.
     static constexpr std::int64_t thread_samples = 1 << 19;
     static constexpr Frames task_frames = 1 << 16;
@@ -34,22 +34,29 @@ void for_each_instance(std::span<const StageJob> jobs, const ClipContext& contex
         return has_state(job) ? job.out.frames.size()
                               : std::max(task_frames, 16 * job.stage->traits().window);
     };
-    std::vector<std::int64_t> first_tasks;
-    first_tasks.reserve(jobs.size());
-    std::int64_t tasks = 0, samples = 0;
+    std::int64_t instances = 0, samples = 0;
     for (const StageJob& job : jobs) {
-        first_tasks.push_back(tasks);
-        tasks += job.instances * divide_up(job.out.frames.size(), frames_of(job));
+        instances += job.instances;
         samples += job.instances * job.out.frames.size() * job.stage->traits().cost;
     }
     const auto threads = std::clamp<std::int64_t>(samples / thread_samples, 1, context.threads);
+    const auto width = std::clamp<std::int64_t>(instances / threads, 1, together);
+    std::vector<std::int64_t> first_tasks;
+    first_tasks.reserve(jobs.size());
+    std::int64_t tasks = 0;
+    for (const StageJob& job : jobs) {
+        first_tasks.push_back(tasks);
+        tasks += divide_up(job.instances, width) * divide_up(job.out.frames.size(), frames_of(job));
+    }
     parallel_for(tasks, static_cast<int>(threads), [&](std::int64_t task, int) {
         const auto index = std::ranges::upper_bound(first_tasks, task) - first_tasks.begin() - 1;
         const StageJob& job = jobs[index];
-        const auto [stretch, instance] = divide(task - first_tasks[index], job.instances);
+        const auto [stretch, group] =
+            divide(task - first_tasks[index], divide_up(job.instances, width));
+        const std::int64_t first = group * width;
         const Frames begin = job.out.frames.begin + stretch * frames_of(job);
         const FrameRange output{begin, std::min(begin + frames_of(job), job.out.frames.end)};
-        work(job.part({instance, 1, output}, *context.runtime));
+        work(job.part({first, std::min(width, job.instances - first), output}, *context.runtime));
     });
 }
 

@@ -35,10 +35,12 @@ struct StageJob {
     std::byte* state = nullptr;
     ClipSpan side{};  ///< The second input of a stage that joins two branches, as `in`.
     Frames clip_frames = max_clip_frames;  ///< All of its input in this clip, however that is cut.
-
-    // For StageTraits::starts_itself.
-    bool fresh = false;  ///< The state begins here, and its memory holds nothing yet.
-    Frames unheard = 0;  ///< The state is so many frames before `out`. Their output is not wanted.
+    /// So many frames at the start of `out` come before the clip's first frame reaches the stage.
+    Frames idle_frames = 0;
+    /// The state begins here. With StageTraits::starts_itself, its memory holds nothing yet.
+    bool fresh = false;
+    /// For the same: the state is so many frames before `out`. Their output is not wanted.
+    Frames unheard = 0;
 
     /// [control] With only the input that it needs on that device.
     [[nodiscard]] StageJob part(const ClipPart& wanted, const Runtime& runtime) const;
@@ -147,9 +149,10 @@ private:
 };
 
 /// [control] For a stage's run() on the CPU: spreads the jobs over threads. Each that `work` gets
-/// has one instance, and may be only some of its frames if the stage has no state.
+/// has one instance, or up to `together` if that leaves no thread idle. It may be only some of its
+/// frames if the stage has no state.
 void for_each_instance(std::span<const StageJob> jobs, const ClipContext& context,
-                       const std::function<void(const StageJob&)>& work);
+                       const std::function<void(const StageJob&)>& work, int together = 1);
 
 /// [control] The CPU's StageKernel that does just that.
 [[nodiscard]] std::unique_ptr<BatchKernel> cpu_stage_kernel(void (*work)(const StageJob&));

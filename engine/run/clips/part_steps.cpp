@@ -109,6 +109,7 @@ public:
             .state = state,
             .side = side.span,
             .clip_frames = stage.input_frames,
+            .idle_frames = std::max<Frames>(stage.idle_end - written.begin, 0),
             .fresh = frames.begin == stage.output_extent.begin,
             .unheard = written.begin - frames.begin};
         add({.job = job, .on_gpu = runs_on_gpu(stage), .state_from = state_from}, in, out,
