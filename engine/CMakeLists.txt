@@ -123,13 +123,17 @@ add_library(sincline STATIC
   processors/resample/cpu_bank.cpp
   processors/resample/cpu_clips.cpp
   processors/resample/cpu_kernel.cpp
+  processors/resample/cpu_stream.cpp
   processors/resample/kernels.cpp
   processors/resample/minimum_phase.cpp
   processors/resample/prototype.cpp
   processors/resample/resample_plan.cpp
   processors/resample/resampler.cpp
   processors/resample/row_buffer.cpp
+  processors/resample/stream_layout.cpp
   processors/resample/tables.cpp
+  processors/resample/tile_kernels.cpp
+  processors/resample/tile_table.cpp
   processors/stateful/stateful_plan.cpp
   rig/rig.cpp
   run/bank/rate_table.cpp

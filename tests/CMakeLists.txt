@@ -1,8 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 
 # The thread and real-time sanitizers take only the tests that give them something to look at.
-set(live amp_engine bridge c_api convolver custom daw engine parameter resampler rescue source stream_ends
-  variable)
+set(live amp_engine bridge c_api convolver cpu_stream custom daw engine parameter resampler rescue source
+  stream_ends variable)
 set(threaded bank batch batch_amp batch_chain batch_convolver chain_job good_guest processor_suite
   random_chain threads)
 set(plain amp amp_loader batch_kernel branches chain_spec channels codec cpu_clips dynamics fft filter fraction

@@ -14,11 +14,14 @@ sincline_status sincline_resampler_create(const sincline_spec* spec,
                                           sincline_resampler** resampler) {
     return create(resampler, [&] {
         const sincline_resampler_config given = read_struct(config, "config");
-        return Resampler{to_spec(spec),
-                         {.channels = given.channels,
-                          .backend = to_backend(given.backend),
-                          .device = given.device,
-                          .expected_frames = given.expected_frames}};
+        const bool has_max_delay = given.has_max_delay != 0 || given.max_delay != 0;
+        return Resampler{
+            to_spec(spec),
+            {.channels = given.channels,
+             .backend = to_backend(given.backend),
+             .device = given.device,
+             .expected_frames = given.expected_frames,
+             .max_delay = has_max_delay ? std::optional{given.max_delay} : std::nullopt}};
     });
 }
 

@@ -52,14 +52,15 @@ const char* name(SampleType type) noexcept {
 namespace detail {
 namespace {
 
-Status check_view(ConstAudioView view, int channels) noexcept {
+template <class Void>
+Status check_view(const BasicAudioView<Void>& view, int channels) noexcept {
     if (view.frames() == 0) return Status::ok;
     if (view.frames() < 0 || view.frames() > max_position) return Status::invalid_view;
     if (view.channels() != channels) return Status::wrong_channels;
     for (int c = 0; c < channels; ++c) {
         const bool missing = view.type() == SampleType::float32
-                                 ? view.channel<float>(c) == nullptr
-                                 : view.channel<double>(c) == nullptr;
+                                 ? view.template channel<float>(c) == nullptr
+                                 : view.template channel<double>(c) == nullptr;
         if (missing) return Status::invalid_view;
     }
     return Status::ok;
@@ -104,7 +105,8 @@ void require_filter(Quality quality, Phase phase) {
     require_range("phase", static_cast<int>(phase), 0, static_cast<int>(Phase::minimum));
 }
 
-Status check_views(ConstAudioView in, ConstAudioView out, int inputs, int outputs) noexcept {
+Status check_views(const ConstAudioView& in, const AudioView& out, int inputs,
+                   int outputs) noexcept {
     const Status status = check_view(in, inputs);
     return status != Status::ok ? status : check_view(out, outputs);
 }

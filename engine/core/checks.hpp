@@ -23,9 +23,9 @@ void require_within(std::string_view setting, double value, double least, double
 void require_filter(Quality quality, Phase phase);
 
 /// [audio] Whether both views can be used with a stream of these channels.
-[[nodiscard]] Status check_views(ConstAudioView in, ConstAudioView out, int inputs,
+[[nodiscard]] Status check_views(const ConstAudioView& in, const AudioView& out, int inputs,
                                  int outputs) noexcept;
-[[nodiscard]] inline Status check_views(ConstAudioView in, ConstAudioView out,
+[[nodiscard]] inline Status check_views(const ConstAudioView& in, const AudioView& out,
                                         int channels) noexcept {
     return check_views(in, out, channels, channels);
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "engine/core/float_scope.hpp"
 #include "engine/core/simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -33,7 +34,7 @@ bool all_within(const T* samples, Frames count, T limit) {
 }
 
 template <class T>
-bool is_interleaved(ConstAudioView view) {
+HWY_INLINE bool is_interleaved(const ConstAudioView& view) {
     if (view.frame_stride() != view.channels()) return false;
     for (int c = 1; c < view.channels(); ++c) {
         if (view.channel<T>(c) != view.channel<T>(0) + c) return false;
@@ -80,26 +81,49 @@ HWY_INLINE void transpose(const float* const (&from)[4], float* const (&to)[4]) 
     hn::StoreU(hn::InterleaveUpper(d, ac1, be1), d, to[3]);
 }
 
-/// Splits or joins stereo. The last vector overlaps the one before.
-bool shuffle_pair(ConstAudioView from, AudioView to, bool split) {
-    const hn::CappedTag<float, 8> d;
+/// Calls move(d, frame) for each vector of a run. The last overlaps the one before.
+template <int Lanes = 16, class Move>
+HWY_INLINE void for_each_vector(Frames frames, const Move& move) {
+    const hn::CappedTag<float, Lanes> d;
     const auto lanes = static_cast<Frames>(hn::Lanes(d));
-    if (from.frames() < lanes) return false;
-    const float* in[2] = {from.channel<float>(0), from.channel<float>(1)};
-    float* out[2] = {to.channel<float>(0), to.channel<float>(1)};
-    for (Frames next = 0; next < from.frames(); next += lanes) {
-        const Frames f = HWY_MIN(next, from.frames() - lanes);
-        if (split) {
-            hn::Vec<decltype(d)> left, right;
-            hn::LoadInterleaved2(d, in[0] + 2 * f, left, right);
-            hn::StoreU(left, d, out[0] + f);
-            hn::StoreU(right, d, out[1] + f);
-        } else {
-            hn::StoreInterleaved2(hn::LoadU(d, in[0] + f), hn::LoadU(d, in[1] + f), d,
-                                  out[0] + 2 * f);
-        }
+    if (frames >= lanes) {
+        for (Frames f = 0; f + lanes < frames; f += lanes) move(d, f);
+        move(d, frames - lanes);
+    } else if constexpr (Lanes > 1) {
+        for_each_vector<Lanes / 4>(frames, move);
     }
-    return true;
+}
+
+/// Whether all are within max_sample. It compares their bits, so a NaN raises no exception.
+HWY_INLINE bool all_good(const float* samples, Frames count) {
+    bool good = true;
+    for_each_vector(count, [&](auto d, Frames f) HWY_ATTR {
+        const hn::RebindToSigned<decltype(d)> di;
+        const auto size = hn::BitCast(di, hn::Abs(hn::LoadU(d, samples + f)));
+        const auto limit = hn::BitCast(di, hn::Set(d, static_cast<float>(max_sample)));
+        good &= hn::AllFalse(di, hn::Gt(size, limit));
+    });
+    return good;
+}
+
+HWY_INLINE void split_pair(const float* in, float* left, float* right, Frames frames) {
+    for_each_vector(frames, [=](auto d, Frames f) HWY_ATTR {
+        hn::Vec<decltype(d)> a, b;
+        hn::LoadInterleaved2(d, in + 2 * f, a, b);
+        hn::StoreU(a, d, left + f);
+        hn::StoreU(b, d, right + f);
+    });
+}
+
+HWY_INLINE void join_pair(const float* left, const float* right, float* out, Frames frames) {
+    for_each_vector(frames, [=](auto d, Frames f) HWY_ATTR {
+        hn::StoreInterleaved2(hn::LoadU(d, left + f), hn::LoadU(d, right + f), d, out + 2 * f);
+    });
+}
+
+HWY_INLINE void copy_run(const float* in, float* out, Frames frames) {
+    for_each_vector(
+        frames, [=](auto d, Frames f) HWY_ATTR { hn::StoreU(hn::LoadU(d, in + f), d, out + f); });
 }
 
 /// Moves stereo, or whole groups of four channels between planar and interleaved floats, and says
@@ -110,7 +134,13 @@ int transpose_channels(ConstAudioView from, AudioView to) {
     const bool split = to.frame_stride() == 1 && is_interleaved<float>(from);
     const bool join = from.frame_stride() == 1 && is_interleaved<float>(to);
     if (!split && !join) return 0;
-    if (from.channels() == 2) return shuffle_pair(from, to, split) ? 2 : 0;
+    if (from.channels() == 2) {
+        const float* in = from.channel<float>(0);
+        float* out = to.channel<float>(0);
+        split ? split_pair(in, out, to.channel<float>(1), frames)
+              : join_pair(in, from.channel<float>(1), out, frames);
+        return 2;
+    }
     const std::ptrdiff_t in_step = from.frame_stride(), out_step = to.frame_stride();
     int c = 0;
     for (; c + 4 <= from.channels(); c += 4) {
@@ -194,6 +224,49 @@ std::int64_t copy_views(const ConstAudioView& from, const AudioView& to, double 
                                               : copy_from<double>(from, to, limit);
 }
 
+// These two take good floats in mono or stereo, and say whether they did. They do no arithmetic.
+
+bool read_floats([[maybe_unused]] const ConstAudioView& from, [[maybe_unused]] Frames first,
+                 [[maybe_unused]] const Planes<float>& to) {
+#if HWY_TARGET != HWY_SCALAR
+    if (from.type() != SampleType::float32 || to.channels > 2) return false;
+    const Frames frames = to.frames;
+    if (from.frame_stride() == 1) {
+        for (int c = 0; c < to.channels; ++c) {
+            const float* in = from.channel<float>(c) + first;
+            if (!all_good(in, frames)) return false;
+            copy_run(in, to.data + c * to.stride, frames);
+        }
+        return true;
+    }
+    const float* in = from.channel<float>(0) + first * from.frame_stride();
+    if (is_interleaved<float>(from) && all_good(in, 2 * frames)) {
+        split_pair(in, to.data, to.data + to.stride, frames);
+        return true;
+    }
+#endif
+    return false;
+}
+
+bool write_floats([[maybe_unused]] const Planes<float>& from, [[maybe_unused]] const AudioView& to,
+                  [[maybe_unused]] Frames first) {
+#if HWY_TARGET != HWY_SCALAR
+    if (to.type() != SampleType::float32 || from.channels > 2) return false;
+    if (to.frame_stride() == 1) {
+        for (int c = 0; c < from.channels; ++c) {
+            copy_run(from.data + c * from.stride, to.channel<float>(c) + first, from.frames);
+        }
+        return true;
+    }
+    if (is_interleaved<float>(to)) {
+        join_pair(from.data, from.data + from.stride, to.channel<float>(0) + 2 * first,
+                  from.frames);
+        return true;
+    }
+#endif
+    return false;
+}
+
 }  // namespace sincline::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -201,6 +274,8 @@ HWY_AFTER_NAMESPACE();
 namespace sincline::detail {
 
 HWY_EXPORT(copy_views);
+HWY_EXPORT(read_floats);
+HWY_EXPORT(write_floats);
 
 void copy_samples(ConstAudioView from, AudioView to) noexcept {
     HWY_DYNAMIC_DISPATCH(copy_views)(from, to, 0);
@@ -209,6 +284,31 @@ void copy_samples(ConstAudioView from, AudioView to) noexcept {
 std::int64_t copy_checked(ConstAudioView from, AudioView to, double limit) noexcept {
     return HWY_DYNAMIC_DISPATCH(copy_views)(from, to, limit);
 }
+
+template <class T>
+std::int64_t read_checked(const ConstAudioView& from, Frames first, const Planes<T>& to) noexcept {
+    if (to.frames == 0) return 0;
+    if constexpr (std::is_same_v<T, float>) {
+        if (HWY_DYNAMIC_DISPATCH(read_floats)(from, first, to)) return 0;
+    }
+    const FloatScope float_scope;
+    return copy_checked(from.slice(first, to.frames), to.view(), max_sample);
+}
+
+template <class T>
+void write_planes(const Planes<T>& from, const AudioView& to, Frames first) noexcept {
+    if (from.frames == 0) return;
+    if constexpr (std::is_same_v<T, float>) {
+        if (HWY_DYNAMIC_DISPATCH(write_floats)(from, to, first)) return;
+    }
+    const FloatScope float_scope;
+    copy_samples(from.view(), to.slice(first, from.frames));
+}
+
+template std::int64_t read_checked(const ConstAudioView&, Frames, const Planes<float>&) noexcept;
+template std::int64_t read_checked(const ConstAudioView&, Frames, const Planes<double>&) noexcept;
+template void write_planes(const Planes<float>&, const AudioView&, Frames) noexcept;
+template void write_planes(const Planes<double>&, const AudioView&, Frames) noexcept;
 
 void fill_silence(AudioView to) noexcept {
     with_type(to.type(), [&]<class T>(T zero) {

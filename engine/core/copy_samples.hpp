@@ -20,4 +20,26 @@ std::int64_t copy_checked(ConstAudioView from, AudioView to, double limit) noexc
 
 void fill_silence(AudioView to) noexcept;
 
+/// Channels that each lie in one run.
+template <class T>
+struct Planes {
+    T* data = nullptr;
+    std::ptrdiff_t stride = 0;
+    Frames frames = 0;
+    int channels = 0;
+
+    [[nodiscard]] AudioView view() const noexcept {
+        return AudioView::strided(data, channels, frames, stride, 1);
+    }
+};
+
+// As copy_checked() within max_sample and copy_samples(), from frame `first` of the view. They
+// spend less on a short run of floats, and need no FloatScope.
+
+template <class T>
+std::int64_t read_checked(const ConstAudioView& from, Frames first, const Planes<T>& to) noexcept;
+
+template <class T>
+void write_planes(const Planes<T>& from, const AudioView& to, Frames first) noexcept;
+
 }  // namespace sincline::detail

@@ -193,6 +193,24 @@ TEST(CApi, AFailureToCreateNamesItsCauseOnItsOwnThread) {
     EXPECT_THAT(sincline_last_error(), HasSubstr("NULL"));
 }
 
+TEST(CApi, AMaxDelayOfZeroMeansTheLeastOnlyIfItIsFlagged) {
+    using Config = sincline_resampler_config;
+    const auto latency = [](Config config) {
+        const auto made =
+            make(sincline_resampler_create, sincline_resampler_destroy, &to_48k, &config);
+        return sincline_resampler_latency_frames(made.get());
+    };
+    const auto expected = [](std::optional<double> max_delay) {
+        return Resampler{{44'100, 48'000}, {.max_delay = max_delay}}.latency_frames();
+    };
+    EXPECT_EQ(latency(stereo), expected({}));
+    EXPECT_EQ(latency(sized<Config>({.channels = 2, .has_max_delay = 1})), expected(0));
+    EXPECT_EQ(latency(sized<Config>({.channels = 2, .max_delay = 0.5})), expected(0.5));
+    EXPECT_EQ(latency({.size = offsetof(Config, max_delay), .channels = 2, .max_delay = 0.5}),
+              expected({}));
+    EXPECT_LT(expected(0), expected(0.5));
+}
+
 TEST(CApi, ACallerMayHaveOlderOrNewerStructs) {
     // What follows each struct is not the caller's, and must be neither read nor written.
     struct {

@@ -24,10 +24,10 @@ const ResampleSpec specs[] = {{44'100, 48'000},
                               {192'000, 1'000, Quality::fast},
                               {48'000, 44'100, Quality::high, Phase::minimum}};
 
-TEST_P(EveryBackend, OfflineGivesTheResamplersBitsAtAnyBlockSize) {
+TEST_P(EveryBackend, OfflineGivesThePolyphaseFiltersBitsAtAnyBlockSize) {
     for (const ResampleSpec& spec : specs) {
         const auto input = noise<double>(5, 4'000);
-        auto stream = resampler(spec, 5);
+        auto stream = polyphase(spec, 5);
         const auto expected = convert(stream, input);
         for (const Frames block : {1, 64, 1'000}) {
             for (const bool constant : {false, true}) {
@@ -54,7 +54,8 @@ TEST_P(EveryBackend, AnImpulseLandsWhereTheLatencySays) {
                                      .constant_block = constant,
                                      .rescue_budget = HUGE_VAL})};
             const Frames blocks = output_length(spec, constant ? 64 : 128);
-            EXPECT_LE(engine.latency_frames(), Resampler{spec}.latency_frames() + blocks);
+            EXPECT_LE(engine.latency_frames(),
+                      Resampler(spec, {.max_delay = 0}).latency_frames() + blocks);
 
             const Frames period = spec.in_rate / std::gcd(spec.in_rate, spec.out_rate);
             Audio<float> impulse{1, period + 500};
@@ -132,7 +133,7 @@ TEST_P(EveryBackend, EnginesComeAndGoWhileOthersRun) {
     for (const ResampleSpec& spec : {specs[0], specs[1], specs[2]}) {
         hosts.emplace_back([spec, config = on_target({.block_frames = 64})] {
             const auto input = noise(2, 2'000);
-            Resampler stream{spec, {.channels = 2, .backend = config.backend}};
+            auto stream = polyphase(spec, 2, config.backend);
             const auto expected = convert(stream, input);
             for (int round = 0; round < 8; ++round) {
                 Engine engine{{Processor::resampler(spec)}, config};

@@ -58,6 +58,19 @@ TEST_P(EveryKernel, MatchesTheReference) {
     }
 }
 
+TEST_P(EveryKernel, TheFilterOfEnginesMatchesTheReferenceHoweverItIsCut) {
+    if (GetParam().backend != Backend::cpu) GTEST_SKIP() << "a GPU's Resampler has no other";
+    for (const Case& test : cases()) {
+        auto stream = polyphase(test.spec, test.input.channels);
+        const auto whole = convert(stream, test.input);
+        EXPECT_LT(error_db(whole, test.expected), tolerance_db(test.spec.quality))
+            << describe(test.spec);
+        stream.reset();
+        EXPECT_TRUE(same_bits(convert(stream, test.input, random_blocks(70, 3)), whole))
+            << describe(test.spec);
+    }
+}
+
 TEST_P(EveryKernel, GivesTheSameBitsHoweverTheStreamIsCut) {
     for (const Case& test : cases()) {
         auto stream = resampler(test.spec, test.input.channels);

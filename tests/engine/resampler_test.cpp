@@ -211,7 +211,8 @@ TEST_P(Streams, MinimumPhaseKeepsAnImpulsesTimeWithLittleDelay) {
     impulse.at(100) = 1;
     EXPECT_EQ(loudest_frame(convert(stream, impulse)), 300);
     EXPECT_LE(stream.latency_frames(), 3 * 8);
-    EXPECT_EQ(resampler({16'000, 48'000}).latency_frames(), 3 * 96);
+    const ResamplerConfig least{.backend = GetParam().backend, .max_delay = 0};
+    EXPECT_EQ(Resampler({16'000, 48'000}, least).latency_frames(), 3 * 96);
 }
 
 TEST_P(Streams, AFailedDeviceIsLeftWithoutALoss) {

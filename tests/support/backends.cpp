@@ -8,6 +8,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "engine/core/access.hpp"
+#include "engine/device/device.hpp"
+
 namespace sincline::test {
 
 std::vector<Target> with_gpus(std::vector<Target> targets) {
@@ -50,6 +53,11 @@ std::string absence(Backend backend) {
 bool is_gpu(Backend backend) {
     const std::vector<DeviceInfo> devices = list_devices();
     return std::ranges::find(devices, backend, &DeviceInfo::backend)->is_gpu;
+}
+
+Resampler OnTarget::polyphase(const ResampleSpec& spec, int channels, Backend backend) {
+    return detail::Access::resampler_on(detail::open_device(backend), spec,
+                                        {.channels = channels, .backend = backend});
 }
 
 void OnTarget::SetUp() {

@@ -51,6 +51,10 @@ protected:
         return Resampler{spec, {.channels = channels, .backend = GetParam().backend}};
     }
 
+    /// With the polyphase filter that engines use, where a Resampler might choose another method.
+    [[nodiscard]] static Resampler polyphase(const ResampleSpec& spec, int channels = 1,
+                                             Backend backend = GetParam().backend);
+
     [[nodiscard]] static EngineConfig on_target(EngineConfig config) {
         config.backend = GetParam().backend;
         config.resident_kernel = GetParam().resident;

@@ -1,4 +1,4 @@
-// Converts a stream's sample rate on the caller's thread, with no delay but the filter's.
+// Converts a stream's sample rate on the caller's thread.
 //
 //     Resampler resampler{{.in_rate = 44'100, .out_rate = 48'000}, {.channels = 2}};
 //     const Progress step = resampler.push(in, out);  // for each block
@@ -13,6 +13,7 @@
 #include <sincline/resample_spec.hpp>
 
 #include <memory>
+#include <optional>
 
 namespace sincline {
 
@@ -29,6 +30,10 @@ struct ResamplerConfig {
     /// For Backend::automatic: about how much input will come in all. A GPU takes a second or so
     /// to start, so it is tried only if the CPU would need longer.
     Frames expected_frames = 0;
+    /// The most delay in seconds, the filter's included. The CPU spends it on quicker methods,
+    /// which may work in bursts. Less than the filter's own, such as 0, gives the least. By default
+    /// it is up to 1.2 ms more than the least, and the work is spread evenly.
+    std::optional<double> max_delay{};
 };
 
 class Resampler {
@@ -41,11 +46,11 @@ public:
 
     /// [audio] Takes all of `in` if `out` has room for output_frames_for(in.frames()).
     /// Otherwise it fills `out`, and takes only the input needed for that.
-    [[nodiscard]] Progress push(ConstAudioView in, AudioView out) noexcept;
+    [[nodiscard]] Progress push(const ConstAudioView& in, const AudioView& out) noexcept;
 
     /// [audio] Fills `out`, taking exactly input_frames_for(out.frames()) from `in`.
     /// If `in` is shorter, it takes all of it and produces what it can.
-    [[nodiscard]] Progress pull(ConstAudioView in, AudioView out) noexcept;
+    [[nodiscard]] Progress pull(const ConstAudioView& in, const AudioView& out) noexcept;
 
     /// [audio] Ends the input, and writes as many of the held_frames() as fit.
     [[nodiscard]] Progress flush(AudioView out) noexcept;
@@ -80,7 +85,7 @@ public:
     /// [audio] Output owed for the input so far: what flushing would give.
     [[nodiscard]] Frames held_frames() const noexcept;
 
-    /// [any] The filter's delay in output frames: the most that is held after a full push.
+    /// [any] The delay in output frames: the most that is held after a full push.
     /// With a variable ratio the delay is fixed in input frames, and this is for the rates' ratio.
     [[nodiscard]] Frames latency_frames() const noexcept;
 

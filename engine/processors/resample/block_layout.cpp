@@ -33,11 +33,11 @@ int next_size(double least) {
 
 }  // namespace
 
-BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
+BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter, std::optional<Choice> choice)
     : shape_{.quality = filter.quality, .phase = filter.phase} {
     // The transforms turn each `down` frames into `up`.
     int up = 2, down = 1;
-    if (fits_transforms(ratio)) {
+    if (fits_transforms(ratio) && !(choice && choice->interpolated)) {
         up = static_cast<int>(ratio.up);
         down = static_cast<int>(ratio.down);
         shape_.band = std::min(static_cast<double>(up) / down, 1.0);
@@ -64,7 +64,12 @@ BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
     // Longer blocks waste less on the overlap, until they leave the first-level cache.
     constexpr double cached_frames = 2048;
     const double least = std::max(5.0 * overlap, cached_frames / std::max(up, down));
-    const int periods = fft_size_unit * next_size(least / fft_size_unit);
+    int units = next_size(least / fft_size_unit);
+    if (choice) {
+        units = whole_above(choice->windows * overlap / fft_size_unit);
+        while (!is_smooth(units)) ++units;
+    }
+    const int periods = fft_size_unit * units;
     shape_.in_size = periods * down;
     shape_.out_size = periods * up;
     in_hop_ = (periods - overlap) * down;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/run/clips/clip_job.hpp"
 
@@ -44,8 +45,14 @@ struct BlockShape {
 /// segments, as the real and the imaginary part of one transform.
 class BlockLayout {
 public:
+    /// For a stream, which trades speed for delay.
+    struct Choice {
+        double windows;     ///< A transform's least length, in lengths of the filter. Above 1.
+        bool interpolated;  ///< Even at a common ratio, whose transforms can be long.
+    };
+
     /// [control] `ratio` is not 1/1.
-    BlockLayout(const Fraction& ratio, ClipFilter filter);
+    BlockLayout(const Fraction& ratio, ClipFilter filter, std::optional<Choice> choice = {});
 
     [[nodiscard]] const BlockShape& shape() const noexcept { return shape_; }
 

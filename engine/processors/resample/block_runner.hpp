@@ -11,6 +11,9 @@ namespace sincline::detail {
 template <class T>
 class BlockRunner {
 public:
+    /// [control] After this, run() is [audio] for layouts of this shape, on finite input.
+    void prepare(const BlockShape& shape);
+
     /// [control] Writes those of the job's outputs that lie in this block of this row.
     void run(const ClipJob& job, const BlockLayout& layout, std::int64_t row, Frames block);
 
@@ -22,7 +25,6 @@ private:
         std::int64_t row;
     };
 
-    void prepare(const BlockShape& shape);
     Split<const T> read(const Source& source, Frames block);
     void decimate(const Source& source, FrameRange frames, T* out);
     void filter();

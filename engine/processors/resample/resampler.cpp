@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "engine/chain/measure.hpp"
@@ -11,6 +12,7 @@
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/processors/resample/cpu_stream.hpp"
 #include "engine/processors/resample/resample_plan.hpp"
 
 namespace sincline {
@@ -99,10 +101,23 @@ struct Resampler::Impl {
         : chain{detail::ResamplePlan::of(spec)}, channels{config.channels} {
         detail::require_range("channels", channels, 1, max_channels);
         const detail::FloatScope float_scope;
+        if (config.max_delay && !(*config.max_delay >= 0)) {
+            throw ConfigError{"max_delay is " + std::to_string(*config.max_delay) +
+                              ", but must be 0 seconds or more"};
+        }
+        if (!chain.empty()) timing = chain.timing(0);
+        // One that is given its device keeps to the plan, as engines do.
+        const bool planned = !device && !chain.empty() && !chain.variable();
         if (!device) device = choose_device(chain, config);
         backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
             const bool on_cpu = on == detail::open_device(Backend::cpu);
-            if (!chain.empty()) filter = std::make_unique<Filter>(chain, on, channels, on_cpu);
+            if (planned && on_cpu) {
+                const auto layout = stream_layouts(spec, timing, config.max_delay).front();
+                stream = detail::CpuStream::of(spec, layout, channels);
+                timing.lookahead = layout.lookahead;
+            }
+            if (stream || chain.empty()) return;
+            filter = std::make_unique<Filter>(chain, on, channels, on_cpu);
         });
         timeline = std::make_unique<detail::Timeline>(
             chain, filter ? filter->rings().ticks() : detail::TickRing{});
@@ -116,6 +131,15 @@ struct Resampler::Impl {
         final_output.reset();
         timeline->restart(output, output);
         if (filter) filter->restart(output);
+        if (stream) stream->restart(position);
+    }
+
+    [[nodiscard]] Frames output_end(Frames end) const noexcept {
+        return stream ? timing.output_end(end) : timeline->output_end(end);
+    }
+
+    [[nodiscard]] Frames input_end(Frames end) const noexcept {
+        return stream ? timing.input_end(end) : timeline->input_end(end);
     }
 
     [[nodiscard]] Frames clamped(Frames frames) const noexcept {
@@ -124,27 +148,36 @@ struct Resampler::Impl {
 
     [[nodiscard]] Frames output_for(Frames frames) const noexcept {
         if (final_output) return 0;
-        return std::max<Frames>(0, timeline->output_end(input + clamped(frames)) - output);
+        return std::max<Frames>(0, output_end(input + clamped(frames)) - output);
     }
 
     [[nodiscard]] Frames input_for(Frames frames) const noexcept {
         if (frames <= 0 || final_output) return 0;
-        return std::max<Frames>(0, timeline->input_end(output + clamped(frames)) - input);
+        return std::max<Frames>(0, input_end(output + clamped(frames)) - input);
     }
 
     [[nodiscard]] Frames held() const noexcept {
         if (final_output) return *final_output - output;
-        return filter ? timeline->output_end(input + chain.timing(0).lookahead) - output : 0;
+        return output_end(input + timing.lookahead) - output;
     }
 
-    [[nodiscard]] Status check(ConstAudioView in, AudioView out) const noexcept {
+    [[nodiscard]] Status check(const ConstAudioView& in, const AudioView& out) const noexcept {
         const Status status = detail::check_views(in, out, channels);
         return status == Status::ok && final_output ? Status::flushed : status;
     }
 
-    /// Takes `frames` from `in`, or of silence if it is null, and fills `out`. The caller has
+    /// Takes `frames` from `in`, or of silence if it is null, and writes `outputs`. The caller has
     /// made sure that the two go together.
-    Progress run(const ConstAudioView* in, Frames frames, AudioView out) noexcept {
+    Progress run(const ConstAudioView* in, Frames frames, const AudioView& out,
+                 Frames outputs) noexcept {
+        if (!stream) return run_plan(in, frames, out.slice(0, outputs));
+        bad_samples += stream->run(in, frames, out, outputs);
+        input += frames;
+        output += outputs;
+        return {frames, outputs};
+    }
+
+    Progress run_plan(const ConstAudioView* in, Frames frames, AudioView out) noexcept {
         const detail::FloatScope float_scope;
         if (!filter) {
             if (in) bad_samples += detail::pass_through(in->slice(0, frames), out);
@@ -179,6 +212,9 @@ struct Resampler::Impl {
     Chain chain;
     int channels;
     Backend backend = Backend::cpu;
+    detail::Timing timing;  // the plan's, with the stream's lookahead
+    // Equal rates have neither.
+    std::unique_ptr<detail::CpuStream> stream;
     std::unique_ptr<Filter> filter;
     std::unique_ptr<detail::Timeline> timeline;
     Frames input = 0;
@@ -199,18 +235,19 @@ Resampler::~Resampler() = default;
 Resampler::Resampler(Resampler&&) noexcept = default;
 Resampler& Resampler::operator=(Resampler&&) noexcept = default;
 
-Progress Resampler::push(ConstAudioView in, AudioView out) noexcept {
+Progress Resampler::push(const ConstAudioView& in, const AudioView& out) noexcept {
     if (const Status status = impl_->check(in, out); status != Status::ok) return {0, 0, status};
     const Frames ready = impl_->output_for(in.frames());
-    if (ready > out.frames()) return impl_->run(&in, impl_->input_for(out.frames()), out);
-    return impl_->run(&in, in.frames(), out.slice(0, ready));
+    if (ready > out.frames())
+        return impl_->run(&in, impl_->input_for(out.frames()), out, out.frames());
+    return impl_->run(&in, in.frames(), out, ready);
 }
 
-Progress Resampler::pull(ConstAudioView in, AudioView out) noexcept {
+Progress Resampler::pull(const ConstAudioView& in, const AudioView& out) noexcept {
     if (const Status status = impl_->check(in, out); status != Status::ok) return {0, 0, status};
     const Frames needed = impl_->input_for(out.frames());
-    if (needed <= in.frames()) return impl_->run(&in, needed, out);
-    return impl_->run(&in, in.frames(), out.slice(0, impl_->output_for(in.frames())));
+    if (needed <= in.frames()) return impl_->run(&in, needed, out, out.frames());
+    return impl_->run(&in, in.frames(), out, impl_->output_for(in.frames()));
 }
 
 Progress Resampler::flush(AudioView out) noexcept {
@@ -221,8 +258,8 @@ Progress Resampler::flush(AudioView out) noexcept {
     self.final_output = self.output + self.held();
     const Frames frames = std::min(self.held(), out.frames());
     if (frames == 0) return {};
-    const Frames zeros = self.timeline->input_end(self.output + frames) - self.input;
-    return {0, self.run(nullptr, std::max<Frames>(zeros, 0), out.slice(0, frames)).produced};
+    const Frames zeros = self.input_end(self.output + frames) - self.input;
+    return {0, self.run(nullptr, std::max<Frames>(zeros, 0), out, frames).produced};
 }
 
 void Resampler::reset() noexcept {
@@ -262,7 +299,7 @@ Frames Resampler::max_output_frames(Frames input_frames) const noexcept {
 Frames Resampler::max_input_frames(Frames output_frames) const noexcept {
     // The first pull also fills the filter.
     const Chain& chain = impl_->chain;
-    const Frames lookahead = chain.empty() ? 0 : chain.timing(0).lookahead + 1;
+    const Frames lookahead = chain.empty() ? 0 : impl_->timing.lookahead + 1;
     return chain.most_input(output_frames) + lookahead;
 }
 
@@ -271,7 +308,7 @@ Frames Resampler::held_frames() const noexcept {
 }
 
 Frames Resampler::latency_frames() const noexcept {
-    return impl_->chain.latency(0);
+    return impl_->timing.ratio.ceil(impl_->timing.lookahead);
 }
 
 std::int64_t Resampler::bad_samples() const noexcept {

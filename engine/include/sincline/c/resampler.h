@@ -20,6 +20,11 @@ typedef struct sincline_resampler_config {
     int32_t device;  ///< Which GPU.
     int32_t reserved;
     sincline_frames expected_frames;  ///< About how much input will come in all.
+    /// The most delay in seconds, the filter's included. The CPU spends it on quicker methods,
+    /// which may work in bursts. Less than the filter's own gives the least. By default it is
+    /// up to 1.2 ms more than the least, and the work is spread evenly.
+    double max_delay;
+    int64_t has_max_delay;  ///< Not 0: a `max_delay` of 0 means the least, and not the default.
 } sincline_resampler_config;
 
 /// [control] Reserves all memory.
@@ -70,7 +75,7 @@ sincline_frames sincline_resampler_max_input_frames(const sincline_resampler* re
 /// [audio] What flushing would give now.
 sincline_frames sincline_resampler_held_frames(const sincline_resampler* resampler);
 
-/// [any] The filter's delay, in output frames.
+/// [any] The delay, in output frames.
 sincline_frames sincline_resampler_latency_frames(const sincline_resampler* resampler);
 
 /// [audio] Samples taken as zero because they were NaN, infinite or larger than 1e30.
