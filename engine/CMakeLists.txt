@@ -84,7 +84,9 @@ add_library(sincline STATIC
   processors/branches/cpu_kernel.cpp
   processors/convolve/batch_convolver.cpp
   processors/convolve/clip_stage.cpp
+  processors/convolve/cpu_direct.cpp
   processors/convolve/cpu_wave.cpp
+  processors/convolve/direct_kernel.cpp
   processors/convolve/kernels.cpp
   processors/convolve/live_cpu.cpp
   processors/convolve/live_job.cpp
@@ -119,6 +121,8 @@ add_library(sincline STATIC
   processors/resample/block_plan.cpp
   processors/resample/block_runner.cpp
   processors/resample/clip_kernels.cpp
+  processors/resample/clip_matrix.cpp
+  processors/resample/clip_planner.cpp
   processors/resample/clip_stage.cpp
   processors/resample/cpu_bank.cpp
   processors/resample/cpu_clips.cpp

@@ -13,6 +13,8 @@
 
 #include <hwy/highway.h>
 
+#include "engine/core/transpose-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -71,14 +73,10 @@ HWY_INLINE void fetch_later_channel(ConstAudioView view, int channel) {
 /// Reads four runs of four floats and writes them as columns.
 HWY_INLINE void transpose(const float* const (&from)[4], float* const (&to)[4]) {
     const hn::FixedTag<float, 4> d;
-    const auto a = hn::LoadU(d, from[0]), b = hn::LoadU(d, from[1]);
-    const auto c = hn::LoadU(d, from[2]), e = hn::LoadU(d, from[3]);
-    const auto ac0 = hn::InterleaveLower(d, a, c), ac1 = hn::InterleaveUpper(d, a, c);
-    const auto be0 = hn::InterleaveLower(d, b, e), be1 = hn::InterleaveUpper(d, b, e);
-    hn::StoreU(hn::InterleaveLower(d, ac0, be0), d, to[0]);
-    hn::StoreU(hn::InterleaveUpper(d, ac0, be0), d, to[1]);
-    hn::StoreU(hn::InterleaveLower(d, ac1, be1), d, to[2]);
-    hn::StoreU(hn::InterleaveUpper(d, ac1, be1), d, to[3]);
+    hn::Vec<decltype(d)> rows[4];
+    for (int i = 0; i < 4; ++i) rows[i] = hn::LoadU(d, from[i]);
+    transpose_square(d, rows);
+    for (int i = 0; i < 4; ++i) hn::StoreU(rows[i], d, to[i]);
 }
 
 /// Calls move(d, frame) for each vector of a run. The last overlaps the one before.

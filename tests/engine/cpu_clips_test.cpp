@@ -3,6 +3,7 @@
 
 #include "engine/core/codec.hpp"
 #include "engine/processors/resample/block_plan.hpp"
+#include "engine/run/clips/clip_io.hpp"
 #include "tests/support/cpu_targets.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"
@@ -318,6 +319,41 @@ TEST(CpuClip, AnyRatioKeepsTimeAndOldPlansAreLetGo) {
         EXPECT_LT(error_db(output, expected.cut(500, 500)), -120) << ratio.step().to_double();
     }
     EXPECT_TRUE(old.expired());
+}
+
+template <class Bits>
+void expect_rows_to_change_layout(SampleType type) {
+    std::mt19937_64 random{5};
+    for (int i = 0; i < 60; ++i) {
+        const auto draw = [&](int most) { return static_cast<std::ptrdiff_t>(random() % most); };
+        const std::ptrdiff_t rows = 1 + draw(40), frames = 1 + draw(i % 4 == 0 ? 300 : 40);
+        // What lies in the gaps must stay.
+        const std::ptrdiff_t row_stride = frames + draw(3), frame_stride = rows + draw(3);
+        std::vector<Bits> planar(rows * row_stride), interleaved(frames * frame_stride);
+        for (auto* samples : {&planar, &interleaved})
+            std::ranges::generate(*samples, [&] { return static_cast<Bits>(random()); });
+        const bool interleaves = i % 2 == 0, backwards = i % 3 == 0;
+        const FrameRange range{7, 7 + frames};
+        const ClipSpan along{planar.data(), range, row_stride, 1, type};
+        const ClipSpan across{interleaved.data() + (backwards ? (frames - 1) * frame_stride : 0),
+                              range, 1, backwards ? -frame_stride : frame_stride, type};
+        const ClipSpan &from = interleaves ? along : across, &to = interleaves ? across : along;
+        const std::vector<Bits>& written = interleaves ? interleaved : planar;
+        std::vector<Bits> expected = written;
+        for (std::ptrdiff_t row = 0; row < rows; ++row) {
+            for (Frames f = range.begin; f < range.end; ++f)
+                expected[to.at<Bits>(row, f) - written.data()] = *from.at<Bits>(row, f);
+        }
+        detail::copy_rows(from, to, rows);
+        ASSERT_EQ(written, expected) << name(type) << ", " << rows << " rows of " << frames;
+    }
+}
+
+TEST_P(CpuClips, RowsOfEachSampleSizeAreInterleavedAndBack) {
+    expect_rows_to_change_layout<std::uint8_t>(SampleType::mulaw);
+    expect_rows_to_change_layout<std::uint16_t>(SampleType::int16);
+    expect_rows_to_change_layout<std::uint32_t>(SampleType::float32);
+    expect_rows_to_change_layout<std::uint64_t>(SampleType::float64);
 }
 
 }  // namespace

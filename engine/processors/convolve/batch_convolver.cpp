@@ -12,6 +12,7 @@
 #include "engine/device/location.hpp"
 #include "engine/device/storage.hpp"
 #include "engine/processors/convolve/clip_stage.hpp"
+#include "engine/processors/convolve/cpu_wave.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/run/clips/clip_runner.hpp"
 
@@ -108,6 +109,9 @@ void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContex
         for (std::int64_t row = 0; row < array->rows; ++row) {
             const Frames frames = array->frames;
             const ClipSpan taps = span_of(*array).part(row, {0, frames});
+            // Looking at a short row takes less than listing it.
+            if (context.runtime->is_host() && frames <= 1024 && is_finite_row(taps, taps.frames))
+                continue;
             if (!seen.emplace(taps.data, frames, taps.frame_stride, taps.type).second) continue;
             rows.push_back(
                 {tiles_in(rows), tile_frames, {0, (frames - 1) / tile_frames + 1}, taps});

@@ -1,7 +1,9 @@
 #include "engine/processors/convolve/clip_stage.hpp"
 
+#include <memory>
 #include <utility>
 
+#include "engine/processors/convolve/cpu_direct.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/convolve/wave_runner.hpp"
 #include "engine/run/clips/layout.hpp"
@@ -9,13 +11,14 @@
 namespace sincline::detail {
 namespace {
 
-StageTraits traits_of(int inputs, int outputs, Frames taps, Frames latency) {
+StageTraits traits_of(int inputs, int outputs, std::size_t paths, Frames taps, Frames latency) {
     return {.kind = &convolve_kind,
             .inputs = inputs,
             .outputs = outputs,
             .window = taps,
             .lookahead = latency,
             .tail = taps - latency - 1,
+            .cost = 1 + static_cast<int>(paths / outputs),
             .any_layout = true,
             // Taps on the host travel with each wave anyway, and the audio shares that copy.
             .host_data = HostData::direct,
@@ -25,34 +28,39 @@ StageTraits traits_of(int inputs, int outputs, Frames taps, Frames latency) {
 }  // namespace
 
 ConvolveStage::ConvolveStage(const Response& response)
-    : ClipStage{traits_of(response.inputs(), response.outputs(), response.frames(),
-                          response.latency_frames())},
+    : ClipStage{traits_of(response.inputs(), response.outputs(), response.paths().size(),
+                          response.frames(), response.latency_frames())},
       paths_{response.paths()} {}
 
 ConvolveStage::ConvolveStage(const ArrayView& taps, int inputs, std::vector<Wire> wires)
-    : ClipStage{traits_of(inputs, wires.back().output + 1, taps.frames, 0)},
+    : ClipStage{traits_of(inputs, wires.back().output + 1, wires.size(), taps.frames, 0)},
       taps_{&taps},
       wires_{std::move(wires)} {}
 
 void ConvolveStage::run(std::span<const StageJob> jobs, const ClipContext& context) const {
-    WaveRunner runner{context};
+    std::unique_ptr<WaveRunner> runner;
+    std::vector<ConvolveJob> direct;
     for (const StageJob& job : jobs) {
         const auto& stage = static_cast<const ConvolveStage&>(*job.stage);
         const StageTraits& traits = stage.traits();
-        ConvolveJob one{.outputs = static_cast<int>(traits.outputs),
+        ConvolveJob one{.inputs = static_cast<int>(traits.inputs),
+                        .outputs = static_cast<int>(traits.outputs),
                         .longest_taps = traits.window,
                         .clip_frames = job.clip_frames,
                         .paths = stage.paths_,
                         .array = stage.taps_,
                         .wires = stage.wires_};
+        const bool is_direct = context.runtime->is_host() && is_quicker_directly(one);
+        if (!is_direct && !runner) runner = std::make_unique<WaveRunner>(context);
         for (std::int64_t instance = 0; instance < job.instances; ++instance) {
             one.in = job.in.part(instance * traits.inputs, job.in.frames);
             one.out = job.out.part(instance * traits.outputs, job.out.frames);
             one.out.frames = shifted(one.out.frames, traits.lookahead);
-            runner.add(one);
+            is_direct ? direct.push_back(one) : runner->add(one);
         }
     }
-    runner.finish();
+    if (runner) runner->finish();
+    if (!direct.empty()) convolve_directly(direct, context.threads);
 }
 
 FrameRange ConvolveStage::input_needed(FrameRange output, const Runtime& runtime) const {

@@ -11,6 +11,7 @@
 
 #include "engine/core/copy_samples.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/ratio.hpp"
 #include "engine/core/recent_cache.hpp"
 #include "engine/fft/fft.hpp"
 #include "engine/fft/spectrum_kernels.hpp"
@@ -30,13 +31,15 @@ struct Transform {
     explicit Transform(int size) : fft{size}, cosines(size), sines(size) {
         for (int n = 0; n < size; ++n) {
             const double angle = std::numbers::pi * n / (2 * size);
-            cosines[n] = static_cast<T>(std::cos(angle));
-            sines[n] = static_cast<T>(std::sin(angle));
+            cosines.data()[n] = static_cast<T>(std::cos(angle));
+            sines.data()[n] = static_cast<T>(std::sin(angle));
         }
     }
 
+    [[nodiscard]] Split<const T> twist() const { return {cosines.data(), sines.data()}; }
+
     Fft<T> fft;
-    std::vector<T> cosines, sines;
+    Aligned<T> cosines, sines;
 };
 
 template <class T>
@@ -66,12 +69,19 @@ void for_each_tile(const std::vector<Task>& tasks, int threads, Work work) {
         }
         largest = std::max<std::size_t>(largest, task.block_frames);
     }
+    if (frames == 0) return;
     threads = static_cast<int>(std::clamp<std::int64_t>(frames / thread_frames, 1, threads));
     std::vector<Aligned<T>> rooms(threads);
-    parallel_for(tiles_in(tasks), threads, [&](std::int64_t tile, int thread) {
+    // Taking a small tile would cost a good share of its work.
+    const std::int64_t tiles = tiles_in(tasks);
+    const std::int64_t together = std::max<std::int64_t>(tiles * (thread_frames / 4) / frames, 1);
+    parallel_for(divide_up(tiles, together), threads, [&](std::int64_t index, int thread) {
         if (rooms[thread].size() == 0) rooms[thread] = Aligned<T>{4 * largest};
-        const Task& task = *(std::ranges::upper_bound(tasks, tile, {}, &Task::first_tile) - 1);
-        work(task, task.blocks.begin + (tile - task.first_tile), rooms[thread].data());
+        const std::int64_t end = std::min((index + 1) * together, tiles);
+        for (std::int64_t tile = index * together; tile < end; ++tile) {
+            const Task& task = *(std::ranges::upper_bound(tasks, tile, {}, &Task::first_tile) - 1);
+            work(task, task.blocks.begin + (tile - task.first_tile), rooms[thread].data());
+        }
     });
 }
 
@@ -80,16 +90,17 @@ void make_spectrum(const SpectraTask& task, Frames block, const Transform<T>& tr
                    T* room) {
     const int size = task.block_frames;
     const Split<T> window = halves(room, size);
+    const T* samples = room;
     if (task.is_taps) {
         read(task.row, {block * size, (block + 1) * size}, room);
         const T scale = 1 / static_cast<T>(size);  // Of the inverse transform.
         for (int n = 0; n < size; ++n) room[n] *= scale;
         std::fill_n(window.im, size, T{0});
     } else {
-        read(task.row, {(block - 1) * size, (block + 1) * size}, room);
+        samples = view_row({.in = task.row, .out = {}, .ratio = {}}, 0,
+                           {(block - 1) * size, (block + 1) * size}, room);
     }
-    spectrum_kernels<T>().multiply(window, {transform.cosines.data(), transform.sines.data()},
-                                   window, size);
+    spectrum_kernels<T>().multiply(halves(samples, size), transform.twist(), window, size);
     transform.fft.forward(
         window, halves(scratch + task.offset + 2 * (block - task.blocks.begin) * size, size));
 }
@@ -99,8 +110,9 @@ template <class T>
 void sum_strip(std::span<const Term> terms, Frames block, int size, int bin, const T* scratch,
                Split<T> out) {
     const auto multiply_add = spectrum_kernels<T>().multiply_add;
-    alignas(64) T sums[2 * strip] = {};
-    alignas(64) double totals[2 * strip];
+    T* const sums[] = {out.re + bin, out.im + bin};
+    for (T* const part : sums) std::fill_n(part, strip, T{0});
+    alignas(64) double totals[2][strip];
     bool has_totals = false;
     int products = 0;
     for (const Term& term : terms) {
@@ -110,18 +122,21 @@ void sum_strip(std::span<const Term> terms, Frames block, int size, int bin, con
             const T* in =
                 scratch + bin + term.input_offset + 2 * (block - p - term.blocks.begin) * size;
             multiply_add(halves(in, size),
-                         halves(scratch + bin + term.taps_offset + 2 * p * size, size),
-                         halves(sums, strip), strip);
+                         halves(scratch + bin + term.taps_offset + 2 * p * size, size), out + bin,
+                         strip);
             if (++products % float_sum_terms != 0) continue;
-            if (!std::exchange(has_totals, true)) std::ranges::fill(totals, 0.0);
-            for (int n = 0; n < 2 * strip; ++n) totals[n] += std::exchange(sums[n], T{0});
+            for (int part = 0; part < 2; ++part) {
+                if (!has_totals) std::ranges::fill(totals[part], 0.0);
+                for (int n = 0; n < strip; ++n)
+                    totals[part][n] += std::exchange(sums[part][n], T{0});
+            }
+            has_totals = true;
         }
     }
-    if (has_totals) {
-        for (int n = 0; n < 2 * strip; ++n) sums[n] = static_cast<T>(totals[n] + sums[n]);
+    for (int part = 0; has_totals && part < 2; ++part) {
+        for (int n = 0; n < strip; ++n)
+            sums[part][n] = static_cast<T>(totals[part][n] + sums[part][n]);
     }
-    std::copy_n(sums, strip, out.re + bin);
-    std::copy_n(sums + strip, strip, out.im + bin);
 }
 
 template <class T>
@@ -133,8 +148,8 @@ void make_output(const SumTask& task, std::span<const Term> terms, Frames block,
         sum_strip(terms, block, size, bin, scratch, spectrum);
     }
     transform.fft.inverse(spectrum, twisted);
-    const T *cosines = transform.cosines.data(), *sines = transform.sines.data();
-    for (int n = 0; n < size; ++n) room[n] = twisted.im[n] * cosines[n] - twisted.re[n] * sines[n];
+    // With the parts swapped, the twist undoes itself and leaves the imaginary part first.
+    spectrum_kernels<T>().multiply({twisted.im, twisted.re}, transform.twist(), spectrum, size);
     const FrameRange frames = overlap_of(task.row.frames, {block * size, (block + 1) * size});
     write_row(room + (frames.begin - block * size), task.row, 0, frames);
 }
@@ -169,14 +184,23 @@ void convolve_on_cpu(const ConvolveWave& wave, void* scratch, int threads) {
     with_type(wave.type, [&]<class T>(T) { convolve_as(wave, static_cast<T*>(scratch), threads); });
 }
 
+bool is_finite_row(const ClipSpan& row, FrameRange frames) noexcept {
+    constexpr Frames chunk = 1024;
+    alignas(64) float samples[chunk];
+    int bad = 0;
+    for (Frames at = frames.begin; at < frames.end; at += chunk) {
+        const Frames count = std::min(chunk, frames.end - at);
+        read(row, {at, at + count}, samples);
+        for (Frames n = 0; n < count; ++n) bad |= is_finite(samples[n]) ? 0 : 1;
+    }
+    return bad == 0;
+}
+
 void flag_non_finite_on_cpu(const std::vector<RowTask>& rows, std::byte* flags, int threads) {
-    for_each_tile<float>(rows, threads, [&](const RowTask& task, Frames block, float* room) {
+    for_each_tile<float>(rows, threads, [&](const RowTask& task, Frames block, float*) {
         const FrameRange frames = overlap_of(
             task.row.frames, {block * task.block_frames, (block + 1) * task.block_frames});
-        read(task.row, frames, room);
-        int bad = 0;
-        for (Frames n = 0; n < frames.size(); ++n) bad |= is_finite(room[n]) ? 0 : 1;
-        flags[task.first_tile + block] = static_cast<std::byte>(bad);
+        flags[task.first_tile + block] = std::byte{!is_finite_row(task.row, frames)};
     });
 }
 

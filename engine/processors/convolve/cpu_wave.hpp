@@ -12,6 +12,9 @@ namespace sincline::detail {
 
 void convolve_on_cpu(const ConvolveWave& wave, void* scratch, int threads);
 
+/// Whether these frames of the first row are finite as floats.
+[[nodiscard]] bool is_finite_row(const ClipSpan& row, FrameRange frames) noexcept;
+
 void flag_non_finite_on_cpu(const std::vector<RowTask>& rows, std::byte* flags, int threads);
 
 }  // namespace sincline::detail

@@ -13,12 +13,12 @@
 
 #include <hwy/highway.h>
 
-#include "engine/core/in_register-inl.hpp"
+#include "engine/processors/convolve/direct_taps-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::live::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
-using detail::HWY_NAMESPACE::in_register;
+using detail::HWY_NAMESPACE::add_spaced_taps;
 
 using Tag = hn::CappedTag<float, 16>;
 using Vector = hn::Vec<Tag>;
@@ -113,8 +113,7 @@ HWY_INLINE void sum_terms(const Multiply& task, std::uint32_t piece, bool first_
 
 constexpr int pass_frames = std::min(unit, 8 * lanes);
 
-/// Adds one path's direct taps to a pass of frames. `x` is the first frame's newest input. Taps
-/// that lie a vector apart meet the same vectors of input, and so share their loads.
+/// Adds one path's direct taps to a pass of frames. `x` is the first frame's newest input.
 HWY_INLINE void add_taps(const float* taps, int count, const float* x, float* totals) {
     const Tag d;
     constexpr int vectors = pass_frames / lanes, together = 4;
@@ -122,19 +121,8 @@ HWY_INLINE void add_taps(const float* taps, int count, const float* x, float* to
     for (Vector& sum : sums) sum = hn::Zero(d);
     for (int first = 0; first < count; first += together * lanes) {
         HWY_UNROLL(1)
-        for (int tap = first; tap < first + lanes; ++tap) {
-            Vector h[together];
-            for (int k = 0; k < together; ++k) h[k] = hn::Set(d, taps[tap + k * lanes]);
-            HWY_UNROLL(16)
-            for (int at = 1 - together; at < vectors; ++at) {
-                const auto input = in_register(hn::LoadU(d, x + at * lanes - tap));
-                HWY_UNROLL(4)
-                for (int k = 0; k < together; ++k) {
-                    if (at + k >= 0 && at + k < vectors)
-                        sums[at + k] = hn::MulAdd(h[k], input, sums[at + k]);
-                }
-            }
-        }
+        for (int tap = first; tap < first + lanes; ++tap)
+            add_spaced_taps<together>(d, taps + tap, x - tap, sums);
     }
     for (int v = 0; v < vectors; ++v) {
         hn::Store(hn::Add(sums[v], hn::Load(d, totals + v * lanes)), d, totals + v * lanes);

@@ -27,7 +27,7 @@ namespace sincline::detail {
 struct ConvolveJob {
     ClipSpan in{};
     ClipSpan out{};  ///< Its frames count the response's latency.
-    int outputs = 0;
+    int inputs = 0, outputs = 0;
     Frames longest_taps = 0;
     Frames clip_frames = 0;  ///< As in StageJob.
 

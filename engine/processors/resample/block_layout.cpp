@@ -1,8 +1,10 @@
 #include "engine/processors/resample/block_layout.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "engine/core/ratio.hpp"
 #include "engine/fft/fft.hpp"
 #include "engine/processors/resample/prototype.hpp"
 
@@ -13,6 +15,9 @@ namespace {
 constexpr int most_down = 12;
 constexpr int most_up = 24;
 constexpr int most_term = 1024;
+
+/// Of the lower rate. It leaves room for the bins that spill past its Nyquist frequency.
+constexpr int least_band_bins = 128;
 
 int whole_above(double value) {
     return static_cast<int>(std::ceil(value));
@@ -33,49 +38,79 @@ int next_size(double least) {
 
 }  // namespace
 
-BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter, std::optional<Choice> choice)
+BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter)
+    : BlockLayout{ratio, filter, !fits_transforms(ratio)} {}
+
+BlockLayout BlockLayout::interpolating(const Fraction& ratio, ClipFilter filter) {
+    return {ratio, filter, true};
+}
+
+BlockLayout::BlockLayout(const Fraction& ratio, ClipFilter filter, bool interpolated)
     : shape_{.quality = filter.quality, .phase = filter.phase} {
-    // The transforms turn each `down` frames into `up`.
-    int up = 2, down = 1;
-    if (fits_transforms(ratio) && !(choice && choice->interpolated)) {
-        up = static_cast<int>(ratio.up);
-        down = static_cast<int>(ratio.down);
-        shape_.band = std::min(static_cast<double>(up) / down, 1.0);
+    if (!interpolated) {
+        up_ = static_cast<int>(ratio.up);
+        down_ = static_cast<int>(ratio.down);
+        shape_.band = std::min(static_cast<double>(up_) / down_, 1.0);
     } else {
         const Fixed step = ratio.step();
         if (ratio.up < ratio.down) {
             if (step.whole() >= most_down) shape_.decimation = static_cast<int>(step.whole() / 4);
             shape_.band = shape_.decimation / step.to_double();
-            down = 8;
-            up = whole_above(2 * down * shape_.band);
-            while (!is_smooth(up)) ++up;
+            down_ = 8;
+            up_ = whole_above(2 * down_ * shape_.band);
+            while (!is_smooth(up_)) ++up_;
         }
         shape_.interpolated = true;
-        step_ = {step.value * up / (down * shape_.decimation)};
+        step_ = {step.value * up_ / (down_ * shape_.decimation)};
     }
 
     const Prototype& prototype = Prototype::of(filter.quality, filter.phase);
     lead_ = prototype.lead() / shape_.band;
     trail_ = prototype.trail() / shape_.band;
     const double margin = shape_.interpolated ? gridding_taps<double> / 2.0 : 0;
-    const int before = whole_above((trail_ + margin) / down);
-    const int overlap = before + whole_above((lead_ + margin) / down);
+    const int before = whole_above((trail_ + margin) / down_);
+    overlap_ = before + whole_above((lead_ + margin) / down_);
 
     // Longer blocks waste less on the overlap, until they leave the first-level cache.
     constexpr double cached_frames = 2048;
-    const double least = std::max(5.0 * overlap, cached_frames / std::max(up, down));
-    int units = next_size(least / fft_size_unit);
-    if (choice) {
-        units = whole_above(choice->windows * overlap / fft_size_unit);
-        while (!is_smooth(units)) ++units;
-    }
-    const int periods = fft_size_unit * units;
-    shape_.in_size = periods * down;
-    shape_.out_size = periods * up;
-    in_hop_ = (periods - overlap) * down;
-    out_hop_ = (periods - overlap) * up;
-    in_skip_ = before * down;
-    out_skip_ = before * up;
+    const double least = std::max(5.0 * overlap_, cached_frames / std::max(up_, down_));
+    set_periods(fft_size_unit * next_size(least / fft_size_unit), overlap_);
+    in_skip_ = before * down_;
+    out_skip_ = before * up_;
+}
+
+void BlockLayout::set_periods(int periods, int overlap) noexcept {
+    shape_.in_size = periods * down_;
+    shape_.out_size = periods * up_;
+    in_hop_ = (periods - overlap) * down_;
+    out_hop_ = (periods - overlap) * up_;
+}
+
+BlockLayout BlockLayout::shrunk_to(Frames clip_frames) const noexcept {
+    BlockLayout layout = *this;
+    if (clip_frames >= block_frames()) return layout;
+    const auto hop = static_cast<int>(divide_up(clip_frames, 2 * down_ * shape_.decimation));
+    // If one segment holds the whole clip, the silence before it also serves as that after it.
+    const int before = in_skip_ / down_;
+    const int whole =
+        static_cast<int>(divide_up(clip_frames, down_)) + std::max(before, overlap_ - before);
+    const bool wraps = !shape_.interpolated && whole < overlap_ + hop;
+    const int least = std::max(wraps ? whole : overlap_ + hop,
+                               whole_above(least_band_bins / (shape_.band * down_)));
+    // Four sizes an octave, each of which has no prime factor above 7.
+    const auto units = static_cast<unsigned>(divide_up(least, fft_size_unit));
+    const auto periods =
+        static_cast<int>(fft_size_unit * round_up(units, std::max(std::bit_floor(units) / 4, 1U)));
+    if (periods * down_ < shape_.in_size) layout.set_periods(periods, wraps ? before : overlap_);
+    return layout;
+}
+
+BlockLayout BlockLayout::spanning(double windows) const noexcept {
+    int units = whole_above(windows * overlap_ / fft_size_unit);
+    while (!is_smooth(units)) ++units;
+    BlockLayout layout = *this;
+    layout.set_periods(fft_size_unit * units, overlap_);
+    return layout;
 }
 
 FrameRange BlockLayout::blocks(FrameRange output) const noexcept {

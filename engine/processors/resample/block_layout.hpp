@@ -8,7 +8,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "engine/run/clips/clip_job.hpp"
 
@@ -45,14 +44,24 @@ struct BlockShape {
 /// segments, as the real and the imaginary part of one transform.
 class BlockLayout {
 public:
-    /// For a stream, which trades speed for delay.
-    struct Choice {
-        double windows;     ///< A transform's least length, in lengths of the filter. Above 1.
-        bool interpolated;  ///< Even at a common ratio, whose transforms can be long.
-    };
+    /// [control] For a long clip. `ratio` is not 1/1.
+    BlockLayout(const Fraction& ratio, ClipFilter filter);
 
-    /// [control] `ratio` is not 1/1.
-    BlockLayout(const Fraction& ratio, ClipFilter filter, std::optional<Choice> choice = {});
+    /// [control] The same, but with the interpolator even at a common ratio. Its transforms can be
+    /// shorter than 16 periods of that ratio.
+    [[nodiscard]] static BlockLayout interpolating(const Fraction& ratio, ClipFilter filter);
+
+    /// The input frames from one block to the next.
+    [[nodiscard]] Frames block_frames() const noexcept {
+        return Frames{2} * in_hop_ * shape_.decimation;
+    }
+
+    /// With a block that is just long enough for a whole clip, unless this one is shorter.
+    [[nodiscard]] BlockLayout shrunk_to(Frames clip_frames) const noexcept;
+
+    /// For a stream, which trades speed for delay: with the shortest transform that is `windows`
+    /// times as long as the filter. That is above 1.
+    [[nodiscard]] BlockLayout spanning(double windows) const noexcept;
 
     [[nodiscard]] const BlockShape& shape() const noexcept { return shape_; }
 
@@ -78,7 +87,12 @@ public:
     [[nodiscard]] FrameRange reach(int frame) const noexcept;
 
 private:
+    BlockLayout(const Fraction& ratio, ClipFilter filter, bool interpolated);
+    void set_periods(int periods, int overlap) noexcept;
+
     BlockShape shape_;
+    int up_ = 2, down_ = 1;  // the transforms turn each period of `down_` frames into `up_`
+    int overlap_ = 0;        // in periods
     int in_hop_ = 0, out_hop_ = 0;
     int in_skip_ = 0, out_skip_ = 0;  // from a window's start to its segment's
     double lead_ = 0, trail_ = 0;     // the filter's, in frames of the window

@@ -134,6 +134,8 @@ void fill_gains(BlockPlan<T>& plan) {
     };
     plan.bins = whole_vectors(lower_size / 2);
     plan.spill = whole_vectors(lower_size * (0.5 + sidelobes / preset->length()) - plan.bins);
+    // In a short block, rounding down could leave it short of the Nyquist frequency.
+    plan.spill = std::max(plan.spill, 2 * fft_size_unit);
     const int centre = plan.bins + plan.spill;
     plan.gains_re = Aligned<T>(2 * centre + 1);
     if (shape.phase == Phase::minimum) plan.gains_im = Aligned<T>(2 * centre + 1);
@@ -178,7 +180,12 @@ BlockPlan<T> make_plan(const BlockShape& shape) {
 template <class T>
 std::shared_ptr<const BlockPlan<T>> BlockPlan<T>::of(const BlockShape& shape) {
     static constinit RecentCache<ForKernels<T, BlockShape>, BlockPlan, 32> cache;
-    return cache.get({&clip_kernels<T>(), shape}, [&] { return make_plan<T>(shape); });
+    // Short clips have many more shapes, each of a few KB.
+    static constinit RecentCache<ForKernels<T, BlockShape>, BlockPlan, 96> small_cache;
+    const auto from = [&](auto& kept) {
+        return kept.get({&clip_kernels<T>(), shape}, [&] { return make_plan<T>(shape); });
+    };
+    return std::max(shape.in_size, shape.out_size) < 2048 ? from(small_cache) : from(cache);
 }
 
 template struct BlockPlan<float>;

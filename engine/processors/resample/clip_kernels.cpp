@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include "engine/core/in_register-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE {
 namespace clips {
@@ -107,7 +109,87 @@ HWY_FLATTEN void interpolate(const T* in, const InterpolatorTable<T>& table, Wal
 }
 
 template <class T>
-constexpr ClipKernels<T> kernels{decimate<T>, interpolate<T>};
+using WideTag = hn::CappedTag<T, 64 / sizeof(T)>;
+constexpr int tile_vectors = 3;
+
+/// One tile of outputs of each row. The rows share each load of weights.
+template <class T, int Rows>
+HWY_NOINLINE void multiply_tile(const T* weights, const int* columns, const T* in, int frame,
+                                int end, T* out, std::ptrdiff_t out_stride) {
+    const WideTag<T> d;
+    constexpr int width = static_cast<int>(hn::MaxLanes(d));
+    // One float sum over the whole filter would miss `high`.
+    constexpr int run = 64;
+    const int first = frame;
+    do {
+        const bool adds = frame != first;
+        hn::Vec<WideTag<T>> sums[Rows][tile_vectors];
+        for (auto& row : sums) {
+            for (auto& sum : row) sum = hn::Zero(d);
+        }
+        for (const int stop = HWY_MIN(frame + run, end); frame < stop; ++frame) {
+            const T* const column = weights + columns[frame];
+            hn::Vec<WideTag<T>> weight[tile_vectors];
+            for (int v = 0; v < tile_vectors; ++v)
+                weight[v] = in_register(hn::LoadU(d, column + v * width));
+            HWY_UNROLL(8)
+            for (int row = 0; row < Rows; ++row) {
+                const auto x = hn::Set(d, in[row * MatrixView<T>::row_stride + frame]);
+                for (int v = 0; v < tile_vectors; ++v)
+                    sums[row][v] = hn::MulAdd(weight[v], x, sums[row][v]);
+            }
+        }
+        HWY_UNROLL(8)
+        for (int row = 0; row < Rows; ++row) {
+            for (int v = 0; v < tile_vectors; ++v) {
+                T* const to = out + row * out_stride + v * width;
+                const auto total = adds ? hn::Add(sums[row][v], hn::Load(d, to)) : sums[row][v];
+                // Adding zero turns -0 into 0, as the silence after a shorter row would.
+                hn::Store(hn::Add(total, hn::Zero(d)), d, to);
+            }
+        }
+    } while (frame < end);
+}
+
+template <class T>
+bool all_finite(const T* in, int frames) {
+    const WideTag<T> d;
+    constexpr int width = static_cast<int>(hn::MaxLanes(d));
+    // A product with zero is zero or NaN, and these bits then stay set.
+    auto marks = hn::Zero(d);
+    for (int frame = 0; frame < frames; frame += width) {
+        const auto x = hn::IfThenElseZero(hn::FirstN(d, HWY_MIN(frames - frame, width)),
+                                          hn::Load(d, in + frame));
+        marks = hn::Or(marks, hn::Mul(x, hn::Zero(d)));
+    }
+    return hn::AllTrue(d, hn::Eq(marks, marks));
+}
+
+template <class T>
+void multiply(const MatrixView<T>& matrix, const T* in, int rows, int frames, FrameRange outputs,
+              T* out, std::ptrdiff_t out_stride) {
+    constexpr int tile = tile_vectors * static_cast<int>(hn::MaxLanes(WideTag<T>{}));
+    constexpr int most = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 4 : 8;  // by the registers
+    static_assert(MatrixView<T>::tile % tile == 0);
+    for (auto k = static_cast<int>(outputs.begin); k < outputs.end; k += tile, out += tile) {
+        const int begin = HWY_MAX(k * matrix.down - matrix.trail, 0) / matrix.up;
+        const int end =
+            HWY_MIN(((k + tile - 1) * matrix.down + matrix.lead) / matrix.up + 1, frames);
+        int row = 0;
+        const auto take = [&](auto kernel, int count) {
+            for (; row + count <= rows; row += count) {
+                kernel(matrix.weights + k, matrix.columns, in + row * MatrixView<T>::row_stride,
+                       begin, end, out + row * out_stride, out_stride);
+            }
+        };
+        take(multiply_tile<T, most>, most);
+        take(multiply_tile<T, 2>, 2);
+        take(multiply_tile<T, 1>, 1);
+    }
+}
+
+template <class T>
+constexpr ClipKernels<T> kernels{decimate<T>, interpolate<T>, multiply<T>, all_finite<T>};
 
 }  // namespace clips
 

@@ -51,9 +51,10 @@ void ResampleStage::run(std::span<const StageJob> jobs, const ClipContext& conte
         list.clear();
         for (const StageJob& job : std::span{first, jobs.end()}) {
             const ResampleStage& stage = stage_of(job);
-            if (stage.filter_ == filter)
-                list.push_back(
-                    {job.in, job.out, job.instances, stage.traits().inputs, stage.ratio_});
+            if (stage.filter_ != filter) continue;
+            // Only a conversion's input is known to begin at frame 0.
+            list.push_back({job.in, job.out, job.instances, stage.traits().inputs, stage.ratio_,
+                            stage.traits().period ? max_clip_frames : job.clip_frames});
         }
         context.runtime->clip_kernel<ResampleClipKernel>().run(list, filter, context.threads,
                                                                context.stream);

@@ -38,8 +38,11 @@ void split(const ClipJob& job, const Runtime& runtime, ClipFilter filter, std::i
         const FrameRange input =
             runtime.clip_kernel<ResampleClipKernel>().input_needed(job.ratio, part.output, filter);
         return ClipJob{job.in.part(part.first, overlap_of(job.in.frames, input)),
-                       job.out.part(part.first, part.output), part.instances, job.mixed_rows,
-                       job.ratio};
+                       job.out.part(part.first, part.output),
+                       part.instances,
+                       job.mixed_rows,
+                       job.ratio,
+                       job.clip_frames};
     };
     split(
         {0, job.rows, job.out.frames}, {budget, is_best_cut_by_frames(job.in)},

@@ -7,7 +7,7 @@
 namespace sincline::detail {
 namespace {
 
-constexpr std::ptrdiff_t least_frame_bytes = 32;
+constexpr std::ptrdiff_t least_frame_bytes = 16;
 /// Longer runs come only from large ratios, and would not stay in the cache.
 constexpr Frames most_frames = 1 << 15;
 

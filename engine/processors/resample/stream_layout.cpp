@@ -220,12 +220,12 @@ private:
 
     void add_blocks() {
         const Fraction ratio{least_.ratio.up, least_.ratio.down};
-        for (const bool interpolated : {false, true}) {
+        const ClipFilter filter{spec_.quality, spec_.phase};
+        for (const BlockLayout& kind :
+             {BlockLayout{ratio, filter}, BlockLayout::interpolating(ratio, filter)}) {
             int last_size = 0;
             for (double windows = 1.5; windows < 12; windows *= 1.07) {
-                const BlockLayout blocks{ratio,
-                                         {spec_.quality, spec_.phase},
-                                         BlockLayout::Choice{windows, interpolated}};
+                const BlockLayout blocks = kind.spanning(windows);
                 const Frames lookahead = blocks.input({0, 1}).end;
                 const Frames outputs = blocks.first_output(2);
                 if (lookahead > most_lookahead_) break;

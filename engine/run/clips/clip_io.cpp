@@ -117,7 +117,15 @@ void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange fr
     });
 }
 
+void prefetch_row(const ClipSpan& span, std::int64_t row) noexcept {
+    const auto bytes = span.frames.size() * static_cast<Frames>(sample_bytes(span.type));
+    if (span.frame_stride != 1 || bytes > 8192) return;
+    const void* const first = span.part(row, span.frames).data;
+    for (Frames at = 0; at < bytes; at += 64) prefetch_ahead(first, at);
+}
+
 void copy_rows(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) noexcept {
+    if (transpose_rows(from, to, rows)) return;
     const std::size_t bytes = sample_bytes(from.type);
     if (bytes == 1) return copy_as<std::uint8_t>(from, to, rows);
     if (bytes == 2) return copy_as<std::uint16_t>(from, to, rows);

@@ -17,6 +17,9 @@ template <class T>
 template <class T>
 void write_row(const T* in, const ClipSpan& out, std::int64_t row, FrameRange frames) noexcept;
 
+/// Begins to bring a short planar row into the cache, and does nothing for any other.
+void prefetch_row(const ClipSpan& span, std::int64_t row) noexcept;
+
 /// The two have the same type, and the same frames, of which there is at least one.
 void copy_rows(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) noexcept;
 

@@ -76,8 +76,8 @@ struct ClipFilter {
     friend constexpr bool operator==(ClipFilter, ClipFilter) = default;
 };
 
-/// An output's bits depend on its position, its row's input, `ratio` and the filter, and on
-/// nothing else. So a job can be cut by rows and by frames, for threads, ranges or memory.
+/// An output's bits depend on its position, its row's input, `ratio`, `clip_frames` and the filter,
+/// and on nothing else. So a job can be cut by rows and by frames, for threads, ranges or memory.
 struct ClipJob {
     ClipSpan in;   ///< Only read. It is silent outside its frames.
     ClipSpan out;  ///< All of its frames are written. There is at least one.
@@ -86,6 +86,9 @@ struct ClipJob {
     std::int64_t mixed_rows = 1;
     /// At 1/1 nothing is filtered: samples are converted by way of double.
     Fraction ratio;
+    /// The clip's whole input lies from frame 0 to this, or else it is max_clip_frames. A back end
+    /// may fit its method to a short clip.
+    Frames clip_frames = max_clip_frames;
 };
 
 }  // namespace sincline::detail

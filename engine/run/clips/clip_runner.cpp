@@ -32,6 +32,18 @@ void check_support(std::span<const ClipNode> chain, const Runtime& gpu, std::siz
     }
 }
 
+/// Then asking the system how many cores there are would take a good share of the call.
+bool is_too_short_for_threads(const BatchLayout& layout) {
+    constexpr Frames most_work = 1 << 15, row_work = 128;
+    if (layout.clips.size() != 1 || layout.clips[0].stages != 1) return false;
+    const ClipLayout& clip = layout.clips[0];
+    const StageTraits& traits = layout.stages_of(clip)[0].stage->traits();
+    const Frames read = clip.input.span.frames.size() + traits.window + row_work;
+    const Wide samples =
+        Wide{clip.input.rows} * read + Wide{clip.out_rows} * (clip.out.frames.size() + row_work);
+    return samples * traits.cost <= most_work;
+}
+
 }  // namespace
 
 ClipRunner::ClipRunner(const BatchConfig& config) : config_{config} {
@@ -90,14 +102,15 @@ void ClipRunner::check_clips(const BatchLayout& layout, Runtime& runtime,
 
 std::vector<Array> ClipRunner::run(const BatchLayout& layout, const BatchOptions& options,
                                    const std::function<void(const BatchCall&)>& check) {
-    const BatchCall call{.host = host_,
-                         .device = device_for(layout),
-                         .converter = *converter_,
-                         .input_on_gpu = layout.input != Location{},
-                         .result_on_gpu = layout.result != Location{},
-                         .threads = thread_count(config_.threads),
-                         .stream = options.stream,
-                         .wave_bytes = wave_bytes_};
+    const BatchCall call{
+        .host = host_,
+        .device = device_for(layout),
+        .converter = *converter_,
+        .input_on_gpu = layout.input != Location{},
+        .result_on_gpu = layout.result != Location{},
+        .threads = is_too_short_for_threads(layout) ? 1 : thread_count(config_.threads),
+        .stream = options.stream,
+        .wave_bytes = wave_bytes_};
     Runtime& runtime = *call.device.runtime;
     runtime.check_stream(options.stream);
     const auto storage =

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "engine/core/codec.hpp"
+#include "engine/core/prefetch.hpp"
 #include "engine/core/simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -10,6 +11,8 @@
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>
+
+#include "engine/core/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE {
@@ -83,7 +86,81 @@ bool encode(const T* in, void* out, SampleType type, std::ptrdiff_t stride, Fram
 template <class T>
 constexpr SampleKernels<T> kernels{decode<T>, encode<T>};
 
+#if HWY_TARGET != HWY_SCALAR
+/// Wider vectors would gain nothing, as memory is slower than this.
+template <class Bits>
+HWY_INLINE void move_square(const Bits* in, std::ptrdiff_t in_stride, Bits* out,
+                            std::ptrdiff_t out_stride) {
+    const hn::Full128<Bits> d;
+    const hn::Full128<std::uint8_t> bytes;  // The samples may be of any type.
+    constexpr int side = 16 / sizeof(Bits);
+    hn::Vec<decltype(d)> rows[side];
+    HWY_UNROLL(16)
+    for (int i = 0; i < side; ++i) {
+        const auto* const row = reinterpret_cast<const std::uint8_t*>(in + i * in_stride);
+        rows[i] = hn::BitCast(d, hn::LoadU(bytes, row));
+    }
+    transpose_square(d, rows);
+    HWY_UNROLL(16)
+    for (int i = 0; i < side; ++i) {
+        hn::StoreU(hn::BitCast(bytes, rows[i]), bytes,
+                   reinterpret_cast<std::uint8_t*>(out + i * out_stride));
+    }
+}
+
+/// The last squares in each direction overlap those before them.
+template <class Bits, bool Interleaves>
+void transpose_as(Bits* planar, std::ptrdiff_t row_stride, Bits* interleaved,
+                  std::ptrdiff_t frame_stride, std::int64_t rows, Frames frames) {
+    constexpr int side = 16 / sizeof(Bits);
+    constexpr Frames ahead = 96;  // The hardware does not foresee a few bytes of each frame.
+    for (Frames at = 0; at < frames; at += side) {
+        const Frames frame = HWY_MIN(at, frames - side);
+        for (int i = 0; frame + ahead + side <= frames && i < side; ++i) {
+            const Bits* const later = interleaved + (frame + ahead + i) * frame_stride;
+            prefetch_ahead(later, 0);
+            prefetch_ahead(later, (rows - 1) * sizeof(Bits));
+        }
+        for (std::int64_t first = 0; first < rows; first += side) {
+            const std::int64_t row = HWY_MIN(first, rows - side);
+            Bits* const along = planar + row * row_stride + frame;
+            Bits* const across = interleaved + frame * frame_stride + row;
+            Interleaves ? move_square(along, row_stride, across, frame_stride)
+                        : move_square(across, frame_stride, along, row_stride);
+        }
+    }
+}
+
+template <class Bits>
+bool transpose(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) {
+    const Frames frames = from.frames.size();
+    if (HWY_MIN(rows, frames) < static_cast<std::int64_t>(16 / sizeof(Bits))) return false;
+    auto *const in = static_cast<Bits*>(from.data), *const out = static_cast<Bits*>(to.data);
+    if (from.frame_stride == 1 && to.row_stride == 1) {
+        transpose_as<Bits, true>(in, from.row_stride, out, to.frame_stride, rows, frames);
+    } else if (from.row_stride == 1 && to.frame_stride == 1) {
+        transpose_as<Bits, false>(out, to.row_stride, in, from.frame_stride, rows, frames);
+    } else {
+        return false;
+    }
+    return true;
+}
+#else
+template <class Bits>
+bool transpose(const ClipSpan&, const ClipSpan&, std::int64_t) {
+    return false;
+}
+#endif
+
 }  // namespace samples
+
+bool transpose_any(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) {
+    const std::size_t bytes = sample_bytes(from.type);
+    if (bytes == 1) return samples::transpose<std::uint8_t>(from, to, rows);
+    if (bytes == 2) return samples::transpose<std::uint16_t>(from, to, rows);
+    return bytes == 4 ? samples::transpose<std::uint32_t>(from, to, rows)
+                      : samples::transpose<std::uint64_t>(from, to, rows);
+}
 
 const SampleKernels<float>* float_sample_kernels() {
     return &samples::kernels<float>;
@@ -101,6 +178,11 @@ namespace sincline::detail {
 
 HWY_EXPORT(float_sample_kernels);
 HWY_EXPORT(double_sample_kernels);
+HWY_EXPORT(transpose_any);
+
+bool transpose_rows(const ClipSpan& from, const ClipSpan& to, std::int64_t rows) noexcept {
+    return HWY_DYNAMIC_DISPATCH(transpose_any)(from, to, rows);
+}
 
 template <>
 const SampleKernels<float>& sample_kernels() noexcept {

@@ -4,6 +4,9 @@
 #include <sincline/audio_view.hpp>
 
 #include <cstddef>
+#include <cstdint>
+
+#include "engine/run/clips/clip_job.hpp"
 
 namespace sincline::detail {
 
@@ -17,5 +20,10 @@ struct SampleKernels {
 /// [any] For the best instruction set that this CPU has.
 template <class T>
 [[nodiscard]] const SampleKernels<T>& sample_kernels() noexcept;
+
+/// [any] As copy_rows(), from interleaved rows to planar ones or back. It returns false, and does
+/// nothing, for other layouts and for too few rows or frames.
+[[nodiscard]] bool transpose_rows(const ClipSpan& from, const ClipSpan& to,
+                                  std::int64_t rows) noexcept;
 
 }  // namespace sincline::detail
