@@ -128,6 +128,7 @@ add_library(sincline STATIC
   processors/resample/cpu_clips.cpp
   processors/resample/cpu_kernel.cpp
   processors/resample/cpu_stream.cpp
+  processors/resample/device_resampler.cpp
   processors/resample/kernels.cpp
   processors/resample/minimum_phase.cpp
   processors/resample/prototype.cpp

@@ -10,6 +10,7 @@ add_library(sincline-cuda OBJECT
   cuda/amp/launch.cu
   cuda/amp/live.cpp
   cuda/branches/join.cu
+  cuda/convolve/batch/direct.cu
   cuda/convolve/batch/wave_kernels.cu
   cuda/convolve/kernels.cpp
   cuda/convolve/live.cu
@@ -41,7 +42,11 @@ add_library(sincline-cuda OBJECT
   cuda/resample/clips/convert.cu
   cuda/resample/clips/method.cpp
   cuda/resample/clips/periodic.cu
+  cuda/resample/clips/row_packing.cpp
+  cuda/resample/clips/short_rows.cu
+  cuda/resample/clips/table_cache.cpp
   cuda/resample/clips/tiling.cpp
+  cuda/resample/device_stream.cu
   cuda/resample/live.cpp
   cuda/resample/step_kernels.cu)
 target_include_directories(sincline-cuda PRIVATE

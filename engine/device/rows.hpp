@@ -33,10 +33,13 @@ struct Rows {
         return std::min(frames.end, frames.begin + mask + 1 - ((frames.begin - origin) & mask));
     }
 
+    [[nodiscard]] constexpr std::ptrdiff_t index(std::int64_t row, Frames frame) const noexcept {
+        return row * row_stride + ((frame - origin) & mask) * frame_stride;
+    }
+
     template <class Stored>
     [[nodiscard]] constexpr Stored& at(std::int64_t row, Frames frame) const noexcept {
-        return static_cast<Stored*>(
-            data)[row * row_stride + ((frame - origin) & mask) * frame_stride];
+        return static_cast<Stored*>(data)[index(row, frame)];
     }
 
     /// Of floats that are silent outside `range`.

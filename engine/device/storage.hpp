@@ -34,6 +34,7 @@ public:
     void seal() { ready_ = runtime_->fence(stream_); }
 
     // These are for after seal(), from any thread.
+    [[nodiscard]] const FencePointer& ready() const noexcept { return ready_; }
     void wait() const;
     void use_on(StreamHandle stream);
 

@@ -17,6 +17,7 @@ namespace sincline::detail::cuda {
 std::span<const CudaKernelRow> kernel_table() noexcept {
     static constexpr CudaKernelRow rows[] = {
         {&resample_kind, resample_live, resample_clips, resample_bank},
+        {.kind = &device_stream_kind, .clips = device_stream},
         {&convolve_kind, convolve_live, convolve_clips},
         {&amp_kind, amp_live, amp_clips},
         {&gain_kind, gain_live, gain_clips},

@@ -59,6 +59,7 @@ void bind_bank(nb::module_& module);
 void bind_batch(nb::module_& module);
 void bind_chain(nb::module_& module);
 void bind_convolve(nb::module_& module);
+void bind_device_stream(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_generate(nb::module_& module);
 void bind_steps(nb::module_& module);

@@ -62,6 +62,7 @@ void bind(nb::module_& module) {
     bind_batch(module);
     bind_chain(module);
     bind_convolve(module);
+    bind_device_stream(module);
     bind_engine(module);
     bind_generate(module);
     bind_steps(module);

@@ -2,6 +2,8 @@
 #include <sincline/resampler.hpp>
 #include <sincline/sample_types.hpp>
 
+#include <nanobind/stl/optional.h>
+
 #include "host/python/scratch.hpp"
 
 namespace sincline::python {
@@ -122,11 +124,15 @@ void bind_stream(nb::module_& module) {
         .def(
             "__init__",
             [](BlockResampler* self, std::int64_t in_rate, std::int64_t out_rate, Quality quality,
-               Phase phase, int channels, int place) {
+               Phase phase, int channels, int place, std::optional<double> max_delay) {
                 const Location worker = location_of(place);
                 new (self) BlockResampler{{in_rate, out_rate, quality, phase},
-                                          {channels, worker.backend, worker.device}};
+                                          {.channels = channels,
+                                           .backend = worker.backend,
+                                           .device = worker.device,
+                                           .max_delay = max_delay}};
             },
+            nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}.none(),
             released)
         .def("push_as", &BlockResampler::push_as)
         .def("push_like_last", &BlockResampler::push_like_last, nb::arg{}.none())

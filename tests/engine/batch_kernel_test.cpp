@@ -179,6 +179,42 @@ TEST_P(EveryClipKernel, AClipDoesNotDependOnItsNeighbours) {
     }
 }
 
+TEST_P(EveryClipKernel, ShortRowsMatchTheReferenceAndEachAlone) {
+    std::mt19937 random{11};
+    const BatchResampler batch = resampler();
+    // A GPU packs rows together only once each of its multiprocessors has some.
+    const bool packs = place().backend == Backend::cuda;
+    for (const Rates& pair : every_method) {
+        for (const Frames longest : {20, 700, 6'000}) {
+            const Frames frames = longest / 2 + static_cast<Frames>(random() % (longest / 2));
+            const auto rows = static_cast<int>((packs ? 4'000'000 : 20'000) / (frames + 200)) + 6;
+            auto input = noise(rows, frames, random());
+            for (Frames f = 0; f < frames; ++f) {
+                for (int row = 0; row < rows; ++row)
+                    input.at(f, row) *= row % 2 == 0 ? 1e9F : 1e-7F;
+            }
+            input.at(0, 2) = input.at(frames - 1, 2) = std::nanf("");
+            const Frames length = output_frames(pair, frames);
+            const Range range{length / 3, length - length / 3};
+            const ArrayView view = placed(input);
+            const Clip clips[] = {{view, pair}, {view, pair, range}};
+            const auto results = batch.run(clips);
+            const auto whole = fetch<float>(results[0]), part = fetch<float>(results[1]);
+            for (const int row : {0, 1, 3, rows / 2 + 2, rows - 1}) {
+                SCOPED_TRACE(testing::Message{} << pair.in << " to " << pair.out << ", row " << row
+                                                << " of " << frames << " frames");
+                const auto alone = input.channel(row), got = whole.channel(row);
+                const Clip clip{placed(alone), pair};
+                EXPECT_TRUE(same_bits(fetch<float>(batch.run({&clip, 1})[0]), got));
+                EXPECT_TRUE(same_bits(part.channel(row), got.cut(range.first, range.frames)));
+                const ResampleSpec spec{static_cast<Frames>(pair.in),
+                                        static_cast<Frames>(pair.out)};
+                EXPECT_LT(error_db(got, reference(spec, alone)), -120);
+            }
+        }
+    }
+}
+
 TEST_P(EveryClipKernel, ABadSampleSpoilsOnlyItsSurroundings) {
     const auto clean = noise(2, 200'000);
     for (const float bad : {std::nanf(""), std::numeric_limits<float>::infinity()}) {

@@ -156,6 +156,33 @@ def test_each_block_is_read_as_what_it_is_whatever_came_before(framework):
     assert_close(np.hstack([*parts, rest]), resample(x.ravel(), 3, 2, dtype="float32"))
 
 
+@pytest.mark.parametrize(("shape", "axis"), [((), -1), ((2, 3), -1), ((2, 3), 0)], ids=str)
+def test_a_stream_that_began_on_a_gpu_takes_blocks_from_anywhere(gpu_framework, shape, axis):
+    x = noise(*shape, 1200) if axis else noise(1200, *shape)
+    x.flat[7] = np.nan
+    blocks = np.split(x, 4, axis)
+    stream = Stream(3, 2, axis=axis)
+    parts = [gpu_framework.get(stream.push(gpu_framework.put(blocks[0])))]
+    parts += [stream.push(blocks[1]), stream.push(blocks[2].astype(np.float64))]
+    parts += [gpu_framework.get(stream.push(gpu_framework.put(blocks[3])))]
+    parts += [gpu_framework.get(stream.flush())]
+    assert_close(np.concatenate(parts, axis), resample(np.nan_to_num(x), 3, 2, axis=axis))
+    stream.reset()
+    assert type(stream.push(x)) is np.ndarray
+    assert stream.bad_samples == 2
+
+
+def test_a_push_of_a_tensor_on_a_gpu_does_not_wait(cuda_tensors):
+    torch, block = cuda_tensors.module, cuda_tensors.put(noise(2, 960))
+    stream = Stream(48000, 16000)
+    stream.push(block)
+    torch.cuda.synchronize()
+    torch.cuda._sleep(500_000_000)
+    stream.push(block)
+    assert not torch.cuda.current_stream().query()
+    torch.cuda.synchronize()
+
+
 def test_later_packets_of_bytes_are_checked_as_the_first_is():
     x, stream = pcm(5, 300), Stream(3, 2, in_dtype="int16", dtype="float32")
     unaligned = memoryview(b"0" + x[3].tobytes())[1:]

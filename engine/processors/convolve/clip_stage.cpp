@@ -3,9 +3,9 @@
 #include <memory>
 #include <utility>
 
-#include "engine/processors/convolve/cpu_direct.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/convolve/wave_runner.hpp"
+#include "engine/run/clips/host_pipe.hpp"
 #include "engine/run/clips/layout.hpp"
 
 namespace sincline::detail {
@@ -38,8 +38,11 @@ ConvolveStage::ConvolveStage(const ArrayView& taps, int inputs, std::vector<Wire
       wires_{std::move(wires)} {}
 
 void ConvolveStage::run(std::span<const StageJob> jobs, const ClipContext& context) const {
+    auto& kernel = context.runtime->clip_kernel<ConvolveClipKernel>();
+    const bool crosses = !context.runtime->is_host() && (context.from_host || context.to_host);
     std::unique_ptr<WaveRunner> runner;
     std::vector<ConvolveJob> direct;
+    std::vector<StageJob> piped;
     for (const StageJob& job : jobs) {
         const auto& stage = static_cast<const ConvolveStage&>(*job.stage);
         const StageTraits& traits = stage.traits();
@@ -50,7 +53,11 @@ void ConvolveStage::run(std::span<const StageJob> jobs, const ClipContext& conte
                         .paths = stage.paths_,
                         .array = stage.taps_,
                         .wires = stage.wires_};
-        const bool is_direct = context.runtime->is_host() && is_quicker_directly(one);
+        const bool is_direct = kernel.sums_directly(one);
+        if (is_direct && crosses) {
+            piped.push_back(job);
+            continue;
+        }
         if (!is_direct && !runner) runner = std::make_unique<WaveRunner>(context);
         for (std::int64_t instance = 0; instance < job.instances; ++instance) {
             one.in = job.in.part(instance * traits.inputs, job.in.frames);
@@ -60,7 +67,9 @@ void ConvolveStage::run(std::span<const StageJob> jobs, const ClipContext& conte
         }
     }
     if (runner) runner->finish();
-    if (!direct.empty()) convolve_directly(direct, context.threads);
+    if (!direct.empty()) kernel.run_directly(direct, context);
+    // The taps may lie on the device, and still be in the making.
+    if (!piped.empty()) run_through_pipe(piped, context, true);
 }
 
 FrameRange ConvolveStage::input_needed(FrameRange output, const Runtime& runtime) const {

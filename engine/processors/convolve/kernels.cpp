@@ -1,5 +1,6 @@
 #include "engine/processors/convolve/kernels.hpp"
 
+#include "engine/processors/convolve/cpu_direct.hpp"
 #include "engine/processors/convolve/cpu_wave.hpp"
 
 namespace sincline::detail {
@@ -7,6 +8,13 @@ namespace {
 
 class CpuClips final : public ConvolveClipKernel {
 public:
+    [[nodiscard]] bool sums_directly(const ConvolveJob& job) const noexcept override {
+        return is_quicker_directly(job);
+    }
+    void run_directly(std::span<const ConvolveJob> jobs, const ClipContext& context) override {
+        convolve_directly(jobs, context.threads);
+    }
+
     [[nodiscard]] int block_frames(Frames taps) const override {
         return cpu_convolution_block(taps);
     }

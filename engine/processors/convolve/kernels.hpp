@@ -1,6 +1,7 @@
 // What a back end supplies to convolve clips.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/device/runtime.hpp"
@@ -8,12 +9,21 @@
 
 namespace sincline::detail {
 
+struct ClipContext;
+struct ConvolveJob;
+
 inline constexpr Kind convolve_kind{"a convolver"};
 
 /// All [control], as in Runtime.
 class ConvolveClipKernel : public BatchKernel {
 public:
     static constexpr const Kind& kind = convolve_kind;
+
+    /// Whether direct sums are quicker than transforms. No range, cut or layout may change that.
+    [[nodiscard]] virtual bool sums_directly(const ConvolveJob&) const noexcept { return false; }
+
+    /// For such jobs. Their audio lies on the device, and their taps there or on the host.
+    virtual void run_directly(std::span<const ConvolveJob>, const ClipContext&) {}
 
     /// The length of a block, and of a partition, for a response this long.
     [[nodiscard]] virtual int block_frames(Frames taps) const = 0;

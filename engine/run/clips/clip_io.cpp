@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/core/codec.hpp"
+#include "engine/core/prefetch.hpp"
 #include "engine/run/clips/sample_kernels.hpp"
 
 namespace sincline::detail {

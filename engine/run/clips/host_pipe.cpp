@@ -120,13 +120,15 @@ private:
 
 }  // namespace
 
-void run_through_pipe(std::span<const StageJob> jobs, const ClipContext& context) {
+void run_through_pipe(std::span<const StageJob> jobs, const ClipContext& context,
+                      bool reads_device) {
     Runtime& runtime = *context.runtime;
     std::vector<Piece> pieces = cut(jobs, context);
     const auto threads = static_cast<int>(
         std::min<std::int64_t>({context.threads, most_threads, std::ssize(pieces)}));
-    const FencePointer start =
-        context.from_host && context.to_host ? nullptr : runtime.fence(context.stream);
+    const FencePointer start = context.from_host && context.to_host && !reads_device
+                                   ? nullptr
+                                   : runtime.fence(context.stream);
     const auto shared =
         context.to_host || runtime.streams_share_memory() ? nullptr : runtime.make_stream();
     // Earlier work may be long, and a helper's wait cannot be interrupted.

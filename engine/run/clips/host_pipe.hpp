@@ -9,7 +9,9 @@
 namespace sincline::detail {
 
 /// [control] The jobs are of one kind, and have no state. The context's stream orders whichever
-/// side lies on the device. On return, the host's side is done with.
-void run_through_pipe(std::span<const StageJob> jobs, const ClipContext& context);
+/// side lies on the device, and with `reads_device` all of the work. On return, the host's side is
+/// done with.
+void run_through_pipe(std::span<const StageJob> jobs, const ClipContext& context,
+                      bool reads_device = false);
 
 }  // namespace sincline::detail

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/processors/convolve/live_job.hpp"
+#include "gpu/cuda/convolve/batch/direct.hpp"
 #include "gpu/cuda/convolve/batch/wave_kernels.hpp"
 #include "gpu/cuda/convolve/live.hpp"
 
@@ -33,7 +34,17 @@ private:
 class Clips final : public ConvolveClipKernel {
 public:
     explicit Clips(const BatchSetup& setup)
-        : context_{setup.context}, waves_{setup.runtime, *context_} {}
+        : context_{setup.context}, waves_{setup.runtime, *context_} {
+        load_direct_kernel();
+    }
+
+    [[nodiscard]] bool sums_directly(const ConvolveJob& job) const noexcept override {
+        return cuda::sums_directly(job);
+    }
+    void run_directly(std::span<const ConvolveJob> jobs, const ClipContext& where) override {
+        const auto scope = enter(*context_);
+        convolve_directly(jobs, where, context_->budget());
+    }
 
     [[nodiscard]] int block_frames(Frames) const override { return WaveKernels::block_frames; }
     void run(const ConvolveWave& wave, float* scratch, int, StreamHandle stream) override {

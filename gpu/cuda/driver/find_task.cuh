@@ -21,6 +21,11 @@ __device__ const Task& find_task(TaskList<Task> list, std::uint32_t tile) {
     return *first;
 }
 
+template <class Task>
+__device__ const Task& find_task(const CarriedTasks<Task>& list, std::uint32_t tile) {
+    return list.count == 1 ? list.only : find_task(static_cast<TaskList<Task>>(list), tile);
+}
+
 /// `position` counted from `origin`, held to a range that any tile lies inside.
 __device__ inline int local(Frames position, Frames origin) {
     return static_cast<int>(min(max(position - origin, Frames{0}), Frames{1} << 30));

@@ -12,4 +12,11 @@ struct TaskList {
     std::uint32_t tiles = 0;
 };
 
+/// A lone task travels as the kernel's argument, which spares a short call an allocation and a
+/// copy. The kernel must take it as a __grid_constant__.
+template <class Task>
+struct CarriedTasks : TaskList<Task> {
+    Task only{};
+};
+
 }  // namespace sincline::detail

@@ -44,6 +44,24 @@ public:
     }
 
     __device__ void run() {
+        compute();
+        io_.output.type == SampleType::float32 ? store<float>() : store<double>();
+    }
+
+    /// Calls put(channel, frame, sum) for each output, and leaves the job's ring alone.
+    template <class Put>
+    __device__ void run(Put put) {
+        compute();
+        for_each_sample(outputs_, [&](auto c, auto o) {
+            put(static_cast<int>(channel_ + c), output_ + o, shared_.totals[c][o]);
+        });
+    }
+
+private:
+    static constexpr std::uint32_t group = ResampleTiling::channels;
+    static constexpr std::uint32_t segment = ResampleTiling::segment_bytes / sizeof(T);
+
+    __device__ void compute() {
         // From the block's far end, so that these cross the bus beside the input.
         if (const std::uint32_t o = blockDim.x - 1 - threadIdx.x; io_.ticks && o < outputs_) {
             shared_.ticks[o] = __ldcv(reinterpret_cast<const int4*>(&io_.ticks[output_ + o]));
@@ -59,12 +77,7 @@ public:
             }
         }
         __syncthreads();
-        io_.output.type == SampleType::float32 ? store<float>() : store<double>();
     }
-
-private:
-    static constexpr std::uint32_t group = ResampleTiling::channels;
-    static constexpr std::uint32_t segment = ResampleTiling::segment_bytes / sizeof(T);
 
     /// Calls visit(channel, frame) for each sample, with neighbouring threads on neighbouring ones.
     template <class Visit>

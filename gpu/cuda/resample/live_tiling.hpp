@@ -19,8 +19,8 @@ struct ResampleTiling {
     std::uint32_t output_tiles;  ///< For each group of channels.
     std::uint32_t tiles;
 
-    constexpr explicit ResampleTiling(const ResampleJob& job)
-        : outputs{outputs_for(job)},
+    constexpr explicit ResampleTiling(const ResampleJob& job, std::uint32_t most = most_outputs)
+        : outputs{outputs_for(job, most)},
           output_tiles{parts(static_cast<std::uint32_t>(job.io.output_range.size()), outputs)},
           tiles{output_tiles * parts(job.io.history.channels, channels)} {}
 
@@ -30,12 +30,12 @@ private:
         return whole == 0 ? 1 : (whole + part - 1) / part;
     }
 
-    static constexpr std::uint32_t outputs_for(const ResampleJob& job) {
+    static constexpr std::uint32_t outputs_for(const ResampleJob& job, std::uint32_t most) {
         const auto segment =
             static_cast<std::uint32_t>(segment_bytes / sample_bytes(job.io.history.type));
         const std::uint32_t stride = parts(job.filter.down, job.filter.up);
         const std::uint32_t fit = parts(segment, stride);
-        return fit < most_outputs ? fit : most_outputs;
+        return fit < most ? fit : most;
     }
 };
 

@@ -9,6 +9,7 @@ from ._errors import ConfigError
 from ._kinds import Shape
 
 USUAL_CHANNELS = _core.usual_channels
+_MOST_CHANNELS = 64
 
 
 def given(axis: Any) -> int | None:
@@ -42,7 +43,15 @@ def _looks_like(frames: int, channels: int) -> bool:
     """No clip is as short as a list of channels."""
     if channels <= USUAL_CHANNELS:
         return channels > 0 and frames > USUAL_CHANNELS and frames >= 4 * channels
-    return channels <= 64 and frames >= 128 * channels
+    return channels <= _MOST_CHANNELS and frames >= 128 * channels
+
+
+def is_surely_last(array: Any, axis: int | None) -> bool:
+    """Whether time is its last axis, and `check_audio` would have nothing to say."""
+    rank: int = array.ndim
+    if axis is not None:
+        return rank > 0 and axis in (-1, rank - 1)
+    return rank == 1 or (rank > 1 and array.shape[-1] > _MOST_CHANNELS)
 
 
 def _mistaken(what: str, shape: Shape, axis: int) -> ConfigError:

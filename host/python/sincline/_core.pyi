@@ -72,6 +72,34 @@ class Job(_Job):
         name_clips: bool,
     ) -> None: ...
 
+class DeviceResampler:
+    def __init__(
+        self,
+        in_rate: int,
+        out_rate: int,
+        quality: Quality,
+        phase: Phase,
+        channels: int,
+        place: int,
+        /,
+    ) -> None: ...
+    def push(
+        self,
+        block: object,
+        place: int,
+        law: SampleType | None,
+        mono: bool,
+        out: object,
+        type: SampleType,
+        channels_last: bool,
+        stream: int,
+    ) -> None: ...
+    def flush(self, out: object, type: SampleType, channels_last: bool, stream: int) -> None: ...
+    def reset(self) -> None: ...
+    def output_frames_for(self, frames: int, /) -> int: ...
+    def held_frames(self) -> int: ...
+    def bad_samples(self) -> int: ...
+
 class Response:
     def __init__(self, taps: NDArray[Any], rate: int, inputs: int, outputs: int, /) -> None: ...
     def at_rate(self, rate: int, /) -> Response: ...
@@ -273,6 +301,7 @@ class Resampler:
         phase: Phase,
         channels: int,
         place: int,
+        max_delay: float | None,
         /,
     ) -> None: ...
     def push_as(self, block: NDArray[Any], format: BlockFormat, /) -> NDArray[Any]: ...

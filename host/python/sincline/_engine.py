@@ -2,12 +2,12 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from . import _arguments, _core, _kinds
+from . import _arguments, _axes, _core, _kinds
 from ._arguments import Conversion, choice, integer, place_name, sample_type
 from ._core import Phase, Quality, SampleType
 from ._errors import ConfigError, GradientError
@@ -88,7 +88,11 @@ _usual_settings = functools.lru_cache(maxsize=64)(_settings)
 
 def is_plain(x: object, axis: object, start: object, *rates: Any) -> bool:
     """Whether a call with no other options may try the compiled module's short way."""
-    if type(x) is not np.ndarray or type(start) is not int or start:
+    return type(x) is np.ndarray and has_plain_options(axis, start, *rates)
+
+
+def has_plain_options(axis: object, start: object, *rates: Any) -> bool:
+    if type(start) is not int or start:
         return False
     for rate in rates:
         if type(rate) is not int or rate >> 31:
@@ -203,6 +207,52 @@ def run(
     return finish(job, placement, types, type, out)
 
 
+def run_plain(
+    arrays: Sequence[Any],
+    axis: int | None,
+    conversions: Iterable[Conversion],
+    settings: Settings,
+    start: int = 0,
+    stop: int | None = None,
+) -> list[Any] | None:
+    """As `run`, for arrays that are alike, with time last, whose results are like them.
+
+    Whatever is unusual or wrong gives None, and so is left to the general way, which explains it.
+    """
+    first = arrays[0]
+    if len(arrays) > 1 and len(set(map(_class_and_type, arrays))) > 1:
+        return None
+    kind = _kinds.of(first)
+    if (place := kind.plain_place(arrays)) is None:
+        return None
+    resampler = kept(_core.BatchResampler, place, *settings)
+    try:
+        type = sample_type("the input's type", first.dtype)
+        requests = [
+            (kind.export(array), array.ndim - 1, conversion, start, stop, None)
+            for array, conversion in zip(arrays, conversions, strict=True)
+            if _axes.is_surely_last(array, axis)
+        ]
+        if type in HALVES or len(requests) < len(arrays):
+            return None
+        job = _core.Job(resampler, requests, place, place, type, False, False)
+    except (ConfigError, TypeError, BufferError, RuntimeError):
+        return None
+    try:
+        return finish(job, _in_place(kind, place), [type] * len(arrays), type, None)
+    except ConfigError:
+        return None
+
+
+def _class_and_type(array: Any) -> tuple[type, object]:
+    return type(array), getattr(array, "dtype", None)
+
+
+@functools.cache
+def _in_place(kind: Kind, place: int) -> Placement:
+    return Placement(Side(kind, place), Side(kind, place), place)
+
+
 def finish(
     job: _core.Job | _core.ConvolveJob | _core.AmpJob | _core.ChainJob,
     placement: Placement,
@@ -247,5 +297,11 @@ def move(
     law: SampleType | None = None,
 ) -> Any:
     """The same audio as another kind, type or place. At equal rates nothing is filtered."""
+    if source != target and HOST not in (source.place, target.place):
+        # No stream orders the work of two frameworks, or of two GPUs.
+        array = move(
+            array, axis, source, NUMPY_HOST, _core.working_type(type) if type else None, mono, law
+        )
+        return move(array, min(axis, array.ndim - 1), NUMPY_HOST, target, type)
     placement = Placement(source, target, max(source.place, target.place))
     return run([Clip(array, axis, law=law)], placement, Settings(threads=1), type, mono)[0]

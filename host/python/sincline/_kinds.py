@@ -6,6 +6,7 @@ import mmap
 import os
 import sys
 import threading
+from collections.abc import Sequence
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -84,6 +85,11 @@ class Kind:
     def place(self, array: Any) -> int:
         return HOST
 
+    def plain_place(self, arrays: Sequence[Any]) -> int | None:
+        """Where arrays of one class and type all lie, if none has a gradient or needs `adopt`."""
+        plain = type(arrays[0]) is np.ndarray and arrays[0].dtype.isnative
+        return HOST if plain and all(array.flags.aligned for array in arrays) else None
+
     def current_gpu(self) -> int:
         return 0
 
@@ -147,6 +153,10 @@ class Cupy(Kind):
 
     def place(self, array: Any) -> int:
         return int(array.device.id)
+
+    def plain_place(self, arrays: Sequence[Any]) -> int | None:
+        places = set(map(self.place, arrays))
+        return places.pop() if len(places) == 1 else None
 
     def current_gpu(self) -> int:
         return int(self._cupy.cuda.runtime.getDevice())

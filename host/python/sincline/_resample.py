@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Iterable
 from fractions import Fraction
+from types import NoneType
 from typing import Any, SupportsFloat, SupportsIndex, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -73,10 +74,9 @@ def resample(
         scale is None
         and length is stop is dtype is in_dtype is device is out is None
         and mono is False
-        and engine.is_plain(x, axis, start, in_rate, out_rate)
+        and engine.has_plain_options(axis, start, in_rate, out_rate)
     ):
-        batch = engine.kept(_core.BatchResampler, _kinds.HOST, *settings)
-        plain: Audio | None = _core.resample_plain(batch, x, axis, in_rate, out_rate)
+        plain: Audio | None = _plain(x, axis, (in_rate, out_rate), settings)
         if plain is not None:
             return plain
     in_type, axis = raw.in_type(in_dtype), axes.given(axis)
@@ -133,6 +133,15 @@ def resample_batch(
     names = ("in_rate", "out_rate", "scale", "length", "start", "stop")
     given = zip(names, (in_rate, out_rate, scale, length, start, stop), strict=True)
     columns = [arguments.for_each(name, values, len(arrays)) for name, values in given]
+    if (
+        arrays
+        and length is stop is dtype is in_dtype is device is None
+        and mono is False
+        and engine.has_plain_options(axis, start)
+        and (conversions := _plain_conversions(*columns[:3]))
+        and (plain := engine.run_plain(arrays, axis, conversions, settings))
+    ):
+        return plain
 
     checked: list[Clip] = []
     previous: tuple[Any, ...] = ()
@@ -156,6 +165,27 @@ def resample_batch(
         return []
     placement = engine.place_work(source, place)
     return engine.run(checked, placement, settings, type, bool(mono), name_clips=True)
+
+
+def _plain(x: Any, axis: int | None, rates: tuple[Any, Any], settings: Settings) -> Any:
+    """The result by a short way, or None."""
+    if type(x) is np.ndarray:
+        batch = engine.kept(_core.BatchResampler, _kinds.HOST, *settings)
+        return _core.resample_plain(batch, x, axis, *rates)
+    results = engine.run_plain([x], axis, [rates], settings)
+    return results[0] if results else None
+
+
+def _plain_conversions(
+    in_rates: list[Any], out_rates: list[Any], scales: list[Any]
+) -> list[Conversion] | None:
+    """If they are Python's own numbers, and all given in the same way."""
+    rates, factors = set(map(type, in_rates + out_rates)), set(map(type, scales))
+    if rates == {NoneType} and factors == {float}:
+        return scales
+    if rates <= {int, float} and factors == {NoneType}:
+        return list(zip(in_rates, out_rates, strict=True))
+    return None
 
 
 def _wanted(*values: Any) -> tuple[Conversion, int, int | None]:
@@ -182,8 +212,6 @@ def _with_gradient(
     clip: Clip, placement: engine.Placement, settings: Settings, type: SampleType, mono: bool
 ) -> Any:
     """The filter is symmetric, so the adjoint is the conversion back, times out / in."""
-    from ._torch import Linear, LinearMap
-
     if settings.phase is not Phase.linear:
         raise GradientError("resample carries no gradient at phase='minimum'; detach x")
     if "float" not in type.name:
@@ -191,11 +219,25 @@ def _with_gradient(
     kind, axis = placement.source.kind, clip.axis
     shape, dtype, device = tuple(clip.array.shape), clip.array.dtype, clip.array.device
     channel_axes = range(axis + 1, len(shape)) or range(max(axis - 1, 0), axis)
-    bare = clip._replace(array=None)  # The graph need not keep the input alive.
+    bare = Clip(None, *clip[1:])  # The graph need not keep the input alive.
+    last = axis == len(shape) - 1
+    plain = (
+        last
+        and not mono
+        and placement.source == placement.target
+        and placement.worker == placement.source.place
+        and type is arguments.sample_type("the type of x", dtype)
+    )
 
     def apply(samples: Any) -> Any:
         if kind.has_gradient(samples):
-            return Linear.apply(samples, LinearMap(apply, adjoint))
+            return cast(Any, kind).linear(samples, apply, adjoint)
+        if plain and (
+            results := engine.run_plain(
+                [samples], axis, [bare.conversion], settings, bare.start, bare.stop
+            )
+        ):
+            return results[0]
         clips = [bare._replace(array=kind.adopt(samples))]
         return engine.run(clips, placement, settings, type, mono)[0]
 
@@ -208,16 +250,19 @@ def _with_gradient(
             for each in channel_axes:
                 gradient = gradient.unsqueeze(each)
         # Time goes last, where it can be padded.
-        gradient = gradient.movedim(axis, -1)
+        gradient = gradient if last else gradient.movedim(axis, -1)
         if bare.start or bare.stop is not None:
-            whole = gradient.new_zeros((*gradient.shape[:-1], _whole(bare, shape[axis])))
-            whole[..., bare.start : bare.start + gradient.shape[-1]] = gradient
-            gradient = whole
+            padded = gradient.new_zeros((*gradient.shape[:-1], _whole(bare, shape[axis])))
+            padded[..., bare.start : bare.start + gradient.shape[-1]] = gradient
+            gradient = padded
         reverse = Clip(gradient, len(shape) - 1, back, 0, shape[axis])
         wide = SampleType.float64 if dtype.itemsize == 8 else SampleType.float32
         backward_placement = engine.Placement(placement.target, placement.source, placement.worker)
-        result = _with_gradient(reverse, backward_placement, settings, wide, False)
-        return (result * gain).to(dtype).movedim(-1, axis).expand(shape)
+        result = _with_gradient(reverse, backward_placement, settings, wide, False) * gain
+        if result.dtype is not dtype:
+            result = result.to(dtype)
+        result = result if last else result.movedim(-1, axis)
+        return result.expand(shape) if mono else result
 
     return apply(clip.array)
 

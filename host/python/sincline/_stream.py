@@ -12,6 +12,7 @@ from . import _engine as engine
 from . import _raw as raw
 from ._arguments import PhaseName, QualityName
 from ._core import Phase, Quality, SampleType
+from ._device_stream import DeviceStream
 from ._engine import HALVES, NUMPY_HOST, Side
 from ._entry import compiling, entry
 from ._errors import ConfigError
@@ -43,8 +44,11 @@ class Stream(Stateful):
 
     The first block that is not empty sets the channels: all axes but time, with up to 1,024 in
     all. Unless `axis` or `channels` is given, it is refused if it looks like (frames, channels).
-    Rates are whole numbers, and the other arguments are as for `resample`. The history is kept on
-    the host, so a block on a GPU is copied there and back; `StreamBank` is made for GPUs.
+    Rates are whole numbers, and the other arguments are as for `resample`. If the first block is
+    PyTorch's or CuPy's and lies on a GPU, the stream stays there, and no push waits.
+
+    `max_delay` is the most delay in seconds, which the CPU spends on quicker methods. Zero gives
+    the least, and by default it is up to 1.2 ms more than that.
 
     It can be copied and pickled until it has played, and again after `reset`.
     """
@@ -62,6 +66,7 @@ class Stream(Stateful):
         dtype: object = None,
         in_dtype: object = None,
         device: object = None,
+        max_delay: float | None = None,
     ) -> None:
         super().__init__()
         self._spec = (
@@ -81,7 +86,9 @@ class Stream(Stateful):
         self._form = self._first_form()
         self._worker = engine.place_work(NUMPY_HOST, self._device).worker
         self._channels = 1
-        self._resampler = _core.Resampler(*self._spec, self._channels, self._worker)
+        self._max_delay = None if max_delay is None else arguments.real("max_delay", max_delay)
+        self._resampler = _core.Resampler(*self._spec, 1, self._worker, self._max_delay)
+        self._on_gpu: DeviceStream | None = None
         self._earlier_bad_samples = 0
         self._made_from(
             in_rate=self._spec[0],
@@ -94,6 +101,7 @@ class Stream(Stateful):
             dtype=self._type and self._type.name,
             in_dtype=self._in_type and self._in_type.name,
             device=arguments.device_name(device),
+            max_delay=self._max_delay,
         )
 
     def push(self, block: Audio) -> Audio:
@@ -101,7 +109,7 @@ class Stream(Stateful):
 
         If it is interrupted, the stream forgets its input so far.
         """
-        if not compiling():
+        if self._on_gpu is None and not compiling():
             with self._lock:
                 ready: Audio | None = self._run(block, None)
             if ready is not None:
@@ -110,7 +118,7 @@ class Stream(Stateful):
 
     @entry
     def _push_checked(self, block: Audio) -> Audio:
-        """Checks a block that is unlike the last, and brings it to NumPy with 1 or 2 axes."""
+        """For a block that is unlike the last, or is not NumPy's."""
         array, source = engine.take(
             "Stream", "the block", raw.typed("the block", block, self._in_type)
         )
@@ -127,27 +135,53 @@ class Stream(Stateful):
         if not self._played or self._given_channels is not None:
             self._check_channels(array.shape, axis)
 
+        form = self._form_of(array.shape, axis, target, self._type or given)
+        with self._lock:
+            self._begin(form, source)
+            if self._on_gpu is None:
+                ready = self._push_on_host(array, axis, source, given, form)
+            else:
+                return cast(
+                    Audio, self._push_on_gpu(self._on_gpu, array, axis, source, given, form)
+                )
+        return cast(Audio, self._deliver(form, ready))
+
+    def _push_on_host(
+        self, array: Any, axis: int, source: Side, given: SampleType, form: _Form
+    ) -> Any:
+        """Brings the block to NumPy, with 1 or 2 axes."""
         held, mono = given, self._mono
         readable = source.place == HOST and given not in HALVES
-        as_given = readable and source == NUMPY_HOST and array.ndim <= 2
-        repeats = as_given and (self._type or given) not in HALVES
+        repeats = readable and source == NUMPY_HOST and array.ndim <= 2 and form.type not in HALVES
         if not readable or (mono and array.ndim > 2):
-            held, last = _core.working_type(given), axis == array.ndim - 1
-            array = engine.move(array, axis, source, NUMPY_HOST, held, mono, raw.law(given))
-            axis, mono = array.ndim - 1 if last else axis, False
+            array, axis, held, mono = self._as_floats(array, axis, source, NUMPY_HOST, given)
         elif source != NUMPY_HOST:
             array = NUMPY.adopt(source.kind.to_numpy(array))
-        before, after = ((), ()) if mono else (array.shape[:axis], array.shape[axis + 1 :])
-        form = _Form(before, after, target, self._type or given)
         if array.ndim > 2:
             array, axis = np.moveaxis(array, axis, -1).reshape(-1, array.shape[axis]), 1
         channels_last, takes_bytes = axis < array.ndim - 1, self._in_type is not None
         format = _core.BlockFormat(held, form.made_as, channels_last, mono, takes_bytes, repeats)
-        with self._lock:
-            self._begin(form)
-            self._form, self._played = form, True
-            ready = self._run(array, format)
-        return cast(Audio, self._deliver(form, ready))
+        self._form, self._played = form, True
+        return self._run(array, format)
+
+    def _push_on_gpu(
+        self, gpu: DeviceStream, array: Any, axis: int, source: Side, given: SampleType, form: _Form
+    ) -> Any:
+        mono = self._mono
+        if source != gpu.side or given in HALVES or (mono and array.ndim > 2):
+            array, axis, given, mono = self._as_floats(array, axis, source, gpu.side, given)
+        made = form.type if form.side == gpu.side else _core.working_type(form.type)
+        ready = gpu.push(array, axis, raw.law(given), mono, form.before, form.after, made)
+        self._form, self._played = form, True
+        return self._deliver_from(gpu.side, form, ready)
+
+    def _as_floats(
+        self, array: Any, axis: int, source: Side, target: Side, given: SampleType
+    ) -> tuple[Any, int, SampleType, bool]:
+        """The block, its axis of time, its type, and whether it is still to be mixed."""
+        held, last = _core.working_type(given), axis == array.ndim - 1
+        array = engine.move(array, axis, source, target, held, self._mono, raw.law(given))
+        return array, array.ndim - 1 if last else axis, held, False
 
     @entry
     def flush(self) -> Any:
@@ -155,6 +189,9 @@ class Stream(Stateful):
         with self._lock:
             form = self._form
             form.side.kind.check_result(form.type)
+            if self._played and (gpu := self._on_gpu) is not None:
+                made = form.type if form.side == gpu.side else _core.working_type(form.type)
+                return self._deliver_from(gpu.side, form, gpu.flush(form.before, form.after, made))
             rest = self._resampler.flush() if self._played else self._empty(form)
         return self._deliver(form, rest)
 
@@ -162,6 +199,8 @@ class Stream(Stateful):
         """Forgets all input, and the channels unless they were given."""
         with self._lock:
             self._resampler.reset()
+            if self._on_gpu is not None:
+                self._on_gpu.resampler.reset()
             self._form, self._played = self._first_form(), False
 
     @property
@@ -173,7 +212,8 @@ class Stream(Stateful):
     def bad_samples(self) -> int:
         """How many samples were taken as zero, being NaN, infinite or beyond 1e30."""
         with self._lock:
-            return self._earlier_bad_samples + self._resampler.bad_samples()
+            on_gpu = 0 if self._on_gpu is None else self._on_gpu.resampler.bad_samples()
+            return self._earlier_bad_samples + self._resampler.bad_samples() + on_gpu
 
     def _rebuild(self, arguments: dict[str, Any], calls: list[tuple[Any, ...]]) -> None:
         Stream.__init__(self, **arguments)
@@ -187,6 +227,14 @@ class Stream(Stateful):
             return _Form(after=(channels,), type=type)
         return _Form(before=(channels,), type=type)
 
+    def _form_of(self, shape: tuple[int, ...], axis: int, side: Side, type: SampleType) -> _Form:
+        if len(shape) == 1:
+            return _Form((), (), side, type)
+        before, after = tuple(shape[:axis]), tuple(shape[axis + 1 :])
+        if self._mono:
+            before, after = before if after else before[:-1], ()
+        return _Form(before, after, side, type)
+
     def _nothing(self, shape: tuple[int, ...], side: Side, type: SampleType) -> Any:
         """The output for an empty block, which joins on to the rest without changing its form."""
         with self._lock:
@@ -195,11 +243,9 @@ class Stream(Stateful):
                 # It is all there is to go by, for a flush too, until a block with samples comes.
                 form = form._replace(side=side, type=type)
                 if len(shape) > 1:
-                    axis = axes.time("the block", shape, self._axis)
-                    before, after = tuple(shape[:axis]), tuple(shape[axis + 1 :])
-                    if self._mono:
-                        before, after = before if after else before[:-1], ()
-                    form = _Form(before, after, side, type)
+                    form = self._form_of(
+                        shape, axes.time("the block", shape, self._axis), side, type
+                    )
                 self._form = form
         return self._deliver(form, self._empty(form))
 
@@ -210,7 +256,7 @@ class Stream(Stateful):
         elif math.prod(shape) != self._given_channels * shape[axis]:
             raise axes.other_channels(shape, self._given_channels, self._axis)
 
-    def _begin(self, form: _Form) -> None:
+    def _begin(self, form: _Form, source: Side) -> None:
         if self._played:
             if form[:2] != self._form[:2]:
                 raise ConfigError(
@@ -224,10 +270,19 @@ class Stream(Stateful):
                 f"with time along axis {len(form.before)} the block has {channels} channels, "
                 f"but a Stream takes 1 to {_MAX_CHANNELS}"
             )
+        stays = source == form.side and source.place != HOST and source.kind.allocates
+        stays = stays and not (form.before and form.after)
+        gpu = self._on_gpu
+        if gpu is not None and not (stays and (gpu.side, gpu.channels) == (source, channels)):
+            self._earlier_bad_samples += gpu.resampler.bad_samples()
+            self._on_gpu = None
+        if stays:
+            self._on_gpu = self._on_gpu or DeviceStream(self._spec, channels, source)
+            return
         # "cuda" can mean another GPU, now that a block has said where it lies.
         worker = self._worker if HOST in (self._worker, form.side.place) else form.side.place
         if (channels, worker) != (self._channels, self._worker):
-            replacement = _core.Resampler(*self._spec, channels, worker)
+            replacement = _core.Resampler(*self._spec, channels, worker, self._max_delay)
             self._earlier_bad_samples += self._resampler.bad_samples()
             self._resampler, self._channels, self._worker = replacement, channels, worker
 
@@ -256,3 +311,9 @@ class Stream(Stateful):
         if form.side == NUMPY_HOST and form.type is form.made_as:
             return array
         return engine.move(array, axis, NUMPY_HOST, form.side, form.type)
+
+    @staticmethod
+    def _deliver_from(gpu: Side, form: _Form, array: Any) -> Any:
+        if form.side == gpu:
+            return array
+        return engine.move(array, len(form.before), gpu, form.side, form.type)

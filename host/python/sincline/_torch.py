@@ -1,9 +1,10 @@
 """PyTorch's tensors, and the gradients of conversions and convolutions."""
 
+import functools
+import inspect
 import math
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -39,6 +40,11 @@ def _refuse_tracing() -> None:
         )
 
 
+@functools.cache
+def _device(place: int) -> Any:
+    return torch.device("cpu") if place == HOST else torch.device("cuda", place)
+
+
 class Torch(Kind):
     name = "torch"
     on_gpu = True
@@ -66,11 +72,29 @@ class Torch(Kind):
             raise ConfigError(f"a tensor must lie on the CPU or on CUDA, not on {array.device}")
         return HOST
 
+    def plain_place(self, arrays: Sequence[Any]) -> int | None:
+        """A tensor that is not dense or not aligned is refused later, by DLPack or the library."""
+        first = arrays[0]
+        if (
+            type(first) is not torch.Tensor
+            or not (first.is_cuda or first.is_cpu)
+            or torch._C._is_tracing()
+            or _in_dispatch_mode()
+            or torch._C._are_functorch_transforms_active()
+            or forward_ad._current_level >= 0
+        ):
+            return None
+        device, records = first.device, torch.is_grad_enabled()
+        for array in arrays:
+            if (records and array.requires_grad) or array.is_neg() or array.device != device:
+                return None
+        return int(first.get_device())
+
     def current_gpu(self) -> int:
         return int(torch.cuda.current_device()) if torch.cuda.is_initialized() else 0
 
     def stream(self, gpu: int) -> int:
-        return int(torch.cuda.current_stream(gpu).cuda_stream)
+        return int(torch._C._cuda_getCurrentRawStream(gpu))  # which makes no Stream object
 
     def export(self, array: Any) -> object:
         return to_dlpack(array)
@@ -101,8 +125,14 @@ class Torch(Kind):
         return self.adopt(out) is out and bool(out.is_contiguous())
 
     def empty(self, shape: Shape, type: SampleType, place: int) -> Any:
-        device = torch.device("cpu") if place == HOST else torch.device("cuda", place)
-        return torch.empty(shape, dtype=_DTYPES[type], device=device)
+        size = shape[0] if len(shape) == 1 else shape
+        return torch.empty(size, dtype=_DTYPES[type], device=_device(place))
+
+    def linear(
+        self, samples: Any, apply: Callable[[Any], Any], adjoint: Callable[[Any], Any]
+    ) -> Any:
+        """Gives apply(samples), with a gradient."""
+        return Linear.apply(samples, LinearMap(apply, adjoint))
 
     def view(self, memory: Any, offset: int, shape: Shape, type: SampleType) -> Any:
         if memory.dtype is not _DTYPES[type]:
@@ -146,18 +176,17 @@ def _copies_from(
         return [
             Torch().view(memory, *part).clone() for part in zip(offsets, shapes, types, strict=True)
         ]
-    sizes = [math.prod(shape) for shape in shapes]
-    flats = [memory.new_empty(size) for size in sizes]
+    sizes = list(map(math.prod, shapes))
+    flats = list(map(memory.new_empty, sizes))
     if any(sizes):  # PyTorch crashes if there is nothing to copy.
         torch.split_with_sizes_copy(memory[: sum(sizes)], sizes, out=flats)  # in one launch
     pairs = zip(flats, shapes, strict=True)
     return [flat if len(shape) == 1 else flat.view(shape) for flat, shape in pairs]
 
 
-@dataclass(frozen=True)
 class LinearMap:
-    apply: Callable[[Any], Any]
-    adjoint: Callable[[Any], Any]
+    def __init__(self, apply: Callable[[Any], Any], adjoint: Callable[[Any], Any]) -> None:
+        self.apply, self.adjoint = apply, adjoint
 
 
 class Linear(torch.autograd.Function):  # type: ignore[misc]
@@ -229,3 +258,8 @@ class Convolution(torch.autograd.Function):  # type: ignore[misc]
     def vmap(info: Any, axes: Any, x: Any, taps: Any, convolve: Any) -> tuple[Any, int]:
         pair = zip((x, taps), axes, strict=False)
         return convolve(*(t[None] if axis is None else t.movedim(axis, 0) for t, axis in pair)), 0
+
+
+# Function.apply works this out at each call, which takes longer than a short conversion.
+for _function in (Linear, Convolution):
+    _function.forward.__signature__ = inspect.signature(_function.forward)  # type: ignore[union-attr]

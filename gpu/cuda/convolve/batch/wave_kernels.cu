@@ -1,10 +1,8 @@
 #include "gpu/cuda/convolve/batch/wave_kernels.hpp"
 
-#include <cstring>
 #include <memory>
 
-#include "engine/core/ratio.hpp"
-#include "engine/device/temporary.hpp"
+#include "gpu/cuda/convolve/batch/device_lists.hpp"
 #include "gpu/cuda/convolve/batch/tiles.hpp"
 #include "gpu/cuda/driver/find_task.cuh"
 
@@ -66,43 +64,7 @@ __global__ void flag_tiles(TaskList<RowTask> list, std::byte* flags) {
     if (threadIdx.x == 0) flags[blockIdx.x] = static_cast<std::byte>(any);
 }
 
-template <class Item>
-std::size_t bytes_of(const std::vector<Item>& items) {
-    return round_up(items.size() * sizeof(Item), 256);
-}
-
 }  // namespace
-
-/// Device memory for some lists and some room after them.
-class WaveKernels::Lists {
-public:
-    Lists(WaveKernels& owner, std::size_t list_bytes, std::size_t room_bytes, cudaStream_t stream)
-        : stream_{stream},
-          staged_{owner.pinned_.lease(list_bytes)},
-          memory_{owner.runtime_, list_bytes + room_bytes, stream} {}
-
-    template <class Item>
-    TaskList<Item> add(const std::vector<Item>& items, std::uint32_t tiles) {
-        if (!items.empty()) {
-            std::memcpy(staged_.data() + used_, items.data(), items.size() * sizeof(Item));
-        }
-        const auto* first = reinterpret_cast<const Item*>(memory_.data() + used_);
-        used_ += bytes_of(items);
-        return {first, static_cast<std::uint32_t>(items.size()), tiles};
-    }
-
-    /// Returns the room.
-    void* upload() {
-        staged_.upload(memory_.data(), used_, stream_);
-        return memory_.data() + used_;
-    }
-
-private:
-    cudaStream_t stream_;
-    PinnedPool::Lease staged_;
-    Temporary memory_;
-    std::size_t used_ = 0;
-};
 
 WaveKernels::WaveKernels(Runtime& runtime, Context& context)
     : runtime_{runtime}, budget_{context.budget()}, pinned_{runtime} {
@@ -123,8 +85,8 @@ WaveKernels::WaveKernels(Runtime& runtime, Context& context)
 
 void WaveKernels::convolve(const ConvolveWave& wave, float* scratch, cudaStream_t stream) {
     const Products plan{wave};
-    Lists lists{
-        *this,
+    DeviceLists lists{
+        runtime_, pinned_,
         bytes_of(wave.spectra) + bytes_of(wave.terms) + bytes_of(plan.tasks) + bytes_of(wave.sums),
         std::size_t{tiles_in(wave.sums)} * size * sizeof(Complex), stream};
     const auto spectra = lists.add(wave.spectra, tiles_in(wave.spectra));
@@ -151,7 +113,7 @@ void WaveKernels::convolve(const ConvolveWave& wave, float* scratch, cudaStream_
 
 void WaveKernels::flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags,
                                   cudaStream_t stream) {
-    Lists lists{*this, bytes_of(rows), 0, stream};
+    DeviceLists lists{runtime_, pinned_, bytes_of(rows), 0, stream};
     const auto list = lists.add(rows, tiles_in(rows));
     lists.upload();
     flag_tiles<<<list.tiles, threads, 0, stream>>>(list, flags);

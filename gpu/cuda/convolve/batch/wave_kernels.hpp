@@ -22,8 +22,6 @@ public:
     void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, cudaStream_t stream);
 
 private:
-    class Lists;
-
     Runtime& runtime_;
     LaunchBudget budget_;
     PinnedPool pinned_;

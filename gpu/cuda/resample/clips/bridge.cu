@@ -79,15 +79,16 @@ private:
     double scale_ = 0, step_ = 0, frames_ = 0;
 };
 
-template <class Codec, class Taps>
+template <class Codec, int Rows, class Taps>
 __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& taps) {
     using T = Taps::Sample;
+    using Stored = const Codec::Stored;
     const ClipSpan in = task.in, out = task.out;
     const int lanes = task.lanes, reach = task.reach, lane = threadIdx.x & (lanes - 1);
     const int at_once = threads / lanes, outputs = BridgeTask::tile_threads / lanes;
-    const std::uint32_t row = index % task.rows;
-    const std::int64_t mixed_rows = task.mixed_rows;
-    const Frames first = out.frames.begin + Frames{index / task.rows} * outputs;
+    const std::uint32_t row = index % task.row_groups() * Rows, last_row = task.rows - 1;
+    const std::int64_t mixed_rows = Rows > 1 ? 1 : task.mixed_rows;
+    const Frames first = out.frames.begin + Frames{index / task.row_groups()} * outputs;
     const int count = min(outputs, local(out.frames.end, first));
     const T gain = static_cast<T>(task.scale / static_cast<double>(mixed_rows));
     const Fixed stride = task.step.times(at_once);
@@ -99,34 +100,44 @@ __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& t
     for (int done = 0; done < count; done += at_once, time.value += stride.value) {
         const Frames window = time.whole() + 1 - reach;
         const int begin = local(in.frames.begin, window), end = local(in.frames.end, window);
-        T total = 0;
+        T totals[Rows] = {};
 #pragma unroll 1
         for (std::int64_t mixed = 0; mixed < mixed_rows; ++mixed) {
-            const auto* sample = in.at<const typename Codec::Stored>(row + mixed, window + lane);
-            T sum = 0;
+            Stored* samples[Rows];
+            for (int r = 0; r < Rows; ++r)
+                samples[r] = in.at<Stored>(min(row + r, last_row) + mixed, window + lane);
+            T sums[Rows] = {};
             taps.start_output(lane + 1 - reach, time.part());
-            const auto add = [&](auto stored) {
-                sum = fma(taps.next(), Codec::template decode<T>(stored), sum);
+            const auto add = [&](std::ptrdiff_t at) {
+                const T tap = taps.next();
+                for (int r = 0; r < Rows; ++r)
+                    sums[r] = fma(tap, Codec::template decode<T>(__ldg(samples[r] + at)), sums[r]);
             };
             if (plain && begin == 0 && end >= 2 * reach) {
 #pragma unroll 2
-                for (int pair = 0; pair < reach; ++pair, sample += 2) {
-                    add(__ldg(sample));
-                    add(__ldg(sample + 1));
+                for (int pair = 0; pair < reach; ++pair) {
+                    add(0);
+                    add(1);
+                    for (Stored*& sample : samples) sample += 2;
                 }
             } else {
-                for (int tap = lane; tap < 2 * reach;
-                     tap += lanes, sample += lanes * in.frame_stride) {
-                    tap >= begin&& tap < end ? add(__ldg(sample)) : static_cast<void>(taps.next());
+#pragma unroll 1
+                for (int tap = lane; tap < 2 * reach; tap += lanes) {
+                    const bool heard = tap >= begin && tap < end;
+                    heard ? add((tap - lane) * in.frame_stride) : static_cast<void>(taps.next());
                 }
             }
-            total += sum;
+            for (int r = 0; r < Rows; ++r) totals[r] += sums[r];
         }
-        for (int by = lanes / 2; by > 0; by /= 2) total += __shfl_xor_sync(~0U, total, by);
-        if (const int output = done + threadIdx.x / lanes; lane == 0 && output < count) {
-            const Frames frame = first + output - out.frames.begin;
-            store_sample(out.data, row * out.row_stride + frame * out.frame_stride, out.type,
-                         total * gain);
+        const int output = done + threadIdx.x / lanes;
+        const std::ptrdiff_t place = (first + output - out.frames.begin) * out.frame_stride;
+#pragma unroll
+        for (int r = 0; r < Rows; ++r) {
+            for (int by = lanes / 2; by > 0; by /= 2)
+                totals[r] += __shfl_xor_sync(~0U, totals[r], by);
+            if (lane == 0 && output < count && row + r <= last_row)
+                store_sample(out.data, (row + r) * out.row_stride + place, out.type,
+                             totals[r] * gain);
         }
     }
 }
@@ -134,12 +145,14 @@ __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& t
 /// A block takes many tiles, as filling its table costs as much as one.
 template <class Taps>
 __global__ void __launch_bounds__(threads, BridgeTask::resident_blocks)
-    bridge(TaskList<BridgeTask> list, typename Taps::Source source) {
+    bridge(const __grid_constant__ CarriedTasks<BridgeTask> list, typename Taps::Source source) {
     Taps taps{source};
     for (std::uint32_t tile = blockIdx.x; tile < list.tiles; tile += gridDim.x) {
         const BridgeTask& task = find_task(list, tile);
         with_codec(task.in.type, [&]<class Codec>(Codec) {
-            bridge_tile<Codec>(task, tile - task.first_tile, taps);
+            const std::uint32_t index = tile - task.first_tile;
+            task.tile_rows() == 1 ? bridge_tile<Codec, 1>(task, index, taps)
+                                  : bridge_tile<Codec, BridgeTask::shared_rows>(task, index, taps);
         });
     }
 }
@@ -152,8 +165,8 @@ void load_bridge_kernels() {
     check(cudaFuncGetAttributes(&about, bridge<CurveTaps>), "loading the kernels");
 }
 
-void launch(TaskList<BridgeTask> list, const BridgeCubics* cubics, Curve curve, int most_blocks,
-            cudaStream_t stream) {
+void launch(const CarriedTasks<BridgeTask>& list, const BridgeCubics* cubics, Curve curve,
+            int most_blocks, cudaStream_t stream) {
     const auto blocks = std::min<std::uint32_t>(list.tiles, most_blocks);
     if (cubics != nullptr) {
         bridge<CubicTaps><<<blocks, threads, 0, stream>>>(list, cubics);

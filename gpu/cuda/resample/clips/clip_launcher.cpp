@@ -1,6 +1,8 @@
 #include "gpu/cuda/resample/clips/clip_launcher.hpp"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -34,7 +36,10 @@ struct Tasks {
         task.first_tile = std::exchange(tiles, tiles + count);
         tasks.push_back(task);
     }
-    [[nodiscard]] std::size_t bytes() const { return round_up(tasks.size() * sizeof(Task), 16); }
+    /// To be uploaded.
+    [[nodiscard]] std::size_t bytes() const {
+        return tasks.size() < 2 ? 0 : round_up(tasks.size() * sizeof(Task), 16);
+    }
 
     std::vector<Task> tasks;
     std::uint32_t tiles = 0;
@@ -58,24 +63,22 @@ public:
 
     /// Scratch memory, a little for each tile and task, which keeps their counts in bounds, and
     /// the job's share of what a launch may do.
-    [[nodiscard]] std::int64_t cost(const ClipJob& job) const {
+    [[nodiscard]] std::int64_t cost(const ClipJob& job, const Method& chosen) const {
         const Frames samples =
             job.rows * std::max(job.in.frames.size() * job.mixed_rows, job.out.frames.size());
-        return middle_bytes(job, method(job)) + job.rows * divide_up(job.out.frames.size(), 32) +
-               2048 + static_cast<std::int64_t>(static_cast<double>(samples) * sample_cost_);
+        return middle_bytes(job, chosen) + job.rows * divide_up(job.out.frames.size(), 32) + 2048 +
+               static_cast<std::int64_t>(static_cast<double>(samples) * sample_cost_);
     }
 
-    void add(const ClipJob& job) {
+    void add(const ClipJob& job, const Method& chosen) {
         if (cost_ >= wave_bytes) launch_all();
-        const Method chosen = method(job);
-        jobs_.push_back(job);
-        cost_ += cost(job);
+        jobs_.emplace_back(job, chosen);
+        cost_ += cost(job, chosen);
         scratch_bytes_ += middle_bytes(job, chosen);
         const Tiling& tiling = chosen.tiling;
         if (chosen.kind != Method::Kind::convert &&
             tables_.try_emplace({tiling.up, tiling.down}, Table{tiling}).second) {
-            cost_ += tiling.table_taps() * sample_bytes(type_);
-            scratch_bytes_ += tiling.table_taps() * sample_bytes(type_);
+            cost_ += table_bytes(tiling);
         }
     }
 
@@ -84,31 +87,35 @@ public:
 private:
     struct Table {
         Tiling tiling;
-        std::byte* address = nullptr;
+        const void* address = nullptr;
     };
     struct Lists {
         Tasks<TableTask> tables;
         Tasks<BridgeTask> bridges_before, bridges_after;
         Tasks<PeriodicTask> periodic;
+        Tasks<ShortRowsTask> short_rows;
         Tasks<ConvertTask> converts;
-        int slots = 0;
+        int slots = 0, short_slots = 0;
 
         template <class Visit>
         void for_each(Visit visit) {
             visit(tables), visit(bridges_before), visit(periodic), visit(bridges_after);
-            visit(converts);
+            visit(short_rows), visit(converts);
         }
     };
 
-    [[nodiscard]] Method method(const ClipJob& job) const {
-        return Method::of(job.ratio, filter_, launcher_.card_);
+    [[nodiscard]] std::int64_t table_bytes(const Tiling& tiling) const {
+        return tiling.table_taps() * static_cast<std::int64_t>(sample_bytes(type_));
     }
 
     [[nodiscard]] std::int64_t middle_bytes(const ClipJob& job, const Method& chosen) const {
         return round_up(job.rows * chosen.middle(job).size() * sample_bytes(type_), 256);
     }
 
-    void add_tasks(const ClipJob& job, std::byte*& scratch, Lists& lists) const;
+    void add_periodic(const ClipTask& task, const Tiling& tiling, Lists& lists) const;
+    void add_tasks(const ClipJob& job, const Method& chosen, std::byte*& scratch,
+                   Lists& lists) const;
+    void launch_lists(Lists& lists) const;
 
     ClipLauncher& launcher_;
     ClipFilter filter_;
@@ -116,25 +123,38 @@ private:
     Arithmetic arithmetic_;
     SampleType type_;
     double sample_cost_ = 0;  // at the higher rate
-    std::vector<ClipJob> jobs_;
+    std::vector<std::pair<ClipJob, Method>> jobs_;
     std::map<std::pair<int, int>, Table> tables_;
     std::int64_t cost_ = 0, scratch_bytes_ = 0;
 };
 
-void ClipLauncher::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, Lists& lists) const {
-    const Method chosen = method(job);
-    const auto rows = static_cast<std::uint32_t>(job.rows);
-    const auto periodic = [&](const ClipTask& task) {
-        const Tiling& tiling = chosen.tiling;
-        const FrameRange tiles = tiling.tiles_for(task.out.frames);
-        lists.periodic.add(
-            {task, tiling, tables_.at({tiling.up, tiling.down}).address, tiles.begin},
-            rows * tiles.size());
+void ClipLauncher::Wave::add_periodic(const ClipTask& task, const Tiling& tiling,
+                                      Lists& lists) const {
+    const FrameRange tiles = tiling.tiles_for(task.out.frames);
+    const PeriodicTask periodic{task, tiling, tables_.at({tiling.up, tiling.down}).address,
+                                tiles.begin};
+    const auto packing =
+        arithmetic_ != Arithmetic::tensor_float
+            ? std::nullopt
+            : pack_rows(task.in, task.out, task.rows, tiling, launcher_.context_.multiprocessors(),
+                        launcher_.card_.shared_bytes);
+    if (packing) {
+        lists.short_rows.add({periodic, *packing}, divide_up(Frames{task.rows}, packing->rows));
+        lists.short_slots = std::max(lists.short_slots, packing->slots());
+    } else {
+        lists.periodic.add(periodic, task.rows * tiles.size());
         lists.slots = std::max(lists.slots, tiling.slots);
-    };
-    const auto bridge = [&](const ClipTask& task, Tasks<BridgeTask>& list) {
-        list.add({task, chosen.step, chosen.scale, chosen.reach, chosen.lanes},
-                 rows * divide_up(task.out.frames.size(), BridgeTask::tile_threads / chosen.lanes));
+    }
+}
+
+void ClipLauncher::Wave::add_tasks(const ClipJob& job, const Method& chosen, std::byte*& scratch,
+                                   Lists& lists) const {
+    const auto rows = static_cast<std::uint32_t>(job.rows);
+    const auto periodic = [&](const ClipTask& task) { add_periodic(task, chosen.tiling, lists); };
+    const auto bridge = [&](const ClipTask& clip, Tasks<BridgeTask>& list) {
+        const BridgeTask task{clip, chosen.step, chosen.scale, chosen.reach, chosen.lanes};
+        const int outputs = BridgeTask::tile_threads / chosen.lanes;
+        list.add(task, task.row_groups() * divide_up(task.out.frames.size(), outputs));
     };
     const FrameRange frames = chosen.middle(job);
     const ClipSpan middle{std::exchange(scratch, scratch + middle_bytes(job, chosen)), frames,
@@ -162,79 +182,88 @@ void ClipLauncher::Wave::add_tasks(const ClipJob& job, std::byte*& scratch, List
 }
 
 void ClipLauncher::Wave::launch_all() {
-    const Temporary scratch{launcher_.runtime_, static_cast<std::size_t>(scratch_bytes_), stream_};
-    std::byte* next = scratch.data();
+    // A batch of many ratios has drawn them at random, and would only fill the cache.
+    constexpr std::size_t most_kept = 8;
+    for (auto& [ratio, table] : tables_) {
+        if (tables_.size() <= most_kept)
+            table.address = launcher_.cache_.table(table.tiling, filter_, arithmetic_, stream_);
+        if (table.address == nullptr) scratch_bytes_ += table_bytes(table.tiling);
+    }
+    std::optional<Temporary> scratch;
+    if (scratch_bytes_ > 0) scratch.emplace(launcher_.runtime_, scratch_bytes_, stream_);
+    std::byte* next = scratch ? scratch->data() : nullptr;
     Lists lists;
     for (auto& [ratio, table] : tables_) {
+        if (table.address != nullptr) continue;
         const Tiling& tiling = table.tiling;
-        table.address = std::exchange(next, next + tiling.table_taps() * sample_bytes(type_));
-        lists.tables.add({0, tiling, table.address}, tiling.groups * tiling.chunks);
+        lists.tables.add({0, tiling, next}, Frames{tiling.groups} * tiling.chunks);
+        table.address = std::exchange(next, next + table_bytes(tiling));
     }
-    for (const ClipJob& job : jobs_) add_tasks(job, next, lists);
+    for (const auto& [job, chosen] : jobs_) add_tasks(job, chosen, next, lists);
+    launch_lists(lists);
+    jobs_.clear();
+    tables_.clear();
+    cost_ = scratch_bytes_ = 0;
+}
 
+void ClipLauncher::Wave::launch_lists(Lists& lists) const {
     std::size_t bytes = 0;
     lists.for_each([&](auto& list) { list.offset = std::exchange(bytes, bytes + list.bytes()); });
-    const PinnedPool::Lease staged = launcher_.pinned_.lease(bytes);
-    lists.for_each([&]<class Task>(Tasks<Task>& list) {
-        std::ranges::copy(list.tasks, reinterpret_cast<Task*>(staged.data() + list.offset));
-    });
-    const Temporary tasks{launcher_.runtime_, bytes, stream_};
-    staged.upload(tasks.data(), bytes, stream_);
+    std::optional<Temporary> uploaded;
+    if (bytes > 0) {
+        const PinnedPool::Lease staged = launcher_.pinned_.lease(bytes);
+        lists.for_each([&]<class Task>(Tasks<Task>& list) {
+            if (list.bytes() > 0)
+                std::ranges::copy(list.tasks, reinterpret_cast<Task*>(staged.data() + list.offset));
+        });
+        staged.upload(uploaded.emplace(launcher_.runtime_, bytes, stream_).data(), bytes, stream_);
+    }
 
-    const Curve filter = launcher_.curve(Prototype::of(filter_.quality, filter_.phase));
+    const Curve filter = launcher_.cache_.curve(Prototype::of(filter_.quality, filter_.phase));
     const bool wide = type_ == SampleType::float64;
     const auto* cubics = wide ? nullptr : static_cast<BridgeCubics*>(launcher_.cubics_.get());
-    const Curve bridge = wide ? launcher_.curve(Prototype::bridge(filter_.quality)) : Curve{};
+    const Curve bridge =
+        wide ? launcher_.cache_.curve(Prototype::bridge(filter_.quality)) : Curve{};
     const int blocks = BridgeTask::resident_blocks * launcher_.context_.multiprocessors();
     const auto start = [&]<class Task>(const Tasks<Task>& list, auto... arguments) {
         if (list.tiles == 0) return;
-        launch(TaskList<Task>{reinterpret_cast<const Task*>(tasks.data() + list.offset),
-                              static_cast<std::uint32_t>(list.tasks.size()), list.tiles},
+        const std::byte* const first = uploaded ? uploaded->data() + list.offset : nullptr;
+        const auto count = static_cast<std::uint32_t>(list.tasks.size());
+        launch(CarriedTasks<Task>{{reinterpret_cast<const Task*>(first), count, list.tiles},
+                                  list.tasks.front()},
                arguments..., stream_);
         check(cudaGetLastError(), "launching a batch");
     };
     start(lists.tables, arithmetic_, filter);
     start(lists.bridges_before, cubics, bridge, blocks);
     start(lists.periodic, arithmetic_, lists.slots);
+    start(lists.short_rows, lists.short_slots);
     start(lists.bridges_after, cubics, bridge, blocks);
     start(lists.converts);
-
-    jobs_.clear();
-    tables_.clear();
-    cost_ = scratch_bytes_ = 0;
 }
 
 ClipLauncher::ClipLauncher(Runtime& runtime, Context& context, bool as_oldest)
-    : runtime_{runtime}, context_{context}, pinned_{runtime} {
+    : runtime_{runtime}, context_{context}, pinned_{runtime}, cache_{runtime, context} {
     const int shared_bytes =
         attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, runtime.location().device);
     // Two tiles at once, so that one loads while the other multiplies. Each has some overhead.
     const auto tile_bytes = [](int whole) { return whole / 2 - 2048; };
-    const bool tensor_cores = load_periodic_kernels(tile_bytes(shared_bytes));
-    card_ = {tensor_cores && !as_oldest, tile_bytes(as_oldest ? 65'536 : shared_bytes)};
+    const int capability = load_periodic_kernels(tile_bytes(shared_bytes));
+    card_ = {as_oldest ? 75 : capability, tile_bytes(as_oldest ? 65'536 : shared_bytes)};
+    load_short_rows_kernel(tile_bytes(shared_bytes));
     load_bridge_kernels();
     load_convert_kernel();
     const BridgeCubics cubics = bridge_cubics();
     cubics_ = context.allocate(sizeof cubics, &cubics);
 }
 
-Curve ClipLauncher::curve(const Prototype& prototype) {
-    const std::scoped_lock lock{mutex_};
-    DeviceMemory& points = points_[&prototype];
-    if (!points) points = context_.allocate(prototype.points().size(), prototype.points().data());
-    return {static_cast<const double*>(points.get()), prototype.lead(), prototype.trail()};
-}
-
 void ClipLauncher::run(std::span<const ClipJob> jobs, ClipFilter filter, cudaStream_t stream) {
     Wave wave{*this, filter, stream};
-    const auto cost = [&](const ClipJob& job) { return wave.cost(job); };
     for (const ClipJob& job : jobs) {
-        if (cost(job) <= wave_bytes) {
-            wave.add(job);
-        } else {
-            split(job, runtime_, filter, wave_bytes, cost,
-                  [&](const ClipJob& part) { wave.add(part); });
-        }
+        const Method method = Method::of(job.ratio, filter, card_);
+        const auto cost = [&](const ClipJob& part) { return wave.cost(part, method); };
+        const auto add = [&](const ClipJob& part) { wave.add(part, method); };
+        cost(job) <= wave_bytes ? add(job) : split(job, runtime_, filter, wave_bytes, cost, add);
     }
     wave.launch_all();
 }

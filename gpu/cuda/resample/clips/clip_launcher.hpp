@@ -1,15 +1,13 @@
-// Turns a batch into launches: at most five for each wave of jobs that fits the scratch memory.
+// Turns a batch into launches: at most six for each wave of jobs that fits the scratch memory.
 #pragma once
 
-#include <map>
-#include <mutex>
 #include <span>
 
 #include "engine/device/pinned_pool.hpp"
-#include "engine/processors/resample/prototype.hpp"
 #include "engine/run/clips/clip_job.hpp"
 #include "gpu/cuda/driver/context.hpp"
 #include "gpu/cuda/resample/clips/method.hpp"
+#include "gpu/cuda/resample/clips/table_cache.hpp"
 
 namespace sincline::detail::cuda {
 
@@ -26,16 +24,12 @@ public:
 private:
     class Wave;
 
-    /// Its points lie on the device.
-    Curve curve(const Prototype& prototype);
-
     Runtime& runtime_;
     Context& context_;
     Card card_;
     PinnedPool pinned_;
     DeviceMemory cubics_;
-    std::mutex mutex_;
-    std::map<const Prototype*, DeviceMemory> points_;
+    TableCache cache_;
 };
 
 }  // namespace sincline::detail::cuda

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int threads = 256;
 
-__global__ void convert(TaskList<ConvertTask> list) {
+__global__ void convert(const __grid_constant__ CarriedTasks<ConvertTask> list) {
     const ConvertTask task = find_task(list, blockIdx.x);
     const ClipSpan &in = task.in, &out = task.out;
     const std::uint32_t index = blockIdx.x - task.first_tile, row = index % task.rows;
@@ -43,7 +43,7 @@ void load_convert_kernel() {
     check(cudaFuncGetAttributes(&about, convert), "loading the kernels");
 }
 
-void launch(TaskList<ConvertTask> list, cudaStream_t stream) {
+void launch(const CarriedTasks<ConvertTask>& list, cudaStream_t stream) {
     convert<<<list.tiles, threads, 0, stream>>>(list);
 }
 

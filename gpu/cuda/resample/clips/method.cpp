@@ -13,21 +13,20 @@ namespace {
 Method choose(const Fraction& ratio, ClipFilter filter, const Card& card) {
     Method method;
     if (ratio == Fraction{}) return method;
-    const auto tiling = [&](const Fraction& of) {
-        return find_tiling(of, filter, card.arithmetic(filter.quality), card.shared_bytes);
-    };
-    if (const auto direct = tiling(ratio)) {
+    const Arithmetic arithmetic = card.arithmetic(filter.quality);
+    if (const auto direct = find_tiling(ratio, filter, arithmetic, card.shared_bytes)) {
         method.kind = Method::Kind::periodic;
         method.tiling = *direct;
         return method;
     }
     const bool down = ratio.down > ratio.up;
-    const auto outer = tiling(down ? Fraction{1, 2} : Fraction{2, 1});
-    if (!outer) throw BackendError{"this GPU has too little shared memory"};
-    const double stretch = down ? ratio.step().to_double() : 2;
+    const Fraction outer = down ? Fraction{1, 2} : Fraction{2, 1};
+    if (ratio == outer) throw BackendError{"this GPU has too little shared memory"};
+    const Fixed step = ratio.step();
+    const double stretch = down ? step.to_double() : 2;
     method.kind = down ? Method::Kind::bridge_then_halve : Method::Kind::double_then_bridge;
-    method.tiling = *outer;
-    method.step = {down ? ratio.step().value / 2 : ratio.step().value * 2};
+    method.tiling = Method::of(outer, filter, card).tiling;
+    method.step = {down ? step.value / 2 : step.value * 2};
     method.scale = 1 / stretch;
     method.reach = static_cast<int>(std::ceil(Prototype::bridge(filter.quality).lead() * stretch));
     // Where outputs lie far apart, a warp's loads stay together only if its lanes share them.

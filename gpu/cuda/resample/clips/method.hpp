@@ -8,12 +8,13 @@
 namespace sincline::detail::cuda {
 
 struct Card {
-    bool tensor_cores = false;
+    int capability = 0;    ///< Of the code that it runs, as 90 for 9.0.
     int shared_bytes = 0;  ///< For one tile.
 
     [[nodiscard]] Arithmetic arithmetic(Quality quality) const noexcept {
-        if (quality == Quality::best) return Arithmetic::plain_double;
-        return tensor_cores ? Arithmetic::tensor : Arithmetic::plain_float;
+        if (quality == Quality::best)
+            return capability >= 90 ? Arithmetic::tensor_double : Arithmetic::plain_double;
+        return capability >= 80 ? Arithmetic::tensor_float : Arithmetic::plain_float;
     }
 
     friend bool operator==(const Card&, const Card&) = default;

@@ -5,7 +5,7 @@
 #include "gpu/cuda/driver/find_task.cuh"
 #include "gpu/cuda/driver/store_sample.cuh"
 #include "gpu/cuda/resample/clips/products.cuh"
-#include "gpu/cuda/resample/clips/tasks.hpp"
+#include "gpu/cuda/resample/clips/staging.cuh"
 
 namespace sincline::detail::cuda {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 constexpr int threads = 32 * Tiling::warps;
 
 template <class Products>
-__global__ void make_tables(TaskList<TableTask> list, Curve filter) {
+__global__ void make_tables(const __grid_constant__ CarriedTasks<TableTask> list, Curve filter) {
     const TableTask& task = find_task(list, blockIdx.x);
     const Tiling tiling = task.tiling;
     const int chunk = blockIdx.x - task.first_tile, group = chunk / tiling.chunks;
@@ -51,7 +51,7 @@ struct Tile {
         const int heard_blocks = local(task.in.frames.end, origin) / (width * tiling.advance) + 1;
         const int unused = max(tiling.columns - max(end_block, heard_blocks) * width, 0);
         slots = tiling.slots - unused * tiling.padded;
-        reciprocal = ~0U / tiling.padded + 1;
+        period = Divisor(tiling.padded);
     }
 
     Frames origin;          // of its input
@@ -60,7 +60,7 @@ struct Tile {
     int begin, end;              // the output that is wanted, counted from the tile's first
     int first_block, end_block;  // of columns
     int slots;
-    std::uint32_t reciprocal;  // of a padded period
+    Divisor period;  // padded
 };
 
 /// Padding gets the next period's first samples, which spares a test. Calls see() with each sample.
@@ -70,23 +70,19 @@ __device__ void stage(const PeriodicTask& task, const Tile& tile, T* staged, See
     const int begin = local(in.frames.begin, tile.origin), slots = tile.slots;
     const std::uint32_t size = local(in.frames.end, tile.origin) - begin;
     const int padding = task.tiling.padded - task.tiling.advance;
-    const std::ptrdiff_t stride = in.frame_stride;
-    const auto frame_of = [&, reciprocal = tile.reciprocal](int slot) -> std::uint32_t {
-        return slot - __umulhi(slot, reciprocal) * padding;
+    const auto frame_of = [&, period = tile.period](std::uint32_t slot) {
+        return slot - slot / period * padding;
     };
 
-    // Most tiles are inside a plain row, and tests and strides would be most of their work.
-    if (in.type == type_of<T> && task.mixed_rows == 1 && stride == 1 && begin == 0 &&
-        size >= static_cast<std::uint32_t>(slots)) {
+    const auto stage_plain = [&]<class Stored>(const Stored* first) {
         constexpr int batch = 16;  // loads in flight
-        const T* first = in.at<const T>(tile.row, tile.origin);
         // Later batches then find their lines in the cache, and do not each wait for memory.
-        for (int line = batch * threads + threadIdx.x * 128 / sizeof(T); line < slots;
-             line += threads * 128 / sizeof(T)) {
+        for (int line = batch * threads + threadIdx.x * 128 / sizeof(Stored); line < slots;
+             line += threads * 128 / sizeof(Stored)) {
             asm volatile("prefetch.global.L2 [%0];" ::"l"(first + frame_of(line)));
         }
         for (int slot = threadIdx.x; slot < slots; slot += batch * threads) {
-            T samples[batch];
+            Stored samples[batch];
 #pragma unroll
             for (int i = 0; i < batch; ++i) {
                 // With a test in place of the clamp, each load would wait for the one before.
@@ -98,31 +94,24 @@ __device__ void stage(const PeriodicTask& task, const Tile& tile, T* staged, See
                 if (slot + i * threads < slots) staged[slot + i * threads] = samples[i];
             }
         }
-        return;
+    };
+    // Most tiles are inside a plain row, and tests and strides would be most of their work.
+    if (task.mixed_rows == 1 && in.frame_stride == 1 && begin == 0 &&
+        size >= static_cast<std::uint32_t>(slots)) {
+        if (in.type == type_of<T>) return stage_plain(in.at<const T>(tile.row, tile.origin));
+        if (sizeof(T) > sizeof(float) && in.type == SampleType::float32)
+            return stage_plain(in.at<const float>(tile.row, tile.origin));
     }
-    const T share = T{1} / static_cast<T>(task.mixed_rows);
     with_codec(in.type, [&]<class Codec>(Codec) {
         constexpr int batch = 8;
         for (int slot = threadIdx.x; slot < slots; slot += batch * threads) {
-            T sums[batch] = {};
-#pragma unroll 1
-            for (std::int64_t mixed = 0; mixed < task.mixed_rows; ++mixed) {
-                const auto* first =
-                    in.at<const typename Codec::Stored>(tile.row + mixed, tile.origin + begin);
-                typename Codec::Stored samples[batch];
-#pragma unroll
-                for (int i = 0; i < batch; ++i) {
-                    const std::uint32_t frame = frame_of(slot + i * threads) - begin;
-                    samples[i] = frame < size ? first[frame * stride] : 0;
-                }
-#pragma unroll
-                for (int i = 0; i < batch; ++i) sums[i] += Codec::template decode<T>(samples[i]);
-            }
+            T samples[batch];
+            read_samples<Codec>(
+                task, tile.row, tile.origin, [&](int i) { return frame_of(slot + i * threads); },
+                samples);
 #pragma unroll
             for (int i = 0; i < batch; ++i) {
-                const int at = slot + i * threads;
-                if (at >= slots) continue;
-                see(staged[at] = frame_of(at) - begin < size ? sums[i] * share : 0);
+                if (slot + i * threads < slots) see(staged[slot + i * threads] = samples[i]);
             }
         }
     });
@@ -169,6 +158,9 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
     if (type == type_of<T>) {
         T* const samples = static_cast<T*>(data) + offset;
         for_each([&](std::ptrdiff_t at, T value) { samples[at] = value; });
+    } else if (sizeof(T) > sizeof(float) && type == SampleType::float32) {
+        float* const samples = static_cast<float*>(data) + offset;
+        for_each([&](std::ptrdiff_t at, T value) { samples[at] = static_cast<float>(value); });
     } else {
         for_each(
             [&](std::ptrdiff_t at, T value) { encode_sample(data, offset + at, type, value); });
@@ -176,17 +168,15 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
 }
 
 template <class Products>
-__global__ void __launch_bounds__(threads, 2) resample_periodic(TaskList<PeriodicTask> list) {
+__global__ void __launch_bounds__(threads, 2)
+    resample_periodic(const __grid_constant__ CarriedTasks<PeriodicTask> list) {
     using T = Products::Sample;
     extern __shared__ uint4 shared[];
     __shared__ std::uint64_t words[sizeof(PeriodicTask) / 8];
     __shared__ Tile tile;
     const auto& task = *reinterpret_cast<const PeriodicTask*>(words);
     if (threadIdx.x < 32) {
-        const auto* found = reinterpret_cast<const std::uint64_t*>(&find_task(list, blockIdx.x));
-        static_assert(sizeof words / 8 <= 32);
-        if (threadIdx.x < sizeof words / 8) words[threadIdx.x] = found[threadIdx.x];
-        __syncwarp();
+        fetch_task(list, words);
         if (threadIdx.x == 0) tile.set(task, blockIdx.x - task.first_tile);
     }
     __syncthreads();
@@ -203,7 +193,7 @@ __global__ void __launch_bounds__(threads, 2) resample_periodic(TaskList<Periodi
         if (block >= tile.end_block) break;
         const int column = block * 8 * tiling.depth;
         const T* band = staged + column * tiling.padded + tiling.first_slot(group);
-        Products::with_depth(tiling.depth, [&]<int Depth>() {
+        with_depth<Products::arithmetic>(tiling.depth, [&]<int Depth>() {
             T sums[Depth][4] = {};
             Products::multiply(task.table, group, band, tiling, sums);
             store(task, tile, group, column, sums, scale);
@@ -213,17 +203,18 @@ __global__ void __launch_bounds__(threads, 2) resample_periodic(TaskList<Periodi
 
 template <class Visit>
 void with_products(Arithmetic arithmetic, Visit visit) {
-    if (arithmetic == Arithmetic::tensor) return visit(TensorProducts{});
+    if (arithmetic == Arithmetic::tensor_float) return visit(TensorProducts{});
+    if (arithmetic == Arithmetic::tensor_double) return visit(DoubleTensorProducts{});
     if (arithmetic == Arithmetic::plain_float) return visit(PlainProducts<float>{});
     visit(PlainProducts<double>{});
 }
 
 }  // namespace
 
-bool load_periodic_kernels(int shared_bytes) {
+int load_periodic_kernels(int shared_bytes) {
     cudaFuncAttributes about{};
-    for (const auto kind :
-         {Arithmetic::tensor, Arithmetic::plain_float, Arithmetic::plain_double}) {
+    for (const auto kind : {Arithmetic::tensor_float, Arithmetic::tensor_double,
+                            Arithmetic::plain_float, Arithmetic::plain_double}) {
         with_products(kind, [&]<class Products>(Products) {
             check(cudaFuncGetAttributes(&about, make_tables<Products>), "loading the kernels");
             check(cudaFuncSetAttribute(resample_periodic<Products>,
@@ -232,16 +223,18 @@ bool load_periodic_kernels(int shared_bytes) {
         });
     }
     // The code's own target counts: a newer card may be running an older one's.
-    return about.ptxVersion >= 80;
+    return about.ptxVersion;
 }
 
-void launch(TaskList<TableTask> list, Arithmetic arithmetic, Curve filter, cudaStream_t stream) {
+void launch(const CarriedTasks<TableTask>& list, Arithmetic arithmetic, Curve filter,
+            cudaStream_t stream) {
     with_products(arithmetic, [&]<class Products>(Products) {
         make_tables<Products><<<list.tiles, 64, 0, stream>>>(list, filter);
     });
 }
 
-void launch(TaskList<PeriodicTask> list, Arithmetic arithmetic, int slots, cudaStream_t stream) {
+void launch(const CarriedTasks<PeriodicTask>& list, Arithmetic arithmetic, int slots,
+            cudaStream_t stream) {
     with_products(arithmetic, [&]<class Products>(Products) {
         const std::size_t bytes = slots * sizeof(typename Products::Sample);
         resample_periodic<Products><<<list.tiles, threads, bytes, stream>>>(list);

@@ -9,6 +9,7 @@
 #include "engine/processors/resample/curve.hpp"
 #include "engine/run/clips/clip_job.hpp"
 #include "gpu/cuda/driver/task_list.hpp"
+#include "gpu/cuda/resample/clips/row_packing.hpp"
 #include "gpu/cuda/resample/clips/tiling.hpp"
 
 namespace sincline::detail::cuda {
@@ -34,11 +35,23 @@ struct PeriodicTask : ClipTask {
     Frames tiles_before = 0;  ///< In the whole clip.
 };
 
+/// A tile is several rows, each of which lies within one of the tiling's tiles.
+struct ShortRowsTask : PeriodicTask {
+    RowPacking packing;
+};
+
 /// Interpolates with Prototype::bridge(), at any ratio.
 struct BridgeTask : ClipTask {
     static constexpr int threads = 256;
     static constexpr int resident_blocks = 3;  // on each multiprocessor
     static constexpr int tile_threads = 8 * threads;
+    static constexpr int shared_rows = 4;
+
+    /// Of a tile. They share each tap, which costs several times its use.
+    [[nodiscard]] constexpr std::uint32_t tile_rows() const { return rows > 1 ? shared_rows : 1; }
+    [[nodiscard]] constexpr std::uint32_t row_groups() const {
+        return (rows + tile_rows() - 1) / tile_rows();
+    }
 
     Fixed step;
     double scale = 1;  ///< Frames of the lower rate for each of the input.
@@ -58,17 +71,22 @@ struct ConvertTask : ClipTask {
     static constexpr int tile_samples = 2048;
 };
 
-/// Loads the kernels, since a lazy load may wait for the whole device. Says whether the tensor
-/// kernel runs here. The context must be current, as for the launches.
-bool load_periodic_kernels(int shared_bytes);
+/// These load the kernels, since a lazy load may wait for the whole device. The first gives the
+/// compute capability that its code was made for, as 90 for 9.0. The context must be current, as
+/// for the launches.
+int load_periodic_kernels(int shared_bytes);
+void load_short_rows_kernel(int shared_bytes);
 void load_bridge_kernels();
 void load_convert_kernel();
 
-void launch(TaskList<TableTask> list, Arithmetic arithmetic, Curve filter, cudaStream_t stream);
-void launch(TaskList<PeriodicTask> list, Arithmetic arithmetic, int slots, cudaStream_t stream);
-/// In float by the cubics, or if they are null, in double by the curve.
-void launch(TaskList<BridgeTask> list, const BridgeCubics* cubics, Curve bridge, int most_blocks,
+void launch(const CarriedTasks<TableTask>& list, Arithmetic arithmetic, Curve filter,
             cudaStream_t stream);
-void launch(TaskList<ConvertTask> list, cudaStream_t stream);
+void launch(const CarriedTasks<PeriodicTask>& list, Arithmetic arithmetic, int slots,
+            cudaStream_t stream);
+void launch(const CarriedTasks<ShortRowsTask>& list, int slots, cudaStream_t stream);
+/// In float by the cubics, or if they are null, in double by the curve.
+void launch(const CarriedTasks<BridgeTask>& list, const BridgeCubics* cubics, Curve bridge,
+            int most_blocks, cudaStream_t stream);
+void launch(const CarriedTasks<ConvertTask>& list, cudaStream_t stream);
 
 }  // namespace sincline::detail::cuda

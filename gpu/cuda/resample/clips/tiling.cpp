@@ -1,7 +1,6 @@
 #include "gpu/cuda/resample/clips/tiling.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "engine/processors/resample/prototype.hpp"
@@ -14,11 +13,18 @@ constexpr int most_table_taps = 1 << 20;
 constexpr int most_phases = 1280;
 constexpr int most_advance = 2048;
 
+int sample_size(Arithmetic arithmetic) {
+    return arithmetic == Arithmetic::plain_double || arithmetic == Arithmetic::tensor_double ? 8
+                                                                                             : 4;
+}
+
 void pad(Tiling& tiling, Arithmetic arithmetic) {
-    const int lanes = arithmetic == Arithmetic::plain_double ? 2 : 4;  // in 16 bytes
+    const bool plain =
+        arithmetic == Arithmetic::plain_float || arithmetic == Arithmetic::plain_double;
+    const int lanes = 16 / sample_size(arithmetic);
     int vectors = divide_up(tiling.advance, lanes);
     // Two periods that load together must lie 64 bytes apart, modulo 128. Plain code loads four.
-    if (vectors % (arithmetic == Arithmetic::tensor ? 8 : 2) == 0) ++vectors;
+    if (vectors % (plain ? 2 : 8) == 0) ++vectors;
     tiling.padded = vectors * lanes;
     tiling.spread = vectors % 2 == 1 ? 4 : vectors % 4 == 2 ? 2 : 1;
 }
@@ -42,9 +48,7 @@ std::optional<Tiling> find_tiling(const Fraction& ratio, ClipFilter filter, Arit
     tiling.behind = static_cast<int>(std::ceil(prototype.trail() * stretch)) - 1;
     const int window = tiling.behind + 1 + static_cast<int>(std::ceil(prototype.lead() * stretch));
     const int band = window + divide_up((Tiling::group_phases - 1) * tiling.down, tiling.up);
-    const int room = shared_bytes / (arithmetic == Arithmetic::plain_double ? 8 : 4);
-    const auto depths =
-        arithmetic == Arithmetic::tensor ? std::array{8, 7, 4, 2} : std::array{4, 2, 1, 0};
+    const int room = shared_bytes / sample_size(arithmetic);
 
     std::optional<Tiling> best;
     // A short period is repeated, to fill its groups.
@@ -60,8 +64,8 @@ std::optional<Tiling> find_tiling(const Fraction& ratio, ClipFilter filter, Arit
         tiling.chunks = divide_up(tiling.steps, 2);
         if (std::int64_t{tiling.groups} * tiling.chunks > most_table_taps / 512) continue;
         const int tail = tiling.first_slot(tiling.groups - 1) + tiling.chunks * Tiling::chunk_taps;
-        for (const int depth : depths) {
-            if (depth == 0 || tail + 4 > room) continue;
+        for (const int depth : depths_for(arithmetic)) {
+            if (tail + 4 > room) continue;
             const int fit = ((room - 4 - tail) / tiling.padded + 1) / (8 * depth);
             const int blocks = std::min(fit, std::max(2 * Tiling::warps / tiling.groups, 1));
             if (blocks == 0) continue;

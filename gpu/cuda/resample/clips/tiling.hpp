@@ -6,6 +6,7 @@
 // A warp multiplies the band of 16 phases by 8 * `depth` periods at a time.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -14,7 +15,14 @@
 
 namespace sincline::detail::cuda {
 
-enum class Arithmetic : std::uint8_t { tensor, plain_float, plain_double };
+enum class Arithmetic : std::uint8_t { tensor_float, tensor_double, plain_float, plain_double };
+
+/// Each has code of its own, and the first is as many as the registers hold.
+[[nodiscard]] constexpr std::array<int, 4> depths_for(Arithmetic arithmetic) {
+    if (arithmetic == Arithmetic::tensor_float) return {8, 7, 4, 2};
+    return arithmetic == Arithmetic::tensor_double ? std::array{5, 4, 2, 1}
+                                                   : std::array{4, 2, 1, 1};
+}
 
 struct Tiling {
     static constexpr int warps = 10;  // common rates have 5, 10 or 20 groups
