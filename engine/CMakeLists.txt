@@ -173,6 +173,7 @@ add_library(sincline STATIC
   run/live/late_policy.cpp
   run/live/offset.cpp
   run/live/pacer.cpp
+  run/live/planar_blocks.cpp
   run/live/round_trip_log.cpp
   run/live/scheduler.cpp
   run/live/swaps.cpp

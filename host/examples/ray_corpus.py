@@ -30,6 +30,7 @@ class Job:
     target: Path
     chain: Chain
     mono: bool
+    gpu_failure: str = ""
 
     def convert(self, names: list[str]) -> dict[str, str]:
         """Returns each name with its error, or with an empty string."""
@@ -58,7 +59,7 @@ class Job:
             try:
                 return self.chain(clips, rates, axis=0, device="cuda", threads=1)
             except sincline.BackendError as error:
-                print(f"using the CPU: {error}", file=sys.stderr)
+                self.gpu_failure = str(error)  # What a worker prints may be lost at the end.
         return self.chain(clips, rates, axis=0, threads=1)
 
 
@@ -94,11 +95,11 @@ def convert_corpus(job: Job, most_gpus: int | None = None, batch_size: int = 64)
     # The GPUs of each worker that is free. Those that have one come last, and are taken first.
     free = [int(worker < gpus) for worker in reversed(range(max(int(resources["CPU"]), 1)))]
     # A worker's process lasts, and so keeps its GPU open between batches.
-    convert = ray.remote(max_calls=0)(lambda job, names: job.convert(names))
+    convert = ray.remote(max_calls=0)(lambda job, names: (job.convert(names), job.gpu_failure))
     shared = ray.put(job)
     running: dict[Any, int] = {}
     outcome: dict[str, str] = {}
-    first = 0
+    first, said = 0, {""}
     while running or first < len(names):
         if free and first < len(names):
             # Only names pass through Ray: each worker reads and writes its own audio.
@@ -107,7 +108,11 @@ def convert_corpus(job: Job, most_gpus: int | None = None, batch_size: int = 64)
             first += batch_size
         else:
             (done,), _ = ray.wait(list(running))
-            outcome |= ray.get(done)
+            errors, gpu_failure = ray.get(done)
+            outcome |= errors
+            if gpu_failure not in said:
+                said.add(gpu_failure)
+                print(f"using the CPU: {gpu_failure}", file=sys.stderr)
             free.append(running.pop(done))
     return outcome
 

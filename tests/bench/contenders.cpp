@@ -6,7 +6,9 @@
 #include <zita-resampler/vresampler.h>
 #include <sincline/resampler.hpp>
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 
 namespace sincline::bench {
@@ -16,14 +18,19 @@ double ratio(const ResampleSpec& spec) {
     return static_cast<double>(spec.out_rate) / static_cast<double>(spec.in_rate);
 }
 
-Push open_sincline(const ResampleSpec& spec, int channels) {
-    auto stream = std::make_shared<Resampler>(spec, ResamplerConfig{.channels = channels});
+Push push_to_sincline(const ResampleSpec& spec, int channels, std::optional<double> max_delay) {
+    auto stream = std::make_shared<Resampler>(
+        spec, ResamplerConfig{.channels = channels, .max_delay = max_delay});
     return [stream, channels](const float* in, Frames frames, float* out, Frames room) {
         return stream
             ->push(ConstAudioView::interleaved(in, channels, frames),
                    AudioView::interleaved(out, channels, room))
             .produced;
     };
+}
+
+Push open_sincline(const ResampleSpec& spec, int channels) {
+    return push_to_sincline(spec, channels, {});
 }
 
 Push open_soxr(const ResampleSpec& spec, int channels) {
@@ -38,6 +45,20 @@ Push open_soxr(const ResampleSpec& spec, int channels) {
         soxr_process(stream.get(), in, frames, nullptr, out, room, &produced);
         return static_cast<Frames>(produced);
     };
+}
+
+Push open_at_soxrs_delay(const ResampleSpec& spec, int channels) {
+    constexpr Frames block = 64, room = 1 << 16;
+    const Push push = open_soxr(spec, 1);
+    std::vector<float> in(block), out(room);
+    double seconds = 0;
+    for (Frames consumed = block, produced = 0; consumed < spec.in_rate; consumed += block) {
+        produced += push(in.data(), block, out.data(), room);
+        const double behind =
+            static_cast<double>(consumed) - static_cast<double>(produced) / ratio(spec);
+        seconds = std::max(seconds, behind / static_cast<double>(spec.in_rate));
+    }
+    return push_to_sincline(spec, channels, seconds);
 }
 
 Push open_libsamplerate(const ResampleSpec& spec, int channels) {
@@ -79,6 +100,10 @@ Push open_zita(const ResampleSpec& spec, int channels) {
 }
 
 }  // namespace
+
+Contender at_soxrs_delay() {
+    return {"sincline", open_at_soxrs_delay};
+}
 
 const std::vector<Contender>& contenders() {
     static const std::vector<Contender> all = {{"sincline", open_sincline},

@@ -21,4 +21,7 @@ struct Contender {
 
 [[nodiscard]] const std::vector<Contender>& contenders();
 
+/// Sincline, with a max_delay of the most that soxr's output trails its input.
+[[nodiscard]] Contender at_soxrs_delay();
+
 }  // namespace sincline::bench

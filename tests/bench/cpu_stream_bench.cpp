@@ -4,7 +4,7 @@
 #include <hwy/targets.h>
 
 #include <map>
-#include <span>
+#include <vector>
 
 #include "tests/bench/contenders.hpp"
 #include "tests/bench/given_loads.hpp"
@@ -76,12 +76,16 @@ void stream(benchmark::State& state, const Contender& contender, const ResampleS
 void add_given(const std::string& name, std::istream& fields) {
     ResampleSpec spec;
     Load load{.name = name, .graded = false};
-    bool avx2 = false;
+    bool avx2 = false, delayed = false;
     std::size_t peers = 0;
-    fields >> spec.in_rate >> spec.out_rate >> load.channels >> load.frames >> avx2 >> peers;
+    fields >> spec.in_rate >> spec.out_rate >> load.channels >> load.frames >> avx2 >> peers >>
+        delayed;
     if (avx2 && (hwy::SupportedTargets() & HWY_AVX2) == 0) return;
     load.instruction_set = avx2 ? HWY_AVX2 : 0;
-    for (const Contender& contender : std::span{contenders()}.first(1 + peers)) {
+    std::vector<Contender> chosen = contenders();
+    chosen.resize(1 + peers);
+    if (delayed) chosen[0] = at_soxrs_delay();
+    for (const Contender& contender : chosen) {
         benchmark::RegisterBenchmark((name + "/" + contender.name).c_str(), stream, contender, spec,
                                      load);
     }

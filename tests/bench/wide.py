@@ -27,6 +27,8 @@ from wide_rows import OURS, OURS_ON, Bench, Draw, Load, Row, absent, run_loads
 # Each one's module is imported only if it is chosen, so that its peers are needed only then.
 PARTS = {
     "cpp-streams": "wide_programs.stream_rows",
+    "cpp-streams-avx2": "wide_programs.avx2_stream_rows",
+    "cpp-streams-delayed": "wide_programs.delayed_stream_rows",
     "cpp-rest": "wide_programs.other_rows",
     "drop-in": "wide_programs.drop_in_rows",
     "commands": "wide_commands.rows",

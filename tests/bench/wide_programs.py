@@ -8,18 +8,34 @@ from wide_rows import AMPS, RATES, REAL_TIME, SIZES, Bench, Draw, Load, Row, amp
 from sincline import Chain, fx
 
 
-def stream_rows(draw: Draw, _: Bench) -> Iterator[Row]:
-    def row(rates: Sequence[int], channels: int, frames: int, avx2: int, peers: int) -> Row:
-        name = f"Resampler {conversion((rates[0], rates[1]), channels)}, blocks of {frames}"
-        load = Load("cpu", [*rates, channels, frames, avx2, peers])
-        return Row(f"C++: {name}{', AVX2' * avx2}", load)
+def stream_row(
+    rates: Sequence[int], channels: int, frames: int, avx2: int, peers: int = 1, delayed: int = 0
+) -> Row:
+    name = f"Resampler {conversion((rates[0], rates[1]), channels)}, blocks of {frames}"
+    notes = ", AVX2" * avx2 + ", at soxr's delay" * delayed
+    load = Load("cpu", [*rates, channels, frames, avx2, peers, delayed])
+    return Row(f"C++: {name}{notes}", load, 1 + delayed)
 
-    for avx2, channels in itertools.product((0, 1), (1, 2)):
-        for rates in itertools.permutations(RATES, 2):
-            yield row(rates, channels, 64, avx2, peers=1)
+
+def common_streams(avx2: int, delayed: int) -> Iterator[Row]:
+    for channels, rates in itertools.product((1, 2), itertools.permutations(RATES, 2)):
+        yield stream_row(rates, channels, 64, avx2, delayed=delayed)
+
+
+def stream_rows(draw: Draw, _: Bench) -> Iterator[Row]:
+    yield from common_streams(0, 0)
     for size in SIZES * 4:
         # libsamplerate would take seconds over a huge block.
-        yield row(draw.rates(), draw.channels(), draw.block(size), 0, 2 if size == "huge" else 3)
+        peers = 2 if size == "huge" else 3
+        yield stream_row(draw.rates(), draw.channels(), draw.block(size), 0, peers)
+
+
+def avx2_stream_rows(*_: object) -> Iterator[Row]:
+    return common_streams(1, 0)
+
+
+def delayed_stream_rows(*_: object) -> Iterator[Row]:
+    return common_streams(0, 1)
 
 
 def other_rows(draw: Draw, bench: Bench) -> Iterator[Row]:

@@ -68,7 +68,7 @@ def empty_push(shape: tuple[int, ...], axis: int, dtype: str) -> Contenders:
 
 def best_stream(rates: Rates) -> Contenders:
     x = noise(4 * rates[0])
-    yield OURS, timer(partial(sincline.Stream(*rates, quality="best").push, x))
+    yield OURS, timer(partial(sincline.Stream(*rates, quality="best", max_delay=1).push, x))
     yield "our batch", timer(partial(sincline.resample, x, *rates, quality="best", threads=1))
 
 

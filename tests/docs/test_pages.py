@@ -54,7 +54,8 @@ def test_the_c_program_resamples(tmp_path):
     assert set(samples("c")) == {"linking_1", "chains_1"}
     text = samples("c")["linking_1"]
     said = output_of(["cc", "-std=c99", "-Wall", "-Werror"], tmp_path / "main.c", text)
-    assert re.fullmatch(r"no error: 37\d frames\n", said), said
+    # 480, less the filter's 105 and up to 1.2 ms.
+    assert 317 <= int(re.fullmatch(r"no error: (\d+) frames\n", said)[1]) <= 376
 
 
 def test_the_c_program_runs_a_chain(tmp_path):

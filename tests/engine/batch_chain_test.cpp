@@ -300,7 +300,7 @@ TEST_P(Chaining, AStateAfterAnAmpHasSettledOnItsOffset) {
 TEST_P(Chaining, AnLstmThatDriftsInSilenceGivesWhatAnEngineDoes) {
     const Processor drifting = amp_of(nam::drifting_lstm()), amp = amp_of(nam::wavenet());
     const Processor limiter = Processor::limiter(model_rate, 1, {});
-    const Processor hall = convolver_of(noise(1, 900), model_rate);
+    const Processor hall = convolver_of(noise(1, 900), model_rate, 3);
     const Processors branches[] = {{drifting}, {limiter}};
     // Each has stages that look back at it from before the start, or that reach it early.
     const Processors chains[] = {{drifting, limiter, amp},

@@ -190,22 +190,42 @@ TEST_P(Convolving, SumsASparseMatrixAndALongSum) {
     for (const int c : {1, 4}) EXPECT_THAT(output.channel(c).samples, testing::Each(0.0F));
 }
 
-TEST_P(Convolving, GivesTheSameBitsHoweverTheWorkIsCutAndWhereverItLies) {
-    const auto input = sparse_noise(2, 90'000, 50), taps = noise(4, 5000, 2);
-    const Response response = response_of(taps, 2);
-    const Audio<float> whole = run({placed(input), response});
-    EXPECT_LT(error_db(whole, directly(input, response)), limit_db);
+TEST_P(Convolving, MatchesDirectConvolutionWithFewTaps) {
+    std::list<Audio<float>> held;
+    std::vector<ConvolverClip> clips;
+    std::vector<Audio<double>> expected;
+    for (const Frames taps : {1, 15, 16, 17, 31, 64, 191, 193, 384, 385}) {
+        for (const int channels : {1, 2}) {
+            const auto& input = held.emplace_back(noise(channels, 1'522 + 9 * taps % 1'600));
+            const auto& response = held.emplace_back(noise(channels * channels, taps, 2));
+            clips.push_back(
+                {placed(input), Taps{taps % 2 == 0 ? placed(response) : view_of(response)}});
+            expected.push_back(directly(input, response_of(response, channels)));
+        }
+    }
+    const std::vector<Array> results = convolver().run(clips);
+    for (std::size_t i = 0; i < clips.size(); ++i)
+        EXPECT_LT(error_db(fetch<float>(results[i]), expected[i]), limit_db) << "clip " << i;
+}
 
-    const BatchConvolver in_pieces = convolver(100'000, {.threads = 3});
-    for (const int sides : {0, 1, 2, 3}) {
-        const ArrayView source = sides % 2 == 0 ? view_of(input) : placed(input);
-        const ConvolverClip clips[] = {
-            {source, Taps{sides % 3 == 0 ? placed(taps) : view_of(taps)}, Range{4097, 70'000}},
-            {source, response, Range{94'000, 999}}};
-        const auto results = in_pieces.run(
-            clips, {.location = sides < 2 ? Location{} : place(), .interleaved = sides == 1});
-        EXPECT_TRUE(same_bits(fetch<float>(results[0]), whole.cut(4097, 70'000))) << sides;
-        EXPECT_TRUE(same_bits(fetch<float>(results[1]), whole.cut(94'000, 999))) << sides;
+TEST_P(Convolving, GivesTheSameBitsHoweverTheWorkIsCutAndWhereverItLies) {
+    for (const Frames count : {40, 5'000}) {
+        const auto input = sparse_noise(2, 95'000 - count, 50), taps = noise(4, count, 2);
+        const Response response = response_of(taps, 2);
+        const Audio<float> whole = run({placed(input), response});
+        EXPECT_LT(error_db(whole, directly(input, response)), limit_db);
+
+        const BatchConvolver in_pieces = convolver(100'000, {.threads = 3});
+        for (const int sides : {0, 1, 2, 3}) {
+            const ArrayView source = sides % 2 == 0 ? view_of(input) : placed(input);
+            const ConvolverClip clips[] = {
+                {source, Taps{sides % 3 == 0 ? placed(taps) : view_of(taps)}, Range{4097, 70'000}},
+                {source, response, Range{94'000, 999}}};
+            const auto results = in_pieces.run(
+                clips, {.location = sides < 2 ? Location{} : place(), .interleaved = sides == 1});
+            EXPECT_TRUE(same_bits(fetch<float>(results[0]), whole.cut(4097, 70'000))) << sides;
+            EXPECT_TRUE(same_bits(fetch<float>(results[1]), whole.cut(94'000, 999))) << sides;
+        }
     }
 }
 

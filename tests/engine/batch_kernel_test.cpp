@@ -209,7 +209,9 @@ TEST_P(EveryClipKernel, ShortRowsMatchTheReferenceAndEachAlone) {
                 EXPECT_TRUE(same_bits(part.channel(row), got.cut(range.first, range.frames)));
                 const ResampleSpec spec{static_cast<Frames>(pair.in),
                                         static_cast<Frames>(pair.out)};
-                EXPECT_LT(error_db(got, reference(spec, alone)), -120);
+                Audio<double> wide;
+                wide.samples.assign(alone.samples.begin(), alone.samples.end());
+                EXPECT_LT(error_db(got, reference(spec, wide)), -120);
             }
         }
     }

@@ -112,7 +112,9 @@ TEST_P(DeviceStream, ARefusedBlockLosesNothing) {
     refuses(view, {.mono = true}, "gives 1 channels");
     refuses(view, {.location = Location{}}, "the result must lie");
     refuses(view, {.buffer = Buffer{upload(input.samples.data(), 8), 8}}, "holds 8 bytes");
-    EXPECT_LT(error_db(play<float>(resampler, view, 200, {}), reference({3, 2}, input)), -120);
+    EXPECT_LT(
+        error_db(play<float>(resampler, view, 200, {}), reference({3, 2}, noise<double>(2, 500))),
+        -120);
     refuses(view, {}, "flushed");
     EXPECT_EQ(resampler.flush().view().frames, 0);
 }

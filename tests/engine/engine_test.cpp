@@ -7,6 +7,7 @@
 #include "engine/core/access.hpp"
 #include "engine/core/os/memory.hpp"
 #include "engine/device/device.hpp"
+#include "tests/support/amp_models.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
 #include "tests/support/reference.hpp"
@@ -126,6 +127,48 @@ TEST_P(EveryBackend, AResetLeavesExactZerosAndBadSamplesAreCounted) {
     on_audio_thread([&] { engine.reset(); });
     ASSERT_EQ(engine.process(Audio<float>{2, 1'000}.view(), output.view()).consumed, 1'000);
     EXPECT_TRUE(same_bits(output, Audio<float>{2, output.frames()}));
+}
+
+TEST_P(EveryBackend, ManyPlanarChannelsGiveTheBitsOfInterleavedOnes) {
+    constexpr Frames frames = 1'500;
+    // Its frames are the other's channels.
+    const auto transposed = [](const Audio<float>& audio) {
+        Audio<float> turned{static_cast<int>(audio.frames()), audio.channels};
+        for (int f = 0; f < turned.channels; ++f) {
+            for (int c = 0; c < audio.channels; ++c) turned.at(c, f) = audio.at(f, c);
+        }
+        return turned;
+    };
+    const auto planar = [](Audio<float>& turned) {
+        return AudioView::strided(turned.samples.data(), static_cast<int>(turned.frames()),
+                                  turned.channels, turned.channels, 1);
+    };
+    // The amp has an offset.
+    const std::pair<Processor, int> loads[] = {
+        {Processor::resampler({48'000, 32'000, Quality::fast}), 600},
+        {Processor::amp(AmpModel::parse(nam::wavenet())), 20}};
+    for (const auto& load : loads) {
+        const int channels = load.second;
+        auto input = noise(channels, frames);
+        for (Frames f = 0; f < frames; f += 25) input.at(f, 2) = f % 2 == 0 ? std::nanf("") : 2e30F;
+        const auto run = [&](ConstAudioView in, AudioView out) {
+            Engine engine{{load.first}, on_target({.channels = channels, .block_frames = 100})};
+            engine.set_offline(true);
+            const auto blocks = random_blocks(100, 4);
+            for (Progress done; done.consumed < frames;) {
+                const auto block =
+                    in.slice(done.consumed, std::min(blocks(), frames - done.consumed));
+                done.produced += engine.process(block, out.from(done.produced)).produced;
+                done.consumed += block.frames();
+            }
+            EXPECT_EQ(engine.stats().bad_samples, frames / 25);
+        };
+        Audio<float> expected{channels, frames}, planes = transposed(input),
+                                                 result = transposed(expected);
+        run(input.view(), expected.view());
+        run(planar(planes), planar(result));
+        EXPECT_TRUE(same_bits(transposed(result), expected)) << channels;
+    }
 }
 
 TEST_P(EveryBackend, EnginesComeAndGoWhileOthersRun) {

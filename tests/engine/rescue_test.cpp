@@ -49,7 +49,7 @@ protected:
     }
 
     static Audio<float> undisturbed(const Audio<float>& input) {
-        auto stream = resampler(spec, 2);
+        auto stream = polyphase(spec, 2);
         return convert(stream, input);
     }
 
@@ -253,6 +253,26 @@ TEST_P(Rescue, WithoutTheBudgetALossIsAShortCountedFade) {
             EXPECT_EQ(output.at(115 * 70), 0);
         }
     }
+}
+
+TEST_P(Rescue, APlanarStreamFadesFromItsLastSample) {
+    device = std::make_shared<TroubledDevice>(GetParam().backend, Backend::cuda);
+    Engine engine = detail::Access::engine_on(
+        device, {Processor::resampler(spec)},
+        on_target(
+            {.channels = 1, .block_frames = block, .constant_block = true, .rescue_budget = 0}));
+    const Audio<float> input{1, block, 0.5F};
+    Audio<float> output{1, 2 * block};
+    engine.set_offline(true);
+    for (int i = 0; i < 10; ++i)
+        ASSERT_EQ(engine.process(input.view(), output.view()).status, Status::ok);
+    engine.set_offline(false);
+    device->trouble = Trouble::stall;
+    for (int i = 0; engine.process(input.view(), output.view()).status == Status::ok; ++i)
+        ASSERT_LT(i, 3);
+    device->trouble = Trouble::none;
+    EXPECT_NEAR(output.at(0), 0.5, 0.01);
+    EXPECT_LT(output.at(block - 1), 0.25);
 }
 
 TEST_P(Rescue, ACallThatLosesAChunkSaysSoAndTheStreamGoesOn) {

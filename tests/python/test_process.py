@@ -206,10 +206,10 @@ def in_child(call):
         call()
         os._exit(0)
     assert os.waitpid(child, 0)[1] == 0
-def begin(call):
+def begin(call, seconds=0.004):
     thread = threading.Thread(target=call, daemon=True)
     thread.start()
-    while time.clock_gettime(time.pthread_getcpuclockid(thread.ident)) < 0.004:
+    while time.clock_gettime(time.pthread_getcpuclockid(thread.ident)) < seconds:
         time.sleep(0.0002)
 """
 
@@ -218,7 +218,7 @@ def test_a_child_that_was_forked_during_another_threads_first_call_works():
     run_python(f"""{FORK}
 def call():
     sincline.resample(numpy.zeros(99), 3, 2, quality="best", phase="minimum")
-begin(lambda: (call(), time.sleep(99)))
+begin(lambda: (call(), time.sleep(99)), 0.0005)
 in_child(call)
 """)
 

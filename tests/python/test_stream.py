@@ -1,5 +1,7 @@
 """One stream, block by block."""
 
+import pickle
+
 import numpy as np
 import pytest
 from signals import assert_close, noise, pcm
@@ -45,6 +47,23 @@ def test_no_more_than_the_latency_is_held_back():
     assert 0 < minimum.latency_frames < linear.latency_frames
     for stream in (linear, minimum):
         assert 0 <= 2000 - len(stream.push(noise(1000))) <= stream.latency_frames
+
+
+@pytest.mark.parametrize("max_delay", [0, 0.01, 0.1, float("inf")])
+def test_max_delay_bounds_the_latency_and_keeps_the_samples(max_delay):
+    x = noise(2, 30_000)
+    stream = pickle.loads(pickle.dumps(Stream(48000, 16000, max_delay=max_delay)))
+    y = np.concatenate([*map(stream.push, np.split(x, [7, 9000], -1)), stream.flush()], -1)
+    assert_close(y, resample(x, 48000, 16000))
+    assert stream.latency_frames <= max(96, 16000 * max_delay)
+    assert (stream.latency_frames > 96 + 20) or max_delay < 0.1
+
+
+def test_max_delay_must_be_a_time():
+    with pytest.raises(ConfigError, match="max_delay is -1"):
+        Stream(2, 3, max_delay=-1)
+    with pytest.raises(TypeError, match="max_delay must be a number"):
+        Stream(2, 3, max_delay="20 ms")
 
 
 def test_bad_samples_are_counted_and_do_no_harm():
@@ -170,6 +189,18 @@ def test_a_stream_that_began_on_a_gpu_takes_blocks_from_anywhere(gpu_framework, 
     stream.reset()
     assert type(stream.push(x)) is np.ndarray
     assert stream.bad_samples == 2
+
+
+def test_later_blocks_on_a_gpu_are_checked_as_the_first_is(gpu_framework):
+    put, x, stream = gpu_framework.put, pcm(2, 900), Stream(3, 2, dtype="float32")
+    blocks = [x[:, :300], x[:, 300:600], x[:, 600:] / np.float32(32768)]
+    parts = [stream.push(put(block)) for block in blocks]
+    with pytest.raises(ConfigError, match="began with"):
+        stream.push(put(blocks[2][:1]))
+    y = np.concatenate([*map(gpu_framework.get, [*parts, stream.flush()])], -1)
+    assert_close(y, resample(x, 3, 2, dtype="float32"))
+    with pytest.raises(ConfigError, match="flush"):
+        stream.push(put(blocks[2]))
 
 
 def test_a_push_of_a_tensor_on_a_gpu_does_not_wait(cuda_tensors):

@@ -26,7 +26,8 @@ inline string model(const string& architecture, const string& config, const stri
 
 inline string some_weights(int count) {
     string text = "0.5";
-    for (int i = 1; i < count; ++i) text += "," + std::to_string(0.6 * std::sin(1.0 * i * i));
+    for (int i = 1; i < count; ++i)
+        text.append(",").append(std::to_string(0.6 * std::sin(1.0 * i * i)));
     return text;
 }
 

@@ -97,8 +97,10 @@ void check_taps_memory(std::span<const ConvolveStage> stages, Runtime& runtime,
     }
 }
 
-/// Looks at the Taps that lie on the context's device.
-void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContext& context) {
+/// Looks at the Taps that lie on the context's device. Rows that follow each other in memory are
+/// `joined` into one, until one of them has to be named.
+void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContext& context,
+                         bool joined = true) {
     constexpr int tile_frames = 1 << 14;
     std::vector<RowTask> rows;
     std::vector<std::pair<std::size_t, std::int64_t>> owners;
@@ -106,8 +108,9 @@ void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContex
     for (std::size_t clip = 0; clip < stages.size(); ++clip) {
         const ArrayView* array = stages[clip].taps();
         if (!array || checked(array->location) != context.runtime->location()) continue;
-        for (std::int64_t row = 0; row < array->rows; ++row) {
-            const Frames frames = array->frames;
+        const bool joins = joined && array->frame_stride == 1 && array->row_stride == array->frames;
+        for (std::int64_t row = 0; row < (joins ? 1 : array->rows); ++row) {
+            const Frames frames = array->frames * (joins ? array->rows : 1);
             const ClipSpan taps = span_of(*array).part(row, {0, frames});
             // Looking at a short row takes less than listing it.
             if (context.runtime->is_host() && frames <= 1024 && is_finite_row(taps, taps.frames))
@@ -134,6 +137,7 @@ void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContex
     }
     const std::size_t tile = std::find(found, found + tiles, std::byte{1}) - found;
     if (tile == tiles) return;
+    if (joined) return require_finite_taps(stages, context, false);
     const auto [clip, row] =
         owners[std::ranges::upper_bound(rows, tile, {}, &RowTask::first_tile) - rows.begin() - 1];
     blame_clip(clip, ConfigError{"channel " + std::to_string(row) +

@@ -19,7 +19,7 @@ namespace {
 // Large enough to hide a launch, and small enough that the first and last add little.
 constexpr std::int64_t piece_bytes = 8 << 20;
 // More than these only queue for the bus.
-constexpr int most_threads = 8;
+constexpr int most_threads = 16;
 
 struct Piece {
     std::vector<StageJob> jobs;

@@ -4,6 +4,7 @@
 #include <sincline/audio_view.hpp>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace sincline::detail {
@@ -22,6 +23,11 @@ public:
 
     /// [audio]
     void reset() noexcept;
+
+    [[nodiscard]] bool is_fading() const noexcept { return since_return_ < length_; }
+
+    /// While it is not fading, play() would only set these, one for each channel.
+    [[nodiscard]] std::span<double> last_samples() noexcept { return last_; }
 
 private:
     void mix(AudioView out, bool audible) noexcept;

@@ -7,6 +7,13 @@
 
 namespace sincline::detail {
 
+std::optional<ChannelOffsets> steady_offsets(const Chain& chain, const Swaps& swaps,
+                                             Frames position) noexcept {
+    if (!chain.offset_stage()) return ChannelOffsets{};
+    if (swaps.last_fade().end > position) return std::nullopt;
+    return ChannelOffsets{swaps.in_use().offset, swaps.idle_after().gains};
+}
+
 void add_offset(const Chain& chain, const Swaps& swaps, Frames position, Frames silent,
                 AudioView out) noexcept {
     const std::vector<float>& before = swaps.idle_before().gains;

@@ -109,8 +109,9 @@ Progress Scheduler::process(Frames frames, ConstAudioView in, AudioView out, boo
                             Submit submit) noexcept {
     BlockRanges block = pacer_.advance(frames);
     prepare(block);
-    report_.bad_samples.add(
-        write(history_.input(), block.input.begin, in.slice(0, block.input.size())));
+    in = in.slice(0, block.input.size());
+    report_.bad_samples.add(client_ != nullptr ? client_->take_input(block, first_wanted(block), in)
+                                               : write(history_.input(), block.input.begin, in));
     return finish(block, out, offline, submit);
 }
 
@@ -119,6 +120,10 @@ Progress Scheduler::drain(AudioView out, bool offline) noexcept {
     prepare(block);
     silence(history_.input(), block.input);
     return finish(block, out, offline, Submit::now);
+}
+
+Frames Scheduler::first_wanted(const BlockRanges& block) const noexcept {
+    return std::max(block.output.begin, pacer_.first_sound());
 }
 
 void Scheduler::prepare(BlockRanges& block) noexcept {
@@ -134,7 +139,7 @@ void Scheduler::prepare(BlockRanges& block) noexcept {
 
 Progress Scheduler::finish(const BlockRanges& block, AudioView out, bool offline,
                            Submit submit) noexcept {
-    const Frames wanted = std::max(block.output.begin, pacer_.first_sound());
+    const Frames wanted = first_wanted(block);
     const FrameRange range{std::min(wanted, block.output.end), block.output.end};
     const Frames silent = range.begin - block.output.begin;
     Progress done{block.input.size(), block.output.size()};
@@ -144,7 +149,9 @@ Progress Scheduler::finish(const BlockRanges& block, AudioView out, bool offline
     if (client_ != nullptr) send(block, wanted, offline, submit);
     fill_silence(out.slice(0, silent));
     if (range.size() > 0) {
-        done.status = obtain(block, range, out.from(silent), offline, submit);
+        prepare_output(block, range, offline, submit);
+        if (silent == 0 && deliver_in_one_pass(range, out)) return done;
+        done.status = deliver(range, out.from(silent), offline);
     } else if (silent > 0) {
         report_.on_time.add();
     }
@@ -162,14 +169,10 @@ void Scheduler::send(const BlockRanges& block, Frames wanted, bool offline,
     if (submit == Submit::now) client_->wake();
 }
 
-Status Scheduler::obtain(const BlockRanges& block, FrameRange range, AudioView out, bool offline,
-                         Submit submit) noexcept {
+void Scheduler::prepare_output(const BlockRanges& block, FrameRange range, bool offline,
+                               Submit submit) noexcept {
     if (policy_ == LatePolicy::shadow) compute(range);
-    if (client_ == nullptr) {
-        read(history_.output(), range.begin, out);
-        report_.on_time.add();
-        return Status::ok;
-    }
+    if (client_ == nullptr) return;
     if (offline) {
         wait_for_worker(block, range);
         if (submit == Submit::now) client_->wake();
@@ -177,7 +180,6 @@ Status Scheduler::obtain(const BlockRanges& block, FrameRange range, AudioView o
         // Blocks that come in a burst, or as one oversized block, have given the worker no time.
         client_->poll_for(range.end, budget_ * block.frames, &report_.round_trips);
     }
-    return deliver(range, out, offline);
 }
 
 void Scheduler::leave_unfit_device(bool offline) noexcept {
@@ -204,11 +206,30 @@ void Scheduler::compute(FrameRange range) noexcept {
     rescue_.run(range.end, *rescue_queue_);
 }
 
+void Scheduler::accept_from_worker(FrameRange range) noexcept {
+    if (policy_ != LatePolicy::shadow) client_->fetch_checkpoints(range, swaps_->in_use().set);
+    report_.on_time.add();
+}
+
+bool Scheduler::deliver_in_one_pass(FrameRange range, const AudioView& out) noexcept {
+    if (client_ == nullptr || !client_->holds(range) || fader_.is_fading()) return false;
+    const auto offsets = steady_offsets(chain_, *swaps_, range.begin);
+    const auto last = policy_ == LatePolicy::fade ? fader_.last_samples() : std::span<double>{};
+    if (!offsets || !read_with_offsets(client_->output(), range.begin, out, *offsets, last))
+        return false;
+    accept_from_worker(range);
+    return true;
+}
+
 Status Scheduler::deliver(FrameRange range, AudioView out, bool offline) noexcept {
+    if (client_ == nullptr) {
+        read(history_.output(), range.begin, out);
+        report_.on_time.add();
+        return Status::ok;
+    }
     if (client_->holds(range)) {
         read(client_->output(), range.begin, out);
-        if (policy_ != LatePolicy::shadow) client_->fetch_checkpoints(range, swaps_->in_use().set);
-        report_.on_time.add();
+        accept_from_worker(range);
     } else if (policy_ != LatePolicy::fade || offline) {
         if (policy_ != LatePolicy::shadow) compute(range);
         read(history_.output(), range.begin, out);

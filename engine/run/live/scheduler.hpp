@@ -66,14 +66,18 @@ public:
     }
 
 private:
+    [[nodiscard]] Frames first_wanted(const BlockRanges& block) const noexcept;
     void prepare(BlockRanges& block) noexcept;
     Progress finish(const BlockRanges& block, AudioView out, bool offline, Submit submit) noexcept;
     void send(const BlockRanges& block, Frames wanted, bool offline, Submit submit) noexcept;
-    Status obtain(const BlockRanges& block, FrameRange range, AudioView out, bool offline,
-                  Submit submit) noexcept;
+    void prepare_output(const BlockRanges& block, FrameRange range, bool offline,
+                        Submit submit) noexcept;
     void leave_unfit_device(bool offline) noexcept;
     void wait_for_worker(const BlockRanges& block, FrameRange range) noexcept;
     void compute(FrameRange range) noexcept;
+    void accept_from_worker(FrameRange range) noexcept;
+    /// As deliver() and add_offset(), if the chunk is on time and nothing fades.
+    [[nodiscard]] bool deliver_in_one_pass(FrameRange range, const AudioView& out) noexcept;
     Status deliver(FrameRange range, AudioView out, bool offline) noexcept;
 
     const Chain& chain_;

@@ -4,12 +4,15 @@
 #include <limits>
 #include <utility>
 
+#include "engine/run/live/planar_blocks.hpp"
+
 namespace sincline::detail {
 namespace {
 
 constexpr std::chrono::seconds longest_wait{10};
 // After a longer gap between looks the whole process may have been paused, the worker included.
 constexpr Clock::duration longest_gap = std::chrono::milliseconds{500};
+constexpr std::size_t uncached_bytes = 1 << 20;
 constexpr FrameRange nothing{std::numeric_limits<Frames>::max(),
                              std::numeric_limits<Frames>::min()};
 
@@ -93,11 +96,30 @@ void WorkerClient::collect(RoundTripLog* log) noexcept {
     }
 }
 
+bool WorkerClient::has_room(const BlockRanges& block, Frames wanted) const noexcept {
+    return block.ahead - std::min(ready_.end, wanted) <= channel_->rings.span();
+}
+
+std::int64_t WorkerClient::take_input(const BlockRanges& block, Frames wanted,
+                                      const ConstAudioView& in) noexcept {
+    const Ring& history = history_.rings.input();
+    if (in_step_ && sent_input_.end == block.input.begin && has_room(block, wanted)) {
+        // Only a rescue would read either ring on this side, and both outsize the cache.
+        const bool past_cache = backend_ != Backend::cpu && history.bytes() >= uncached_bytes;
+        if (const auto bad =
+                write_both(history, channel_->rings.input(), block.input.begin, in, past_cache)) {
+            sent_input_.end = block.input.end;
+            return *bad;
+        }
+    }
+    return write(history, block.input.begin, in);
+}
+
 void WorkerClient::send(const BlockRanges& block, Frames wanted, bool now) noexcept {
     if (failure_ != nullptr) return;
     const Timeline& timeline = history_.timeline;
     const Frames input_end = block.input.end, output_end = block.ahead;
-    if (in_step_ && output_end - std::min(ready_.end, wanted) > channel_->rings.span()) forget();
+    if (in_step_ && !has_room(block, wanted)) forget();
     const bool restart = !in_step_;
     if (restart) {
         if (in_flight_ > 0 || output_end <= wanted) return;

@@ -46,6 +46,11 @@ public:
     /// Takes in the worker's answers.
     void collect(RoundTripLog* log) noexcept;
 
+    /// Writes a block's input to the history, and if it can, to the worker's ring in the same
+    /// pass. Returns how many samples were bad.
+    [[nodiscard]] std::int64_t take_input(const BlockRanges& block, Frames wanted,
+                                          const ConstAudioView& in) noexcept;
+
     /// Passes on all up to the end of `block`. Output before `wanted` will not be asked for.
     void send(const BlockRanges& block, Frames wanted, bool now) noexcept;
 
@@ -75,6 +80,8 @@ public:
 
 private:
     void forget() noexcept;
+    /// Whether the worker is done with all that this block would overwrite.
+    [[nodiscard]] bool has_room(const BlockRanges& block, Frames wanted) const noexcept;
     /// Returns whether each of the worker's rings is then full of one value.
     [[nodiscard]] bool send_parameters(FrameRange output, bool restart) noexcept;
     void send_checkpoints(Frames output, const PlanSet* set) const noexcept;

@@ -12,7 +12,7 @@ from . import _engine as engine
 from . import _raw as raw
 from ._arguments import PhaseName, QualityName
 from ._core import Phase, Quality, SampleType
-from ._device_stream import DeviceStream
+from ._device_stream import DeviceStream, Repeat
 from ._engine import HALVES, NUMPY_HOST, Side
 from ._entry import compiling, entry
 from ._errors import ConfigError
@@ -109,9 +109,12 @@ class Stream(Stateful):
 
         If it is interrupted, the stream forgets its input so far.
         """
-        if self._on_gpu is None and not compiling():
+        if not compiling():
             with self._lock:
-                ready: Audio | None = self._run(block, None)
+                gpu = self._on_gpu
+                ready: Audio | None = (
+                    self._run(block, None) if gpu is None else gpu.push_like_last(block)
+                )
             if ready is not None:
                 return ready
         return self._push_checked(block)
@@ -168,11 +171,14 @@ class Stream(Stateful):
         self, gpu: DeviceStream, array: Any, axis: int, source: Side, given: SampleType, form: _Form
     ) -> Any:
         mono = self._mono
+        plain = source == form.side == gpu.side and given not in HALVES
+        plain = plain and axis == array.ndim - 1 and not (mono or self._in_type)
         if source != gpu.side or given in HALVES or (mono and array.ndim > 2):
             array, axis, given, mono = self._as_floats(array, axis, source, gpu.side, given)
         made = form.type if form.side == gpu.side else _core.working_type(form.type)
         ready = gpu.push(array, axis, raw.law(given), mono, form.before, form.after, made)
         self._form, self._played = form, True
+        gpu.repeat = Repeat(type(array), array.dtype, form.before, made) if plain else None
         return self._deliver_from(gpu.side, form, ready)
 
     def _as_floats(
@@ -201,6 +207,7 @@ class Stream(Stateful):
             self._resampler.reset()
             if self._on_gpu is not None:
                 self._on_gpu.resampler.reset()
+                self._on_gpu.repeat = None
             self._form, self._played = self._first_form(), False
 
     @property

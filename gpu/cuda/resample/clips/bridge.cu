@@ -83,7 +83,7 @@ template <class Codec, int Rows, class Taps>
 __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& taps) {
     using T = Taps::Sample;
     using Stored = const Codec::Stored;
-    const ClipSpan in = task.in, out = task.out;
+    const ClipSpan &in = task.in, &out = task.out;  // Copies would spill the registers.
     const int lanes = task.lanes, reach = task.reach, lane = threadIdx.x & (lanes - 1);
     const int at_once = threads / lanes, outputs = BridgeTask::tile_threads / lanes;
     const std::uint32_t row = index % task.row_groups() * Rows, last_row = task.rows - 1;
@@ -118,7 +118,7 @@ __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& t
                 for (int pair = 0; pair < reach; ++pair) {
                     add(0);
                     add(1);
-                    for (Stored*& sample : samples) sample += 2;
+                    for (int r = 0; r < Rows; ++r) samples[r] += 2;
                 }
             } else {
 #pragma unroll 1
@@ -127,6 +127,7 @@ __device__ void bridge_tile(const BridgeTask& task, std::uint32_t index, Taps& t
                     heard ? add((tap - lane) * in.frame_stride) : static_cast<void>(taps.next());
                 }
             }
+#pragma unroll
             for (int r = 0; r < Rows; ++r) totals[r] += sums[r];
         }
         const int output = done + threadIdx.x / lanes;
@@ -149,11 +150,15 @@ __global__ void __launch_bounds__(threads, BridgeTask::resident_blocks)
     Taps taps{source};
     for (std::uint32_t tile = blockIdx.x; tile < list.tiles; tile += gridDim.x) {
         const BridgeTask& task = find_task(list, tile);
-        with_codec(task.in.type, [&]<class Codec>(Codec) {
-            const std::uint32_t index = tile - task.first_tile;
-            task.tile_rows() == 1 ? bridge_tile<Codec, 1>(task, index, taps)
-                                  : bridge_tile<Codec, BridgeTask::shared_rows>(task, index, taps);
-        });
+        const std::uint32_t index = tile - task.first_tile;
+        if (task.tile_rows() == 1) {
+            with_codec(task.in.type,
+                       [&]<class Codec>(Codec) { bridge_tile<Codec, 1>(task, index, taps); });
+        } else if (task.in.type == SampleType::float32) {
+            bridge_tile<FloatCodec<float>, BridgeTask::shared_rows>(task, index, taps);
+        } else {
+            bridge_tile<FloatCodec<double>, BridgeTask::shared_rows>(task, index, taps);
+        }
     }
 }
 

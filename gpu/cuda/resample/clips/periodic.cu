@@ -139,7 +139,8 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
 #pragma unroll
         for (int i = 0; i < 2 * Depth; ++i) {
             const T* sum = sums[i / 2] + i % 2;
-            pairs[i % 2][i / 2 * 4 * phases] = {sum[0] * scale, sum[2] * scale};
+            // The compiler would split a plain assignment in two.
+            __stwb(pairs[i % 2] + i / 2 * 4 * phases, Pair{sum[0] * scale, sum[2] * scale});
         }
         return;
     }

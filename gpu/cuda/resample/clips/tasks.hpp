@@ -47,8 +47,12 @@ struct BridgeTask : ClipTask {
     static constexpr int tile_threads = 8 * threads;
     static constexpr int shared_rows = 4;
 
-    /// Of a tile. They share each tap, which costs several times its use.
-    [[nodiscard]] constexpr std::uint32_t tile_rows() const { return rows > 1 ? shared_rows : 1; }
+    /// Of a tile. They share each tap, which costs several times its use. Code for every type
+    /// would spill the registers.
+    [[nodiscard]] constexpr std::uint32_t tile_rows() const {
+        const bool floats = in.type == SampleType::float32 || in.type == SampleType::float64;
+        return rows > 1 && floats ? shared_rows : 1;
+    }
     [[nodiscard]] constexpr std::uint32_t row_groups() const {
         return (rows + tile_rows() - 1) / tile_rows();
     }
