@@ -34,8 +34,8 @@ std::string response_text(const fx::Taps& taps) {
 }
 
 std::string model_text(const AmpModel& model) {
-    using Json = nlohmann::json;
-    return Json(model.text()).dump(-1, ' ', false, Json::error_handler_t::replace);
+    using nlohmann::json;
+    return json(model.text()).dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 /// Its place in the list, which gains it if it is new.

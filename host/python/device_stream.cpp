@@ -15,8 +15,8 @@ BatchOptions into(const Output& out, SampleType type, bool channels_last, std::u
             .buffer = Buffer{out.data(), out.nbytes()}};
 }
 
-void push(DeviceResampler& self, const Input& block, int place, Law law, bool mono,
-          const Output& out, SampleType type, bool channels_last, std::uintptr_t stream) {
+void push_block(DeviceResampler& self, const Input& block, int place, Law law, bool mono,
+                const Output& out, SampleType type, bool channels_last, std::uintptr_t stream) {
     const Operand given{block, channels_last, location_of(place), law};
     BatchOptions options = into(out, type, channels_last, stream);
     options.mono = mono;
@@ -44,7 +44,7 @@ void bind_device_stream(nb::module_& module) {
                     {in_rate, out_rate, quality, phase}, channels, location_of(place)};
             },
             released)
-        .def("push", &push, "block"_a.noconvert(), "place"_a, "law"_a.none(), "mono"_a,
+        .def("push", &push_block, "block"_a.noconvert(), "place"_a, "law"_a.none(), "mono"_a,
              "out"_a.noconvert(), "type"_a, "channels_last"_a, "stream"_a)
         .def("flush", &flush, "out"_a.noconvert(), "type"_a, "channels_last"_a, "stream"_a)
         .def("reset", &DeviceResampler::reset)

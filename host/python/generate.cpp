@@ -19,7 +19,7 @@ using Samples = nb::ndarray<const float, nb::ndim<1>, nb::c_contig, nb::device::
 using Inputs = std::array<std::optional<Input>, 4>;
 using Places = std::array<int, 4>;
 
-nb::tuple describe(const GeneratorModel& model) {
+nb::tuple describe_model(const GeneratorModel& model) {
     const GeneratorInfo& info = model.info();
     nb::object mel = nb::none();
     if (const std::optional<MelRecipe>& r = info.mel) {
@@ -98,7 +98,7 @@ void bind_generate(nb::module_& module) {
         .def_static("shipped", &GeneratorModel::shipped, released)
         .def_static("load", &GeneratorModel::load, released)
         .def_static("parse", &parse)
-        .def("describe", &describe);
+        .def("describe", &describe_model);
     module.def("mel_features", &features);
     nb::class_<Generator>(module, "Generator")
         .def("__init__", &open_generator, released)

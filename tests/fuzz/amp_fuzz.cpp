@@ -26,7 +26,7 @@ std::vector<float> play(const amp::CpuNetwork& network, int block) {
             for (int i = 0; i < block; ++i)
                 network.input(chunk, c)[i] = static_cast<float>((t + i) % 11 - 5) / 5;
         }
-        network.run(chunk);
+        network.run({&chunk, 1});
         for (int c = 0; c < network.outputs(); ++c) {
             for (int i = 0; i < block; ++i)
                 output[c * frames + t + i] =

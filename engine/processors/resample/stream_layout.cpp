@@ -55,7 +55,9 @@ public:
             add_two_stages();
         }
         if (!even_) add_blocks();
-        std::ranges::stable_sort(found_, {}, &StreamLayout::cost);
+        std::ranges::sort(found_, {}, [](const StreamLayout& layout) {
+            return std::pair{layout.cost, layout.lookahead};
+        });
         return std::move(found_);
     }
 
@@ -224,8 +226,8 @@ private:
         for (const BlockLayout& kind :
              {BlockLayout{ratio, filter}, BlockLayout::interpolating(ratio, filter)}) {
             int last_size = 0;
-            for (double windows = 1.5; windows < 12; windows *= 1.07) {
-                const BlockLayout blocks = kind.spanning(windows);
+            for (int step = 0; step <= 30; ++step) {  // from 1.5 windows to 11.4
+                const BlockLayout blocks = kind.spanning(1.5 * std::pow(1.07, step));
                 const Frames lookahead = blocks.input({0, 1}).end;
                 const Frames outputs = blocks.first_output(2);
                 if (lookahead > most_lookahead_) break;

@@ -29,8 +29,8 @@ std::int64_t write_lines(const Ring first, const Ring second, Frames position,
         const float* const in = from.channel<float>(c);
         const int later = HWY_MIN(c + ahead, first.channels - 1);
         const float* const later_in = from.channel<float>(later);
-        float *const to_first = first.channel<float>(c), *const to_second =
-                                                             second.channel<float>(c);
+        auto* const to_first = first.channel<float>(c);
+        auto* const to_second = second.channel<float>(c);
         const auto write_each = [&](Frames begin, Frames end) {
             for (Frames f = begin; f < end; ++f) {
                 const bool good = std::abs(in[f]) <= limit;

@@ -67,7 +67,7 @@ struct SampleKernels {
                 return SampleKernels::launch(tasks, std::identity{}, stream);
             dim3 blocks{1, static_cast<unsigned>(tasks.size())};
             for (const Task& task : tasks) blocks.x = std::max(blocks.x, task.items());
-            void* arguments[] = {&on_device};
+            void* arguments[] = {static_cast<void*>(&on_device)};
             return cudaLaunchKernel(list_kernel(), blocks, threads, arguments, 0, stream);
         }
     };

@@ -21,6 +21,8 @@ constexpr int tile_outputs = direct_threads * thread_outputs;
 constexpr int run_taps = 16;
 // For each output. Transforms cost about as much as this.
 constexpr int most_direct_taps = 384;
+// Enough that the last wave of blocks adds little on the largest GPUs.
+constexpr std::uint32_t filling_blocks = 4096, most_block_tiles = 8;
 
 struct DirectTerm {
     ClipSpan in, taps;
@@ -84,27 +86,25 @@ __device__ void add_products(const float* input, const float* reversed, int taps
     }
 }
 
-__global__ void __launch_bounds__(direct_threads, 6)
-    sum_directly(TaskList<DirectTask> list, std::uint32_t first_tile,
-                 const DirectTerm* __restrict__ terms) {
+/// The tile's frames begin at `origin`, and `count` of them are wanted.
+__device__ void sum_tile(const ClipSpan& out, const DirectTerm* terms, std::uint32_t term_count,
+                         Frames origin, int count, bool taps_are_staged) {
     __shared__ float4 staged[(tile_outputs + most_direct_taps) / 4], taps[most_direct_taps / 4];
-    float* const input = reinterpret_cast<float*>(staged);
-    float* const reversed = reinterpret_cast<float*>(taps);
-    const std::uint32_t tile = first_tile + blockIdx.x;
-    const DirectTask task = find_task(list, tile);
-    const Frames origin = task.out.frames.begin + Frames{tile - task.first_tile} * tile_outputs;
-    const int count = min(local(task.out.frames.end, origin), tile_outputs);
+    auto* const input = reinterpret_cast<float*>(staged);
+    auto* const reversed = reinterpret_cast<float*>(taps);
     const int mine = threadIdx.x * thread_outputs;
 
     float sums[thread_outputs] = {};
-    for (std::uint32_t index = 0; index < task.terms; ++index) {
-        const DirectTerm term = terms[task.first_term + index];
+    for (std::uint32_t index = 0; index < term_count; ++index) {
+        const DirectTerm term = terms[index];
         const int length = (static_cast<int>(term.taps.frames.end) + run_taps - 1) & -run_taps;
         read_frames<tile_outputs + most_direct_taps>(
             term.in, origin + 1 - length, tile_outputs + length,
             [&](int i, float sample) { input[i] = sample; });
-        read_frames<most_direct_taps>(term.taps, 0, length,
-                                      [&](int i, float tap) { reversed[length - 1 - i] = tap; });
+        if (!taps_are_staged) {
+            read_frames<most_direct_taps>(
+                term.taps, 0, length, [&](int i, float tap) { reversed[length - 1 - i] = tap; });
+        }
         __syncthreads();
         if (mine < count) add_products(input + mine, reversed, length, sums);
         __syncthreads();
@@ -115,12 +115,31 @@ __global__ void __launch_bounds__(direct_threads, 6)
     for (int i = 0; i < thread_outputs; i += 4)
         staged[(mine + i) / 4] = {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]};
     __syncthreads();
-    with_codec(task.out.type, [&]<class Codec>(Codec) {
-        auto* const out = task.out.at<typename Codec::Stored>(0, origin);
+    with_codec(out.type, [&]<class Codec>(Codec) {
+        auto* const first = out.at<typename Codec::Stored>(0, origin);
 #pragma unroll 4
         for (int i = threadIdx.x; i < count; i += direct_threads)
-            out[i * task.out.frame_stride] = Codec::encode(input[i]);
+            first[i * out.frame_stride] = Codec::encode(input[i]);
     });
+    __syncthreads();
+}
+
+/// A block takes several tiles, since finding a task and its taps takes as long as summing one.
+__global__ void __launch_bounds__(direct_threads, 6)
+    sum_directly(TaskList<DirectTask> list, std::uint32_t first_tile, std::uint32_t end_tile,
+                 std::uint32_t block_tiles, const DirectTerm* __restrict__ terms) {
+    std::uint32_t tile = first_tile + blockIdx.x * block_tiles;
+    const std::uint32_t end = min(tile + block_tiles, end_tile);
+    while (tile < end) {
+        const DirectTask task = find_task(list, tile);
+        Frames origin = task.out.frames.begin + Frames{tile - task.first_tile} * tile_outputs;
+        for (bool again = false; tile < end && origin < task.out.frames.end;
+             ++tile, origin += tile_outputs, again = true) {
+            sum_tile(task.out, terms + task.first_term, task.terms, origin,
+                     min(local(task.out.frames.end, origin), tile_outputs),
+                     again && task.terms == 1);
+        }
+    }
 }
 
 /// Rows of taps that lie on the host, each once, as floats.
@@ -187,7 +206,9 @@ std::size_t launch_some(std::span<const ConvolveJob> jobs, const ClipContext& co
     lists.upload();
     const std::int64_t work = std::int64_t{tile_outputs} * most_direct_taps * most_terms;
     in_runs_of(budget.items(work), tiles, [&](std::uint32_t first, std::uint32_t count) {
-        sum_directly<<<count, direct_threads, 0, native(context.stream)>>>(list, first, listed);
+        const std::uint32_t each = std::clamp(count / filling_blocks, 1U, most_block_tiles);
+        sum_directly<<<(count + each - 1) / each, direct_threads, 0, native(context.stream)>>>(
+            list, first, first + count, each, listed);
     });
     check(cudaGetLastError(), "launching a batch of convolutions");
     return taken;
