@@ -1,13 +1,14 @@
 #include "engine/processors/resample/cpu_bank.hpp"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "engine/core/copy_samples.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/ratio.hpp"
 #include "engine/processors/resample/bank_filter.hpp"
 #include "engine/processors/resample/cpu_kernel.hpp"
+#include "engine/run/clips/clip_io.hpp"
 
 namespace sincline::detail {
 namespace {
@@ -21,53 +22,133 @@ void in_batches(std::int64_t count, std::int64_t batch, int threads, Work work) 
     });
 }
 
-template <class T>
-void filter_stream(const BankJob& job, const BankTile& tile, std::uint32_t stream) {
-    constexpr std::uint32_t chunk = 1024;
-    alignas(64) std::array<T, chunk + max_lanes> computed;
-    const BankFilter& filter = job.filters[tile.filter];
-    const FilterTable& table = table_of(filter);
-    const Ring history = filter.shape.at(tile.rings[stream]);
-    const Ring output{computed.data(), chunk + max_lanes, chunk - 1, 1, job.ring_type};
-
-    with_codec(job.result_type, [&]<class Codec>(Codec) {
-        auto* row = static_cast<Codec::Stored*>(job.result) +
-                    std::size_t{tile.result_rows[stream]} * job.width;
-        for (std::uint32_t done = 0; done < tile.outputs; done += chunk) {
-            const std::uint32_t count = std::min(chunk, tile.outputs - done);
-            const Frames index = Frames{tile.row} + done;
-            const Division time = Ratio{table.down, table.up}.scale(index);
-            const Frames window = tile.windows[stream] + time.quotient;
-            if (table.taps == 0) {
-                for (std::uint32_t o = 0; o < count; ++o) {
-                    computed[o] = history.channel<T>(0)[history.slot(window + o)];
-                }
-            } else {
-                resample_on_cpu({.io = {{}, {}, history, output, {0, count}},
-                                 .filter = table,
-                                 .window_begin = window,
-                                 .phase = static_cast<std::uint32_t>(time.remainder),
-                                 .row = static_cast<std::uint32_t>(index % table.period)});
-            }
-            for (std::uint32_t o = 0; o < count; ++o) row[done + o] = Codec::encode(computed[o]);
-        }
-        std::fill(row + tile.outputs, row + job.width, Codec::encode(T{0}));
-    });
+/// Calls visit(slot, done, count) for each run of a ring that `frames` from `position` take.
+template <class Visit>
+void in_runs(std::uint32_t mask, Frames position, Frames frames, Visit visit) {
+    for (Frames done = 0; done < frames;) {
+        const Frames slot = (position + done) & mask;
+        const Frames count = std::min(frames - done, Frames{mask} + 1 - slot);
+        visit(slot, done, count);
+        done += count;
+    }
 }
+
+/// As BankPacket::store(), in vectors.
+template <class T>
+void store_packet(const BankPacket& packet) {
+    ClipJob job;
+    job.in = {const_cast<void*>(packet.samples),
+              {0, packet.samples ? packet.frames : 0},
+              0,
+              1,
+              packet.type};
+    in_runs(packet.mask, packet.position, packet.frames,
+            [&](Frames slot, Frames done, Frames count) {
+                const Planes<T> run{static_cast<T*>(packet.ring) + slot, 0, count, 1};
+                read_row(job, 0, {done, done + count}, run.data);
+                read_checked(run.view(), 0, run);
+            });
+}
+
+/// A tile's streams become the channels of one job, so that they share each load of taps. Their
+/// input is copied side by side for that, unless the filter is too long or the stream is alone.
+template <class T>
+class TileFilter {
+public:
+    TileFilter(const BankJob& job, const BankTile& tile)
+        : job_{job},
+          tile_{tile},
+          shape_{job.filters[tile.filter].shape},
+          table_{table_of(job.filters[tile.filter])},
+          step_{table_.down, table_.up},
+          margin_{step_.ceil(FilterTable::group)} {}
+
+    void run() {
+        const Frames room = capacity - margin_ - table_.row_stride;
+        const Frames fitting = std::min(step_.inverse().floor(room), most_outputs);
+        if (tile_.streams > 1 && table_.taps > 0 && fitting >= least_outputs) {
+            return run(0, static_cast<int>(tile_.streams), fitting);
+        }
+        for (int stream = 0; std::cmp_less(stream, tile_.streams); ++stream)
+            run(stream, 1, most_outputs);
+    }
+
+private:
+    static constexpr Frames capacity = 2048, most_outputs = 512, least_outputs = 16;
+    static constexpr Frames in_stride = capacity + max_lanes, out_stride = most_outputs + max_lanes;
+
+    void run(int first, int streams, Frames at_once) {
+        const Ring output{computed_, out_stride, most_outputs - 1, streams, job_.ring_type};
+        for (Frames done = 0; done < tile_.outputs; done += at_once) {
+            const Frames count = std::min(at_once, tile_.outputs - done), index = tile_.row + done;
+            const Division time = step_.scale(index);
+            if (table_.taps == 0) {
+                copy_input(first, time.quotient, count, computed_);
+            } else {
+                const bool alone = streams == 1;
+                resample_on_cpu(
+                    {.io = {{},
+                            {},
+                            alone ? shape_.at(tile_.rings[first])
+                                  : side_by_side(time.quotient, count),
+                            output,
+                            {0, count}},
+                     .filter = table_,
+                     .window_begin = alone ? tile_.windows[first] + time.quotient : margin_,
+                     .phase = static_cast<std::uint32_t>(time.remainder),
+                     .row = static_cast<std::uint32_t>(index % table_.period)});
+            }
+            for (int s = 0; s < streams; ++s)
+                write(first + s, {done, done + count}, output.channel<T>(s));
+        }
+        std::fill_n(computed_, std::min<Frames>(job_.width - tile_.outputs, most_outputs), T{0});
+        for (Frames at = tile_.outputs; at < job_.width; at += most_outputs) {
+            for (int s = 0; s < streams; ++s)
+                write(first + s, {at, std::min<Frames>(at + most_outputs, job_.width)}, computed_);
+        }
+    }
+
+    /// The window that begins `from` on then begins at `margin_`.
+    [[nodiscard]] Ring side_by_side(Frames from, Frames outputs) {
+        const auto streams = static_cast<int>(tile_.streams);
+        const Frames frames = margin_ + step_.ceil(outputs) + table_.row_stride;
+        for (int s = 0; s < streams; ++s)
+            copy_input(s, from - margin_, frames, input_ + s * in_stride);
+        return {input_, in_stride, capacity - 1, streams, job_.ring_type};
+    }
+
+    void copy_input(int stream, Frames from, Frames frames, T* to) const {
+        const T* const ring = static_cast<const T*>(tile_.rings[stream]);
+        in_runs(shape_.mask, tile_.windows[stream] + from, frames,
+                [&](Frames slot, Frames done, Frames count) {
+                    std::copy_n(ring + slot, count, to + done);
+                });
+    }
+
+    void write(int stream, FrameRange frames, const T* samples) const {
+        const ClipSpan rows{job_.result, {0, job_.width}, job_.width, 1, job_.result_type};
+        write_row(samples, rows, tile_.result_rows[stream], frames);
+    }
+
+    alignas(64) T input_[BankTile::most_streams * in_stride];
+    alignas(64) T computed_[BankTile::most_streams * out_stride];
+    const BankJob& job_;
+    const BankTile& tile_;
+    const Ring& shape_;
+    const FilterTable& table_;
+    Ratio step_;     // input frames for each output
+    Frames margin_;  // that a group of rows reads before a window
+};
 
 }  // namespace
 
 void advance_bank_on_cpu(const BankJob& job, int threads) {
     with_type(job.ring_type, [&]<class T>(T) {
-        in_batches(job.packet_count, 512, threads, [&](std::int64_t index) {
-            const BankPacket packet = job.packets[index];
-            packet.store<T>(0, 1);
-        });
+        in_batches(job.packet_count, 512, threads,
+                   [&](std::int64_t index) { store_packet<T>(job.packets[index]); });
         const std::int64_t tiles = std::max<std::int64_t>(2048 / (job.width + 1), 1);
-        in_batches(job.tile_count, tiles, threads, [&](std::int64_t index) {
-            const BankTile& tile = job.tiles[index];
-            for (std::uint32_t s = 0; s < tile.streams; ++s) filter_stream<T>(job, tile, s);
-        });
+        in_batches(job.tile_count, tiles, threads,
+                   [&](std::int64_t index) { TileFilter<T>{job, job.tiles[index]}.run(); });
     });
 }
 
