@@ -119,10 +119,10 @@ __device__ void stage(const PeriodicTask& task, const Tile& tile, T* staged, See
 
 // The compiler would split a plain assignment in two.
 __device__ void store_pair(float2* to, float2 pair) {
-    asm volatile("st.global.v2.f32 [%0], {%1, %2};" ::"l"(to), "f"(pair.x), "f"(pair.y));
+    asm("st.global.wb.v2.f32 [%0], {%1, %2};" ::"l"(to), "f"(pair.x), "f"(pair.y) : "memory");
 }
 __device__ void store_pair(double2* to, double2 pair) {
-    asm volatile("st.global.v2.f64 [%0], {%1, %2};" ::"l"(to), "d"(pair.x), "d"(pair.y));
+    asm("st.global.wb.v2.f64 [%0], {%1, %2};" ::"l"(to), "d"(pair.x), "d"(pair.y) : "memory");
 }
 
 template <class T, int Depth>
