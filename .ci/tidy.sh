@@ -25,10 +25,10 @@ status=0
 python3 .ci/tidy.py "$llvm" $folder "${host[@]}" || status=1
 
 if ((${#device[@]})); then
-    # clang cannot use nvcc's flags, lacks __stcg, and includes a header that CUDA 13 has dropped.
+    # clang cannot use nvcc's flags, lacks two stores, and includes a header that CUDA 13 has dropped.
     cuda=$(dirname "$(dirname "$(realpath "$nvcc")")")
     mkdir -p $folder/stub
-    echo 'template <class T> __device__ void __stcg(T*, T);' >$folder/stub/stores.h
+    printf 'template <class T> __device__ void %s(T*, T);\n' __stcg __stwb >$folder/stub/stores.h
     touch $folder/stub/texture_fetch_functions.h
     printf '%s\n' "${device[@]}" | xargs -P "$(nproc)" -I{} "${tidy[@]}" {} -- -std=c++20 -xcuda \
         --cuda-path="$cuda" --cuda-host-only --cuda-gpu-arch=sm_80 -nocudalib \

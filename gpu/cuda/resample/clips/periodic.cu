@@ -117,14 +117,6 @@ __device__ void stage(const PeriodicTask& task, const Tile& tile, T* staged, See
     });
 }
 
-// The compiler would split a plain assignment in two.
-__device__ void store_pair(float2* to, float2 pair) {
-    asm("st.global.wb.v2.f32 [%0], {%1, %2};" ::"l"(to), "f"(pair.x), "f"(pair.y) : "memory");
-}
-__device__ void store_pair(double2* to, double2 pair) {
-    asm("st.global.wb.v2.f64 [%0], {%1, %2};" ::"l"(to), "d"(pair.x), "d"(pair.y) : "memory");
-}
-
 template <class T, int Depth>
 __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int column,
                       const T (&sums)[Depth][4], T scale) {
@@ -147,7 +139,8 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
 #pragma unroll
         for (int i = 0; i < 2 * Depth; ++i) {
             const T* sum = sums[i / 2] + i % 2;
-            store_pair(pairs[i % 2] + i / 2 * 4 * phases, Pair{sum[0] * scale, sum[2] * scale});
+            // The compiler would split a plain assignment in two.
+            __stwb(pairs[i % 2] + i / 2 * 4 * phases, Pair{sum[0] * scale, sum[2] * scale});
         }
         return;
     }
