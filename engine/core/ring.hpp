@@ -53,7 +53,7 @@ struct FrameRange {
 /// [control] The shape of a ring that holds at least `frames`. Throws ConfigError past 2^30.
 [[nodiscard]] Ring ring_shape(int channels, Frames frames, SampleType type);
 
-// All [audio]. No range may be longer than its ring.
+// All [audio]. No range may be longer than its ring, except that read() then repeats the ring.
 
 /// Stores `from` at `position`. Returns how many bad samples it replaced with zero.
 std::int64_t write(const Ring& ring, Frames position, ConstAudioView from) noexcept;

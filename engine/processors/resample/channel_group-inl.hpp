@@ -31,7 +31,8 @@ constexpr std::uint32_t segment = 64 * lanes<T>;
 // Half the vector registers hold sums.
 constexpr int most_sums = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) ? 16 : 8;
 
-/// totals[i] becomes the sum of the lanes of sums[i], added pairwise. It writes whole vectors.
+/// Adds each run of `Width` lanes pairwise, and stores the totals in order. It writes whole
+/// vectors.
 template <class T, int Count, int Width = lanes<T>>
 HWY_INLINE void add_lanes(Vector<T>* sums, T* totals) {
     const Tag<T> d;

@@ -22,32 +22,20 @@ void in_batches(std::int64_t count, std::int64_t batch, int threads, Work work) 
     });
 }
 
-/// Calls visit(slot, done, count) for each run of a ring that `frames` from `position` take.
-template <class Visit>
-void in_runs(std::uint32_t mask, Frames position, Frames frames, Visit visit) {
-    for (Frames done = 0; done < frames;) {
-        const Frames slot = (position + done) & mask;
-        const Frames count = std::min(frames - done, Frames{mask} + 1 - slot);
-        visit(slot, done, count);
-        done += count;
-    }
-}
-
 /// As BankPacket::store(), in vectors.
 template <class T>
-void store_packet(const BankPacket& packet) {
+void store_packet(const BankPacket& packet, SampleType ring_type) {
+    constexpr Frames chunk = 1024;
+    alignas(64) T samples[chunk];
+    const Ring ring{packet.ring, 0, packet.mask, 1, ring_type};
+    const FrameRange heard{0, packet.samples ? packet.frames : 0};
     ClipJob job;
-    job.in = {const_cast<void*>(packet.samples),
-              {0, packet.samples ? packet.frames : 0},
-              0,
-              1,
-              packet.type};
-    in_runs(packet.mask, packet.position, packet.frames,
-            [&](Frames slot, Frames done, Frames count) {
-                const Planes<T> run{static_cast<T*>(packet.ring) + slot, 0, count, 1};
-                read_row(job, 0, {done, done + count}, run.data);
-                read_checked(run.view(), 0, run);
-            });
+    job.in = {const_cast<void*>(packet.samples), heard, 0, 1, packet.type};
+    for (Frames at = 0; at < packet.frames; at += chunk) {
+        const Frames count = std::min(chunk, packet.frames - at);
+        read_row(job, 0, {at, at + count}, samples);
+        write(ring, packet.position + at, AudioView::interleaved(samples, 1, count));
+    }
 }
 
 /// A tile's streams become the channels of one job, so that they share each load of taps. Their
@@ -118,11 +106,8 @@ private:
     }
 
     void copy_input(int stream, Frames from, Frames frames, T* to) const {
-        const T* const ring = static_cast<const T*>(tile_.rings[stream]);
-        in_runs(shape_.mask, tile_.windows[stream] + from, frames,
-                [&](Frames slot, Frames done, Frames count) {
-                    std::copy_n(ring + slot, count, to + done);
-                });
+        read(shape_.at(tile_.rings[stream]), tile_.windows[stream] + from,
+             AudioView::interleaved(to, 1, frames));
     }
 
     void write(int stream, FrameRange frames, const T* samples) const {
@@ -145,7 +130,7 @@ private:
 void advance_bank_on_cpu(const BankJob& job, int threads) {
     with_type(job.ring_type, [&]<class T>(T) {
         in_batches(job.packet_count, 512, threads,
-                   [&](std::int64_t index) { store_packet<T>(job.packets[index]); });
+                   [&](std::int64_t index) { store_packet<T>(job.packets[index], job.ring_type); });
         const std::int64_t tiles = std::max<std::int64_t>(2048 / (job.width + 1), 1);
         in_batches(job.tile_count, tiles, threads,
                    [&](std::int64_t index) { TileFilter<T>{job, job.tiles[index]}.run(); });

@@ -10,12 +10,11 @@
 
 #include <hwy/highway.h>
 
-#include "engine/core/in_register-inl.hpp"
+#include "engine/processors/resample/channel_group-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE {
 namespace tiles {
-namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET == HWY_SCALAR
 constexpr int vector_bytes = 0;
@@ -23,37 +22,10 @@ constexpr int vector_bytes = 0;
 template <class T>
 constexpr TileKernel<T> kernel = nullptr;
 #else
-template <class T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-template <class T>
-using Vector = hn::Vec<Tag<T>>;
-template <class T>
-constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>{}));
-
 constexpr int vector_bytes = lanes<float> * sizeof(float);
 constexpr int vectors = TileLayout::vectors;
 /// The tiles whose sums fit in registers together.
 constexpr int most_tiles = HWY_ARCH_X86 && vector_bytes < 64 ? 3 : 4;
-
-/// Adds each run of `Depth` lanes, and stores the totals in order.
-template <class T, int Depth, int Count = vectors>
-HWY_INLINE void store_totals(const Vector<T>* sums, T* out) {
-    const Tag<T> d;
-    if constexpr (Depth == 1) {
-        // Zeros in the taps meet input that has not come, which must not show in a zero's sign.
-        for (int i = 0; i < Count; ++i) {
-            hn::StoreU(hn::Add(sums[i], hn::Zero(d)), d, out + i * lanes<T>);
-        }
-    } else {
-        constexpr int half = HWY_MAX(Count / 2, 1);
-        Vector<T> pairs[half];
-        for (int i = 0; i < half; ++i) {
-            const auto low = sums[2 * i], high = Count > 1 ? sums[2 * i + 1] : hn::Zero(d);
-            pairs[i] = hn::Add(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
-        }
-        store_totals<T, Depth / 2, half>(pairs, out);
-    }
-}
 
 /// Tiles with the same taps: `Tiles` neighbours in each of `Channels`. Polynomials take `time`.
 template <class T, int Depth, int Tiles, int Channels, int Terms = 1>
@@ -89,7 +61,7 @@ HWY_INLINE void run_together(const TileTable<T>& table, const TileJob<T>& job, c
     const std::ptrdiff_t width = table.layout.width, stride = job.out_stride;
 #pragma GCC unroll 4
     for (int i = 0; i < count; ++i) {
-        store_totals<T, Depth>(sums[i], out + i / Tiles * stride + i % Tiles * width);
+        add_lanes<T, vectors, Depth>(sums[i], out + i / Tiles * stride + i % Tiles * width);
     }
 }
 
@@ -282,7 +254,7 @@ struct Partitions : Partitioned {
         }
         for (int t = 0; t < Tiles; ++t) {
             for (int v = 0; v < size; ++v) sums[t][v] = hn::Add(sums[t][v], load(past[t], v));
-            store_totals<T, Rising ? 1 : 2, size>(sums[t], out + t * writes);
+            add_lanes<T, size, Rising ? 1 : 2>(sums[t], out + t * writes);
         }
     }
 
