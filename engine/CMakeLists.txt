@@ -14,6 +14,7 @@ add_library(sincline STATIC
   c_api/effects.cpp
   c_api/engine.cpp
   c_api/generate.cpp
+  c_api/mel.cpp
   c_api/opencl.cpp
   c_api/processor.cpp
   c_api/resampler.cpp
@@ -59,7 +60,6 @@ add_library(sincline STATIC
   generate/cpu_network.cpp
   generate/generator.cpp
   generate/kernels.cpp
-  generate/mel.cpp
   generate/model.cpp
   generate/shipped.cpp
   generate/source.cpp
@@ -112,6 +112,10 @@ add_library(sincline STATIC
   processors/loudness/energy.cpp
   processors/loudness/gated_mean.cpp
   processors/loudness/loudness.cpp
+  processors/mel/clip_stage.cpp
+  processors/mel/cpu_kernel.cpp
+  processors/mel/design.cpp
+  processors/mel/recipe.cpp
   processors/mix/cpu_kernel.cpp
   processors/mix/mix.cpp
   processors/oversample/oversample.cpp

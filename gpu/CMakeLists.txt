@@ -33,6 +33,8 @@ add_library(sincline-cuda OBJECT
   cuda/generate/weights.cpp
   cuda/kernels.cpp
   cuda/loudness/energy.cu
+  cuda/mel/kernels.cpp
+  cuda/mel/launch.cu
   cuda/mix/mix.cu
   cuda/oversample/phases.cu
   cuda/resample/bank_kernels.cu

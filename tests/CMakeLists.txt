@@ -6,7 +6,7 @@ set(live amp_engine bridge c_api convolver cpu_stream custom daw engine paramete
 set(threaded bank batch batch_amp batch_chain batch_convolver chain_job good_guest processor_suite
   random_chain short_clips threads)
 set(plain amp amp_loader batch_kernel branches chain_spec channels codec cpu_clips device_resampler
-  dynamics fft filter fraction generator loudness minimum_phase mix resample_kernel rig sample_types
+  dynamics fft filter fraction generator loudness mel minimum_phase mix resample_kernel rig sample_types
   snapshot views)
 if(SINCLINE_SANITIZE STREQUAL thread)
   set(suites ${live} ${threaded})

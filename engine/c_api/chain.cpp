@@ -153,7 +153,7 @@ sincline_status sincline_chain_job_output_shape(const sincline_chain_job_clip* c
                                                 sincline_chain_job_shape* shape) {
     return guarded([&] {
         const SpecShape found = to_job(clip, 1).shape(0);
-        write_struct({0, found.rows, found.frames, found.rate}, shape, "shape");
+        write_struct({0, found.rows, found.frames, found.rate, found.bands}, shape, "shape");
     });
 }
 

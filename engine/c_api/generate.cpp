@@ -1,20 +1,18 @@
 #include <sincline/generator_source.hpp>
 
 #include "engine/c_api/convert.hpp"
+#include "engine/c_api/mel.hpp"
 #include "engine/core/checks.hpp"
 
 using namespace sincline;
 using namespace sincline::detail::c_api;
 
 struct sincline_generator_model {
-    explicit sincline_generator_model(GeneratorModel model) noexcept : self{std::move(model)} {
-        const MelRecipe r = self.info().mel.value_or(MelRecipe{});
-        mel = {sizeof mel, r.sample_rate, r.bands,   r.hop,  r.offset, r.window, r.fft_size,
-               0,          r.low_hz,      r.high_hz, r.floor};
-    }
+    explicit sincline_generator_model(GeneratorModel model) noexcept
+        : self{std::move(model)}, mel{to_c(self.info().mel.value_or(MelRecipe{}))} {}
 
     GeneratorModel self;
-    sincline_mel_recipe mel{};
+    sincline_mel_recipe mel;
 };
 
 struct sincline_generator {
@@ -81,25 +79,6 @@ sincline_status sincline_generator_model_get_info(const sincline_generator_model
                       .mel = self.mel ? &model->mel : nullptr,
                       .credit = self.credit.c_str()},
                      info, "info");
-    });
-}
-
-sincline_status sincline_mel_features(const sincline_mel_recipe* recipe, const float* audio,
-                                      size_t frames, float* features, size_t capacity) {
-    return guarded([&] {
-        const sincline_mel_recipe r = read_struct(&required(recipe, "recipe"), "recipe");
-        require_pointer(audio, "audio", frames);
-        require_pointer(features, "features", frames);
-        const std::vector<float> made =
-            mel_features({r.sample_rate, r.bands, r.hop, r.offset, r.window, r.fft_size, r.low_hz,
-                          r.high_hz, r.floor},
-                         {audio, frames});
-        if (capacity < made.size()) {
-            throw Refusal{SINCLINE_OUTPUT_TOO_SMALL, "capacity is " + std::to_string(capacity) +
-                                                         " values, but the features take " +
-                                                         std::to_string(made.size())};
-        }
-        std::ranges::copy(made, features);
     });
 }
 

@@ -6,7 +6,6 @@
 #include <sincline/batch_convolver.hpp>
 #include <sincline/engine.hpp>
 #include <sincline/resampler.hpp>
-#include <sincline/stream_bank.hpp>
 
 #include <functional>
 #include <memory>
@@ -17,6 +16,8 @@ namespace sincline {
 class BatchChain;
 class Generator;
 class GeneratorModel;
+class StreamBank;
+struct BankConfig;
 struct GeneratorConfig;
 }  // namespace sincline
 

@@ -9,6 +9,7 @@
 #include "engine/processors/filter/filter_plan.hpp"
 #include "engine/processors/gain/kernels.hpp"
 #include "engine/processors/loudness/kernels.hpp"
+#include "engine/processors/mel/kernels.hpp"
 #include "engine/processors/mix/kernels.hpp"
 #include "engine/processors/oversample/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
@@ -26,6 +27,7 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &join_kind, .clips = cpu_join_clips},
         {.kind = &mix_kind, .clips = cpu_mix_clips},
         {.kind = &energy_kind, .clips = cpu_energy_clips},
+        {.kind = &mel_kind, .clips = cpu_mel},
         {.kind = &phases_kind, .clips = cpu_phases_clips},
         {.kind = &custom_kind, .clips = cpu_custom_clips},
         {.kind = &generator_kind, .clips = cpu_generator},

@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include <numbers>
+#include "engine/fft/circle.hpp"
 
 // The arrays below stay in registers only if their loops are unrolled.
 #define SINCLINE_UNROLL _Pragma("GCC unroll 16")
@@ -17,6 +17,42 @@
 HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE::fourier {
 namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
+template <class T>
+using Vector = hn::Vec<Tag<T>>;
+template <class T>
+constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>{}));
+
+/// Of a square of vectors. Each round trades one bit of the row for one bit of the lane.
+template <class T, int Width = lanes<T>>
+HWY_INLINE void transpose([[maybe_unused]] Vector<T>* rows) {
+#if HWY_TARGET != HWY_SCALAR
+    const Tag<T> d;
+    constexpr int count = lanes<T>, half = count / 2;
+    // Without AVX-512, only shuffles within 16 bytes and of whole halves take one instruction.
+    constexpr bool by_halves = sizeof(Vector<T>) == 32;
+    Vector<T> next[count];
+    SINCLINE_UNROLL
+    for (int i = 0; i < half; ++i) {
+        if constexpr (!by_halves) {
+            next[i] = hn::ConcatEven(d, rows[2 * i + 1], rows[2 * i]);
+            next[half + i] = hn::ConcatOdd(d, rows[2 * i + 1], rows[2 * i]);
+        } else if constexpr (Width == 2) {
+            next[i] = hn::ConcatLowerLower(d, rows[half + i], rows[i]);
+            next[half + i] = hn::ConcatUpperUpper(d, rows[half + i], rows[i]);
+        } else {
+            const int from = i + i / (half / 2) * (half / 2);
+            next[2 * i] = hn::InterleaveLower(d, rows[from], rows[from + half / 2]);
+            next[2 * i + 1] = hn::InterleaveUpper(d, rows[from], rows[from + half / 2]);
+        }
+    }
+    SINCLINE_UNROLL
+    for (int i = 0; i < count; ++i) rows[i] = next[i];
+    if constexpr (Width > 2) transpose<T, Width / 2>(rows);
+#endif
+}
 
 template <class D>
 struct Complex {
@@ -27,26 +63,8 @@ struct Complex {
     hn::Vec<D> re, im;
 };
 
-/// The cosine and sine of k / Size of a turn.
 template <int Size>
-struct Circle {
-    constexpr Circle() {
-        for (int k = 0; k < Size; ++k) {
-            const long double angle = 2 * std::numbers::pi_v<long double> * k / Size;
-            long double term = 1, sums[2] = {};
-            for (int power = 0; power < 60; ++power) {
-                sums[power % 2] += power % 4 < 2 ? term : -term;
-                term *= angle / (power + 1);
-            }
-            cos[k] = static_cast<double>(sums[0]);
-            sin[k] = static_cast<double>(sums[1]);
-        }
-    }
-    double cos[Size]{}, sin[Size]{};
-};
-
-template <int Size>
-inline constexpr Circle<Size> circle;
+inline constexpr Circle<Size, long double> circle;
 
 template <class D>
 HWY_INLINE hn::Vec<D> constant(double value) {

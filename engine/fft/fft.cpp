@@ -39,19 +39,6 @@ int checked(int size, int unit) {
                       " with no prime factor above 7, not " + std::to_string(size)};
 }
 
-/// Few passes, and the widest first, since the first has no twiddles.
-std::vector<int> radices(int rows) {
-    std::vector<int> found;
-    for (const int radix : {7, 5, 8, 6, 4, 3, 2}) {
-        // Two fours are quicker than an eight and a two.
-        for (; rows % radix == 0 && (radix != 8 || rows != 16); rows /= radix) {
-            found.push_back(radix);
-        }
-    }
-    std::ranges::sort(found, std::greater{});
-    return found;
-}
-
 template <class T>
 FftTables<T> make_tables(int size, int lanes) {
     const Roots roots{size};
@@ -72,7 +59,7 @@ FftTables<T> make_tables(int size, int lanes) {
 
     tables.places = {0};
     int span = 1;
-    for (const int radix : radices(rows)) {
+    for (const int radix : fft_radices(rows)) {
         std::vector<T> twiddles(2 * span * (radix - 1));
         std::vector<int> places;
         next = twiddles.data();
@@ -90,6 +77,18 @@ FftTables<T> make_tables(int size, int lanes) {
 }
 
 }  // namespace
+
+std::vector<int> fft_radices(int rows) {
+    std::vector<int> found;
+    for (const int radix : {7, 5, 8, 6, 4, 3, 2}) {
+        // Two fours are quicker than an eight and a two.
+        for (; rows % radix == 0 && (radix != 8 || rows != 16); rows /= radix) {
+            found.push_back(radix);
+        }
+    }
+    std::ranges::sort(found, std::greater{});
+    return found;
+}
 
 template <class T>
 Fft<T>::Fft(int size) : size_{checked(size, fft_size_unit)} {

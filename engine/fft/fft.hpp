@@ -40,6 +40,9 @@ inline constexpr int fft_size_unit = 16;
     return number == 1;
 }
 
+/// [control] Few passes for so many points, the widest first. The first needs no twiddles.
+[[nodiscard]] std::vector<int> fft_radices(int rows);
+
 template <class T>
 struct FftTables;
 

@@ -16,13 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace sincline::detail::HWY_NAMESPACE::fourier {
 
 template <class T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-template <class T>
-using Vector = hn::Vec<Tag<T>>;
-template <class T>
 using Point = Complex<Tag<T>>;
-template <class T>
-constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>{}));
 
 template <class T>
 HWY_INLINE Point<T> load(const T* re, const T* im) {
@@ -33,35 +27,6 @@ template <class T>
 HWY_INLINE void store(Point<T> point, T* re, T* im) {
     hn::StoreU(point.re, Tag<T>{}, re);
     hn::StoreU(point.im, Tag<T>{}, im);
-}
-
-/// Of a square of vectors. Each round trades one bit of the row for one bit of the lane.
-template <class T, int Width = lanes<T>>
-HWY_INLINE void transpose([[maybe_unused]] Vector<T>* rows) {
-#if HWY_TARGET != HWY_SCALAR
-    const Tag<T> d;
-    constexpr int count = lanes<T>, half = count / 2;
-    // Without AVX-512, only shuffles within 16 bytes and of whole halves take one instruction.
-    constexpr bool by_halves = sizeof(Vector<T>) == 32;
-    Vector<T> next[count];
-    SINCLINE_UNROLL
-    for (int i = 0; i < half; ++i) {
-        if constexpr (!by_halves) {
-            next[i] = hn::ConcatEven(d, rows[2 * i + 1], rows[2 * i]);
-            next[half + i] = hn::ConcatOdd(d, rows[2 * i + 1], rows[2 * i]);
-        } else if constexpr (Width == 2) {
-            next[i] = hn::ConcatLowerLower(d, rows[half + i], rows[i]);
-            next[half + i] = hn::ConcatUpperUpper(d, rows[half + i], rows[i]);
-        } else {
-            const int from = i + i / (half / 2) * (half / 2);
-            next[2 * i] = hn::InterleaveLower(d, rows[from], rows[from + half / 2]);
-            next[2 * i + 1] = hn::InterleaveUpper(d, rows[from], rows[from + half / 2]);
-        }
-    }
-    SINCLINE_UNROLL
-    for (int i = 0; i < count; ++i) rows[i] = next[i];
-    if constexpr (Width > 2) transpose<T, Width / 2>(rows);
-#endif
 }
 
 template <class T>

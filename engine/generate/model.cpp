@@ -11,6 +11,7 @@
 #include "engine/core/os/read_file.hpp"
 #include "engine/generate/tensor_file.hpp"
 #include "engine/processors/amp/field.hpp"
+#include "engine/processors/mel/framing.hpp"
 
 namespace sincline::detail::generate {
 namespace {
@@ -64,7 +65,7 @@ MelRecipe read_recipe(const TensorFile& file, std::int64_t sample_rate) {
                            .high_hz = number<double>(file, "mel_high_hz"),
                            .floor = number<double>(file, "mel_floor")};
     try {
-        check(recipe);
+        mel::check(recipe);
     } catch (const ConfigError& error) {
         throw FormatError{std::string{"in the model's recipe, "} + error.what()};
     }

@@ -20,9 +20,6 @@ inline constexpr int dilation = 1 << 16;
 inline constexpr int history_values = 1 << 26;  // R times the sum of the dilations
 inline constexpr int frame_layers = 8;
 inline constexpr int upsampler_frames = 16;  // that a window spans
-inline constexpr int bands = 512;
-inline constexpr int hop = 4096;
-inline constexpr int fft_size = 1 << 14;
 inline constexpr int sample_rate = 768'000;
 }  // namespace limits
 
@@ -86,8 +83,5 @@ struct Model {
 
 /// [control] Throws a FormatError that names the tensor or the setting at fault.
 [[nodiscard]] Model parse_model(std::span<const std::byte> file);
-
-/// [control] Throws ConfigError.
-void check(const MelRecipe& recipe);
 
 }  // namespace sincline::detail::generate

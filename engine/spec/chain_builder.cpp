@@ -110,6 +110,11 @@ Processor ChainBuilder::make(const fx::Resample& step) {
 }
 
 template <>
+Processor ChainBuilder::make(const fx::Mel& step) {
+    return make(fx::Resample{step.recipe.sample_rate});
+}
+
+template <>
 Processor ChainBuilder::make(const fx::Convolve& step) {
     return convolver(step.taps, step.outputs, false);
 }

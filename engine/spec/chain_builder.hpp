@@ -34,7 +34,8 @@ namespace detail {
 /// All [control], and they throw ConfigError.
 class ChainBuilder {
 public:
-    /// As ChainSpec::build(), with a gain of 0 dB for each fx::Loudness.
+    /// As ChainSpec::build(), with a gain of 0 dB for each fx::Loudness, and for fx::Mel only the
+    /// conversion to its rate.
     [[nodiscard]] static std::shared_ptr<const BuiltChain> build(const ChainSpec& chain,
                                                                  std::int64_t rate, int channels);
 

@@ -35,6 +35,11 @@ struct BuiltClip {
         return {input, chain, Range{0, ratio.ceil(input.frames)}};
     }
 
+    [[nodiscard]] ChainClip with_features(ChainClip whole) const {
+        whole.features = given.chain.features();
+        return whole;
+    }
+
     /// Whether the audio that reaches this step is worth keeping. If later steps looked at other
     /// frames, they would miss what lies outside it, such as a resampler's ringing.
     [[nodiscard]] bool can_keep_input_of(std::size_t step) const {
@@ -194,7 +199,8 @@ private:
     [[nodiscard]] std::vector<Array> finish(const BatchOptions& options) const {
         std::vector<ChainClip> clips;
         clips.reserve(parts_.size());
-        for (const Part& part : parts_) clips.push_back(part.clip_to(part.processors.size()));
+        for (const Part& part : parts_)
+            clips.push_back(part.clip->with_features(part.clip_to(part.processors.size())));
         const std::vector<Array> pieces = batch_.run(clips, options);
         std::vector<Array> results;
         results.reserve(clips_.size());
@@ -240,7 +246,8 @@ ChainJob::ChainJob(std::span<const SpecClip> clips) {
     for (const SpecClip& given : clips) {
         const spec::BuiltClip& clip = impl->clips.emplace_back(
             spec::within_item("clip", impl->clips.size(), [&] { return spec::build_clip(given); }));
-        impl->whole.push_back(clip.through(given.input, clip.built->processors));
+        impl->whole.push_back(
+            clip.with_features(clip.through(given.input, clip.built->processors)));
         impl->loudness_rounds = std::max(impl->loudness_rounds, clip.loudness_steps.size());
     }
     (void)BatchChain::output_bytes(impl->whole);
@@ -251,9 +258,11 @@ SpecShape ChainJob::shape(std::size_t clip) const {
     if (clip >= impl_->clips.size()) throw ConfigError{"there is no clip " + std::to_string(clip)};
     const spec::BuiltClip& built = impl_->clips[clip];
     const ChainClip& whole = impl_->whole[clip];
+    const Frames frames =
+        whole.range ? whole.range->frames : BatchChain::output_shape(whole).frames;
     return {built.recordings() * built.built->outputs,
-            whole.range ? whole.range->frames : BatchChain::output_shape(whole).frames,
-            built.built->out_rate};
+            whole.features ? mel_frames(*whole.features, frames) : frames, built.built->out_rate,
+            whole.features ? whole.features->bands : 0};
 }
 
 std::size_t ChainJob::output_bytes(const BatchOptions& options) const {

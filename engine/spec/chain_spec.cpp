@@ -8,6 +8,7 @@
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/processors/mel/framing.hpp"
 #include "engine/spec/chain_builder.hpp"
 #include "engine/spec/step_types.hpp"
 #include "engine/spec/text.hpp"
@@ -19,6 +20,7 @@ namespace {
 struct Nesting {
     int depth = 0;
     int oversampling = 1;
+    bool is_last = false;
 };
 
 void check_steps(std::span<const fx::Step> steps, Nesting nesting, int& count);
@@ -34,6 +36,11 @@ void check_step(const fx::Step& step, const StepType& type, Nesting nesting, int
     if (const auto* mix = std::get_if<fx::Mix>(&step)) (void)Processor::mix(48'000, mix->matrix);
     if (std::holds_alternative<fx::Loudness>(step) && nesting.depth > 0)
         throw ConfigError{"it measures a whole recording, so it cannot lie within another step"};
+    if (const auto* features = std::get_if<fx::Mel>(&step)) {
+        mel::check(features->recipe);
+        if (nesting.depth > 0 || !nesting.is_last)
+            throw ConfigError{"it gives features, not audio, so it must end the chain"};
+    }
     if (std::holds_alternative<fx::Resample>(step) && nesting.oversampling > 1)
         throw ConfigError{"the rate cannot change where it is oversampled"};
     if (const auto* oversample = std::get_if<fx::Oversample>(&step)) {
@@ -55,6 +62,7 @@ void check_steps(std::span<const fx::Step> steps, Nesting nesting, int& count) {
     if (nesting.depth > max_chain_depth && !steps.empty()) refuse_depth();
     for (std::size_t i = 0; i < steps.size(); ++i) {
         const StepType& type = *within_item("step", i, [&] { return &type_of(steps[i]); });
+        nesting.is_last = i + 1 == steps.size();
         within_step(i, type.name, [&] { check_step(steps[i], type, nesting, count); });
     }
 }
@@ -144,6 +152,11 @@ std::span<const fx::Step> ChainSpec::steps() const noexcept {
     return impl_->steps;
 }
 
+std::optional<MelRecipe> ChainSpec::features() const noexcept {
+    const auto* last = steps().empty() ? nullptr : std::get_if<fx::Mel>(&steps().back());
+    return last ? std::optional{last->recipe} : std::nullopt;
+}
+
 std::string ChainSpec::describe() const {
     if (steps().empty()) return "no steps";
     const FloatScope float_scope;
@@ -162,6 +175,11 @@ BuiltChain ChainSpec::build(std::int64_t rate, int channels) const {
     if (const std::size_t index = spec::first_loudness(steps()); index < steps().size()) {
         spec::within_step(index, spec::type_of(steps()[index]).name, [] {
             throw ConfigError{"it needs the whole recording, so it cannot run on a stream"};
+        });
+    }
+    if (features()) {
+        spec::within_step(steps().size() - 1, spec::type_of(steps().back()).name, [] {
+            throw ConfigError{"it gives features, not audio, so only a batch or a bank can run it"};
         });
     }
     return *ChainBuilder::build(*this, rate, channels);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/chain/effect_fields.hpp"
+#include "engine/processors/mel/design.hpp"
 #include "engine/spec/text.hpp"
 
 namespace sincline::detail::spec {
@@ -22,9 +23,10 @@ constexpr Setting member(std::string_view name, std::string_view unit, double le
                          Choices choices = {}) {
     using T = std::remove_cvref_t<decltype((std::declval<S&>().*....*Path))>;
     using Number = std::conditional_t<std::is_enum_v<T>, int, T>;
-    const Type type = std::is_enum_v<T>       ? Type::choice
-                      : std::is_integral_v<T> ? Type::whole
-                                              : Type::float32;
+    const Type type = std::is_enum_v<T>           ? Type::choice
+                      : std::is_integral_v<T>     ? Type::whole
+                      : std::is_same_v<T, double> ? Type::float64
+                                                  : Type::float32;
     const auto get = [](const fx::Step& step) {
         return static_cast<double>((std::get<S>(step).*....*Path));
     };
@@ -107,6 +109,35 @@ constexpr Setting amp_settings[] = {
     quality_setting<Amp>,
     phase_setting<Amp>};
 
+constexpr std::string_view mel_styles[] = {"vocoder", "whisper", "kaldi"};
+
+template <auto Member>
+constexpr Setting of_recipe(std::string_view name, std::string_view unit, double least, double most,
+                            Choices choices = {}) {
+    return member<fx::Mel, &fx::Mel::recipe, Member>(name, unit, least, most, choices);
+}
+
+/// It comes first, and brings its own numbers for those that are not given.
+constexpr Setting mel_style_setting = [] {
+    Setting style = of_recipe<&MelRecipe::style>("style", "", 0, 2, mel_styles);
+    style.set = [](fx::Step& step, double value) {
+        std::get<fx::Mel>(step).recipe =
+            MelRecipe::of(static_cast<MelStyle>(static_cast<int>(value)));
+    };
+    return style;
+}();
+constexpr Setting mel_settings[] = {
+    mel_style_setting,
+    of_recipe<&MelRecipe::bands>("bands", "", 1, mel::most_bands),
+    of_recipe<&MelRecipe::sample_rate>("rate", "Hz", 1, mel::most_rate),
+    of_recipe<&MelRecipe::hop>("hop", "", 1, mel::most_hop),
+    of_recipe<&MelRecipe::offset>("offset", "", -mel::most_fft_size, mel::most_fft_size),
+    of_recipe<&MelRecipe::window>("window", "", 1, mel::most_fft_size),
+    of_recipe<&MelRecipe::fft_size>("fft_size", "", 1, mel::most_fft_size),
+    of_recipe<&MelRecipe::low_hz>("low_hz", "Hz", 0, mel::most_rate / 2.0),
+    of_recipe<&MelRecipe::high_hz>("high_hz", "Hz", 0, mel::most_rate / 2.0),
+    of_recipe<&MelRecipe::floor>("floor", "", 1e-30, 1e30)};
+
 template <class S>
 fx::Step blank(Draft& draft) {
     const ChainSpec inner = draft.chains.empty() ? ChainSpec{} : draft.chains.front();
@@ -162,7 +193,8 @@ constexpr StepType types[] = {
     {"resample", "rate", blank<Resample>, resample_settings, Holds::nothing, true},
     {"convolve", {}, blank<fx::Convolve>, response_settings<fx::Convolve>, Holds::taps},
     {"cabinet", {}, blank<fx::Cabinet>, response_settings<fx::Cabinet>, Holds::taps},
-    {"amp", {}, blank<Amp>, amp_settings, Holds::model}};
+    {"amp", {}, blank<Amp>, amp_settings, Holds::model},
+    {"mel", {}, blank<fx::Mel>, mel_settings, Holds::nothing, true}};
 
 constexpr std::size_t first_filter = 2;
 constexpr auto last_kind = static_cast<std::size_t>(FilterKind::highpass1);

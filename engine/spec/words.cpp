@@ -235,7 +235,8 @@ std::string ChainSpec::words_help() {
     const FloatScope float_scope;
     std::string text = "Steps, with their settings in order:\n";
     for (const spec::StepType& type : spec::step_types()) {
-        if (type.holds != spec::Holds::branches) text += spec::help_for(type);
+        // A program that writes or plays audio has no use for features.
+        if (type.holds != spec::Holds::branches && type.name != "mel") text += spec::help_for(type);
     }
     return text +
            "Settings follow in order or by name: peak=1k,2,3 or peak=1k,db=3,q=2. After a\n"

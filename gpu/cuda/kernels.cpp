@@ -8,6 +8,7 @@
 #include "gpu/cuda/gain/kernels.hpp"
 #include "gpu/cuda/generate/kernels.hpp"
 #include "gpu/cuda/loudness/kernels.hpp"
+#include "gpu/cuda/mel/kernels.hpp"
 #include "gpu/cuda/mix/kernels.hpp"
 #include "gpu/cuda/oversample/kernels.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
@@ -26,6 +27,7 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&join_kind, join_live, join_clips},
         {&mix_kind, mix_live, mix_clips},
         {.kind = &energy_kind, .clips = energy_clips},
+        {.kind = &mel_kind, .clips = mel_clips},
         {&phases_kind, phases_live, phases_clips},
         {&custom_kind, custom_live, custom_clips},
         {.kind = &generator_kind, .clips = generator},

@@ -75,8 +75,10 @@ public:
           BatchJob{*this, source, {.type = type, .location = location_of(target)}},
           rows_are_clips_{rows_are_clips} {
         const Interruptible released;
-        options_.interleaved = std::ranges::any_of(
-            requests, [](const ChainRequest& each) { return std::get<2>(each); });
+        options_.interleaved =
+            !chains.at(0).features() && std::ranges::any_of(requests, [](const ChainRequest& each) {
+                return std::get<2>(each);
+            });
         std::vector<Layout> layouts;
         layouts.reserve(requests.size());
         for (const ChainRequest& request : requests)
@@ -154,8 +156,10 @@ private:
         }
         const std::int64_t rows = shape.rows / layout.recordings_in_clip;
         entry.shape.push_back(shape.frames);
+        const bool rows_last = layout.channels_last && shape.bands == 0;
         if (!layout.flat || rows > 1)
-            entry.shape.insert(entry.shape.end() - (layout.channels_last ? 0 : 1), rows);
+            entry.shape.insert(entry.shape.end() - (rows_last ? 0 : 1), rows);
+        if (shape.bands > 0) entry.shape.push_back(shape.bands);
         if (shape.frames == 0) entry.clips = 0;
     }
 
@@ -172,8 +176,13 @@ nb::object play_plain(const BatchChain& batch, nb::handle audio, const Chains& c
             return job_of({&clip, 1}, false);
         }();
         const SpecShape shape = job.shape(0);
-        return call.result(call.float_type(), shape.rows, shape.frames,
-                           [&](const auto& options) { return job.run(batch, options); });
+        const auto run = [&](const auto& options) { return job.run(batch, options); };
+        if (shape.bands == 0) return call.result(call.float_type(), shape.rows, shape.frames, run);
+        const nb::object flat =
+            call.result(SampleType::float32, shape.rows, shape.frames * shape.bands, run);
+        return nb::cast<int>(flat.attr("ndim")) == 1
+                   ? flat.attr("reshape")(shape.frames, shape.bands)
+                   : flat.attr("reshape")(shape.rows, shape.frames, shape.bands);
     });
 }
 

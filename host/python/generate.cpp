@@ -14,32 +14,15 @@
 namespace sincline::python {
 namespace {
 
-using Samples = nb::ndarray<const float, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 /// Mel frames, conditioning, selectors and forced codes, each contiguous, with where each lies.
 using Inputs = std::array<std::optional<Input>, 4>;
 using Places = std::array<int, 4>;
 
 nb::tuple describe_model(const GeneratorModel& model) {
     const GeneratorInfo& info = model.info();
-    nb::object mel = nb::none();
-    if (const std::optional<MelRecipe>& r = info.mel) {
-        mel = nb::make_tuple(r->sample_rate, r->bands, r->hop, r->offset, r->window, r->fft_size,
-                             r->low_hz, r->high_hz, r->floor);
-    }
     return nb::make_tuple(info.layers, info.residual_channels, info.skip_channels, info.classes,
-                          info.max_dilation, info.sample_rate, mel,
+                          info.max_dilation, info.sample_rate, info.mel,
                           nb::str{info.credit.data(), info.credit.size()});
-}
-
-nb::bytearray features(const Samples& audio, std::int64_t rate, int bands, int hop, int offset,
-                       int window, int fft_size, double low_hz, double high_hz, double floor) {
-    std::vector<float> mel;
-    {
-        const Interruptible released;
-        mel = mel_features({rate, bands, hop, offset, window, fft_size, low_hz, high_hz, floor},
-                           {audio.data(), audio.size()});
-    }
-    return nb::bytearray{mel.data(), mel.size() * sizeof(float)};
 }
 
 GeneratorModel parse(const nb::bytes& file) {
@@ -99,7 +82,6 @@ void bind_generate(nb::module_& module) {
         .def_static("load", &GeneratorModel::load, released)
         .def_static("parse", &parse)
         .def("describe", &describe_model);
-    module.def("mel_features", &features);
     nb::class_<Generator>(module, "Generator")
         .def("__init__", &open_generator, released)
         .def("add", &Generator::add, "key"_a.none(), released)

@@ -64,6 +64,7 @@ void bind(nb::module_& module) {
     bind_convolve(module);
     bind_device_stream(module);
     bind_engine(module);
+    bind_mel(module);
     bind_generate(module);
     bind_steps(module);
     bind_stream(module);

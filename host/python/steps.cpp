@@ -118,6 +118,9 @@ struct SettingsOf {
     nb::tuple operator()(const fx::Amp& step) const {
         return nb::make_tuple("Amp", step.model, step.quality, step.phase);
     }
+    nb::tuple operator()(const fx::Mel& step) const {
+        return nb::make_tuple("Mel", MelRecipe{step.recipe});
+    }
 
     template <class Step>
     static nb::tuple with_taps(const char* name, const Step& step) {
@@ -171,6 +174,7 @@ void bind_steps(nb::module_& module) {
     bind_step(chains, "Convolve", &step_of<fx::Convolve, fx::Taps, int>);
     bind_step(chains, "Cabinet", &step_of<fx::Cabinet, fx::Taps, int>);
     bind_step(chains, "Amp", &step_of<fx::Amp, AmpModel, Quality, Phase>);
+    bind_step(chains, "Mel", &step_of<fx::Mel, MelRecipe>);
     chains.def_static("Parallel", &in_parallel)
         .def_static("in_series", &in_series)
         .def_static(
@@ -190,6 +194,7 @@ void bind_steps(nb::module_& module) {
              })
         .def("equals",
              [](const Chains& self, const Chains& other) { return self.each == other.each; })
+        .def("gives_features", [](const Chains& self) { return self.at(0).features().has_value(); })
         .def("settings",
              [](const Chains& self) {
                  nb::list steps;

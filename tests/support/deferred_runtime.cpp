@@ -15,6 +15,7 @@
 #include "engine/processors/custom/custom_plan.hpp"
 #include "engine/processors/custom/kernels.hpp"
 #include "engine/processors/gain/kernels.hpp"
+#include "engine/processors/mel/kernels.hpp"
 #include "engine/processors/resample/kernels.hpp"
 #include "tests/support/emulated_wave.hpp"
 
@@ -191,6 +192,17 @@ struct LateGain final : Late<StageKernel> {
     }
 };
 
+struct LateMel final : Late<MelKernel> {
+    using Late::Late;
+
+    void run(const std::shared_ptr<const mel::Design>& design, std::span<const mel::Job> jobs,
+             const ClipContext& context) override {
+        runtime_.queue(context.stream, [design, kept = std::vector(jobs.begin(), jobs.end())] {
+            mel_on_cpu(design->tables(), kept, 1);
+        });
+    }
+};
+
 /// It calls the `cuda` function when its turn comes, so that must compute on the host.
 struct LateCustom final : Late<StageKernel> {
     using Late::Late;
@@ -254,6 +266,7 @@ DeferredRuntime::DeferredRuntime() : Runtime{open_device(Backend::cpu), {Backend
         {.kind = &convolve_kind, .clips = make<LateConvolver>},
         {.kind = &amp_kind, .clips = make<LateAmp>},
         {.kind = &gain_kind, .clips = make<LateGain>},
+        {.kind = &mel_kind, .clips = make<LateMel>},
         {.kind = &custom_kind, .clips = make<LateCustom>},
         {.kind = &generator_kind, .clips = make<LateGenerator>},
     };

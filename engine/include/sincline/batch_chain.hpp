@@ -12,6 +12,7 @@
 #pragma once
 
 #include <sincline/batch.hpp>
+#include <sincline/mel.hpp>
 #include <sincline/processor.hpp>
 
 #include <memory>
@@ -52,6 +53,10 @@ struct ChainClip {
     ChainState* state = nullptr;
     /// Resamples the input first, as a BatchResampler with this batch's quality and phase does.
     std::optional<Conversion> conversion{};
+    /// Gives the features of that output, or of its range, in its place. It must be at the recipe's
+    /// rate. A row then holds its frames one after another, as float32 or a type of float that the
+    /// options name. It takes no `state`, and cannot be interleaved.
+    std::optional<MelRecipe> features{};
 };
 
 struct ChainShape {
@@ -83,7 +88,7 @@ public:
     /// the locations that run() will get. Only sizes are looked at, not data.
     [[nodiscard]] Range input_needed(const ChainClip& clip, const BatchOptions& options = {}) const;
 
-    /// Of the clip's whole output, whatever its range. Throws ConfigError.
+    /// Of the clip's whole output, whatever its range, and before any features. Throws ConfigError.
     [[nodiscard]] static ChainShape output_shape(const ChainClip& clip,
                                                  const BatchOptions& options = {});
 

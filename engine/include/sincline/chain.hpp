@@ -83,12 +83,17 @@ struct Amp {
     Quality quality = Quality::high;
     Phase phase = Phase::linear;
 };
+/// Converts to the recipe's rate, and gives features in place of audio. Only a chain's last step
+/// may be one, and only a ChainJob or a StreamBank runs it.
+struct Mel {
+    MelRecipe recipe{};
+};
 struct Gate;
 struct Parallel;
 struct Oversample;
 
 using Step = std::variant<Gain, Mix, Filter, Gate, Compressor, Limiter, Parallel, Oversample,
-                          Loudness, Resample, Convolve, Cabinet, Amp>;
+                          Loudness, Resample, Convolve, Cabinet, Amp, Mel>;
 
 }  // namespace fx
 
@@ -131,11 +136,14 @@ public:
 
     [[nodiscard]] std::span<const fx::Step> steps() const noexcept;
 
+    /// Of the fx::Mel that ends it, if one does.
+    [[nodiscard]] std::optional<MelRecipe> features() const noexcept;
+
     /// Whether their stored forms are the same.
     [[nodiscard]] bool operator==(const ChainSpec& other) const;
 
-    /// For an Engine or a BatchChain, whose `channels` are linked. It refuses fx::Loudness. The
-    /// chain and its Taps keep what they built last, so another call is quick.
+    /// For an Engine or a BatchChain, whose `channels` are linked. It refuses fx::Loudness and
+    /// fx::Mel. The chain and its Taps keep what they built last, so another call is quick.
     [[nodiscard]] BuiltChain build(std::int64_t rate, int channels) const;
 
     /// The chain whose output the first fx::Loudness must measure, if there is such a step. That
@@ -182,6 +190,7 @@ struct SpecShape {
     std::int64_t rows = 0;
     Frames frames = 0;
     std::int64_t rate = 0;
+    int bands = 0;  ///< With fx::Mel, each frame of a row is so many values.
 };
 
 /// Clips, each with its chain built for it. Any number of threads may use one.

@@ -4,7 +4,7 @@
 //     const std::vector<float> mel = mel_features(*voice.info().mel, speech_at_16_khz);
 #pragma once
 
-#include <sincline/error.hpp>
+#include <sincline/mel.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -20,25 +20,6 @@ namespace sincline {
 namespace detail::generate {
 struct Model;
 }  // namespace detail::generate
-
-/// Natural logs of magnitudes under a periodic Hann window, in Slaney's mel bands of equal area.
-/// The audio is mirrored at its ends. The defaults are the recipe of nv-wavenet's trainer.
-struct MelRecipe {
-    std::int64_t sample_rate = 16'000;
-    int bands = 80;
-    int hop = 200;
-    int offset = 0;  ///< Frame f is centred on sample `f * hop + offset`.
-    int window = 800;
-    int fft_size = 800;  ///< A multiple of 16 with no prime factor above 7, and at least `window`.
-    double low_hz = 0;
-    double high_hz = 8'000;
-    double floor = 1e-5;  ///< The least that a band can be, before its log is taken.
-};
-
-/// [control] A frame of `bands` values for each hop of audio that has begun. The audio is at the
-/// recipe's rate; a sample that is not finite counts as silence. Throws ConfigError.
-[[nodiscard]] std::vector<float> mel_features(const MelRecipe& recipe,
-                                              std::span<const float> audio);
 
 struct GeneratorInfo {
     int layers = 0;             ///< L

@@ -33,6 +33,7 @@
 #include <sincline/c/effects.h>
 #include <sincline/c/engine.h>
 #include <sincline/c/generate.h>
+#include <sincline/c/mel.h>
 #include <sincline/c/opencl.h>
 #include <sincline/c/resampler.h>
 

@@ -49,7 +49,7 @@ class BatchChain::Impl::Described {
 public:
     Described(std::span<const ChainClip> clips, const BatchOptions& options, ClipFilter filter = {})
         : layout{clips, options, [&](const ChainClip& clip, BatchLayout& into) {
-                     return describe(clip, options.mono, filter, into);
+                     return describe(clip, options, filter, into);
                  }} {}
 
     void move_states_on(std::span<const ChainClip> clips) noexcept {
@@ -66,7 +66,8 @@ public:
     Frames tail_frames = 0;  ///< Of the last clip.
 
 private:
-    ClipSpec describe(const ChainClip& clip, bool mono, ClipFilter filter, BatchLayout& into) {
+    ClipSpec describe(const ChainClip& clip, const BatchOptions& options, ClipFilter filter,
+                      BatchLayout& into) {
         require_input_type(clip.input.type);
         ClipSpec spec{.input = ClipInput{clip.input, clip.excerpt},
                       .range = clip.range,
@@ -80,11 +81,11 @@ private:
             chain_ = std::make_unique<const Chain>(given_ = clip.chain, false);
         }
         std::int64_t rows = spec.input.rows;
-        const std::int64_t mixed_rows = mono && rows > 1 ? rows : 1;
-        const bool converts = converted.ratio != Fraction{} || mixed_rows > 1 ||
-                              clip.chain.empty() || chain_->empty();
+        const std::int64_t mixed_rows = options.mono && rows > 1 ? rows : 1;
+        const bool has_stages = clip.features || (!clip.chain.empty() && !chain_->empty());
+        const bool converts = converted.ratio != Fraction{} || mixed_rows > 1 || !has_stages;
         if (converts) {
-            into.add_stage(*conversions_.emplace_back(
+            into.add_stage(*own_stages_.emplace_back(
                 make_conversion_stage(converted.ratio, filter, mixed_rows, spec.output_frames)));
             rows /= mixed_rows;
         }
@@ -101,7 +102,24 @@ private:
             next->conversion = converted.ratio;
             attach_state(clip, *next, spec);
         }
+        if (clip.features) add_features(clip, *clip.features, options, spec, into);
         return spec;
+    }
+
+    void add_features(const ChainClip& clip, const MelRecipe& recipe, const BatchOptions& options,
+                      ClipSpec& spec, BatchLayout& into) {
+        const FrameRange audio = wanted_frames(std::exchange(spec.range, {}), spec.output_frames);
+        into.add_stage(*own_stages_.emplace_back(make_mel_stage(recipe, audio)));
+        if (!clip.chain.empty() && chain_->out_rate() != recipe.sample_rate) {
+            throw ConfigError{"the chain ends at " + std::to_string(chain_->out_rate()) +
+                              " Hz, but the features take " + std::to_string(recipe.sample_rate)};
+        }
+        if (clip.state != nullptr) throw ConfigError{"features are of a whole clip, with no state"};
+        if (options.interleaved) throw ConfigError{"features cannot be interleaved"};
+        spec.type = options.type.value_or(SampleType::float32);
+        require_feature_type(spec.type);
+        spec.output_frames = mel_frames(recipe, audio.size()) * recipe.bands;
+        require_range("the number of values", spec.output_frames, 0, max_clip_frames);
     }
 
     /// The chain reads signal `first`, which has so many rows. Returns its tail.
@@ -151,7 +169,7 @@ private:
 
     std::span<const Processor> given_;  // clips often share a chain, which is then checked once
     std::unique_ptr<const Chain> chain_;
-    std::vector<std::unique_ptr<ClipStage>> conversions_;
+    std::vector<std::unique_ptr<ClipStage>> own_stages_;
     std::vector<std::shared_ptr<ChainState::Impl>> next_states_;
 
 public:
@@ -191,6 +209,7 @@ ChainShape BatchChain::output_shape(const ChainClip& clip, const BatchOptions& o
     ChainClip whole = clip;
     whole.range = Range{};
     whole.state = nullptr;
+    whole.features.reset();
     const Impl::Described described{{&whole, 1}, options};
     const ClipLayout& layout = described.layout.clips.front();
     return {layout.out_rows, layout.output_frames, described.tail_frames};

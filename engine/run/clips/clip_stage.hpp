@@ -15,6 +15,10 @@
 #include "engine/device/runtime.hpp"
 #include "engine/run/clips/clip_job.hpp"
 
+namespace sincline {
+struct MelRecipe;
+}
+
 namespace sincline::detail {
 
 class ClipStage;
@@ -87,6 +91,8 @@ struct StageTraits {
     int cost = 1;
     /// Even under a named back end, it runs on the CPU if the GPU cannot run it.
     bool always_falls_back = false;
+    /// It ends its chain, and each of its jobs must have all frames of its rows.
+    bool whole_rows = false;
 
     /// It takes any type and strides. Otherwise both sides are float32, with a frame_stride of 1.
     bool any_layout = false;
@@ -163,5 +169,9 @@ void for_each_instance(std::span<const StageJob> jobs, const ClipContext& contex
                                                                ClipFilter filter,
                                                                std::int64_t mixed_rows,
                                                                Frames frames);
+
+/// [control] Defined beside the features. The stage takes these frames of its input as a whole
+/// clip, and gives their features one after another. Throws ConfigError.
+[[nodiscard]] std::unique_ptr<ClipStage> make_mel_stage(const MelRecipe& recipe, FrameRange audio);
 
 }  // namespace sincline::detail

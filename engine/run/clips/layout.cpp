@@ -11,17 +11,6 @@
 namespace sincline::detail {
 namespace {
 
-FrameRange wanted_frames(const std::optional<Range>& range, Frames whole) {
-    if (!range) return {0, whole};
-    if (range->first >= 0 && range->frames >= 0 && range->frames <= whole &&
-        range->first <= whole - range->frames) {
-        return {range->first, range->first + range->frames};
-    }
-    throw ConfigError{"the range is " + std::to_string(range->frames) + " frames from frame " +
-                      std::to_string(range->first) + ", but the output " +
-                      (whole == 0 ? "is empty" : "has " + std::to_string(whole) + " frames")};
-}
-
 /// Whether a buffer shares memory with the stretch that holds these rows.
 bool overlaps(const ClipSpan& span, std::int64_t rows, Buffer buffer) {
     const Wide size = sample_bytes(span.type);
@@ -34,6 +23,17 @@ bool overlaps(const ClipSpan& span, std::int64_t rows, Buffer buffer) {
 }
 
 }  // namespace
+
+FrameRange wanted_frames(const std::optional<Range>& range, Frames whole) {
+    if (!range) return {0, whole};
+    if (range->first >= 0 && range->frames >= 0 && range->frames <= whole &&
+        range->first <= whole - range->frames) {
+        return {range->first, range->first + range->frames};
+    }
+    throw ConfigError{"the range is " + std::to_string(range->frames) + " frames from frame " +
+                      std::to_string(range->first) + ", but the output " +
+                      (whole == 0 ? "is empty" : "has " + std::to_string(whole) + " frames")};
+}
 
 ClipInput::ClipInput(const ArrayView& view, const std::optional<Excerpt>& excerpt)
     : span{span_of(view)}, rows{view.rows}, clip_frames{view.frames} {
@@ -53,6 +53,12 @@ void require_input_type(SampleType type) {
     if (type != SampleType::float16 && type != SampleType::bfloat16) return;
     throw ConfigError{std::string{name(type)} +
                       " is for results only; convert the input to float32"};
+}
+
+void require_feature_type(SampleType type) {
+    using enum SampleType;
+    if (type == float16 || type == bfloat16 || type == float32 || type == float64) return;
+    throw ConfigError{std::string{"features are floats, and cannot be "} + name(type)};
 }
 
 void require_samples(Wide rows, Frames frames) {

@@ -138,6 +138,12 @@ private:
 /// Throws ConfigError for the types that are for results only.
 void require_input_type(SampleType type);
 
+/// Throws ConfigError unless it is a type of float.
+void require_feature_type(SampleType type);
+
+/// All of an output, by default. Throws ConfigError if the range lies outside it.
+[[nodiscard]] FrameRange wanted_frames(const std::optional<Range>& range, Frames whole);
+
 /// Throws ConfigError if that is more than most_samples.
 void require_samples(Wide rows, Frames frames);
 

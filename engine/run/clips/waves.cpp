@@ -74,7 +74,8 @@ bool ClipWaves::add_in_place(const ClipLayout& clip, const ClipStage& stage,
         traits.pads_input() || (traits.window == 1 && covers(clip.input.span.frames, frames));
     if (!has_input || !(traits.any_layout || (plain(clip.input.span) && plain(result))) ||
         (has_state && (!traits.starts_itself || clip.from != nullptr || clip.to != nullptr)) ||
-        traits.side_inputs != 0 || !can_reach(traits, on_gpu, call_.input_on_gpu) ||
+        traits.side_inputs != 0 || traits.whole_rows ||
+        !can_reach(traits, on_gpu, call_.input_on_gpu) ||
         !can_reach(traits, on_gpu, call_.result_on_gpu)) {
         return false;
     }
@@ -103,9 +104,11 @@ template <class Take>
 void ClipWaves::cut(const ClipRows& rows, const ClipPart& whole, SplitRule rule,
                     const Take& take) const {
     const auto cost_of = [&](const ClipPart& part) { return cost(rows, part); };
+    SplitRule to_fit{most_bytes_, rule.frames_first, rule.by_instances};
+    if (rows.ranges->stages().back().traits().whole_rows)
+        rule.least_frames = to_fit.least_frames = max_clip_frames;
     split(whole, rule, cost_of, [&](const ClipPart& part, std::int64_t bytes) {
-        if (bytes <= most_bytes_) return take(part, bytes);
-        split(part, {most_bytes_, rule.frames_first, rule.by_instances}, cost_of, take);
+        bytes <= most_bytes_ ? take(part, bytes) : split(part, to_fit, cost_of, take);
     });
 }
 

@@ -18,7 +18,9 @@ from ._errors import (
     ModelWarning,
     TracingError,
 )
-from ._generate import Generated, Generator, GeneratorModel, MelRecipe, mel_features
+from ._generate import Generated, Generator, GeneratorModel
+from ._mel import mel_features
+from ._mel_recipe import MelRecipe
 from ._nv_wavenet import convert_nv_wavenet
 from ._resample import resample, resample_batch
 from ._response import normalize_response, response_gain_db

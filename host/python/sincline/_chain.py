@@ -79,7 +79,8 @@ class Chain:
 
         The result is in time with its input and as long, at the rate that `output_format` gives.
         It has the input's kind and device, and its type if that is a float. It carries no
-        gradient. A list of clips, which may differ in length and channels, gives a list.
+        gradient. A list of clips, which may differ in length and channels, gives a list. After
+        `fx.Mel` it has shape (..., channels, frames, bands), and is float32.
 
         Args:
             rate: Of the audio, in Hz. A list may have one for each clip, and so may `in_dtype`.
@@ -108,13 +109,18 @@ class Chain:
             clips, source = self._listed(given, rate, axis, in_dtype)
             if source is None:
                 return cast(Audio, [])
-            placement, kept = engine.place_work(source, place), common_type(clips, dtype)
+            placement, kept = (
+                engine.place_work(source, place),
+                common_type(clips, self._type if dtype is None else dtype),
+            )
             return cast(Audio, self._run(clips, placement, place, threads, kept, tail, listed=True))
 
         in_type = raw.in_type(in_dtype)
         array, source = engine.take("a chain", "audio", raw.typed("audio", given, in_type), None)
         clip = self._clip("audio", array, rate, axis, in_type)
-        target, kept = engine.result_side("a chain", out, dtype, result_type(array), False)
+        target, kept = engine.result_side(
+            "a chain", out, self._type if dtype is out is None else dtype, result_type(array), False
+        )
         placement = engine.place_work(source, place, target)
         return cast(Audio, self._run([clip], placement, place, threads, kept, tail, out)[0])
 
@@ -217,6 +223,11 @@ class Chain:
         if self._count:
             raise ConfigError(f"{self._count}, but {user} takes one value for each setting")
         return self._chains
+
+    @property
+    def _type(self) -> str | None:
+        """Of its results, if that is not the input's."""
+        return "float32" if self._chains.gives_features() else None
 
     @functools.cached_property
     def _links(self) -> bool:

@@ -2,12 +2,11 @@
 
 import math
 import os
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _arguments as arguments
 from . import _core, _kinds
@@ -17,45 +16,8 @@ from ._core import Precision, SampleType
 from ._entry import entry
 from ._errors import ConfigError, GradientError
 from ._kinds import HOST, Shape
+from ._mel_recipe import wrapped
 from ._stateful import Stateful
-
-
-@dataclass(frozen=True)
-class MelRecipe:
-    """Natural logs of magnitudes in Slaney's mel bands. The defaults are nv-wavenet's.
-
-    Frame f is centred on sample `f * hop + offset`.
-    """
-
-    sample_rate: int = 16000
-    bands: int = 80
-    hop: int = 200
-    offset: int = 0
-    window: int = 800
-    fft_size: int = 800
-    low_hz: float = 0.0
-    high_hz: float = 8000.0
-    floor: float = 1e-5
-
-    def __post_init__(self) -> None:
-        for field, given in zip(fields(self), astuple(self), strict=True):
-            if field.type is int:
-                object.__setattr__(self, field.name, arguments.integer(field.name, given, bits=32))
-            else:
-                object.__setattr__(self, field.name, arguments.real(field.name, given))
-
-
-@entry
-def mel_features(recipe: MelRecipe | None, audio: Any) -> NDArray[np.float32]:
-    """Shape (frames, bands), from mono audio at the recipe's rate. Integers span -1 to 1."""
-    if not isinstance(recipe, MelRecipe):
-        raise TypeError(f"recipe must be a MelRecipe, such as a vocoder's mel, not {recipe!r}")
-    array, side = engine.take("mel_features", "the audio", audio)
-    if array.ndim != 1:
-        raise ConfigError(f"the audio must have one axis, but has shape {tuple(array.shape)}")
-    samples = engine.move(array, 0, side, engine.NUMPY_HOST, SampleType.float32)
-    made = _core.mel_features(np.ascontiguousarray(samples), *astuple(recipe))
-    return np.frombuffer(made, np.float32).reshape(-1, recipe.bands)
 
 
 class GeneratorModel:
@@ -77,7 +39,7 @@ class GeneratorModel:
         facts = self._model.describe()
         self.layers, self.residual_channels, self.skip_channels, self.classes = facts[:4]
         self.max_dilation, self.sample_rate, recipe, self.credit = facts[4:]
-        self.mel = None if recipe is None else MelRecipe(*recipe)
+        self.mel = None if recipe is None else wrapped(recipe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._file == b"":

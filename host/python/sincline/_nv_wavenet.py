@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from . import _arguments as arguments
 from . import _core, _kinds
-from ._errors import FormatError
-from ._generate import MelRecipe
+from ._errors import ConfigError, FormatError
+from ._mel_recipe import MelRecipe
 
 Floats = NDArray[np.float32]
 
@@ -97,6 +97,8 @@ def convert_nv_wavenet(
         mel: The trainer's features and sample rate, if they are not the stock ones.
     """
     is_stock, mel = mel is None, mel or MelRecipe()
+    if mel.style != "vocoder":
+        raise ConfigError(f"mel has the style {mel.style!r}, but a model's must be 'vocoder'")
     tensors = _network(export)
     facts = {
         "format": "sincline-wavenet",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, fx
+from . import _core, _mel_recipe, fx
 from ._amp_model import AmpModel, compiled, wrapped
 from ._errors import ConfigError
 from ._step import Step
@@ -48,6 +48,8 @@ def _plain(value: Any) -> Any:
         return value.name
     if isinstance(value, _core.Chains):
         return steps_of(value)
+    if isinstance(value, _core.MelRecipe):
+        return _mel_recipe.wrapped(value)
     if isinstance(value, _core.Taps):
         return np.array(value.channels())
     return wrapped(value) if isinstance(value, _core.AmpModel) else value

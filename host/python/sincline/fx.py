@@ -14,6 +14,7 @@ from . import _axes as axes
 from . import _settings as settings
 from ._amp_model import AmpModel
 from ._arguments import PhaseName, QualityName
+from ._mel_recipe import MelRecipe, checked, compiled
 from ._settings import Setting
 from ._step import Step, Steps, flattened
 
@@ -27,6 +28,7 @@ __all__ = [
     "Gate",
     "Limiter",
     "Loudness",
+    "Mel",
     "Mix",
     "Oversample",
     "Parallel",
@@ -193,6 +195,16 @@ class Amp(Step):
     _: KW_ONLY
     quality: QualityName = "high"
     phase: PhaseName = "linear"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Mel(Step):
+    """Ends a chain with features, at the recipe's rate: (frames, bands) in place of time."""
+
+    recipe: MelRecipe
+
+    def _checked(self) -> dict[str, Setting]:
+        return {"recipe": Setting(self.recipe, [compiled(checked(self.recipe))])}
 
 
 Step.__module__ = __name__

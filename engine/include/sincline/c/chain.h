@@ -84,6 +84,7 @@ typedef struct sincline_chain_job_shape {
     int64_t rows;
     sincline_frames frames;
     int64_t rate;
+    int64_t bands;  ///< If the chain ends with features, each frame of a row is so many values.
 } sincline_chain_job_shape;
 
 /// As sincline_batch_chain_run(), and it measures for loudness steps too.

@@ -5,6 +5,7 @@
 
 #include <sincline/c/array.h>
 #include <sincline/c/bank.h>
+#include <sincline/c/mel.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,21 +13,6 @@ extern "C" {
 
 /// Immutable. It may be destroyed while generators and sources that were made from it go on.
 typedef struct sincline_generator_model sincline_generator_model;
-
-/// A recipe has no defaults: take a model's, or set every member.
-typedef struct sincline_mel_recipe {
-    size_t size;
-    int64_t sample_rate;
-    int32_t bands;
-    int32_t hop;
-    int32_t offset;  ///< Frame f is centred on sample `f * hop + offset`.
-    int32_t window;
-    int32_t fft_size;
-    int32_t reserved;
-    double low_hz;
-    double high_hz;
-    double floor;
-} sincline_mel_recipe;
 
 /// The pointers last as long as the model.
 typedef struct sincline_generator_info {
@@ -51,10 +37,6 @@ void sincline_generator_model_destroy(sincline_generator_model* model);
 /// Set `info->size` first.
 sincline_status sincline_generator_model_get_info(const sincline_generator_model* model,
                                                   sincline_generator_info* info);
-
-/// Writes `bands` values for each hop of audio that has begun. `capacity` counts values.
-sincline_status sincline_mel_features(const sincline_mel_recipe* recipe, const float* audio,
-                                      size_t frames, float* features, size_t capacity);
 
 typedef int32_t sincline_precision;
 enum { SINCLINE_PRECISION_FP32 = 0, SINCLINE_PRECISION_FP16 = 1 };

@@ -4,25 +4,11 @@
 #include <cstdint>
 
 #include "engine/core/codec.hpp"
+#include "gpu/cuda/driver/divisor.cuh"
 #include "gpu/cuda/driver/find_task.cuh"
 #include "gpu/cuda/resample/clips/tasks.hpp"
 
 namespace sincline::detail::cuda {
-
-/// Divides by multiplying. It is exact while dividend times divisor is under 2^32.
-class Divisor {
-public:
-    Divisor() = default;
-    __device__ explicit Divisor(std::uint32_t divisor) : reciprocal_{~0U / divisor + 1} {}
-
-    /// The divisor is at least 2.
-    __device__ friend std::uint32_t operator/(std::uint32_t dividend, Divisor divisor) {
-        return __umulhi(dividend, divisor.reciprocal_);
-    }
-
-private:
-    std::uint32_t reciprocal_;
-};
 
 /// Copies a block's task to shared memory. The first warp calls it.
 template <class Task>
