@@ -21,7 +21,8 @@ sincline_status sincline_resampler_create(const sincline_spec* spec,
              .backend = to_backend(given.backend),
              .device = given.device,
              .expected_frames = given.expected_frames,
-             .max_delay = has_max_delay ? std::optional{given.max_delay} : std::nullopt}};
+             .max_delay = has_max_delay ? std::optional{given.max_delay} : std::nullopt,
+             .steady = given.steady != 0}};
     });
 }
 

@@ -211,6 +211,12 @@ TEST(CApi, AMaxDelayOfZeroMeansTheLeastOnlyIfItIsFlagged) {
     EXPECT_LT(expected(0), expected(0.5));
 }
 
+TEST(CApi, ASteadyResamplerGivesWhatIsDueFromTheStart) {
+    const auto config = sized<sincline_resampler_config>({.channels = 2, .steady = 1});
+    const auto made = make(sincline_resampler_create, sincline_resampler_destroy, &to_48k, &config);
+    EXPECT_EQ(sincline_resampler_output_frames_for(made.get(), 441), 480);
+}
+
 TEST(CApi, ACallerMayHaveOlderOrNewerStructs) {
     // What follows each struct is not the caller's, and must be neither read nor written.
     struct {

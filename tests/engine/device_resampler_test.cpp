@@ -77,6 +77,20 @@ TEST_P(DeviceStream, ALongBlockGivesTheBitsOfShortOnes) {
     EXPECT_TRUE(same_bits(play<float>(resampler, view, 9'000, {}), whole));
 }
 
+TEST_P(DeviceStream, SteadyOutputIsLateByTheFiltersDelayOrMore) {
+    const ArrayView view = placed(noise(1, 9'000));
+    DeviceResampler plain{{48'000, 16'000}, 1, place()};
+    const auto whole = play<float>(plain, view, 700, {});
+    for (const Frames asked : {0, 500}) {
+        DeviceResampler steady{{48'000, 16'000}, 1, place(), asked};
+        EXPECT_EQ(steady.latency_frames(), std::max(asked, plain.latency_frames()));
+        EXPECT_EQ(steady.output_frames_for(960), 320);
+        auto expected = whole;
+        expected.samples.insert(expected.samples.begin(), steady.latency_frames(), 0);
+        EXPECT_TRUE(same_bits(play<float>(steady, view, 700, {}), expected));
+    }
+}
+
 TEST_P(DeviceStream, MixesConvertsAndCountsBadSamples) {
     auto input = noise(2, 900);
     Audio<float> mean{1, input.frames()};

@@ -65,6 +65,34 @@ TEST_P(Streams, SingleFramesAndAFlushEqualOneCall) {
     EXPECT_TRUE(same_bits(pieces, convert(stream, input)));
 }
 
+TEST_P(Streams, SteadyOutputIsDueAtOnceAndLateByTheLatency) {
+    std::mt19937 random{5};
+    for (const ResampleSpec& spec : many_specs()) {
+        SCOPED_TRACE(describe(spec));
+        const auto input = noise(1, input_for_about(spec, 3'000));
+        auto plain = resampler(spec);
+        auto expected = convert(plain, input);
+        expected.samples.insert(expected.samples.begin(), plain.latency_frames(), 0);
+
+        Resampler stream{spec, {.backend = plain.backend(), .steady = true}};
+        EXPECT_EQ(stream.held_frames(), 0);
+        Audio<float> output{1, expected.frames()};
+        Frames consumed = 0, produced = 0;
+        while (consumed < input.frames()) {
+            const Frames frames =
+                std::min(input.frames() - consumed,
+                         static_cast<Frames>(random() % (input.frames() / 9 + 2)));
+            produced +=
+                stream.push(input.view().slice(consumed, frames), output.view().from(produced))
+                    .produced;
+            consumed += frames;
+            ASSERT_EQ(produced, output_length(spec, consumed));
+        }
+        EXPECT_EQ(stream.flush(output.view().from(produced)).produced, plain.latency_frames());
+        EXPECT_TRUE(same_bits(output, expected));
+    }
+}
+
 TEST_P(Streams, AnEmptyResultIsValid) {
     auto stream = resampler({44'100, 16'000});
     EXPECT_EQ(stream.push({}, {}).status, Status::ok);

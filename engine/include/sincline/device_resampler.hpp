@@ -10,14 +10,18 @@
 #include <sincline/batch.hpp>
 
 #include <memory>
+#include <optional>
 
 namespace sincline {
 
 /// All calls are [control], one at a time. Each may name another stream.
 class DeviceResampler {
 public:
+    /// With `steady_latency` the output is as with ResamplerConfig::steady. It begins with so many
+    /// frames of silence, or with the filter's delay if that is more.
     /// Throws ConfigError, or BackendError if that GPU is absent or is not CUDA's.
-    DeviceResampler(const ResampleSpec& spec, int channels, Location gpu);
+    DeviceResampler(const ResampleSpec& spec, int channels, Location gpu,
+                    std::optional<Frames> steady_latency = {});
     /// Waits for the work that it has queued.
     ~DeviceResampler();
     DeviceResampler(DeviceResampler&&) noexcept;
@@ -38,6 +42,9 @@ public:
 
     /// Output owed for the input so far.
     [[nodiscard]] Frames held_frames() const noexcept;
+
+    /// The delay in output frames: the most that is held after a push.
+    [[nodiscard]] Frames latency_frames() const noexcept;
 
     /// Samples taken as zero. It waits for the work that it has queued.
     [[nodiscard]] std::int64_t bad_samples() const;

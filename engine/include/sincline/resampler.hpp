@@ -34,6 +34,9 @@ struct ResamplerConfig {
     /// which may work in bursts. Less than the filter's own, such as 0, gives the least. By default
     /// it is up to 1.2 ms more than the least, and the work is spread evenly.
     std::optional<double> max_delay{};
+    /// The output begins with latency_frames() of silence, and in return none is held back that is
+    /// due: ceil(n * out_rate / in_rate) frames have come out after any n. The ratio must be fixed.
+    bool steady = false;
 };
 
 class Resampler {

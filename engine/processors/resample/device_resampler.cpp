@@ -11,6 +11,7 @@
 #include "engine/device/storage.hpp"
 #include "engine/processors/resample/device_stream.hpp"
 #include "engine/processors/resample/resample_plan.hpp"
+#include "engine/processors/resample/steady.hpp"
 #include "engine/run/clips/layout.hpp"
 
 namespace sincline {
@@ -18,20 +19,29 @@ namespace sincline {
 using namespace detail;
 
 struct DeviceResampler::Impl {
-    Impl(const ResampleSpec& spec, int count, Location gpu)
+    Impl(const ResampleSpec& spec, int count, Location gpu, std::optional<Frames> steady_latency)
         : plan{ResamplePlan::of(spec)}, timing{plan->timing()}, channels{plan->outputs(count)} {
         if (spec.variable) throw ConfigError{"a DeviceResampler's ratio cannot vary"};
+        latency = timing.ratio.ceil(timing.lookahead);
+        if (steady_latency) {
+            require_range("steady_latency", *steady_latency, 0, plan->is_identity() ? 0 : 1 << 30);
+            latency = std::max(latency, *steady_latency);
+            steady = {timing.ratio, latency};
+        }
         runtime = open_runtime(checked(gpu));
         kernel = &runtime->clip_kernel<DeviceStreamKernel>();
         // Enough to fill the GPU, and little enough for its cache and for one launch.
         step = std::clamp<Frames>((Frames{1} << 21) / channels, 256, 1 << 16);
         step = std::clamp<Frames>(timing.ratio.inverse().floor(step), 1, step);
-        history = ring_shape(channels, timing.window + step, plan->type());
+        // Output that waits for its turn is computed then, from input that must still be there.
+        const Frames waiting = steady ? steady->input_end(1) - timing.lookahead : 0;
+        history = ring_shape(channels, timing.window + waiting + step, plan->type());
         Device& device = *runtime->device();
         constants = plan->constants_on(device);
         memory = device.allocate(history.bytes());
         history.data = memory.get();
         bad_samples = device.allocate(sizeof(std::uint64_t));
+        restart();
     }
     Impl(const Impl&) = delete;
     Impl& operator=(const Impl&) = delete;
@@ -44,7 +54,14 @@ struct DeviceResampler::Impl {
         }
     }
 
+    void restart() noexcept {
+        input = 0;
+        output = output_end(0);
+        flushed = false;
+    }
+
     [[nodiscard]] Frames output_end(Frames input_end) const noexcept {
+        if (steady) return steady->output_end(input_end);
         return std::max<Frames>(timing.output_end(input_end), 0);
     }
 
@@ -100,11 +117,17 @@ struct DeviceResampler::Impl {
             intake.limit =
                 wide ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
         }
+        if (const FrameRange lead{out.frames.begin, std::min<Frames>(out.frames.end, 0)};
+            lead.size() > 0) {
+            kernel->take({.block = {}, .channels = channels, .frames = lead, .to = Rows::of(out)},
+                         stream);
+        }
         StageState state;
         state.now.plan = plan.get();
         state.now.constants = constants.get();
         const FrameRange all = intake.frames;
-        for (Frames at = all.begin, done = out.frames.begin; at < all.end; at += step) {
+        Frames done = std::max<Frames>(out.frames.begin, 0);
+        for (Frames at = all.begin; at < all.end; at += step) {
             // An earlier stream's input must not be heard before this one's.
             const Frames silent = at == 0 && !plan->is_identity() ? timing.window : 0;
             intake.frames = {at - silent, std::min(at + step, all.end)};
@@ -128,12 +151,15 @@ struct DeviceResampler::Impl {
     Ring history;
     DeviceMemory constants, memory, bad_samples;
     FencePointer last;
+    Frames latency = 0;
+    std::optional<Steady> steady;
     Frames input = 0, output = 0;
     bool flushed = false;
 };
 
-DeviceResampler::DeviceResampler(const ResampleSpec& spec, int channels, Location gpu)
-    : impl_{std::make_unique<Impl>(spec, channels, gpu)} {}
+DeviceResampler::DeviceResampler(const ResampleSpec& spec, int channels, Location gpu,
+                                 std::optional<Frames> steady_latency)
+    : impl_{std::make_unique<Impl>(spec, channels, gpu, steady_latency)} {}
 DeviceResampler::~DeviceResampler() = default;
 DeviceResampler::DeviceResampler(DeviceResampler&&) noexcept = default;
 DeviceResampler& DeviceResampler::operator=(DeviceResampler&&) noexcept = default;
@@ -158,15 +184,16 @@ Array DeviceResampler::flush(const BatchOptions& options) {
     const FloatScope float_scope;
     Impl& self = *impl_;
     const Frames held = held_frames();
-    const Frames input_end = self.input + (held > 0 ? self.timing.lookahead : 0);
-    const Array rest = self.run({}, 1, input_end, self.output + held, options);
+    const Frames end = self.output + held;
+    const Frames needed =
+        self.steady ? self.steady->input_end(end) : self.input + self.timing.lookahead;
+    const Array rest = self.run({}, 1, held > 0 ? needed : self.input, end, options);
     self.flushed = true;
     return rest;
 }
 
 void DeviceResampler::reset() noexcept {
-    impl_->input = impl_->output = 0;
-    impl_->flushed = false;
+    impl_->restart();
 }
 
 Frames DeviceResampler::output_frames_for(Frames input_frames) const noexcept {
@@ -176,7 +203,13 @@ Frames DeviceResampler::output_frames_for(Frames input_frames) const noexcept {
 }
 
 Frames DeviceResampler::held_frames() const noexcept {
-    return output_frames_for(impl_->timing.lookahead);
+    const Impl& self = *impl_;
+    if (self.flushed || !self.steady) return output_frames_for(self.timing.lookahead);
+    return self.steady->held(self.input, self.output, -self.output);
+}
+
+Frames DeviceResampler::latency_frames() const noexcept {
+    return impl_->latency;
 }
 
 std::int64_t DeviceResampler::bad_samples() const {

@@ -11,9 +11,11 @@
 #include "engine/chain/timeline.hpp"
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
+#include "engine/core/copy_samples.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/processors/resample/cpu_stream.hpp"
 #include "engine/processors/resample/resample_plan.hpp"
+#include "engine/processors/resample/steady.hpp"
 
 namespace sincline {
 
@@ -60,7 +62,8 @@ class Filter {
 public:
     Filter(const Chain& chain, const std::shared_ptr<Device>& device, int channels, bool on_cpu)
         : step_{step_frames(device->backend(), chain.ratio(), channels)},
-          rings_{chain, channels, chain.ratio().ceil(step_) + chain.output_jitter()},
+          // A steady stream may be one output behind what its input allows.
+          rings_{chain, channels, chain.ratio().ceil(step_) + chain.output_jitter() + 1},
           cpu_{chain, detail::open_device(Backend::cpu), rings_, Pipeline::Feed::direct} {
         if (!on_cpu) gpu_ = std::make_unique<Runner>(chain, device, rings_, Pipeline::Feed::staged);
     }
@@ -105,6 +108,8 @@ struct Resampler::Impl {
             throw ConfigError{"max_delay is " + std::to_string(*config.max_delay) +
                               ", but must be 0 seconds or more"};
         }
+        if (config.steady && spec.variable)
+            throw ConfigError{"a steady Resampler's ratio cannot vary"};
         if (!chain.empty()) timing = chain.timing(0);
         // One that is given its device keeps to the plan, as engines do.
         const bool planned = !device && !chain.empty() && !chain.variable();
@@ -121,13 +126,20 @@ struct Resampler::Impl {
         });
         timeline = std::make_unique<detail::Timeline>(
             chain, filter ? filter->rings().ticks() : detail::TickRing{});
+        if (config.steady) steady = {timing.ratio, latency()};
         seek(0);
     }
+
+    [[nodiscard]] Frames latency() const noexcept { return timing.ratio.ceil(timing.lookahead); }
+
+    /// The position of the next frame that the caller gets.
+    [[nodiscard]] Frames next() const noexcept { return output - silent; }
 
     void seek(Frames position) noexcept {
         const detail::FloatScope float_scope;
         input = position;
         output = chain.ratio().ceil(position);
+        silent = steady ? steady->latency : 0;
         final_output.reset();
         timeline->restart(output, output);
         if (filter) filter->restart(output);
@@ -135,10 +147,12 @@ struct Resampler::Impl {
     }
 
     [[nodiscard]] Frames output_end(Frames end) const noexcept {
+        if (steady) return steady->output_end(end);
         return stream ? timing.output_end(end) : timeline->output_end(end);
     }
 
     [[nodiscard]] Frames input_end(Frames end) const noexcept {
+        if (steady) return steady->input_end(end);
         return stream ? timing.input_end(end) : timeline->input_end(end);
     }
 
@@ -148,16 +162,17 @@ struct Resampler::Impl {
 
     [[nodiscard]] Frames output_for(Frames frames) const noexcept {
         if (final_output) return 0;
-        return std::max<Frames>(0, output_end(input + clamped(frames)) - output);
+        return std::max<Frames>(0, output_end(input + clamped(frames)) - next());
     }
 
     [[nodiscard]] Frames input_for(Frames frames) const noexcept {
         if (frames <= 0 || final_output) return 0;
-        return std::max<Frames>(0, input_end(output + clamped(frames)) - input);
+        return std::max<Frames>(0, input_end(next() + clamped(frames)) - input);
     }
 
     [[nodiscard]] Frames held() const noexcept {
-        if (final_output) return *final_output - output;
+        if (final_output) return *final_output - next();
+        if (steady) return steady->held(input, next(), silent);
         return output_end(input + timing.lookahead) - output;
     }
 
@@ -170,6 +185,16 @@ struct Resampler::Impl {
     /// made sure that the two go together.
     Progress run(const ConstAudioView* in, Frames frames, const AudioView& out,
                  Frames outputs) noexcept {
+        if (silent == 0) return run_filter(in, frames, out, outputs);
+        const Frames lead = std::min(silent, outputs);
+        if (lead > 0) detail::fill_silence(out.slice(0, lead));
+        silent -= lead;
+        run_filter(in, frames, out.from(lead), outputs - lead);
+        return {frames, outputs};
+    }
+
+    Progress run_filter(const ConstAudioView* in, Frames frames, const AudioView& out,
+                        Frames outputs) noexcept {
         if (!stream) return run_plan(in, frames, out.slice(0, outputs));
         bad_samples += stream->run(in, frames, out, outputs);
         input += frames;
@@ -219,6 +244,8 @@ struct Resampler::Impl {
     std::unique_ptr<detail::Timeline> timeline;
     Frames input = 0;
     Frames output = 0;
+    std::optional<detail::Steady> steady;
+    Frames silent = 0;                   // of its leading silence, what is still to come
     std::optional<Frames> final_output;  // once flushing has begun
     std::int64_t bad_samples = 0;
 };
@@ -255,10 +282,10 @@ Progress Resampler::flush(AudioView out) noexcept {
     if (const Status status = detail::check_views({}, out, self.channels); status != Status::ok) {
         return {0, 0, status};
     }
-    self.final_output = self.output + self.held();
+    self.final_output = self.next() + self.held();
     const Frames frames = std::min(self.held(), out.frames());
     if (frames == 0) return {};
-    const Frames zeros = self.input_end(self.output + frames) - self.input;
+    const Frames zeros = self.input_end(self.next() + frames) - self.input;
     return {0, self.run(nullptr, std::max<Frames>(zeros, 0), out, frames).produced};
 }
 
@@ -308,7 +335,7 @@ Frames Resampler::held_frames() const noexcept {
 }
 
 Frames Resampler::latency_frames() const noexcept {
-    return impl_->timing.ratio.ceil(impl_->timing.lookahead);
+    return impl_->latency();
 }
 
 std::int64_t Resampler::bad_samples() const noexcept {

@@ -25,6 +25,9 @@ typedef struct sincline_resampler_config {
     /// up to 1.2 ms more than the least, and the work is spread evenly.
     double max_delay;
     int64_t has_max_delay;  ///< Not 0: a `max_delay` of 0 means the least, and not the default.
+    /// Not 0: the output begins with the latency in silence, and in return none is held back that
+    /// is due. The ratio must be fixed.
+    int64_t steady;
 } sincline_resampler_config;
 
 /// [control] Reserves all memory.
