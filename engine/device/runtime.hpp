@@ -46,6 +46,14 @@ public:
     /// Throws ConfigError if work cannot be queued here.
     virtual void check_stream(StreamHandle stream) = 0;
 
+    /// Whether work on it goes into a graph, to be run later and any number of times. Nobody can
+    /// wait for a fence there. Throws ConfigError if this device could not run such a graph.
+    [[nodiscard]] virtual bool is_captured(StreamHandle) { return false; }
+
+    /// Makes the graph that a captured stream goes into an owner. The deleter must not call the
+    /// driver.
+    virtual void keep_for_graph(const std::shared_ptr<const void>&, StreamHandle) {}
+
     /// A stream that waits for no other. Its work goes on after its last owner has gone.
     [[nodiscard]] virtual std::shared_ptr<void> make_stream() = 0;
 

@@ -75,6 +75,34 @@ TEST_P(CudaPool, CallsWaitForNeitherTheirStreamNorTheDevice) {
     EXPECT_TRUE(same_bits(fetch<float>(results[2]), fetch<float>(results[0])));
 }
 
+TEST_P(CudaRuntime, ABatchIntoABufferCanBeCaptured) {
+    const auto input = noise(1, 9'000);
+    const Clip clips[] = {{placed(input), Scale{2}}, {placed(input), Rates{16'000, 12'347}}};
+    const BatchResampler batch = resampler();
+    const auto owned = runtime_->make_stream();
+    auto* stream = static_cast<cudaStream_t>(owned.get());
+    const std::vector<std::byte> zeros(batch.output_bytes(clips));
+    const Buffer buffer{upload(zeros.data(), zeros.size()), zeros.size()};
+
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    const std::vector<Array> results = batch.run(clips, {.stream = stream, .buffer = buffer});
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    EXPECT_THAT([&] { results[1].wait(); }, ThrowsMessage<ConfigError>(HasSubstr("captured")));
+    cudaGraphExec_t instance = nullptr;
+    ASSERT_EQ(cudaGraphInstantiate(&instance, graph), cudaSuccess);
+    cudaGraphDestroy(graph);
+
+    const auto expected = fetch<float>(batch.run(clips)[1]);
+    Audio<float> replayed{1, expected.frames()};
+    EXPECT_EQ(cudaGraphLaunch(instance, stream), cudaSuccess);
+    runtime_->copy(replayed.samples.data(), results[1].view().data,
+                   replayed.samples.size() * sizeof(float), stream);
+    runtime_->fence(stream)->wait();
+    EXPECT_TRUE(same_bits(replayed, expected));
+    cudaGraphExecDestroy(instance);
+}
+
 TEST_P(CudaPool, WhatWouldFaultTheDeviceIsRefused) {
     const auto input = noise(1, 100);
     const BatchResampler batch = resampler();

@@ -149,7 +149,8 @@ void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContex
 struct BatchConvolver::Impl : ClipRunner {
     explicit Impl(const BatchConvolverConfig& config)
         : ClipRunner{
-              {.backend = config.backend, .device = config.device, .threads = config.threads}},
+              {.backend = config.backend, .device = config.device, .threads = config.threads},
+              Capture::allowed},
           check_device_taps{config.check_device_taps} {}
 
     bool check_device_taps;
@@ -180,7 +181,8 @@ std::vector<Array> BatchConvolver::run(std::span<const ConvolverClip> clips,
         Runtime& runtime = *call.device.runtime;
         check_taps_memory(stages, runtime, layout.written_part(options.buffer));
         require_finite_taps(stages, call.context(false));
-        if (!runtime.is_host() && impl_->check_device_taps)
+        // A graph cannot wait for the answer, and its taps are those of each run anyway.
+        if (!runtime.is_host() && impl_->check_device_taps && !runtime.is_captured(call.stream))
             require_finite_taps(stages, call.context(true));
     });
 }

@@ -46,7 +46,8 @@ bool is_too_short_for_threads(const BatchLayout& layout) {
 
 }  // namespace
 
-ClipRunner::ClipRunner(const BatchConfig& config) : config_{config} {
+ClipRunner::ClipRunner(const BatchConfig& config, Capture capture)
+    : config_{config}, capture_{capture} {
     require_filter(config.quality, config.phase);
     require_range("threads", config.threads, 0, max_threads);
     converter_ = make_conversion_stage({}, filter(), 1, max_clip_frames);
@@ -112,7 +113,13 @@ std::vector<Array> ClipRunner::run(const BatchLayout& layout, const BatchOptions
         .stream = options.stream,
         .wave_bytes = wave_bytes_};
     Runtime& runtime = *call.device.runtime;
-    runtime.check_stream(options.stream);
+    if (capture_ == Capture::refused || !runtime.is_captured(options.stream)) {
+        runtime.check_stream(options.stream);
+    } else if (!call.input_on_gpu || !call.result_on_gpu || !options.buffer) {
+        throw ConfigError{
+            "the stream is being captured, so the input must lie on the GPU, and the result must "
+            "go to a buffer there"};
+    }
     const auto storage =
         std::make_shared<Storage>(call.context(call.result_on_gpu).runtime, layout.bytes,
                                   options.stream, options.buffer, layout.alignment);

@@ -43,6 +43,8 @@ public:
         if (cudaFreeAsync(address, stream) != cudaSuccess) cudaGetLastError();
     }
 
+    [[nodiscard]] bool suits_graphs() const noexcept override { return true; }
+
 private:
     std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> pool_{nullptr,
                                                                              cudaMemPoolDestroy};

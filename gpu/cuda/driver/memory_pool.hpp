@@ -20,6 +20,9 @@ public:
     /// Throws BackendError.
     [[nodiscard]] virtual void* allocate(std::size_t bytes, cudaStream_t stream) = 0;
     virtual void free(void* address, cudaStream_t stream) noexcept = 0;
+
+    /// Whether on a captured stream both become nodes of the graph.
+    [[nodiscard]] virtual bool suits_graphs() const noexcept { return false; }
 };
 
 /// The driver's pool, unless the device has none, as on some virtual GPUs, or `plain` asks to

@@ -2,6 +2,7 @@
 #include "engine/device/runtime.hpp"
 
 #include <string>
+#include <tuple>
 
 #include "engine/device/location.hpp"
 #include "gpu/cuda/driver/kernel_table.hpp"
@@ -42,6 +43,15 @@ private:
     std::shared_ptr<CUevent_st> event_;
 };
 
+/// An event in a graph could not be asked about, and the graph's owner orders its runs.
+class CapturedFence final : public Fence {
+public:
+    [[nodiscard]] bool passed() const override { return true; }
+    void wait() const override {
+        throw ConfigError{"this work was captured in a graph, so wait for the graph instead"};
+    }
+};
+
 class CudaRuntime final : public Runtime {
 public:
     CudaRuntime(int index, bool as_oldest)
@@ -66,12 +76,35 @@ public:
     }
 
     void check_stream(StreamHandle stream) override {
+        if (is_captured(stream))
+            throw ConfigError{"the stream is being captured, but this call cannot go in a graph"};
+    }
+
+    bool is_captured(StreamHandle stream) override {
         const auto scope = enter(*context_);
         auto state = cudaStreamCaptureStatusNone;
         check(cudaStreamIsCapturing(native(stream), &state), "looking at the stream");
-        if (state != cudaStreamCaptureStatusNone) {
-            throw ConfigError{"the stream is being captured, but this call cannot go in a graph"};
-        }
+        if (state == cudaStreamCaptureStatusNone) return false;
+        if (context_->pool().suits_graphs()) return true;
+        throw ConfigError{"the stream is being captured, which needs a GPU with memory pools"};
+    }
+
+    void keep_for_graph(const std::shared_ptr<const void>& memory, StreamHandle stream) override {
+        using Owner = std::shared_ptr<const void>;
+        const auto scope = enter(*context_);
+        const std::string doing = "giving memory to a graph";
+        auto state = cudaStreamCaptureStatusNone;
+        cudaGraph_t graph = nullptr;
+        check(cudaStreamGetCaptureInfo(native(stream), &state, nullptr, &graph), doing);
+        auto owner = std::make_unique<Owner>(memory);
+        const auto drop = [](void* given) { delete static_cast<Owner*>(given); };
+        cudaUserObject_t object = nullptr;
+        check(cudaUserObjectCreate(&object, owner.get(), drop, 1, cudaUserObjectNoDestructorSync),
+              doing);
+        std::ignore = owner.release();
+        const cudaError_t retained = cudaGraphRetainUserObject(graph, object);
+        cudaUserObjectRelease(object);
+        check(retained, doing);
     }
 
     [[nodiscard]] std::int64_t spare_scratch() const noexcept override {
@@ -102,13 +135,15 @@ public:
     }
 
     FencePointer fence(StreamHandle stream) override {
+        if (is_captured(stream)) return std::make_shared<CapturedFence>();
         return std::make_shared<Event>(context_, native(stream));
     }
 
     void follow(const Fence& fence, StreamHandle stream) override {
+        const auto* event = dynamic_cast<const Event*>(&fence);
+        if (event == nullptr) return;
         const auto scope = enter(*context_);
-        check(cudaStreamWaitEvent(native(stream), static_cast<const Event&>(fence).get()),
-              "ordering two streams");
+        check(cudaStreamWaitEvent(native(stream), event->get()), "ordering two streams");
     }
 
 private:

@@ -21,7 +21,8 @@ const void* TableCache::table(const Tiling& tiling, ClipFilter filter, Arithmeti
         return made ? nullptr : memory.get();
     }
     const std::size_t bytes = tiling.table_taps() * sample_bytes(working_type(filter.quality));
-    if (bytes > bytes_left_) return nullptr;
+    // A graph may never run, and other calls would then find the table empty.
+    if (bytes > bytes_left_ || runtime_.is_captured(stream)) return nullptr;
     const DeviceMemory memory = context_.allocate(bytes);
     const auto tiles = static_cast<std::uint32_t>(tiling.groups * tiling.chunks);
     launch({{nullptr, 1, tiles}, {0, tiling, memory.get()}}, arithmetic, curve(prototype), stream);

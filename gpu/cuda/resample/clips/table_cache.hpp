@@ -22,8 +22,8 @@ public:
     /// Its points lie on the device.
     [[nodiscard]] Curve curve(const Prototype& prototype);
 
-    /// Ready for what is queued next on the stream. Null if the cache is full, or has not
-    /// finished making it.
+    /// Ready for what is queued next on the stream. Null if the cache is full, has not
+    /// finished making it, or would have to make it on a captured stream.
     [[nodiscard]] const void* table(const Tiling& tiling, ClipFilter filter, Arithmetic arithmetic,
                                     cudaStream_t stream);
 
