@@ -39,10 +39,13 @@ void bind_device_stream(nb::module_& module) {
         .def(
             "__init__",
             [](DeviceResampler* self, std::int64_t in_rate, std::int64_t out_rate, Quality quality,
-               Phase phase, int channels, int place) {
-                new (self) DeviceResampler{
-                    {in_rate, out_rate, quality, phase}, channels, location_of(place)};
+               Phase phase, int channels, int place, std::optional<Frames> steady_latency) {
+                new (self) DeviceResampler{{in_rate, out_rate, quality, phase},
+                                           channels,
+                                           location_of(place),
+                                           steady_latency};
             },
+            nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}.none(),
             released)
         .def("push", &push_block, "block"_a.noconvert(), "place"_a, "law"_a.none(), "mono"_a,
              "out"_a.noconvert(), "type"_a, "channels_last"_a, "stream"_a)

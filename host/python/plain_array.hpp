@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
 
 #include "host/python/bindings.hpp"
@@ -37,6 +38,27 @@ public:
         const nb::object made = numpy_empty(shape, dtypes.at(static_cast<std::size_t>(type)));
         if (PyObject_GetBuffer(made.ptr(), &buffer_, PyBUF_WRITABLE) != 0) throw nb::python_error{};
         rows_.data = buffer_.buf;
+    }
+
+    /// Frames in the caller's memory, which has no object().
+    PlainArray(std::span<const std::byte> frames, SampleType type, std::int64_t channels) noexcept
+        : rows_{interleaved(frames.data(), type, channels,
+                            static_cast<Frames>(frames.size() / sample_bytes(type)) / channels)} {
+        buffer_.buf = const_cast<std::byte*>(frames.data());
+    }
+
+    /// New frames, whose object() is a `bytes`.
+    PlainArray(SampleType type, std::int64_t channels, Frames frames) {
+        const nb::bytes made{nullptr, channels * frames * sample_bytes(type)};
+        if (!made.is_valid() || PyObject_GetBuffer(made.ptr(), &buffer_, PyBUF_SIMPLE) != 0)
+            throw nb::python_error{};
+        rows_ = interleaved(buffer_.buf, type, channels, frames);
+    }
+
+    /// Bytes that follow each other, as uint8. For anything else, axes() is 0.
+    explicit PlainArray(nb::handle packet) noexcept {
+        if (is_bytes(packet) && borrow(packet, PyBUF_C_CONTIGUOUS))
+            lay_out(SampleType::uint8, false);
     }
 
     /// A stream's block. With `takes_bytes`, bytes hold `type`.
@@ -75,6 +97,9 @@ public:
     [[nodiscard]] Buffer buffer() const noexcept {
         return {data(), static_cast<std::size_t>(buffer_.len)};
     }
+    [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
+        return {static_cast<const std::byte*>(data()), buffer().bytes};
+    }
     [[nodiscard]] const ArrayView& rows() const noexcept { return rows_; }
 
     /// Of float32 or float64.
@@ -93,6 +118,16 @@ private:
 
     static char format_of(SampleType type) noexcept {
         return formats[static_cast<std::size_t>(type)];
+    }
+
+    static ArrayView interleaved(const void* data, SampleType type, std::int64_t channels,
+                                 Frames frames) noexcept {
+        return {.data = data,
+                .type = type,
+                .rows = channels,
+                .frames = frames,
+                .row_stride = 1,
+                .frame_stride = channels};
     }
 
     static bool is_bytes(nb::handle block) noexcept {

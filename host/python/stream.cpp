@@ -1,9 +1,10 @@
-// Resampler, from a NumPy array or bytes of any type to a new array.
+// Resampler, from a NumPy array or bytes of any type to a new one of the same.
 #include <sincline/resampler.hpp>
 #include <sincline/sample_types.hpp>
 
 #include <nanobind/stl/optional.h>
 
+#include "host/python/packet_joiner.hpp"
 #include "host/python/scratch.hpp"
 
 namespace sincline::python {
@@ -15,14 +16,15 @@ struct BlockFormat {
     SampleType out_type = SampleType::float32;
     bool channels_last = false;
     bool mono = false;
-    bool takes_bytes = false;
-    bool repeats = false;  ///< Whether blocks like it need nothing more of Python.
+    bool is_packet = false;  ///< Whether it came as bytes.
+    bool repeats = false;    ///< Whether blocks like it need nothing more of Python.
 };
 
 class BlockResampler {
 public:
-    BlockResampler(const ResampleSpec& spec, const ResamplerConfig& config)
+    BlockResampler(const ResampleSpec& spec, const ResamplerConfig& config, PacketJoiner& joiner)
         : resampler_{spec, config},
+          joiner_{&joiner},
           channels_{config.channels},
           width_{channels_ * std::max<Frames>(spec.out_rate / spec.in_rate, 1)},
           most_samples_{config.backend == Backend::cpu ? usual_piece_samples : 1 << 22} {}
@@ -40,14 +42,17 @@ public:
     /// Takes a block that differs from the last only in its length. For any other it gives None.
     nb::object push_like_last(nb::handle block) {
         if (!format_.repeats) return nb::none();
-        const auto input =
-            PlainArray::block(block, format_.channels_last, format_.in_type, format_.takes_bytes);
+        if (format_.is_packet) return push_packet(block);
+        if (joiner_->held_bytes() > 0) return nb::none();
+        const PlainArray input{block, format_.channels_last};
         const bool alike =
             input.holds(format_.in_type) && input.axes() == axes_ && input.rows().rows == rows_;
         return alike ? push(input) : nb::none();
     }
 
+    /// Gives None if nothing is held.
     nb::object flush() {
+        if (resampler_.held_frames() == 0) return nb::none();
         const PlainArray result = new_result(resampler_.held_frames());
         {
             const WithoutGil released;
@@ -57,10 +62,8 @@ public:
         return result.object();
     }
 
-    void reset() noexcept {
-        resampler_.reset();
-        format_.repeats = false;
-    }
+    void reset() noexcept { resampler_.reset(); }
+    void forget_format() noexcept { format_.repeats = false; }
 
     [[nodiscard]] Frames latency_frames() const noexcept { return resampler_.latency_frames(); }
     [[nodiscard]] std::int64_t bad_samples() const noexcept { return resampler_.bad_samples(); }
@@ -72,9 +75,22 @@ private:
     }
 
     nb::object push(const PlainArray& input) {
-        const Frames frames = input.rows().frames;
-        const PlainArray result = new_result(resampler_.output_frames_for(frames));
-        {
+        return convert(input, new_result(resampler_.output_frames_for(input.rows().frames)));
+    }
+
+    nb::object push_packet(nb::handle block) {
+        const PlainArray packet{block};
+        if (packet.axes() == 0) return nb::none();
+        std::vector<std::byte> room;
+        const PlainArray input{joiner_->whole_frames(packet.bytes(), room), format_.in_type, rows_};
+        const PlainArray result{format_.out_type, channels_,
+                                resampler_.output_frames_for(input.rows().frames)};
+        joiner_->advance(packet.bytes());
+        return convert(input, result);
+    }
+
+    nb::object convert(const PlainArray& input, const PlainArray& result) {
+        if (const Frames frames = input.rows().frames; frames > 0) {
             const Interruptible released;
             Frames written = 0;
             const auto work = [&](Frames first, Frames count) {
@@ -104,6 +120,7 @@ private:
     }
 
     Resampler resampler_;
+    PacketJoiner* joiner_;
     int channels_;
     Frames width_;         // samples of work for a frame of input
     Frames most_samples_;  // in a piece: a CPU wants the scratch in its cache, a GPU few launches
@@ -113,6 +130,13 @@ private:
     Scratch decoded_, to_encode_;
 };
 
+/// Takes `bytes`.
+nb::bytes whole_frames(const PacketJoiner& joiner, nb::handle packet) {
+    std::vector<std::byte> room;
+    const auto frames = joiner.whole_frames(PlainArray{packet}.bytes(), room);
+    return nb::bytes{frames.data(), frames.size()};
+}
+
 }  // namespace
 
 void bind_stream(nb::module_& module) {
@@ -120,24 +144,38 @@ void bind_stream(nb::module_& module) {
     module.def("working_type", &working_type);
     nb::class_<BlockFormat>(module, "BlockFormat")
         .def(nb::init<SampleType, SampleType, bool, bool, bool, bool>());
+    nb::class_<PacketJoiner>(module, "PacketJoiner")
+        .def("__init__",
+             [](PacketJoiner* self, SampleType type, std::size_t channels) {
+                 new (self) PacketJoiner{sample_bytes(type), channels};
+             })
+        .def("whole_frames", &whole_frames)
+        .def("advance", [](PacketJoiner& self,
+                           nb::handle packet) { self.advance(PlainArray{packet}.bytes()); })
+        .def("held_bytes", &PacketJoiner::held_bytes)
+        .def("clear", &PacketJoiner::clear);
     nb::class_<BlockResampler>(module, "Resampler")
         .def(
             "__init__",
             [](BlockResampler* self, std::int64_t in_rate, std::int64_t out_rate, Quality quality,
-               Phase phase, int channels, int place, std::optional<double> max_delay) {
+               Phase phase, int channels, int place, std::optional<double> max_delay, bool steady,
+               PacketJoiner& joiner) {
                 const Location worker = location_of(place);
                 new (self) BlockResampler{{in_rate, out_rate, quality, phase},
                                           {.channels = channels,
                                            .backend = worker.backend,
                                            .device = worker.device,
-                                           .max_delay = max_delay}};
+                                           .max_delay = max_delay,
+                                           .steady = steady},
+                                          joiner};
             },
             nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}, nb::arg{}.none(),
-            released)
+            nb::arg{}, nb::arg{}, nb::keep_alive<1, 10>(), released)
         .def("push_as", &BlockResampler::push_as)
         .def("push_like_last", &BlockResampler::push_like_last, nb::arg{}.none())
         .def("flush", &BlockResampler::flush)
         .def("reset", &BlockResampler::reset, released)
+        .def("forget_format", &BlockResampler::forget_format)
         .def("latency_frames", &BlockResampler::latency_frames)
         .def("bad_samples", &BlockResampler::bad_samples);
 }

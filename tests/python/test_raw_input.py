@@ -16,11 +16,15 @@ CALLS = {
     "convolve_batch": lambda x, **given: sincline.convolve_batch([x], [[1.0]], **given)[0],
     "amplify": lambda x, **given: sincline.amplify(x, WIRE, 8000, **given),
     "amplify_batch": lambda x, **given: sincline.amplify_batch([x], WIRE, 8000, **given)[0],
-    "Stream": lambda x, **given: sincline.Stream(8000, 8000, dtype="f4", **given).push(x),
+    "Stream": lambda x, **given: floats(sincline.Stream(8000, 8000, dtype="f4", **given).push(x)),
     "Convolver": lambda x, **given: sincline.Convolver([1.0], 8000, **given).push(x),
     "Amplifier": lambda x, **given: sincline.Amplifier(WIRE, 8000, **given).push(x),
 }
 CODES = np.arange(256, dtype=np.uint8)
+
+
+def floats(result):
+    return np.frombuffer(result, np.float32) if isinstance(result, bytes) else result
 
 
 def decoded(law):

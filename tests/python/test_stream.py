@@ -84,8 +84,6 @@ def test_a_refused_block_loses_nothing():
     y = np.concatenate([first, stream.push(x[:, 500:]), stream.flush()], axis=1)
     assert_close(y, resample(x, 3, 2))
     assert stream.flush().shape == (2, 0)
-    with pytest.raises(ConfigError, match="reset"):
-        stream.push(x)
 
 
 @pytest.mark.parametrize("empty", [np.array([]), [], np.zeros((0, 2)), np.zeros((2, 0))], ids=repr)
@@ -110,8 +108,7 @@ def test_an_empty_first_block_with_no_type_of_its_own_widens_nothing(x):
 
 def test_an_empty_first_block_gives_what_the_stream_was_told():
     stream = Stream(3, 2, channels=2, in_dtype="int16")
-    for empty in (np.array([]), b""):
-        np.testing.assert_array_equal(stream.push(empty), np.zeros((2, 0), np.int16), strict=True)
+    np.testing.assert_array_equal(stream.push([]), np.zeros((2, 0), np.int16), strict=True)
     assert Stream(3, 2, mono=True).push(np.zeros((2, 0))).shape == (0,)
 
 
@@ -199,8 +196,6 @@ def test_later_blocks_on_a_gpu_are_checked_as_the_first_is(gpu_framework):
         stream.push(put(blocks[2][:1]))
     y = np.concatenate([*map(gpu_framework.get, [*parts, stream.flush()])], -1)
     assert_close(y, resample(x, 3, 2, dtype="float32"))
-    with pytest.raises(ConfigError, match="flush"):
-        stream.push(put(blocks[2]))
 
 
 def test_a_push_of_a_tensor_on_a_gpu_does_not_wait(cuda_tensors):
@@ -212,16 +207,3 @@ def test_a_push_of_a_tensor_on_a_gpu_does_not_wait(cuda_tensors):
     stream.push(block)
     assert not torch.cuda.current_stream().query()
     torch.cuda.synchronize()
-
-
-def test_later_packets_of_bytes_are_checked_as_the_first_is():
-    x, stream = pcm(5, 300), Stream(3, 2, in_dtype="int16", dtype="float32")
-    unaligned = memoryview(b"0" + x[3].tobytes())[1:]
-    packets = [x[0].tobytes(), x[1].tobytes(), bytearray(x[2]), unaligned, memoryview(x[4])]
-    parts = [stream.push(packet) for packet in packets]
-    with pytest.raises(ConfigError, match="whole samples"):
-        stream.push(b"123")
-    for other in (np.zeros(4, np.uint8), memoryview(np.zeros(4, np.uint16))):
-        with pytest.raises(TypeError, match="in_dtype is int16"):
-            stream.push(other)
-    assert_close(np.hstack([*parts, stream.flush()]), resample(x.ravel(), 3, 2, dtype="float32"))

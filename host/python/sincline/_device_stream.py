@@ -22,9 +22,15 @@ class Repeat(NamedTuple):
 class DeviceStream:
     """Its arrays all lie on `side`, and have axes before time or after it, but not both."""
 
-    def __init__(self, spec: tuple[int, int, Quality, Phase], channels: int, side: Side) -> None:
+    def __init__(
+        self,
+        spec: tuple[int, int, Quality, Phase],
+        channels: int,
+        side: Side,
+        steady_latency: int | None,
+    ) -> None:
         self.side, self.channels = side, channels
-        self.resampler = _core.DeviceResampler(*spec, channels, side.place)
+        self.resampler = _core.DeviceResampler(*spec, channels, side.place, steady_latency)
         self.repeat: Repeat | None = None
 
     def push_like_last(self, block: Any) -> Any:

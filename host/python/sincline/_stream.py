@@ -1,7 +1,7 @@
 """One stream, block by block."""
 
 import math
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ._device_stream import DeviceStream, Repeat
 from ._engine import HALVES, NUMPY_HOST, Side
 from ._entry import compiling, entry
 from ._errors import ConfigError
-from ._kinds import HOST, NUMPY, numpy_dtype
+from ._kinds import HOST, NUMPY, is_bytes, numpy_dtype
 from ._stateful import Stateful
 
 Audio = TypeVar("Audio")
@@ -31,6 +31,11 @@ class _Form(NamedTuple):
     after: tuple[int, ...] = ()
     side: Side = NUMPY_HOST
     type: SampleType = SampleType.float32
+    is_packet: bool = False  # bytes, with the channels interleaved
+
+    @property
+    def around(self) -> tuple[int, ...]:
+        return self.before + self.after
 
     @property
     def made_as(self) -> SampleType:
@@ -46,6 +51,12 @@ class Stream(Stateful):
     all. Unless `axis` or `channels` is given, it is refused if it looks like (frames, channels).
     Rates are whole numbers, and the other arguments are as for `resample`. If the first block is
     PyTorch's or CuPy's and lies on a GPU, the stream stays there, and no push waits.
+
+    With `in_dtype`, bytes give bytes. They may be cut anywhere, and hold `channels` interleaved,
+    by default one.
+
+    With `steady`, the output begins with `latency_frames` of silence, and each push gives exactly
+    the frames that are due for it.
 
     `max_delay` is the most delay in seconds, which the CPU spends on quicker methods. Zero gives
     the least, and by default it is up to 1.2 ms more than that.
@@ -67,6 +78,7 @@ class Stream(Stateful):
         in_dtype: object = None,
         device: object = None,
         max_delay: float | None = None,
+        steady: bool = False,
     ) -> None:
         super().__init__()
         self._spec = (
@@ -87,7 +99,11 @@ class Stream(Stateful):
         self._worker = engine.place_work(NUMPY_HOST, self._device).worker
         self._channels = 1
         self._max_delay = None if max_delay is None else arguments.real("max_delay", max_delay)
-        self._resampler = _core.Resampler(*self._spec, 1, self._worker, self._max_delay)
+        self._steady = bool(steady)
+        self._joiner = _core.PacketJoiner(
+            self._in_type or SampleType.uint8, self._given_channels or 1
+        )
+        self._resampler = self._make_resampler(1, self._worker)
         self._on_gpu: DeviceStream | None = None
         self._earlier_bad_samples = 0
         self._made_from(
@@ -102,9 +118,14 @@ class Stream(Stateful):
             in_dtype=self._in_type and self._in_type.name,
             device=arguments.device_name(device),
             max_delay=self._max_delay,
+            steady=self._steady,
         )
 
-    def push(self, block: Audio) -> Audio:
+    @overload
+    def push(self, block: "bytes | bytearray | memoryview") -> bytes: ...
+    @overload
+    def push(self, block: Audio) -> Audio: ...
+    def push(self, block: Any) -> Any:
         """Takes a block of any length, and returns the output that is ready, which may be none.
 
         If it is interrupted, the stream forgets its input so far.
@@ -112,9 +133,7 @@ class Stream(Stateful):
         if not compiling():
             with self._lock:
                 gpu = self._on_gpu
-                ready: Audio | None = (
-                    self._run(block, None) if gpu is None else gpu.push_like_last(block)
-                )
+                ready = self._run(block, None) if gpu is None else gpu.push_like_last(block)
             if ready is not None:
                 return ready
         return self._push_checked(block)
@@ -122,6 +141,8 @@ class Stream(Stateful):
     @entry
     def _push_checked(self, block: Audio) -> Audio:
         """For a block that is unlike the last, or is not NumPy's."""
+        if self._in_type and is_bytes(block):
+            return cast(Audio, self._push_packet(bytes(cast(bytes, block)), self._in_type))
         array, source = engine.take(
             "Stream", "the block", raw.typed("the block", block, self._in_type)
         )
@@ -140,14 +161,38 @@ class Stream(Stateful):
 
         form = self._form_of(array.shape, axis, target, self._type or given)
         with self._lock:
-            self._begin(form, source)
-            if self._on_gpu is None:
-                ready = self._push_on_host(array, axis, source, given, form)
-            else:
-                return cast(
-                    Audio, self._push_on_gpu(self._on_gpu, array, axis, source, given, form)
+            if held := self._joiner.held_bytes():
+                raise ConfigError(
+                    f"the last packet ended {held} bytes into a frame; push the rest of it as "
+                    "bytes, or call flush or clear"
                 )
-        return cast(Audio, self._deliver(form, ready))
+            self._begin(form, source)
+            return cast(Audio, self._push_array(array, axis, source, given, form))
+
+    def _push_packet(self, packet: bytes, given: SampleType) -> Any:
+        form, channels = self._packet_form(), self._given_channels or 1
+        NUMPY.check_result(form.type)
+        ready = b""
+        with self._lock:
+            if packet:
+                self._begin(form, NUMPY_HOST)
+            if whole := packet and self._joiner.whole_frames(packet):
+                frames = np.frombuffer(whole, numpy_dtype(given))
+                frames = frames.reshape(-1, channels) if channels > 1 else frames
+                ready = self._push_array(frames, 0, NUMPY_HOST, given, form)
+            elif not self._played:
+                self._form, self._played = form, bool(packet)
+            self._joiner.advance(packet)
+            if self._on_gpu is not None:
+                self._on_gpu.repeat = None  # The next array must be checked for a broken frame.
+        return ready
+
+    def _push_array(
+        self, array: Any, axis: int, source: Side, given: SampleType, form: _Form
+    ) -> Any:
+        if self._on_gpu is not None:
+            return self._push_on_gpu(self._on_gpu, array, axis, source, given, form)
+        return self._deliver(form, self._push_on_host(array, axis, source, given, form))
 
     def _push_on_host(
         self, array: Any, axis: int, source: Side, given: SampleType, form: _Form
@@ -162,8 +207,8 @@ class Stream(Stateful):
             array = NUMPY.adopt(source.kind.to_numpy(array))
         if array.ndim > 2:
             array, axis = np.moveaxis(array, axis, -1).reshape(-1, array.shape[axis]), 1
-        channels_last, takes_bytes = axis < array.ndim - 1, self._in_type is not None
-        format = _core.BlockFormat(held, form.made_as, channels_last, mono, takes_bytes, repeats)
+        last = axis < array.ndim - 1
+        format = _core.BlockFormat(held, form.made_as, last, mono, form.is_packet, repeats)
         self._form, self._played = form, True
         return self._run(array, format)
 
@@ -191,28 +236,39 @@ class Stream(Stateful):
 
     @entry
     def flush(self) -> Any:
-        """Ends the input and returns the rest of the output. Call `reset` to begin again."""
+        """Returns the rest of the output. The next push begins a new utterance.
+
+        Bytes that fall short of a frame are dropped.
+        """
         with self._lock:
             form = self._form
             form.side.kind.check_result(form.type)
             if self._played and (gpu := self._on_gpu) is not None:
                 made = form.type if form.side == gpu.side else _core.working_type(form.type)
-                return self._deliver_from(gpu.side, form, gpu.flush(form.before, form.after, made))
-            rest = self._resampler.flush() if self._played else self._empty(form)
-        return self._deliver(form, rest)
+                rest = self._deliver_from(gpu.side, form, gpu.flush(form.before, form.after, made))
+            else:
+                rest = self._resampler.flush()
+                rest = self._deliver(form, self._empty(form) if rest is None else rest)
+            self._restart()
+        return rest
+
+    def clear(self) -> None:
+        """Drops all that is held, as when a caller interrupts. The next push begins anew."""
+        with self._lock:
+            self._restart()
 
     def reset(self) -> None:
-        """Forgets all input, and the channels unless they were given."""
+        """As `clear`, but it also forgets the channels unless they were given."""
         with self._lock:
-            self._resampler.reset()
+            self._restart()
+            self._resampler.forget_format()
             if self._on_gpu is not None:
-                self._on_gpu.resampler.reset()
                 self._on_gpu.repeat = None
             self._form, self._played = self._first_form(), False
 
     @property
     def latency_frames(self) -> int:
-        """The most output that is held back after a push."""
+        """The most output that is held back after a push, and a steady stream's first silence."""
         return self._resampler.latency_frames()
 
     @property
@@ -225,7 +281,24 @@ class Stream(Stateful):
     def _rebuild(self, arguments: dict[str, Any], calls: list[tuple[Any, ...]]) -> None:
         Stream.__init__(self, **arguments)
 
+    def _restart(self) -> None:
+        self._joiner.clear()
+        self._resampler.reset()
+        if self._on_gpu is not None:
+            self._on_gpu.resampler.reset()
+
+    def _make_resampler(self, channels: int, worker: int) -> _core.Resampler:
+        options = self._max_delay, self._steady, self._joiner
+        return _core.Resampler(*self._spec, channels, worker, *options)
+
     def _first_form(self) -> _Form:
+        return self._packet_form() if self._in_type else self._array_form()
+
+    def _packet_form(self) -> _Form:
+        form = self._array_form()
+        return _Form(after=form.around, type=form.type, is_packet=True)
+
+    def _array_form(self) -> _Form:
         type = self._type or self._in_type or SampleType.float32
         channels = self._given_channels or 1
         if self._mono or channels == 1:
@@ -245,7 +318,7 @@ class Stream(Stateful):
     def _nothing(self, shape: tuple[int, ...], side: Side, type: SampleType) -> Any:
         """The output for an empty block, which joins on to the rest without changing its form."""
         with self._lock:
-            form = self._form
+            form = self._array_form() if self._form.is_packet else self._form
             if not self._played:
                 # It is all there is to go by, for a flush too, until a block with samples comes.
                 form = form._replace(side=side, type=type)
@@ -265,13 +338,13 @@ class Stream(Stateful):
 
     def _begin(self, form: _Form, source: Side) -> None:
         if self._played:
-            if form[:2] != self._form[:2]:
+            if form.around != self._form.around:
                 raise ConfigError(
-                    f"apart from time the block has shape {form.before + form.after}, "
-                    f"but the stream began with {self._form.before + self._form.after}"
+                    f"apart from time the block has shape {form.around}, "
+                    f"but the stream began with {self._form.around}"
                 )
             return
-        channels = math.prod(form.before + form.after)
+        channels = math.prod(form.around)
         if channels > _MAX_CHANNELS:
             raise ConfigError(
                 f"with time along axis {len(form.before)} the block has {channels} channels, "
@@ -284,12 +357,14 @@ class Stream(Stateful):
             self._earlier_bad_samples += gpu.resampler.bad_samples()
             self._on_gpu = None
         if stays:
-            self._on_gpu = self._on_gpu or DeviceStream(self._spec, channels, source)
+            # Its filter's delay may be less, but the caller may have read the host's already.
+            latency = self.latency_frames if self._steady else None
+            self._on_gpu = self._on_gpu or DeviceStream(self._spec, channels, source, latency)
             return
         # "cuda" can mean another GPU, now that a block has said where it lies.
         worker = self._worker if HOST in (self._worker, form.side.place) else form.side.place
         if (channels, worker) != (self._channels, self._worker):
-            replacement = _core.Resampler(*self._spec, channels, worker, self._max_delay)
+            replacement = self._make_resampler(channels, worker)
             self._earlier_bad_samples += self._resampler.bad_samples()
             self._resampler, self._channels, self._worker = replacement, channels, worker
 
@@ -302,7 +377,7 @@ class Stream(Stateful):
         except (ConfigError, MemoryError):
             raise
         except BaseException:
-            self._resampler.reset()  # It has taken an unknown part of the block.
+            self._restart()  # It has taken an unknown part of the block.
             raise
 
     @staticmethod
@@ -311,16 +386,16 @@ class Stream(Stateful):
 
     @staticmethod
     def _deliver(form: _Form, array: Any) -> Any:
-        axis, around = len(form.before), form.before + form.after
+        axis, around = len(form.before), form.around
         if array.ndim <= len(around):  # It has a row for each channel.
             array = array.reshape(*around, array.shape[1])
             array = np.ascontiguousarray(np.moveaxis(array, -1, axis))
-        if form.side == NUMPY_HOST and form.type is form.made_as:
-            return array
-        return engine.move(array, axis, NUMPY_HOST, form.side, form.type)
+        if form.side != NUMPY_HOST or form.type is not form.made_as:
+            array = engine.move(array, axis, NUMPY_HOST, form.side, form.type)
+        return array.tobytes() if form.is_packet else array
 
     @staticmethod
     def _deliver_from(gpu: Side, form: _Form, array: Any) -> Any:
-        if form.side == gpu:
-            return array
-        return engine.move(array, len(form.before), gpu, form.side, form.type)
+        if form.side != gpu:
+            array = engine.move(array, len(form.before), gpu, form.side, form.type)
+        return array.tobytes() if form.is_packet else array
