@@ -116,6 +116,12 @@ void bind_batch(nb::module_& module) {
             nb::call_guard<WithoutGil>());
     module.def("resample_plain", &resample_plain, "batch"_a, "x"_a, "axis"_a.none(), "in_rate"_a,
                "out_rate"_a);
+    module.def("output_frames", [](nb::handle conversion, Frames frames) {
+        return output_frames(conversion_of(conversion), frames);
+    });
+    module.def("frames_in_range", [](Frames start, Frames stop, Frames whole) {
+        return range_of(start, stop, whole).frames;
+    });
     bind_job<Job>(module, "Job")
         .def(nb::init<const BatchResampler&, const std::vector<Request>&, int, int,
                       std::optional<SampleType>, bool, bool>(),

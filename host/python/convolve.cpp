@@ -33,6 +33,11 @@ Shape broadcast(std::span<const std::int64_t> a, std::span<const std::int64_t> b
     return shape;
 }
 
+/// Without the pre-ring.
+Frames frames_from_zero(const Response& response) {
+    return response.frames() - response.latency_frames();
+}
+
 class ConvolveJob : public BatchJob<BatchConvolver, ConvolverClip> {
 public:
     ConvolveJob(const BatchConvolver& convolver, const std::vector<ConvolveRequest>& requests,
@@ -64,7 +69,7 @@ private:
             length = taps->view.frames;
         } else if (response) {
             clip.response = *response;
-            length = response->frames() - response->latency_frames();
+            length = frames_from_zero(*response);
         }
         // An empty batch of rows is no error.
         const bool no_rows = input.view.rows == 0 && outputs == 0 && taps && taps->view.rows <= 1;
@@ -144,6 +149,7 @@ void bind_convolve(nb::module_& module) {
             },
             released)
         .def("at_rate", &Response::at_rate, released)
+        .def("frames_from_zero", &frames_from_zero)
         .def("normalized", &Response::normalized, released)
         .def("gain_db", &Response::gain_db, released);
     nb::class_<BatchConvolver>(module, "BatchConvolver")

@@ -9,7 +9,7 @@ import pytest
 from frameworks import load
 from nv_export import export, upsampler
 from pages import samples
-from signals import assert_close, noise
+from signals import assert_close, noise, pcm
 
 import sincline
 
@@ -68,6 +68,37 @@ def test_convolve():
     got = run("python_5", dry=dry, hall=hall, clips=[dry], responses=[hall], **given)
     assert got.wet.shape == (4, 1, 200)
     assert_close(got.wets[0][1], np.convolve(dry[1], hall))
+
+
+@pytest.mark.parametrize("interrupts", [False, True])
+def test_packets(interrupts):
+    sent, speech = [], [row.tobytes() for row in pcm(5, 480)]
+    got = run(
+        "streaming_1",
+        speech=speech,
+        send=sent.append,
+        interrupted=lambda: interrupts and len(sent) == 3,
+    )
+    whole = [160] * 5 + [got.line.latency_frames]
+    assert list(map(len, sent)) == (whole[:3] if interrupts else whole)
+    assert got.line.flush() == b""
+
+
+@pytest.mark.frameworks
+def test_a_compiled_function():
+    tensors = load("torch-cpu")
+    x, rooms = (tensors.put(noise(3, frames)).requires_grad_() for frames in (441, 99))
+    run("pytorch_1", torch=tensors.module, x=x, rooms=rooms)
+    assert x.grad.any()
+    assert rooms.grad.any()
+
+
+@pytest.mark.frameworks
+def test_the_module():
+    torch = load("torch-cpu").module
+    checkpoint = {"0.kernel": torch.ones(160, 1, 475)}
+    got = run("pytorch_2", torch=torch, encoder=torch.nn.Tanh(), checkpoint=checkpoint)
+    assert got.model(torch.ones(441)).shape == (160,)
 
 
 def test_convolver():

@@ -160,6 +160,25 @@ def test_gradients_flow_to_both(tensors, shape, taps_shape, options):
     assert torch.autograd.gradgradcheck(convolve, pair, **steps)
 
 
+@pytest.mark.parametrize(
+    ("shape", "taps_shape"),
+    [
+        ((70, 900), (70, 700)),
+        ((5, 12_289), (4096,)),
+        ((9000,), (3, 2000)),
+        ((4, 3, 2, 5000), (3, 1, 999)),
+    ],
+    ids=str,
+)
+def test_short_clips_with_responses_beside_them(side, shape, taps_shape):
+    x, taps = pcm(*shape), noise(*taps_shape, seed=2)
+    y = side.get(sincline.convolve(side.put(x), side.put(taps)))
+    assert_close(y, sincline.convolve(x, taps, dtype="float64"))
+    stop = y.shape[-1] - 7
+    part = sincline.convolve(side.put(x), side.put(taps), start=stop // 2, stop=stop)
+    np.testing.assert_array_equal(side.get(part), y[..., stop // 2 : stop])
+
+
 def test_the_edges_of_gradients(tensors):
     torch = tensors.module
     x, taps = tensors.put(noise(3, 50)).requires_grad_(), noise(5)
@@ -226,8 +245,8 @@ def test_a_response_from_numpy_keeps_its_doubles_under_a_gradient(torch):
     np.testing.assert_allclose(y.detach(), directly(x, taps), rtol=0, atol=1e-14)
 
 
-def test_nan_in_a_clip_reaches_the_gradient_of_its_response(torch):
-    x, taps = torch.tensor(noise(2, 300)), torch.tensor(noise(2, 20), requires_grad=True)
+def test_nan_in_a_clip_reaches_the_gradient_of_its_response(tensors):
+    x, taps = tensors.put(noise(2, 300)), tensors.put(noise(2, 20)).requires_grad_()
     x[0, 150] = np.nan
     sincline.convolve(x, taps).sum().backward()
     assert taps.grad[0].isnan().all()

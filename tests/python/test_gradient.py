@@ -118,9 +118,8 @@ def test_a_trace_is_refused_and_not_left_empty(tensors):
 
 
 TRACED = {
-    "resample": lambda x: resample(x, 3, 2),
+    "out": lambda x: resample(x, 3, 2, out=x.new_empty(200)),
     "resample_batch": lambda x: sincline.resample_batch([x, x], 3, 2)[0],
-    "convolve": lambda x: sincline.convolve(x, [1.0, 2.0]),
     "Stream": lambda x: sincline.Stream(3, 2).push(x),
     "StreamBank": lambda x: x.sum() + sincline.StreamBank(8000, kind="torch").step().audio.sum(),
 }
@@ -137,13 +136,13 @@ def test_make_fx_is_refused_and_not_left_empty(torch, name, mode):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["resample", "convolve"])
-def test_linearize_is_refused_in_favour_of_jvp(torch, name):
+@pytest.mark.parametrize(
+    "call", [lambda x: resample(x, 3, 2), lambda x: sincline.convolve(x, [1.0, 2.0])]
+)
+def test_a_linear_call_is_its_own_derivative(torch, call):
     x, tangent = torch.ones(300), torch.from_numpy(noise(300))
-    with pytest.raises(sincline.Error, match=r"torch\.func\.jvp"):
-        torch.func.linearize(TRACED[name], x)
-    derivative = torch.func.jvp(TRACED[name], (x,), (tangent,))[1]
-    assert_close(derivative.numpy(), TRACED[name](tangent).numpy())
+    assert_close(torch.func.jvp(call, (x,), (tangent,))[1].numpy(), call(tangent).numpy())
+    assert_close(torch.func.linearize(call, x)[1](tangent).numpy(), call(tangent).numpy())
 
 
 def push_to_bank(x):

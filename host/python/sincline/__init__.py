@@ -1,5 +1,8 @@
 """Resampling and effects for NumPy, PyTorch, CuPy and JAX, on all cores or a GPU."""
 
+import importlib
+from types import ModuleType
+
 from . import _core, fx
 from ._amp_model import AmpModel
 from ._amplifier import Amplifier
@@ -59,6 +62,14 @@ __all__ = [
     "resample_batch",
     "response_gain_db",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`sincline.torch` imports PyTorch, so it waits until it is named."""
+    if name == "torch":
+        return importlib.import_module(".torch", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 # Tracebacks and pickles then give the public name, which will stay.
 for _name in set(__all__) - {"fx"}:

@@ -76,6 +76,14 @@ def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
     return whole + 1 / _simplest_between(1 / (high - whole), 1 / (low - whole))
 
 
+def simplest(value: float | np.float32) -> Fraction:
+    """The simplest fraction that rounds to it, which is what a rate or a scale stands for."""
+    if value == int(value):
+        return Fraction(int(value))
+    ends = (np.nextafter(value, type(value)(end)) for end in (0, np.inf))
+    return _simplest_between(*((Fraction(float(end)) + Fraction(float(value))) / 2 for end in ends))
+
+
 def real(name: str, value: Any) -> float:
     if type(value) is not float and type(value) is not int:
         value = host_values(name, value)
@@ -83,10 +91,9 @@ def real(name: str, value: Any) -> float:
             value = value[()]
         if not isinstance(value, numbers.Real) or isinstance(value, bool):
             raise TypeError(f"{name} must be a number, not {value!r}")
-        if isinstance(value, np.float32) and 2**-11 < value < 2**23 and value != int(value):
+        if isinstance(value, np.float32) and 2**-11 < value < 2**23:
             # Widened as it is, a float32 of 1.1 would no longer stand for 11/10.
-            ends = (np.nextafter(value, np.float32(end)) for end in (0, np.inf))
-            value = _simplest_between(*(Fraction((float(end) + float(value)) / 2) for end in ends))
+            value = simplest(value)
     try:
         return float(value)
     except OverflowError:

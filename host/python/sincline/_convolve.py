@@ -1,6 +1,5 @@
 """Convolution of whole clips."""
 
-import functools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias, TypeVar, cast
 
@@ -12,7 +11,7 @@ from . import _raw as raw
 from ._axes import channels_come_last, channels_of
 from ._core import SampleType
 from ._engine import NUMPY_HOST, Placement, Side
-from ._entry import entry
+from ._entry import entry, operator_entry
 from ._errors import ConfigError, GradientError
 from ._kinds import HOST
 
@@ -36,7 +35,7 @@ class _Clip(NamedTuple):
     law: SampleType | None = None
 
 
-@entry
+@operator_entry
 def convolve(
     x: Audio,
     response: Any,
@@ -62,7 +61,8 @@ def convolve(
 
     n frames and m taps give n + m - 1 frames. The result has the kind and device of `x`, and its
     type if that is a float. The CPU computes float64 in double, and all else is in float32. NaN
-    comes through to the outputs around it. PyTorch gradients flow to both arguments.
+    comes through to the outputs around it. For PyTorch it is an operator, with gradients for both
+    arguments.
 
     Args:
         response: On the host, or where `x` lies.
@@ -77,33 +77,55 @@ def convolve(
         check_finite: Refusing a response on a GPU that is not finite takes a wait for the
             stream. Without the check, such a response gives NaN.
     """
-    settings = _settings(threads, check_finite)
     unset = outputs is response_rate is stop is dtype is in_dtype is device is out is None
     if unset and engine.is_plain(x, axis, start):
-        batch = engine.kept(_core.BatchConvolver, HOST, *settings)
+        batch = engine.kept(_core.BatchConvolver, HOST, *_settings(threads, check_finite))
         plain: Audio | None = _core.convolve_plain(batch, x, axis, response)
         if plain is not None:
             return plain
+    options = outputs, rate, response_rate, axis, start, stop, dtype, in_dtype, device, threads
+    kind, taps_kind = _kinds.of(x), _kinds.of(response)
+    if out is None and kind.name == "torch":
+        if kind.needs_operator(x) or taps_kind.needs_operator(response):
+            module = _kinds.operators("convolve")
+            given = module.Options(*options, check_finite).checked()
+            return cast(Audio, module.convolve([x, module.as_tensor(response)], given))
+    elif out is None and taps_kind.has_gradient(response):
+        raise GradientError("convolve carries a gradient only if x is a tensor too")
+    return cast(Audio, convolve_samples(x, response, *options, check_finite, out))
+
+
+def convolve_samples(
+    x: Any,
+    response: Any,
+    outputs: Any,
+    rate: Any,
+    response_rate: Any,
+    axis: int | None,
+    start: Any,
+    stop: Any,
+    dtype: object,
+    in_dtype: object,
+    device: object,
+    threads: int,
+    check_finite: bool,
+    out: Any = None,
+) -> Any:
+    """`convolve`, where no framework needs to see the call."""
+    settings = _settings(threads, check_finite)
     in_type, axis = raw.in_type(in_dtype), axes.given(axis)
     x = raw.typed("x", x, in_type)
     kind = _kinds.of(x)
-    gradient = kind.has_gradient(x) or _kinds.of(response).has_gradient(response)
-    array: Any = x if kind.has_gradient(x) else kind.adopt(x)
+    gradient = out is not None and any(_kinds.of(a).has_gradient(a) for a in (x, response))
+    array: Any = x if gradient else kind.adopt(x)
     target, type = engine.result_side("convolve", out, dtype, result_type(array), gradient)
     placement = engine.place_work(Side(kind, kind.place(array)), arguments.place(device), target)
     first = arguments.integer("start", start)
     last = None if stop is None else arguments.integer("stop", stop)
-    rates = _rates(rate, response_rate)
-    if gradient:
-        if rates:
-            raise GradientError("convolve carries no gradient when it resamples the response")
-        result = _with_gradient(
-            array, response, outputs, axis, first, last, placement, settings, type
-        )
-        return cast(Audio, result)
+    rates = differing_rates(rate, response_rate)
     clip = _clip(array, placement.source, response, outputs, axis, rates, {})
-    clip = clip._replace(start=first, stop=last, law=raw.law(in_type))
-    return cast(Audio, _run([clip], placement, settings, type, out)[0])
+    clip = _Clip(*clip[:5], first, last, raw.law(in_type))
+    return _run([clip], placement, settings, type, out)[0]
 
 
 @entry
@@ -149,7 +171,8 @@ def convolve_batch(
 
     def clip(index: int, array: Any, side: Side, in_type: SampleType | None) -> _Clip:
         count, its_rate, taps_rate, first, last = (column[index] for column in columns)
-        rates = _rates(its_rate, taps_rate)
+        rates = differing_rates(its_rate, taps_rate)
+        engine.refuse_gradient("convolve_batch", "the response", each_response[index], "convolve")
         return _clip(array, side, each_response[index], count, axis, rates, resampled)._replace(
             start=0 if first is None else arguments.integer("start", first),
             stop=None if last is None else arguments.integer("stop", last),
@@ -188,7 +211,7 @@ def require_one_layout(clips: Sequence[Any]) -> None:
         raise ConfigError("the clips differ in rank, so count axis from the end, as -1 or -2")
 
 
-def _rates(rate: Any, response_rate: Any) -> tuple[int, int] | None:
+def differing_rates(rate: Any, response_rate: Any) -> tuple[int, int] | None:
     """From the response's to the input's, if they differ."""
     if response_rate is None:
         return None
@@ -205,7 +228,7 @@ def output_count(outputs: Any) -> int:
     return count
 
 
-def _layout(shape: tuple[int, ...], taps_shape: tuple[int, ...], axis: int | None) -> bool:
+def layout(shape: tuple[int, ...], taps_shape: tuple[int, ...], axis: int | None) -> bool:
     """Whether channels come last."""
     last = channels_come_last(axis, shape, taps_shape)
     if axis is None:
@@ -235,9 +258,9 @@ def _clip(
     rates: tuple[int, int] | None,
     resampled: dict[object, _core.Response],
 ) -> _Clip:
-    taps, taps_side = engine.take("convolve_batch", "the response", response, "convolve")
+    taps, taps_side = engine.adopt("the response", response)
     count = output_count(outputs)
-    last = _layout(array.shape, taps.shape, axis)
+    last = layout(array.shape, taps.shape, axis)
     if rates is None:
         if taps_side.place != HOST and taps_side != side:
             raise ConfigError(f"the response is {taps_side}, but the input is {side}")
@@ -268,80 +291,3 @@ def _run(
     places = placement.source.place, placement.target.place
     job = _core.ConvolveJob(convolver, requests, *places, type, name_clips)
     return engine.finish(job, placement, [type] * len(clips), type, out)
-
-
-def _with_gradient(
-    x: Any,
-    response: Any,
-    outputs: Any,
-    axis: int | None,
-    start: int,
-    stop: int | None,
-    placement: Placement,
-    settings: _Settings,
-    type: SampleType,
-) -> Any:
-    """Every path is convolved apart, and PyTorch sums them, so the adjoints are correlations."""
-    import torch
-
-    if not isinstance(x, torch.Tensor):
-        raise GradientError("convolve carries a gradient only if x is a tensor too")
-    if "float" not in type.name:
-        raise GradientError(f"convolve carries no gradient into {type.name}; detach x")
-    wide = SampleType.float64 if type is SampleType.float64 else SampleType.float32
-    if not isinstance(response, torch.Tensor):
-        taps, side = engine.take("convolve", "the response", response)
-        # By way of NumPy, since under torch.func a new tensor has no memory to fill.
-        host = engine.move(taps, taps.ndim - 1, side, NUMPY_HOST, wide)
-        response = torch.from_numpy(host)
-    last = _layout(x.shape, response.shape, axis)
-
-    # The same call with no samples says whether the shapes fit, and how many outputs there are.
-    def stand_in(array: Any, frames: int) -> Any:
-        shape = list(array.shape)
-        time = -1 - (last and array.ndim > 1)
-        shape[time] = min(shape[time], frames)
-        return _kinds.NUMPY.empty(tuple(shape), SampleType.float32, HOST)
-
-    empty = _clip(stand_in(x, 0), NUMPY_HOST, stand_in(response, 1), outputs, -1 - last, None, {})
-    shape = _run([empty], engine.place_work(NUMPY_HOST, None), settings, type)[0].shape
-    inputs, count = channels_of(x.shape, last), channels_of(shape, last)
-
-    def aligned(array: Any) -> Any:
-        array = array.mT if last and array.ndim > 1 else array
-        array = array[(None,) * (len(shape) - array.ndim)]
-        return array.to(
-            f"cuda:{placement.worker}" if HOST < placement.worker < _kinds.OPENCL else "cpu"
-        )
-
-    x, taps = aligned(x), aligned(response)
-    is_matrix = inputs > 1 and (outputs is not None or taps.shape[-2] not in (1, inputs))
-    if is_matrix:
-        x, taps = x.unsqueeze(-2), taps.unflatten(-2, (inputs, count))
-    y = _pairwise(settings, wide, x, taps, start, stop)
-    y = y.sum(-3) if is_matrix else y
-    place = "cpu" if placement.target.place == HOST else y.device
-    return (y.mT if last else y).to(place, getattr(torch, type.name)).contiguous()
-
-
-def _pairwise(
-    settings: _Settings,
-    type: SampleType,
-    x: Any,
-    taps: Any,
-    start: int = 0,
-    stop: int | None = None,
-) -> Any:
-    from ._torch import Convolution
-
-    kind = _kinds.of(x)
-    if kind.has_gradient(x) or kind.has_gradient(taps):
-        y = Convolution.apply(x, taps, functools.partial(_pairwise, settings, type))
-        if not 0 <= start <= (y.shape[-1] if stop is None else stop) <= y.shape[-1]:
-            raise ConfigError(
-                f"start is {start} and stop is {stop}, but they must lie in order within the "
-                f"output's {y.shape[-1]} frames"
-            )
-        return y[..., start:stop]
-    clip = _Clip(kind.adopt(x), exported(kind.adopt(taps), kind), None, False, 0, start, stop)
-    return _run([clip], engine.place_work(Side(kind, kind.place(x)), None), settings, type)[0]

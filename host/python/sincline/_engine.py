@@ -102,10 +102,19 @@ def has_plain_options(axis: object, start: object, *rates: Any) -> bool:
 
 def take(call: str, what: str, array: Any, instead: str | None = "resample") -> tuple[Any, Side]:
     """An array for a call that carries no gradient, and where it lies."""
-    kind = _kinds.of(array)
-    if kind.has_gradient(array):
+    refuse_gradient(call, what, array, instead)
+    return adopt(what, array)
+
+
+def refuse_gradient(call: str, what: str, array: Any, instead: str | None) -> None:
+    if _kinds.of(array).has_gradient(array):
         advice = "detach it" + (f", or use {instead}" if instead else "")
         raise GradientError(f"{call} carries no gradient, but {what} requires one; {advice}")
+
+
+def adopt(what: str, array: Any) -> tuple[Any, Side]:
+    """As `take`, where any gradient is seen to already."""
+    kind = _kinds.of(array)
     array = kind.adopt(array)
     sample_type(f"the type of {what}", array.dtype)
     return array, Side(kind, kind.place(array))
@@ -212,7 +221,6 @@ def run_plain(
     axis: int | None,
     conversions: Iterable[Conversion],
     settings: Settings,
-    start: int = 0,
     stop: int | None = None,
 ) -> list[Any] | None:
     """As `run`, for arrays that are alike, with time last, whose results are like them.
@@ -229,7 +237,7 @@ def run_plain(
     try:
         type = sample_type("the input's type", first.dtype)
         requests = [
-            (kind.export(array), array.ndim - 1, conversion, start, stop, None)
+            (kind.export(array), array.ndim - 1, conversion, 0, stop, None)
             for array, conversion in zip(arrays, conversions, strict=True)
             if _axes.is_surely_last(array, axis)
         ]

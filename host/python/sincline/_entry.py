@@ -11,12 +11,13 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def entry(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def entry(call: Callable[Arguments, Result], operator: bool = False) -> Callable[Arguments, Result]:
     """Keeps PyTorch's compiler out of the call, and a DataLoader's worker to one thread.
 
     The first is as torch.compiler.disable, without the seconds that importing the compiler takes.
     """
     disabled: Callable[Arguments, Result] | None = None
+    name = call.__name__
 
     def limited(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         _limit_threads()
@@ -25,16 +26,29 @@ def entry(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @functools.wraps(call)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         nonlocal disabled
-        if "torch" not in sys.modules:
+        if not _is_imported("torch"):
             return call(*arguments, **options)
-        if "torch._dynamo" not in sys.modules:
+        if not _is_imported("torch._dynamo"):
             _limit_threads()
             return call(*arguments, **options)
+        if operator and compiling():
+            from . import _compiled
+
+            result: Result | None = getattr(_compiled, name)(*arguments, **options)
+            if result is not None:
+                return result
         if disabled is None:
-            disabled = sys.modules["torch"].compiler.disable(limited)
+            import torch
+
+            disabled = torch.compiler.disable(limited)
         return disabled(*arguments, **options)
 
     return run
+
+
+def operator_entry(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """As `entry`, but the compiler first tries the function of that name in `_compiled`."""
+    return entry(call, operator=True)
 
 
 def compiling() -> bool:
@@ -42,10 +56,20 @@ def compiling() -> bool:
 
     A call that is too short for the cost of `entry`, and starts no threads, asks this first.
     """
-    if "torch._dynamo" not in sys.modules:
+    if not _is_imported("torch._dynamo"):
         return False
-    asks = getattr(sys.modules["torch"].compiler, "is_dynamo_compiling", None)
-    return asks is None or asks() is True
+    import torch
+
+    return bool(torch.compiler.is_dynamo_compiling())
+
+
+def _is_imported(module: str) -> bool:
+    return module in sys.modules
+
+
+# As torch.compiler.assume_constant_result. The compiler would otherwise walk through sys.modules,
+# and fail if that imported anything.
+_is_imported._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 def _limit_threads() -> None:

@@ -33,6 +33,12 @@ def _imported(name: str) -> Any:
         return importlib.import_module(name, __package__)
 
 
+@functools.cache
+def operators(call: str) -> Any:
+    """The module that registers this call with PyTorch."""
+    return _imported(f"._{call}_operator")
+
+
 def is_bytes(given: object) -> bool:
     if isinstance(given, memoryview):
         return given.format[-1] in "Bc"
@@ -80,6 +86,10 @@ class Kind:
         return array.astype(array.dtype.newbyteorder("="))
 
     def has_gradient(self, array: Any) -> bool:
+        return False
+
+    def needs_operator(self, array: Any) -> bool:
+        """Whether the framework must see the call, for a gradient, a transform or a trace."""
         return False
 
     def place(self, array: Any) -> int:

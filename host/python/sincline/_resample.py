@@ -1,9 +1,7 @@
 """Whole clips."""
 
-import math
 import operator
 from collections.abc import Iterable
-from fractions import Fraction
 from types import NoneType
 from typing import Any, SupportsFloat, SupportsIndex, TypeAlias, TypeVar, cast
 
@@ -15,17 +13,16 @@ from . import _core, _kinds
 from . import _engine as engine
 from . import _raw as raw
 from ._arguments import Conversion, PhaseName, QualityName
-from ._core import Phase, SampleType
 from ._engine import Clip, Settings, Side
-from ._entry import entry
-from ._errors import ConfigError, Error, GradientError
+from ._entry import entry, operator_entry
+from ._errors import ConfigError, Error
 
 Audio = TypeVar("Audio")
 Reals: TypeAlias = SupportsFloat | Iterable[SupportsFloat | None] | None
 Counts: TypeAlias = SupportsIndex | Iterable[SupportsIndex | None] | None
 
 
-@entry
+@operator_entry
 def resample(
     x: Audio,
     in_rate: SupportsFloat | None = None,
@@ -48,7 +45,7 @@ def resample(
     """Converts the sample rate of a NumPy, PyTorch, CuPy or JAX array of any rank.
 
     n frames give ceil(n * out_rate / in_rate), with no delay. The result has the kind, type and
-    device of `x` unless told otherwise. A PyTorch gradient flows through it.
+    device of `x` unless told otherwise. For PyTorch it is an operator, with a gradient.
 
     Args:
         in_rate, out_rate: In Hz, and may be fractional. Give these, `scale` or `length`.
@@ -79,24 +76,42 @@ def resample(
         plain: Audio | None = _plain(x, axis, (in_rate, out_rate), settings)
         if plain is not None:
             return plain
+    conversion = in_rate, out_rate, scale, length
+    options = axis, start, stop, mono, dtype, in_dtype, device
+    if out is None and _kinds.of(x).needs_operator(x):
+        module = _kinds.operators("resample")
+        given = module.Options(*conversion, quality, phase, *options, threads)
+        return cast(Audio, module.resample([x], given.checked()))
+    return cast(Audio, resample_samples(x, conversion, settings, *options, out))
+
+
+def resample_samples(
+    x: Any,
+    conversion: tuple[Any, ...],
+    settings: Settings,
+    axis: int | None,
+    start: Any,
+    stop: Any,
+    mono: bool,
+    dtype: object,
+    in_dtype: object,
+    device: object,
+    out: Any = None,
+) -> Any:
+    """`resample`, where no framework needs to see the call."""
     in_type, axis = raw.in_type(in_dtype), axes.given(axis)
     x = raw.typed("x", x, in_type)
     kind = _kinds.of(x)
-    gradient = kind.has_gradient(x)
+    gradient = out is not None and kind.has_gradient(x)
     array: Any = x if gradient else kind.adopt(x)
-    type = in_type or arguments.sample_type("the type of x", array.dtype)
+    held = in_type or arguments.sample_type("the type of x", array.dtype)
     time = axes.time("x", array.shape, axis)
     if axis is None:
         axes.check_audio("x", array.shape, mono=mono, any_axis=True)
-    clip = Clip(
-        array, time, *_wanted(in_rate, out_rate, scale, length, start, stop), raw.law(in_type)
-    )
-
-    target, type = engine.result_side("resample", out, dtype, type, gradient)
+    clip = Clip(array, time, *_wanted(*conversion, start, stop), raw.law(in_type))
+    target, made = engine.result_side("resample", out, dtype, held, gradient)
     placement = engine.place_work(Side(kind, kind.place(array)), arguments.place(device), target)
-    if gradient:
-        return cast(Audio, _with_gradient(clip, placement, settings, type, bool(mono)))
-    return cast(Audio, engine.run([clip], placement, settings, type, bool(mono), out)[0])
+    return engine.run([clip], placement, settings, made, bool(mono), out)[0]
 
 
 @entry
@@ -195,80 +210,3 @@ def _wanted(*values: Any) -> tuple[Conversion, int, int | None]:
         0 if start is None else arguments.integer("start", start),
         None if stop is None else arguments.integer("stop", stop),
     )
-
-
-def _inverse(conversion: Conversion, frames: int) -> tuple[Conversion, float]:
-    """The conversion that leads back to at least `frames` frames, and this one's out / in."""
-    if isinstance(conversion, tuple):
-        return (conversion[1], conversion[0]), conversion[1] / conversion[0]
-    if isinstance(conversion, int):
-        return frames, conversion / frames
-    # 1 / 1.1 need not round to the same float as 10 / 11.
-    fraction = Fraction(conversion).limit_denominator(1 << 24)
-    return float(1 / fraction) if float(fraction) == conversion else 1 / conversion, conversion
-
-
-def _with_gradient(
-    clip: Clip, placement: engine.Placement, settings: Settings, type: SampleType, mono: bool
-) -> Any:
-    """The filter is symmetric, so the adjoint is the conversion back, times out / in."""
-    if settings.phase is not Phase.linear:
-        raise GradientError("resample carries no gradient at phase='minimum'; detach x")
-    if "float" not in type.name:
-        raise GradientError(f"resample carries no gradient into {type.name}; detach x")
-    kind, axis = placement.source.kind, clip.axis
-    shape, dtype, device = tuple(clip.array.shape), clip.array.dtype, clip.array.device
-    channel_axes = range(axis + 1, len(shape)) or range(max(axis - 1, 0), axis)
-    bare = Clip(None, *clip[1:])  # The graph need not keep the input alive.
-    last = axis == len(shape) - 1
-    plain = (
-        last
-        and not mono
-        and placement.source == placement.target
-        and placement.worker == placement.source.place
-        and type is arguments.sample_type("the type of x", dtype)
-    )
-
-    def apply(samples: Any) -> Any:
-        if kind.has_gradient(samples):
-            return cast(Any, kind).linear(samples, apply, adjoint)
-        if plain and (
-            results := engine.run_plain(
-                [samples], axis, [bare.conversion], settings, bare.start, bare.stop
-            )
-        ):
-            return results[0]
-        clips = [bare._replace(array=kind.adopt(samples))]
-        return engine.run(clips, placement, settings, type, mono)[0]
-
-    def adjoint(gradient: Any) -> Any:
-        if gradient.numel() == 0:
-            return gradient.new_zeros(shape, dtype=dtype, device=device)
-        back, gain = _inverse(bare.conversion, shape[axis])
-        if mono:
-            gain /= math.prod(shape[each] for each in channel_axes)
-            for each in channel_axes:
-                gradient = gradient.unsqueeze(each)
-        # Time goes last, where it can be padded.
-        gradient = gradient if last else gradient.movedim(axis, -1)
-        if bare.start or bare.stop is not None:
-            padded = gradient.new_zeros((*gradient.shape[:-1], _whole(bare, shape[axis])))
-            padded[..., bare.start : bare.start + gradient.shape[-1]] = gradient
-            gradient = padded
-        reverse = Clip(gradient, len(shape) - 1, back, 0, shape[axis])
-        wide = SampleType.float64 if dtype.itemsize == 8 else SampleType.float32
-        backward_placement = engine.Placement(placement.target, placement.source, placement.worker)
-        result = _with_gradient(reverse, backward_placement, settings, wide, False) * gain
-        if result.dtype is not dtype:
-            result = result.to(dtype)
-        result = result if last else result.movedim(-1, axis)
-        return result.expand(shape) if mono else result
-
-    return apply(clip.array)
-
-
-def _whole(clip: Clip, frames: int) -> int:
-    """The length of the whole output, from an array that has no samples to convert."""
-    empty = Clip(np.empty((0, frames), np.int8), 1, clip.conversion)
-    placement = engine.place_work(engine.NUMPY_HOST, None)
-    return int(engine.run([empty], placement, Settings(), None)[0].shape[1])

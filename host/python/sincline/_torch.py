@@ -1,10 +1,9 @@
-"""PyTorch's tensors, and the gradients of conversions and convolutions."""
+"""PyTorch's tensors."""
 
 import functools
-import inspect
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,12 +11,12 @@ from torch.autograd import forward_ad
 from torch.utils import _python_dispatch
 from torch.utils.dlpack import to_dlpack
 
-from ._core import SampleType, max_sample
+from ._core import SampleType
 from ._errors import ConfigError, GradientError, TracingError
 from ._kinds import HOST, Kind, Shape, stored_name
 
 # Older releases lack the wider unsigned types.
-_DTYPES = {type: getattr(torch, stored_name(type), None) for type in SampleType}
+DTYPES = {type: getattr(torch, stored_name(type), None) for type in SampleType}
 # A quicker question than _makes_graph(), which older releases cannot answer.
 _in_dispatch_mode = getattr(_python_dispatch, "is_in_torch_dispatch_mode", lambda: True)
 
@@ -29,19 +28,49 @@ def _makes_graph() -> bool:
     return mode() is not None
 
 
+def refuse_jit() -> None:
+    if torch._C._is_tracing():
+        raise TracingError("Sincline cannot be traced by torch.jit.trace; use torch.export")
+
+
 def _refuse_tracing() -> None:
     """A trace would hold a result's allocation, and nothing that fills it."""
-    if torch._C._is_tracing():
-        raise TracingError("Sincline cannot be traced by torch.jit.trace; call it outside")
+    refuse_jit()
     if _in_dispatch_mode() and _makes_graph():
         raise TracingError(
-            "Sincline cannot be traced by make_fx, torch.func.linearize or torch.export; call it "
-            "outside them, or use torch.func.jvp or torch.compile"
+            "this call cannot be traced by make_fx, torch.func.linearize or torch.export; only "
+            "resample, convolve and mel_features can, on tensors and without out"
         )
 
 
+def _require_dense(tensor: Any) -> None:
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise TypeError("a tensor must be dense, not sparse or nested")
+
+
+def asks_gradient(tensor: Any) -> bool:
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return True
+    return forward_ad._current_level >= 0 and has_tangent(tensor)
+
+
+def has_tangent(tensor: Any) -> bool:
+    return not tensor.is_inference() and forward_ad.unpack_dual(tensor, level=0).tangent is not None
+
+
+def is_concrete(tensor: Any) -> bool:
+    """Whether it has samples of its own, and no transform, trace or mode is to see the call."""
+    return (
+        type(tensor) in (torch.Tensor, torch.nn.Parameter)
+        and not torch._C._are_functorch_transforms_active()
+        and not _in_dispatch_mode()
+        and not torch._C._is_tracing()
+        and torch._C._has_storage(tensor)
+    )
+
+
 @functools.cache
-def _device(place: int) -> Any:
+def device_at(place: int) -> Any:
     return torch.device("cpu") if place == HOST else torch.device("cuda", place)
 
 
@@ -50,20 +79,19 @@ class Torch(Kind):
     on_gpu = True
 
     def adopt(self, array: Any) -> Any:
-        if array.layout is not torch.strided or array.is_nested:
-            raise TypeError("a tensor must be dense, not sparse or nested")
+        _require_dense(array)
         _refuse_tracing()
         if array.is_neg() or array.data_ptr() % array.element_size():
             return array.clone()
         return array
 
     def has_gradient(self, array: Any) -> bool:
-        if array.requires_grad and torch.is_grad_enabled():
-            return True
-        # Under torch.func, even a constant has no memory until a Function unwraps it.
-        if torch._C._are_functorch_transforms_active():
-            return True
-        return forward_ad.unpack_dual(array).tangent is not None
+        # Under torch.func, even a constant has no memory until an operator unwraps it.
+        return asks_gradient(array) or bool(torch._C._are_functorch_transforms_active())
+
+    def needs_operator(self, array: Any) -> bool:
+        _require_dense(array)
+        return not is_concrete(array) or asks_gradient(array)
 
     def place(self, array: Any) -> int:
         if array.is_cuda:
@@ -76,11 +104,8 @@ class Torch(Kind):
         """A tensor that is not dense or not aligned is refused later, by DLPack or the library."""
         first = arrays[0]
         if (
-            type(first) is not torch.Tensor
+            not is_concrete(first)
             or not (first.is_cuda or first.is_cpu)
-            or torch._C._is_tracing()
-            or _in_dispatch_mode()
-            or torch._C._are_functorch_transforms_active()
             or forward_ad._current_level >= 0
         ):
             return None
@@ -114,7 +139,7 @@ class Torch(Kind):
 
     def check_result(self, type: SampleType) -> None:
         _refuse_tracing()
-        if _DTYPES[type] is None:
+        if DTYPES[type] is None:
             raise TypeError(f"this release of PyTorch has no {type.name}")
 
     def claim(self, out: Any) -> bool:
@@ -126,17 +151,11 @@ class Torch(Kind):
 
     def empty(self, shape: Shape, type: SampleType, place: int) -> Any:
         size = shape[0] if len(shape) == 1 else shape
-        return torch.empty(size, dtype=_DTYPES[type], device=_device(place))
-
-    def linear(
-        self, samples: Any, apply: Callable[[Any], Any], adjoint: Callable[[Any], Any]
-    ) -> Any:
-        """Gives apply(samples), with a gradient."""
-        return Linear.apply(samples, LinearMap(apply, adjoint))
+        return torch.empty(size, dtype=DTYPES[type], device=device_at(place))
 
     def view(self, memory: Any, offset: int, shape: Shape, type: SampleType) -> Any:
-        if memory.dtype is not _DTYPES[type]:
-            memory = memory.view(_DTYPES[type])
+        if memory.dtype is not DTYPES[type]:
+            memory = memory.view(DTYPES[type])
         strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
         first = memory.storage_offset() + offset // memory.element_size()
         return memory.as_strided(shape, strides, first)
@@ -158,7 +177,7 @@ def _parts_of(
     memory: Any, offsets: list[int], shapes: list[Shape], types: list[SampleType]
 ) -> list[Any]:
     data, results = memoryview(memory.view(torch.uint8).numpy()), []
-    dtypes = [_DTYPES[types[0]]] * len(types) if _all_alike(types) else map(_DTYPES.get, types)
+    dtypes = [DTYPES[types[0]]] * len(types) if _all_alike(types) else map(DTYPES.get, types)
     for offset, shape, dtype in zip(offsets, shapes, dtypes, strict=True):
         if count := math.prod(shape):
             flat = torch.frombuffer(data, dtype=dtype, count=count, offset=offset)
@@ -182,84 +201,3 @@ def _copies_from(
         torch.split_with_sizes_copy(memory[: sum(sizes)], sizes, out=flats)  # in one launch
     pairs = zip(flats, shapes, strict=True)
     return [flat if len(shape) == 1 else flat.view(shape) for flat, shape in pairs]
-
-
-class LinearMap:
-    def __init__(self, apply: Callable[[Any], Any], adjoint: Callable[[Any], Any]) -> None:
-        self.apply, self.adjoint = apply, adjoint
-
-
-class Linear(torch.autograd.Function):  # type: ignore[misc]
-    """A linear map needs nothing saved, and is its own derivative."""
-
-    @staticmethod
-    def forward(samples: Any, map: LinearMap) -> Any:
-        return map.apply(samples.detach())
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
-        ctx.map = inputs[1]
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Any) -> Any:
-        return ctx.map.adjoint(gradients[0]), None
-
-    @staticmethod
-    def jvp(ctx: Any, *tangents: Any) -> Any:
-        return ctx.map.apply(tangents[0])
-
-    @staticmethod
-    def vmap(info: Any, axes: Any, samples: Any, map: LinearMap) -> tuple[Any, int]:
-        return torch.stack([map.apply(each) for each in samples.unbind(axes[0])]), 0
-
-
-def _flipped_and_clean(samples: Any) -> Any:
-    return torch.where(samples.abs() <= max_sample, samples, 0).flip(-1)
-
-
-class Convolution(torch.autograd.Function):  # type: ignore[misc]
-    """Along the last axis of two tensors of one rank, whose other axes broadcast.
-
-    `convolve(x, taps, start, stop)` does the work, and is itself differentiable.
-    """
-
-    @staticmethod
-    def forward(x: Any, taps: Any, convolve: Callable[..., Any]) -> Any:
-        return convolve(x.detach(), taps.detach())
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
-        ctx.save_for_backward(*inputs[:2])
-        ctx.save_for_forward(*inputs[:2])
-        ctx.convolve = inputs[2]
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Any) -> Any:
-        gradient, (x, taps) = gradients[0], ctx.saved_tensors
-
-        def correlate(mine: Any, other: Any) -> Any:
-            if gradient.numel() == 0:
-                return torch.zeros_like(mine)
-            first = other.shape[-1] - 1
-            each = ctx.convolve(gradient, _flipped_and_clean(other), first, first + mine.shape[-1])
-            # A response must be finite, but loss scaling and debugging rely on seeing a NaN.
-            spoiled = (gradient * 0).sum(-1, keepdim=True) + (other * 0).sum(-1, keepdim=True)
-            return (each + spoiled).sum_to_size(mine.shape).to(mine.dtype)
-
-        of_x, of_taps, _ = ctx.needs_input_grad
-        return correlate(x, taps) if of_x else None, correlate(taps, x) if of_taps else None, None
-
-    @staticmethod
-    def jvp(ctx: Any, *tangents: Any) -> Any:
-        x, taps = ctx.saved_tensors
-        return ctx.convolve(tangents[0], taps) + ctx.convolve(x, tangents[1])
-
-    @staticmethod
-    def vmap(info: Any, axes: Any, x: Any, taps: Any, convolve: Any) -> tuple[Any, int]:
-        pair = zip((x, taps), axes, strict=False)
-        return convolve(*(t[None] if axis is None else t.movedim(axis, 0) for t, axis in pair)), 0
-
-
-# Function.apply works this out at each call, which takes longer than a short conversion.
-for _function in (Linear, Convolution):
-    _function.forward.__signature__ = inspect.signature(_function.forward)  # type: ignore[union-attr]
