@@ -171,7 +171,7 @@ def test_gradients_flow_to_both(tensors, shape, taps_shape, options):
     ids=str,
 )
 def test_short_clips_with_responses_beside_them(side, shape, taps_shape):
-    x, taps = pcm(*shape), noise(*taps_shape, seed=2)
+    x, taps = (30_000 * noise(*shape)).astype(np.int16), noise(*taps_shape, seed=2)
     y = side.get(sincline.convolve(side.put(x), side.put(taps)))
     assert_close(y, sincline.convolve(x, taps, dtype="float64"))
     stop = y.shape[-1] - 7
