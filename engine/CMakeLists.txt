@@ -16,6 +16,7 @@ add_library(sincline STATIC
   c_api/generate.cpp
   c_api/mel.cpp
   c_api/opencl.cpp
+  c_api/partition.cpp
   c_api/processor.cpp
   c_api/resampler.cpp
   chain/chain.cpp
@@ -173,10 +174,12 @@ add_library(sincline STATIC
   run/clips/waves.cpp
   run/live/automation.cpp
   run/live/engine.cpp
+  run/live/engine_loads.cpp
   run/live/fader.cpp
   run/live/late_policy.cpp
   run/live/offset.cpp
   run/live/pacer.cpp
+  run/live/partition.cpp
   run/live/planar_blocks.cpp
   run/live/round_trip_log.cpp
   run/live/scheduler.cpp

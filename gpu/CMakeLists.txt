@@ -16,9 +16,11 @@ add_library(sincline-cuda OBJECT
   cuda/convolve/live.cu
   cuda/custom/clips.cpp
   cuda/custom/live.cu
+  cuda/driver/contention_probe.cu
   cuda/driver/context.cpp
   cuda/driver/device.cpp
   cuda/driver/memory_pool.cpp
+  cuda/driver/partitioner.cpp
   cuda/driver/queue.cpp
   cuda/driver/queue_kernel.cu
   cuda/driver/runtime.cpp

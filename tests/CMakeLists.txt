@@ -1,8 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 
 # The thread and real-time sanitizers take only the tests that give them something to look at.
-set(live amp_engine bridge c_api convolver cpu_stream custom daw engine parameter resampler rescue source
-  stream_ends variable)
+set(live amp_engine bridge c_api convolver cpu_stream custom daw engine parameter resampler rescue
+  sharing source stream_ends variable)
 set(threaded bank batch batch_amp batch_chain batch_convolver chain_job good_guest processor_suite
   random_chain short_clips threads)
 set(plain amp amp_loader batch_kernel branches chain_spec channels codec cpu_clips device_resampler
@@ -43,7 +43,9 @@ if(NOT SINCLINE_HAS_CUDA)
   set_source_files_properties(${customs} PROPERTIES LANGUAGE CXX)
 else()
   target_compile_options(sincline-test-processors PRIVATE ${SINCLINE_CUDA_TARGETS})
-  target_sources(sincline-tests PRIVATE engine/cuda_runtime_test.cpp engine/cuda_test.cpp)
+  target_sources(sincline-test-processors PRIVATE support/gpu_hog.cu)
+  target_sources(sincline-tests PRIVATE
+    engine/cuda_runtime_test.cpp engine/cuda_sharing_test.cpp engine/cuda_test.cpp)
   target_link_libraries(sincline-tests PRIVATE CUDA::cudart_static)
 endif()
 if(TARGET sincline-opencl AND NOT SINCLINE_SANITIZE STREQUAL thread)
@@ -122,7 +124,7 @@ function(sincline_link_with_rtsan name original objects)
 endfunction()
 
 if(SINCLINE_RTSAN)
-  string(JOIN | others ${threaded} ${plain} cuda cuda_runtime opencl samples)
+  string(JOIN | others ${threaded} ${plain} cuda cuda_runtime cuda_sharing opencl samples)
   sincline_link_with_rtsan(sincline-realtime-tests sincline-tests
     "$<FILTER:$<TARGET_OBJECTS:sincline-tests>,EXCLUDE,/(${others})_test\\.cpp>")
 endif()

@@ -137,7 +137,8 @@ sincline_engine_stats to_c(const EngineStats& stats) noexcept {
             .round_trip_p999_us = stats.round_trips.p999_us,
             .round_trip_max_us = stats.round_trips.max_us,
             .device_failure = stats.device_failure,
-            .cpu_only = stats.cpu_only};
+            .cpu_only = stats.cpu_only,
+            .contended_chunks = stats.contended_chunks};
 }
 
 }  // namespace sincline::detail::c_api

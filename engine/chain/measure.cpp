@@ -1,8 +1,10 @@
 #include "engine/chain/measure.hpp"
 
 #include <algorithm>
+#include <list>
+#include <vector>
 
-#include "engine/chain/pipeline.hpp"
+#include "engine/chain/joint_step.hpp"
 #include "engine/chain/timeline.hpp"
 #include "engine/core/os/wait.hpp"
 
@@ -21,37 +23,76 @@ Frames longest_cycle(const Chain& chain, Start start) noexcept {
     return cycle;
 }
 
+/// A stream whose steps cost what a real one's would.
+struct TimedStream {
+    TimedStream(const ChainLoad& work, const std::shared_ptr<Device>& device)
+        : frames{work.load.output_frames},
+          rings{work.chain, work.load.channels, frames},
+          pipeline{
+              work.chain, device, rings,
+              device->backend() == Backend::cpu ? Pipeline::Feed::direct : Pipeline::Feed::staged},
+          timeline{work.chain, rings.ticks()} {
+        timeline.restart(0, 0);
+    }
+
+    void go_to(Frames step, Start start) noexcept {
+        start == Start::warm ? pipeline.pretend_warm(step * frames)
+                             : pipeline.restart(step * frames);
+        pipeline.clear_checkpoints(nullptr);
+        if (start == Start::checkpoint) pipeline.pretend_checkpoints();
+    }
+
+    Frames frames;
+    HostRings rings;
+    Pipeline pipeline;
+    Timeline timeline;
+};
+
 }  // namespace
 
 double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device, Load load,
                     Start start, double limit_seconds) {
+    const ChainLoad only{chain, load};
+    return step_seconds({&only, 1}, device, *device->make_queue(false), start, limit_seconds);
+}
+
+double step_seconds(std::span<const ChainLoad> loads, const std::shared_ptr<Device>& device,
+                    Queue& queue, Start start, double limit_seconds) {
     constexpr int most_tries = 5;
     constexpr double enough_seconds = 0.02;
     constexpr Seconds patience{0.2};
 
-    const HostRings rings{chain, load.channels, load.output_frames};
     const bool on_cpu = device->backend() == Backend::cpu;
-    Pipeline pipeline{chain, device, rings,
-                      on_cpu ? Pipeline::Feed::direct : Pipeline::Feed::staged};
-    const auto queue = device->make_queue(false);
-    Timeline timeline{chain, rings.ticks()};
-    timeline.restart(0, 0);
-    const Frames cycle = longest_cycle(chain, start);
+    std::list<TimedStream> streams;
+    std::vector<Pipeline*> pipelines;
+    Frames steps = 1;
+    for (const ChainLoad& work : loads) {
+        pipelines.push_back(&streams.emplace_back(work, device).pipeline);
+        steps =
+            std::max(steps, divide_up(longest_cycle(work.chain, start), work.load.output_frames));
+    }
+    const auto time_once = [&](Frames step) {
+        for (TimedStream& stream : streams) stream.go_to(step, start);
+        const auto began = Clock::now();
+        for (TimedStream& stream : streams) stream.pipeline.advance((step + 1) * stream.frames);
+        enqueue_together(pipelines, queue);
+        if (const char* failure = queue.finish()) throw BackendError{failure};
+        const Seconds taken = Clock::now() - began;
+        for (const Pipeline* pipeline : pipelines) {
+            if (const char* failure = pipeline->failure()) throw BackendError{failure};
+        }
+        return taken.count();
+    };
     const auto first = Clock::now();
     double dearest = 0;
-    for (Frames at = 0; at < cycle; at += load.output_frames) {
-        const Frames end = at + load.output_frames;
-        timeline.commit_output(end);
+    for (Frames step = 0; step < steps; ++step) {
+        for (TimedStream& stream : streams)
+            stream.timeline.commit_output((step + 1) * stream.frames);
         double best = HUGE_VAL;
         for (int tries = 0; tries < most_tries && best > dearest; ++tries) {
-            start == Start::warm ? pipeline.pretend_warm(at) : pipeline.restart(at);
-            pipeline.clear_checkpoints(nullptr);
-            if (start == Start::checkpoint) pipeline.pretend_checkpoints();
-            const auto began = Clock::now();
-            if (const char* failure = pipeline.run(end, *queue)) throw BackendError{failure};
-            best = std::min(best, Seconds{Clock::now() - began}.count());
+            best = std::min(best, time_once(step));
             // A load this heavy is not worth repeating. A GPU's first try loads its code.
-            if (at == 0 && (tries > 0 || on_cpu) && best > enough_seconds) break;
+            if (step == 0 && (tries > 0 || on_cpu) && best > enough_seconds) break;
         }
         dearest = std::max(dearest, best);
         if (dearest >= limit_seconds || Clock::now() - first > patience) break;

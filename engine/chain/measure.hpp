@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <memory>
+#include <span>
 
 #include "engine/chain/chain.hpp"
 #include "engine/device/device.hpp"
@@ -16,6 +17,11 @@ struct Load {
     Frames output_frames = 1;  ///< In one step.
 };
 
+struct ChainLoad {
+    Chain chain;
+    Load load;
+};
+
 /// Where a step gets its state: from the last, from checkpoints and history, or from history alone.
 enum class Start : std::uint8_t { warm, checkpoint, cold };
 
@@ -23,6 +29,11 @@ enum class Start : std::uint8_t { warm, checkpoint, cold };
 /// tries, since a busy moment says nothing lasting. It stops at one that takes `limit_seconds`.
 [[nodiscard]] double step_seconds(const Chain& chain, const std::shared_ptr<Device>& device,
                                   Load load, Start start, double limit_seconds = HUGE_VAL);
+
+/// [control] The same for streams that step together, on one of the device's queues.
+[[nodiscard]] double step_seconds(std::span<const ChainLoad> loads,
+                                  const std::shared_ptr<Device>& device, Queue& queue, Start start,
+                                  double limit_seconds = HUGE_VAL);
 
 /// [control] GPU `index` if it is there and does this load faster than the CPU; else the CPU.
 /// Below `least_cpu_seconds` a step, no GPU can win, and no driver is touched. If the GPU has no

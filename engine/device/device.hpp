@@ -5,6 +5,7 @@
 #include <sincline/error.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -42,6 +43,12 @@ public:
 
     /// Jobs are about to come: the moment to warm whatever has gone cold since the last.
     virtual void get_ready() {}
+
+    /// [control] Makes it look out for other work on the device, at a small cost to each step.
+    virtual void watch_contention() {}
+
+    /// Since then, how long finish() has waited on a device that other work was seen to hold.
+    [[nodiscard]] virtual std::int64_t contended_ns() const noexcept { return 0; }
 };
 
 /// All [control]. They throw BackendError.

@@ -1,6 +1,7 @@
 // Stands in for the CUDA back end in a build without the toolkit.
 #include <string>
 
+#include "engine/device/partitioner.hpp"
 #include "engine/device/runtime.hpp"
 
 namespace sincline::detail {
@@ -19,6 +20,10 @@ std::shared_ptr<Device> make_cuda_device(int) {
 }
 
 std::shared_ptr<Runtime> make_cuda_runtime(int, bool) {
+    unavailable();
+}
+
+std::unique_ptr<Partitioner> make_cuda_partitioner(int) {
     unavailable();
 }
 

@@ -38,6 +38,11 @@ public:
         if (is_new(gpu_failure != nullptr, told_gpu_)) {
             warn(std::string{"going on without the GPU: "} + gpu_failure);
         }
+        if (is_new(state.bridge.engine.contended_chunks > 0, told_contention_)) {
+            warn(
+                "blocks are late because other work holds the GPU; stop that work, or try "
+                "--backend cpu");
+        }
         if (!state.recording) return;
         if (is_new(state.recording->dropped_frames > 0, told_gaps_)) {
             warn(state.recording->name + ": cannot be written fast enough, and will have gaps");
@@ -56,6 +61,7 @@ private:
     const LiveOptions& options_;
     bool told_start_ = false;
     bool told_gpu_ = false;
+    bool told_contention_ = false;
     bool told_gaps_ = false;
     bool told_recording_ = false;
     int told_reopenings_ = 0;

@@ -60,6 +60,7 @@ BridgeStats with_counts_of(BridgeStats stats, const BridgeStats& earlier) {
     stats.engine.on_time_chunks += earlier.engine.on_time_chunks;
     stats.engine.rescued_chunks += earlier.engine.rescued_chunks;
     stats.engine.lost_chunks += earlier.engine.lost_chunks;
+    stats.engine.contended_chunks += earlier.engine.contended_chunks;
     stats.engine.bad_samples += earlier.engine.bad_samples;
     return stats;
 }

@@ -7,7 +7,7 @@ endif()
 
 nanobind_add_module(sincline-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sincline
   amp.cpp arrays.cpp bank.cpp batch.cpp chain.cpp convolve.cpp device_stream.cpp engine.cpp
-  generate.cpp gil.cpp mel.cpp module.cpp steps.cpp stream.cpp)
+  generate.cpp gil.cpp mel.cpp module.cpp partition.cpp steps.cpp stream.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(sincline-python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-python PRIVATE sincline::sincline)

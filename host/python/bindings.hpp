@@ -63,6 +63,7 @@ void bind_device_stream(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_generate(nb::module_& module);
 void bind_mel(nb::module_& module);
+void bind_partition(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_stream(nb::module_& module);
 

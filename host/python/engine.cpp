@@ -135,7 +135,12 @@ void bind_engine(nb::module_& module) {
         .def("output_channels", &Engine::output_channels)
         .def("tail_frames", &Engine::tail_frames)
         .def("latency_frames", &Engine::latency_frames)
-        .def("bad_samples", [](const Engine& self) { return self.stats().bad_samples; });
+        .def("bad_samples", [](const Engine& self) { return self.stats().bad_samples; })
+        .def("stats", [](const Engine& self) {
+            const EngineStats now = self.stats();
+            return nb::make_tuple(now.on_time_chunks + now.rescued_chunks + now.lost_chunks,
+                                  now.contended_chunks, now.device_failure);
+        });
 }
 
 }  // namespace sincline::python

@@ -66,6 +66,7 @@ void bind(nb::module_& module) {
     bind_engine(module);
     bind_mel(module);
     bind_generate(module);
+    bind_partition(module);
     bind_steps(module);
     bind_stream(module);
 }

@@ -8,11 +8,13 @@ import re
 import resource
 import signal
 import subprocess
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+from frameworks import load
 from live_support import live, outcome, recorded, recording_live, running, tone_level
 from support import BIN, REPO, SINCLINE, assert_one_line, resample, run, wav_samples
 
@@ -47,6 +49,28 @@ def test_the_default_microphone_feeds_both_default_speakers(backend):
     assert totals["recording"] == {"path": "take.wav", "frames": 24000, "dropped_frames": 0}
     assert (totals["backend"], totals["seconds"], totals["error"]) == (backend, 0.5, None)
     assert totals["latency_ms"] == pytest.approx(totals["own_latency_ms"] + 200, abs=0.01)
+    assert totals["contended_blocks"] <= totals["rescued_blocks"] + totals["lost_blocks"]
+
+
+@pytest.mark.frameworks
+def test_blocks_that_another_process_makes_late_are_put_down_to_it():
+    torch, ended = load("torch-cuda").module, threading.Event()
+
+    def hold_the_gpu():
+        while not ended.is_set():
+            torch.cuda._sleep(10**8)
+            torch.cuda.synchronize()
+
+    torch.cuda.synchronize()  # It makes the context.
+    holder = threading.Thread(target=hold_the_gpu)
+    holder.start()
+    try:
+        totals, said = live(*STEADY, "--block", 32, "--backend", "cuda")
+    finally:
+        ended.set()
+        holder.join()
+    assert totals["contended_blocks"] > 0
+    assert said.count("other work holds the GPU") == 1
 
 
 def test_stereo_is_averaged_for_a_mono_output():

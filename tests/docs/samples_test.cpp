@@ -17,6 +17,7 @@
 #include <sincline/generator.hpp>
 #include <sincline/generator_source.hpp>
 #include <sincline/opencl.hpp>
+#include <sincline/partition.hpp>
 #include <sincline/resampler.hpp>
 #include <sincline/response.hpp>
 #include <sincline/stream_bank.hpp>
@@ -266,6 +267,21 @@ TEST_F(DocsSample, Generation) {
     EXPECT_EQ(step.produced, frames);
 }
 
+TEST_F(DocsSampleOnCuda, BackendsBesideAModel) {
+    try {
+        static_cast<void>(partition_gpu({.keep = 1}));
+    } catch (const BackendError& error) {
+        GTEST_SKIP() << error.what();
+    }
+    const Processor amp = Processor::amp(AmpModel::parse(nam::standard()));
+    StreamHandle given = nullptr;
+    const auto run_model = [&](StreamHandle model_stream) { given = model_stream; };
+#include "samples/backends_1.inc"
+    EXPECT_NE(given, nullptr);
+    EXPECT_GT(partition.kept_multiprocessors, 0);
+    EXPECT_GT(partition.model_multiprocessors, 0);
+}
+
 #ifdef SINCLINE_TEST_OPENCL
 TEST_F(DocsSample, BackendsOnAnOpenClQueue) {
     namespace cl = detail::opencl;
@@ -281,7 +297,7 @@ TEST_F(DocsSample, BackendsOnAnOpenClQueue) {
                                        sizeof(float) * 44'100, level.samples.data());
     cl_command_queue queue = own_queue.get();
     cl_mem buffer = own_buffer.get();
-#include "samples/backends_1.inc"
+#include "samples/backends_2.inc"
     float middle = 0;
     cl::check(api.clEnqueueReadBuffer(queue, static_cast<cl_mem>(memory), CL_TRUE,
                                       offset + sizeof middle * 24'000, sizeof middle, &middle, 0,

@@ -152,3 +152,20 @@ def test_settings_for_each_clip():
     got = run("python_11", fx=fx, rng=np.random.default_rng(0), batch=batch, rooms=rooms)
     last = [fx.Filter("highpass", got.hz[2]), fx.Cabinet(rooms[2], 16000), fx.Gain(got.db[2])]
     assert_close(got.wet[2], sincline.Chain(last)(batch[2], 16000))
+
+
+@pytest.mark.frameworks
+def test_a_model_beside_the_audio():
+    torch = load("torch-cuda").module
+    got = run(
+        "backends_1",
+        torch=torch,
+        chain=sincline.Chain([sincline.fx.Gain(-6)]),
+        batch=3.0,
+        model=lambda x: (
+            torch.full((4,), x, device="cuda").sum().item(),
+            torch.cuda.current_stream(),
+        ),
+    )
+    assert got.result[0] == 12
+    assert got.result[1].cuda_stream == got.partition.model_stream

@@ -24,6 +24,8 @@ public:
     std::atomic<int> jobs{0};
     std::atomic<int> steps{0};
     std::atomic<bool> stalled{false};
+    /// The next step claims to have waited this long for other work.
+    std::atomic<std::int64_t> contended_ns{0};
 
     [[nodiscard]] Backend backend() const noexcept override { return claimed_; }
     detail::DeviceMemory allocate(std::size_t bytes) override { return real_->allocate(bytes); }
@@ -61,16 +63,19 @@ private:
         void barrier() override { real_->barrier(); }
         const char* finish() override {
             const char* failure = real_->finish();
+            contended_ns_ += device_.contended_ns.exchange(0);
             ++device_.steps;
             return failed_ ? "the test broke it" : failure;
         }
         void tidy() override { real_->tidy(); }
         void get_ready() override { real_->get_ready(); }
+        [[nodiscard]] std::int64_t contended_ns() const noexcept override { return contended_ns_; }
 
     private:
         TroubledDevice& device_;
         std::unique_ptr<Queue> real_;
         bool failed_ = false;
+        std::int64_t contended_ns_ = 0;
     };
 
     std::shared_ptr<Device> real_;

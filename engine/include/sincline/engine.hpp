@@ -83,6 +83,9 @@ struct EngineStats {
     const char* device_failure = nullptr;
     /// Why it cannot use a GPU for this chain, or null. In static storage.
     const char* cpu_only = nullptr;
+    /// Of the rescued and lost chunks, those that were late because other work held a CUDA GPU.
+    /// Offline, those that it held up as long. partition_gpu() is the remedy.
+    std::int64_t contended_chunks = 0;
 };
 
 class Engine {

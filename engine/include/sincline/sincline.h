@@ -35,6 +35,7 @@
 #include <sincline/c/generate.h>
 #include <sincline/c/mel.h>
 #include <sincline/c/opencl.h>
+#include <sincline/c/partition.h>
 #include <sincline/c/resampler.h>
 
 #endif

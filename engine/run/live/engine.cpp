@@ -9,6 +9,7 @@
 #include "engine/core/access.hpp"
 #include "engine/core/checks.hpp"
 #include "engine/core/float_scope.hpp"
+#include "engine/run/live/engine_loads.hpp"
 #include "engine/run/live/scheduler.hpp"
 
 namespace sincline {
@@ -75,6 +76,12 @@ struct Engine::Impl {
         report.backend = start_on(device, config.backend, [&](const std::shared_ptr<Device>& on) {
             scheduler = std::make_unique<detail::Scheduler>(chain, on, config, policy, report);
         });
+        if (report.backend == Backend::cuda) {
+            listed = detail::list_load({device,
+                                        {chain, {channels, block_output(chain, config)}},
+                                        block_duration(chain, config),
+                                        config.resident_kernel});
+        }
     }
 
     [[nodiscard]] detail::Pacer& pacer() noexcept {
@@ -98,6 +105,7 @@ struct Engine::Impl {
     detail::Report report;
     std::unique_ptr<detail::Scheduler> scheduler;  // none if the chain changes nothing
     std::unique_ptr<detail::Pacer> untouched;      // keeps the position in its place
+    std::shared_ptr<const detail::EngineLoad> listed;
 };
 
 Engine detail::Access::engine_on(std::shared_ptr<Device> device,
@@ -259,7 +267,8 @@ EngineStats Engine::stats() const noexcept {
             .bad_samples = report.bad_samples.get(),
             .round_trips = report.round_trips.summary(),
             .device_failure = report.device_failure.load(std::memory_order_relaxed),
-            .cpu_only = report.cpu_only.load(std::memory_order_relaxed)};
+            .cpu_only = report.cpu_only.load(std::memory_order_relaxed),
+            .contended_chunks = report.contended.get()};
 }
 
 }  // namespace sincline

@@ -77,9 +77,13 @@ Frames span_in_flight(const Chain& chain, const EngineConfig& config) {
     return span + chain.output_jitter();
 }
 
-Seconds budget_for_a_frame(const Chain& chain, const EngineConfig& config) noexcept {
+Seconds block_duration(const Chain& chain, const EngineConfig& config) noexcept {
     const std::int64_t rate = config.pace == Pace::output ? chain.out_rate() : chain.in_rate();
-    return Seconds{config.rescue_budget / static_cast<double>(rate)};
+    return Seconds{static_cast<double>(config.block_frames) / static_cast<double>(rate)};
+}
+
+Seconds budget_for_a_frame(const Chain& chain, const EngineConfig& config) noexcept {
+    return config.rescue_budget * block_duration(chain, config) / config.block_frames;
 }
 
 }  // namespace sincline::detail

@@ -32,6 +32,9 @@ void require_room(const Chain& chain, const EngineConfig& config);
 /// [control] The most output that may be in flight.
 [[nodiscard]] Frames span_in_flight(const Chain& chain, const EngineConfig& config);
 
+/// How long a usual block lasts.
+[[nodiscard]] Seconds block_duration(const Chain& chain, const EngineConfig& config) noexcept;
+
 /// What process() may spend on a late chunk, for each frame on the side that sets the pace.
 [[nodiscard]] Seconds budget_for_a_frame(const Chain& chain, const EngineConfig& config) noexcept;
 

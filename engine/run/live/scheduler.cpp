@@ -44,7 +44,10 @@ Scheduler::Scheduler(const Chain& chain, const std::shared_ptr<Device>& device,
     const auto client_of = [&](const std::shared_ptr<Device>& worker, bool resident) {
         return std::make_unique<WorkerClient>(
             WorkerClient::History{chain, history_, pacer_.timeline(), rescue_}, worker,
-            WorkerClient::Config{config.block_frames / 8, resident, swaps_});
+            WorkerClient::Config{{report.contended, block_duration(chain, config)},
+                                 config.block_frames / 8,
+                                 resident,
+                                 swaps_});
     };
     // Beside a shadow, a worker on the CPU would only repeat its work.
     if (on_gpu || policy_ != LatePolicy::shadow)
@@ -174,6 +177,7 @@ void Scheduler::prepare_output(const BlockRanges& block, FrameRange range, bool 
     if (policy_ == LatePolicy::shadow) compute(range);
     if (client_ == nullptr) return;
     if (offline) {
+        if (!client_->holds(range)) client_->note_late();
         wait_for_worker(block, range);
         if (submit == Submit::now) client_->wake();
     } else if (policy_ == LatePolicy::fade) {
@@ -227,6 +231,7 @@ Status Scheduler::deliver(FrameRange range, AudioView out, bool offline) noexcep
         report_.on_time.add();
         return Status::ok;
     }
+    if (!offline && !client_->holds(range)) client_->note_late();
     if (client_->holds(range)) {
         read(client_->output(), range.begin, out);
         accept_from_worker(range);

@@ -19,6 +19,7 @@ struct Report {
     Counter on_time;
     Counter rescued;
     Counter lost;
+    Counter contended;
     Counter bad_samples;
     RoundTripLog round_trips;
     std::atomic<Backend> backend{Backend::cpu};

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/chain/joint_step.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/os/threads.hpp"
 #include "engine/core/os/wait.hpp"
@@ -35,6 +36,7 @@ struct Worker::State {
           work{resident                            ? Doorbell::WaitMode::poll
                : device->backend() == Backend::cpu ? Doorbell::WaitMode::sleep
                                                    : Doorbell::WaitMode::wake_early} {
+        queue->watch_contention();
         channels.reserve(1024);
         stepping.reserve(1024);
     }
@@ -65,7 +67,6 @@ struct Worker::State {
     /// Joins each channel's waiting chunks into one step, and runs all channels together.
     /// Returns true if it left chunks, because a swap lies between.
     bool step() {
-        std::size_t stages = 0;
         bool more = false;
         stepping.clear();
         for (const auto& channel : channels) {
@@ -84,28 +85,22 @@ struct Worker::State {
             channel->pipeline.use(chunk.plan_set);
             channel->pipeline.advance(chunk.output.end);
             stepping.push_back(&channel->pipeline);
-            stages = std::max(stages, channel->pipeline.stages());
         }
-        if (stages == 0) return false;
+        if (stepping.empty()) return false;
 
         const auto submitted = Clock::now();
-        for (std::size_t stage = 0; stage < stages; ++stage) {
-            if (stage > 0) queue->barrier();
-            for (std::size_t i = 0; i < stepping.size(); ++i) {
-                if (i + 8 < stepping.size()) stepping[i + 8]->prefetch_stage(stage);
-                if (i + 4 < stepping.size()) stepping[i + 4]->prefetch_state(stage);
-                stepping[i]->enqueue(stage, *queue);
-            }
-        }
+        const std::int64_t contended_before = queue->contended_ns();
+        enqueue_together(stepping, *queue);
         const char* failure = queue->finish();
         const std::chrono::nanoseconds round_trip = Clock::now() - submitted;
+        const std::int64_t contended = queue->contended_ns() - contended_before;
         for (const auto& channel : channels) {
             if (channel->chunks_in_step == 0) continue;
             channel->plan_set.release(channel->chunks_in_step);
             // There is room, as there are never more completions than chunks in flight.
             channel->completions.try_enqueue(
                 {channel->pipeline.position(), channel->chunks_in_step, round_trip.count(),
-                 failure != nullptr ? failure : channel->pipeline.failure()});
+                 contended, failure != nullptr ? failure : channel->pipeline.failure()});
         }
         queue->tidy();
         return more;

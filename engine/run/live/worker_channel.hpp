@@ -25,6 +25,7 @@ struct Completion {
     Frames output_end = 0;
     int chunks = 0;
     std::int64_t round_trip_ns = 0;
+    std::int64_t contended_ns = 0;  ///< Of that, the wait on a device that other work held.
     const char* failure = nullptr;  ///< If set, the output is not to be used.
 };
 

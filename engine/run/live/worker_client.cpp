@@ -37,6 +37,7 @@ WorkerClient::WorkerClient(const History& history, const std::shared_ptr<Device>
     : history_{history},
       backend_{device->backend()},
       least_chunk_{config.least_chunk},
+      contention_{config.contention},
       worker_{Worker::of(device, config.resident)},
       channel_{std::make_shared<WorkerChannel>(history.chain, device,
                                                history.rings.input().channels, history.rings.span(),
@@ -92,6 +93,7 @@ void WorkerClient::collect(RoundTripLog* log) noexcept {
             continue;
         }
         if (in_step_) ready_.end = done.output_end;
+        contention_.step_ended(std::chrono::nanoseconds{done.contended_ns});
         if (log != nullptr) log->record(done.round_trip_ns);
     }
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/core/os/wait.hpp"
+#include "engine/run/live/contention_count.hpp"
 #include "engine/run/live/pacer.hpp"
 #include "engine/run/live/round_trip_log.hpp"
 #include "engine/run/live/worker.hpp"
@@ -18,6 +19,7 @@ namespace sincline::detail {
 class WorkerClient {
 public:
     struct Config {
+        ContentionCount contention;
         Frames least_chunk = 1;  ///< Fewer frames than this, by BlockRanges::clock, wait for more.
         bool resident = false;
         std::shared_ptr<const Swaps> swaps{};
@@ -66,6 +68,9 @@ public:
     /// Spins until the worker has reached `output_end`, if it has been asked to, or time is up.
     void poll_for(Frames output_end, Seconds limit, RoundTripLog* log) noexcept;
 
+    /// A chunk was not there when it was due.
+    void note_late() noexcept { contention_.chunk_was_late(); }
+
     /// What has been sent no longer counts, as a new stream begins.
     void reset() noexcept;
 
@@ -89,6 +94,7 @@ private:
     History history_;
     Backend backend_;
     Frames least_chunk_;
+    ContentionCount contention_;
     std::shared_ptr<Worker> worker_;
     std::shared_ptr<WorkerChannel> channel_;
 

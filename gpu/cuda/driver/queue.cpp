@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "engine/core/os/wait.hpp"
+#include "gpu/cuda/driver/contention_probe.hpp"
 #include "gpu/cuda/driver/kernel_table.hpp"
 #include "gpu/cuda/driver/queue_kernel.hpp"
 
@@ -17,10 +19,10 @@ using namespace std::chrono_literals;
 
 class CudaQueue final : public Queue {
 public:
-    CudaQueue(std::shared_ptr<Context> context, bool resident)
+    CudaQueue(std::shared_ptr<Context> context, bool resident, std::shared_ptr<CUstream_st> stream)
         : context_{std::move(context)}, mapping_{context_->map(memory_)} {
         const Context::Scope scope{*context_};
-        stream_ = make_stream();
+        stream_ = stream ? std::move(stream) : make_stream();
         if (resident) resident_stream_ = make_stream();
         load_queue_kernel();
         const LiveSetup setup{*context_, stream_.get(), resident_stream_.get()};
@@ -39,6 +41,7 @@ public:
         if (!context_->usable()) return;
         const Context::Scope scope{*context_};
         cudaStreamSynchronize(stream_.get());
+        if (probe_) cudaStreamSynchronize(probe_stream_.get());
     }
 
     void add(const Kind& kind, const StageIo& io, const StageState& state) override {
@@ -62,15 +65,22 @@ public:
             ++sequence_;
             guarded([&] { signal(); });
         }
-        auto next_query = Clock::now() + 500us;
+        const auto launched = Clock::now();
+        auto next_query = launched + 500us;
+        auto seen_busy = launched;  // not the end of the wait, which a stalled host would put off
         wait_until([&] {
+            const auto now = Clock::now();
             if (failure_ != nullptr || done()) return true;
-            if (Clock::now() > next_query) {
+            seen_busy = now;
+            if (now > next_query) {
                 guarded([&] { ask_driver(); });
                 next_query = Clock::now() + 500us;
             }
             return false;
         });
+        // One probe can slip in between two of a model's kernels, so the last few count.
+        if (probe_ && probe_->held_since(launched - 10ms)) contended_ += seen_busy - launched;
+        step_has_begun_ = false;
         launched_fetches_ = fetches_ = 0;
         for (const Entry& entry : kernels_) entry.kernel->clear();
         return failure_;
@@ -84,10 +94,21 @@ public:
     }
 
     void get_ready() override {
-        // It repeats the last signal, which takes the same path through the driver as the next.
         if (resident_stream_) return;
+        if (probe_) guarded([&] { note(probe_->run()); });
+        // Beside a model each launch waits for one of its kernels, and holds up the step behind it.
+        if (probe_ && probe_->held_since(Clock::now() - 1s)) return;
+        // It repeats the last signal, which takes the same path through the driver as the next.
         guarded([&] { signaller_ != nullptr ? note(signaller_->get_ready()) : signal(); });
     }
+
+    void watch_contention() override {
+        const Context::Scope scope{*context_};
+        probe_stream_ = make_stream();
+        probe_.emplace(*context_, probe_stream_.get());
+    }
+
+    [[nodiscard]] std::int64_t contended_ns() const noexcept override { return contended_.count(); }
 
 private:
     struct Entry {
@@ -128,10 +149,17 @@ private:
         return *static_cast<QueueMailbox*>(mapping_.get());
     }
 
+    /// A worker with no beat, or no time to spare, has not probed in get_ready().
+    void begin_step() noexcept {
+        if (std::exchange(step_has_begun_, true) || !probe_) return;
+        if (!probe_->ran_since(Clock::now() - 1ms)) guarded([&] { note(probe_->run()); });
+    }
+
     void launch() noexcept {
         if (!context_->usable()) failure_ = "CUDA cannot be used after fork()";
         if (const std::uint32_t first = std::exchange(launched_fetches_, fetches_);
             first < fetches_) {
+            begin_step();
             guarded([&] {
                 note(launch_fetch({mailbox_.fetches + first, fetches_ - first},
                                   on_device().fetches + first, stream_.get()));
@@ -144,6 +172,7 @@ private:
                 note(kernel.launch());  // it only posts its jobs, and so needs no context
                 continue;
             }
+            begin_step();
             guarded([&] { note(kernel.launch()); });
             unsignalled_ = !kernel.signals();
             if (kernel.signals()) signaller_ = &kernel;
@@ -177,7 +206,10 @@ private:
     HostMemory memory_{sizeof(QueueMailbox)};
     QueueMailbox& mailbox_ = *memory_.as<QueueMailbox>();
     DeviceMemory mapping_;
-    std::shared_ptr<CUstream_st> stream_, resident_stream_;
+    std::shared_ptr<CUstream_st> stream_, resident_stream_, probe_stream_;
+    std::optional<ContentionProbe> probe_;
+    std::chrono::nanoseconds contended_{};
+    bool step_has_begun_ = false;
     std::vector<Entry> kernels_;
     std::uint32_t launched_fetches_ = 0, fetches_ = 0;
     std::uint32_t sequence_ = 0;
@@ -188,8 +220,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Queue> make_queue(std::shared_ptr<Context> context, bool resident) {
-    return std::make_unique<CudaQueue>(std::move(context), resident);
+std::unique_ptr<Queue> make_queue(std::shared_ptr<Context> context, bool resident,
+                                  std::shared_ptr<CUstream_st> stream) {
+    return std::make_unique<CudaQueue>(std::move(context), resident, std::move(stream));
 }
 
 }  // namespace sincline::detail::cuda

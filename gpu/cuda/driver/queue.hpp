@@ -7,7 +7,9 @@
 
 namespace sincline::detail::cuda {
 
-/// [control] With `resident`, a kernel stays on the device and polls for each step.
-[[nodiscard]] std::unique_ptr<Queue> make_queue(std::shared_ptr<Context> context, bool resident);
+/// [control] With `resident`, a kernel stays on the device and polls for each step. Launches
+/// go to `stream`, or by default to a new one of the highest priority.
+[[nodiscard]] std::unique_ptr<Queue> make_queue(std::shared_ptr<Context> context, bool resident,
+                                                std::shared_ptr<CUstream_st> stream = {});
 
 }  // namespace sincline::detail::cuda

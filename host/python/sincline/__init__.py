@@ -8,6 +8,7 @@ from ._amp_model import AmpModel
 from ._amplifier import Amplifier
 from ._amplify import amplify, amplify_batch
 from ._bank import Step, StreamBank
+from ._blocks import EngineStats
 from ._chain import Chain
 from ._chain_stream import ChainStream
 from ._convolve import convolve, convolve_batch
@@ -25,6 +26,7 @@ from ._generate import Generated, Generator, GeneratorModel
 from ._mel import mel_features
 from ._mel_recipe import MelRecipe
 from ._nv_wavenet import convert_nv_wavenet
+from ._partition import GpuPartition, partition_gpu
 from ._resample import resample, resample_batch
 from ._response import normalize_response, response_gain_db
 from ._stream import Stream
@@ -38,11 +40,13 @@ __all__ = [
     "ChainStream",
     "ConfigError",
     "Convolver",
+    "EngineStats",
     "Error",
     "FormatError",
     "Generated",
     "Generator",
     "GeneratorModel",
+    "GpuPartition",
     "GradientError",
     "MelRecipe",
     "ModelWarning",
@@ -58,6 +62,7 @@ __all__ = [
     "fx",
     "mel_features",
     "normalize_response",
+    "partition_gpu",
     "resample",
     "resample_batch",
     "response_gain_db",

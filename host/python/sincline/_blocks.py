@@ -30,6 +30,14 @@ class Prepared(NamedTuple):
     rate: int  # of those taps
 
 
+class EngineStats(NamedTuple):
+    """Since the stream was made. A chunk is the output for one `block` of input, or less."""
+
+    chunks: int
+    contended_chunks: int  # held up for most of a block's time by other work on a CUDA GPU
+    device_failure: str | None  # why it has left its GPU for the CPU
+
+
 class Blocks(Stateful):
     """A subclass prepares a chain, and then calls `_open`."""
 
@@ -130,6 +138,10 @@ class Blocks(Stateful):
     def bad_samples(self) -> int:
         """How many samples were taken as zero, being NaN, infinite or beyond 1e30."""
         return self._engine.bad_samples()
+
+    def stats(self) -> EngineStats:
+        """Tells whether other work on the GPU makes `push` late. Any thread may call it."""
+        return EngineStats(*self._engine.stats())
 
     def _open(
         self, chain: Sequence[_core.Processor], block: int, device: object, /, **others: Any

@@ -70,6 +70,9 @@ typedef struct sincline_engine_stats {
     double round_trip_max_us;
     const char* device_failure;  ///< Why it left its GPU, or NULL. In static storage.
     const char* cpu_only;        ///< Why it cannot use a GPU for its chain, or NULL. Likewise.
+    /// Of the rescued and lost chunks, those that were late because other work held a CUDA GPU.
+    /// Offline, those that it held up as long. sincline_partition_gpu() is the remedy.
+    int64_t contended_chunks;
 } sincline_engine_stats;
 
 /// [control] Reserves all memory and warms up the back end.
