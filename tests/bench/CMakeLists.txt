@@ -22,7 +22,14 @@ add_executable(sincline-bench-generator generator_bench.cpp ../support/wavenet.c
 add_executable(sincline-bench-live live_bench.cpp)
 add_executable(sincline-bench-opencl opencl_bench.cpp)
 
-foreach(name amp bank chain clips convolver cpu generator live opencl)
+set(names amp bank chain clips convolver cpu generator live opencl)
+if(TARGET CUDA::cublas)
+  add_executable(sincline-bench-sharing sharing_bench.cpp)
+  target_link_libraries(sincline-bench-sharing PRIVATE CUDA::cublas CUDA::cudart_static)
+  list(APPEND names sharing)
+endif()
+
+foreach(name ${names})
   set(target sincline-bench-${name})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE sincline::sincline benchmark::benchmark_main)

@@ -7,80 +7,20 @@
 
 #include <array>
 #include <chrono>
-#include <ctime>
 #include <thread>
 #include <utility>
 
 #include "tests/bench/matrix.hpp"
+#include "tests/bench/paced.hpp"
 #include "tests/bench/ways.hpp"
 #include "tests/support/amp_models.hpp"
 
 namespace sincline::bench {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr ResampleSpec spec{44'100, 48'000};
 constexpr Frames block = 64;
 constexpr std::chrono::nanoseconds period{block * 1'000'000'000 / spec.in_rate};
-
-double cpu_seconds(clockid_t clock) {
-    timespec now{};
-    clock_gettime(clock, &now);
-    return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
-}
-
-/// What every thread but this one has used.
-double worker_seconds() {
-    return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
-}
-
-/// Stands in for a sound card.
-class Metronome {
-public:
-    explicit Metronome(std::chrono::nanoseconds beat) : beat_{beat} {}
-
-    /// Returns when the next block is due. A card's clock does not slip, but neither does it call
-    /// twice at once: a host that is that late has had a dropout of its own, and starts again.
-    Clock::time_point wait() {
-        due_ += beat_;
-        std::this_thread::sleep_until(due_ - beat_ / 4);
-        while (Clock::now() < due_) continue;
-        const auto now = Clock::now();
-        if (now > due_ + beat_ / 2) due_ = now;
-        return now;
-    }
-
-private:
-    std::chrono::nanoseconds beat_;
-    Clock::time_point due_ = Clock::now();
-};
-
-/// Times call() on each beat, and reports what stats() then gives.
-template <class Stream, class Call, class Stats>
-void run_paced(benchmark::State& state, const Stream& stream, Call call, Stats get_stats,
-               std::chrono::nanoseconds beat = period) {
-    const double worker_before = worker_seconds();
-    const auto start = Clock::now();
-    for (Metronome metronome{beat}; state.KeepRunning();) {
-        const auto called = metronome.wait();
-        call();
-        state.SetIterationTime(std::chrono::duration<double>{Clock::now() - called}.count());
-    }
-    state.counters["worker_cpu_%"] = 100 * (worker_seconds() - worker_before) /
-                                     std::chrono::duration<double>{Clock::now() - start}.count();
-    const EngineStats stats = get_stats();
-    const auto chunks = stats.on_time_chunks + stats.rescued_chunks + stats.lost_chunks;
-    state.counters["on_time_%"] =
-        100 * static_cast<double>(stats.on_time_chunks) / static_cast<double>(chunks);
-    state.counters["rescued"] = static_cast<double>(stats.rescued_chunks);
-    state.counters["lost"] = static_cast<double>(stats.lost_chunks);
-    state.counters["p50_us"] = stats.round_trips.median_us;
-    state.counters["p999_us"] = stats.round_trips.p999_us;
-    state.counters["max_us"] = stats.round_trips.max_us;
-    state.SetLabel(std::string{name(stream.backend())} +
-                   (stream.guarantee() == Guarantee::exact ? ", exact" : ", fade"));
-}
 
 void paced(benchmark::State& state, const EngineConfig& config, bool idle) {
     Engine engine{{Processor::resampler(spec)}, config};
@@ -91,7 +31,7 @@ void paced(benchmark::State& state, const EngineConfig& config, bool idle) {
         if (std::exchange(first, false) || !idle)
             benchmark::DoNotOptimize(engine.process(planes(input), planes(output)));
     };
-    run_paced(state, engine, call, [&] { return engine.stats(); });
+    run_paced(state, engine, call, [&] { return engine.stats(); }, period);
 }
 
 /// At 48 kHz. Each engine has a processor of its own, and an equal share of the channels.
@@ -180,7 +120,7 @@ void bridged(benchmark::State& state, const EngineConfig& config) {
         }
     }};
     const auto call = [&] { benchmark::DoNotOptimize(bridge.pull(output.view())); };
-    run_paced(state, bridge, call, [&] { return bridge.stats().engine; });
+    run_paced(state, bridge, call, [&] { return bridge.stats().engine; }, period);
     const BridgeStats stats = bridge.stats();
     state.counters["drift_ppm"] = stats.drift_ppm;
     state.counters["latency_ms"] = 1'000 * stats.latency_seconds;

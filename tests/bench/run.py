@@ -3,9 +3,9 @@
     run.py BIN OUT [PART...]
 
 BIN holds the built programs. The parts are amp, amps, bank, clips, convolver, cpu, generator, live,
-matrices, opencl, response, samplerate and soak. With none named, all but amps, matrices and soak
-run. Each writes OUT/PART.md, in the form that docs/benchmarks.md shows, and its plots under the
-names that docs/img has.
+matrices, opencl, response, samplerate, sharing and soak. With none named, all but amps, matrices,
+sharing and soak run. Each writes OUT/PART.md, in the form that docs/benchmarks.md shows, and its
+plots under the names that docs/img has.
 """
 
 import io
@@ -203,6 +203,31 @@ def soak(programs: Path, _: Path) -> str:
     return paced(programs, "soak/2ch/(cuda|resident)")
 
 
+def counters(program: Path, columns: dict[str, str], places: int) -> str:
+    """A row for each run. `columns` gives the counter under each heading."""
+    rows = [
+        [row["name"].split("/iterations")[0], *(f"{row[k]:.{places}f}" for k in columns.values())]
+        for row in measure(program)
+    ]
+    return table(["Run", *columns], rows)
+
+
+def sharing(programs: Path, _: Path) -> str:
+    """Live audio beside matrix products. It is built only where the toolkit has cuBLAS."""
+    columns = {
+        "Median, µs": "p50_us",
+        "Worst, µs": "max_us",
+        "Blocks": "iterations",
+        "Rescued": "rescued",
+        "Lost": "lost",
+        "Contended": "contended",
+        "Kept": "kept",
+        "Products a second": "products_per_s",
+        "Alone": "products_alone_per_s",
+    }
+    return counters(programs / "sincline-bench-sharing", columns, places=0)
+
+
 def bank(programs: Path, _: Path) -> str:
     columns = {
         "Step, median": "step_p50_ms",
@@ -210,11 +235,7 @@ def bank(programs: Path, _: Path) -> str:
         "With intake, median": "whole_p50_ms",
         "With intake, 99.9%": "whole_p999_ms",
     }
-    rows = [
-        [row["name"].split("/iterations")[0], *(f"{row[key]:.2f}" for key in columns.values())]
-        for row in measure(programs / "sincline-bench-bank")
-    ]
-    return table(["Run", *columns], rows)
+    return counters(programs / "sincline-bench-bank", columns, places=2)
 
 
 def response(programs: Path, out: Path) -> str:
@@ -268,6 +289,7 @@ def main() -> None:
         "live": live,
         "response": response,
         "samplerate": samplerate,
+        "sharing": sharing,
         "soak": soak,
     }
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(parts):
@@ -275,7 +297,7 @@ def main() -> None:
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])
     out.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[3:] or [
-        name for name in parts if name not in ("amps", "matrices", "soak")
+        name for name in parts if name not in ("amps", "matrices", "sharing", "soak")
     ]:
         text = f"{machine(programs)}\n{parts[name](programs, out)}"
         (out / f"{name}.md").write_text(text, encoding="utf-8")
