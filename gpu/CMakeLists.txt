@@ -11,6 +11,7 @@ add_library(sincline-cuda OBJECT
   cuda/amp/live.cpp
   cuda/branches/join.cu
   cuda/convolve/batch/direct.cu
+  cuda/convolve/batch/short_clips.cu
   cuda/convolve/batch/wave_kernels.cu
   cuda/convolve/kernels.cpp
   cuda/convolve/live.cu

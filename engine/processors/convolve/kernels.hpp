@@ -19,7 +19,8 @@ class ConvolveClipKernel : public BatchKernel {
 public:
     static constexpr const Kind& kind = convolve_kind;
 
-    /// Whether direct sums are quicker than transforms. No range, cut or layout may change that.
+    /// Whether it has a quicker way than waves, such as direct sums. No range, cut or layout may
+    /// change that.
     [[nodiscard]] virtual bool sums_directly(const ConvolveJob&) const noexcept { return false; }
 
     /// For such jobs. Their audio lies on the device, and their taps there or on the host.

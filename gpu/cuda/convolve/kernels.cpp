@@ -1,9 +1,11 @@
 #include "gpu/cuda/convolve/kernels.hpp"
 
 #include <utility>
+#include <vector>
 
 #include "engine/processors/convolve/live_job.hpp"
 #include "gpu/cuda/convolve/batch/direct.hpp"
+#include "gpu/cuda/convolve/batch/short_clips.hpp"
 #include "gpu/cuda/convolve/batch/wave_kernels.hpp"
 #include "gpu/cuda/convolve/live.hpp"
 
@@ -36,14 +38,19 @@ public:
     explicit Clips(const BatchSetup& setup)
         : context_{setup.context}, waves_{setup.runtime, *context_} {
         load_direct_kernel();
+        load_short_clips_kernel();
     }
 
     [[nodiscard]] bool sums_directly(const ConvolveJob& job) const noexcept override {
-        return cuda::sums_directly(job);
+        return cuda::sums_directly(job) || is_short_clip(job);
     }
     void run_directly(std::span<const ConvolveJob> jobs, const ClipContext& where) override {
         const auto scope = enter(*context_);
-        convolve_directly(jobs, where, context_->budget());
+        std::vector<ConvolveJob> summed, transformed;
+        for (const ConvolveJob& job : jobs)
+            (cuda::sums_directly(job) ? summed : transformed).push_back(job);
+        convolve_directly(summed, where, context_->budget());
+        convolve_short_clips(transformed, waves_.twiddles(), where, context_->budget());
     }
 
     [[nodiscard]] int block_frames(Frames) const override { return WaveKernels::block_frames; }

@@ -141,12 +141,23 @@ SINCLINE_TILE void middle(Cube& cube, const Twiddles& twiddles, int thread) {
     for (int k = 0; k < 16; ++k) cube[thread / 16][k][thread % 16] = v[k];
 }
 
-/// The bins are left in whatever order makes the stores coalesce.
-SINCLINE_TILE void forward_inner(const Cube& cube, Complex* spectrum, int thread) {
-    Complex v[16];
+/// Gives this thread's bins, in no useful order.
+SINCLINE_TILE void forward_bins(const Cube& cube, Complex (&v)[16], int thread) {
     SINCLINE_UNROLL
     for (int j = 0; j < 16; ++j) v[j] = cube[thread / 16][thread % 16][j];
     transform16<false>(v);
+}
+
+SINCLINE_TILE void inverse_bins(Complex (&v)[16], Cube& cube, int thread) {
+    transform16<true>(v);
+    SINCLINE_UNROLL
+    for (int j = 0; j < 16; ++j) cube[thread / 16][thread % 16][j] = v[j];
+}
+
+/// The bins are left in whatever order makes the stores coalesce.
+SINCLINE_TILE void forward_inner(const Cube& cube, Complex* spectrum, int thread) {
+    Complex v[16];
+    forward_bins(cube, v, thread);
     SINCLINE_UNROLL
     for (int k = 0; k < 16; ++k) spectrum[k * threads + thread] = v[k];
 }
@@ -155,9 +166,7 @@ SINCLINE_TILE void inverse_inner(const Complex* spectrum, Cube& cube, int thread
     Complex v[16];
     SINCLINE_UNROLL
     for (int k = 0; k < 16; ++k) v[k] = spectrum[k * threads + thread];
-    transform16<true>(v);
-    SINCLINE_UNROLL
-    for (int j = 0; j < 16; ++j) cube[thread / 16][thread % 16][j] = v[j];
+    inverse_bins(v, cube, thread);
 }
 
 /// out[j] is the imaginary part of point 256 j + thread, times `size`.

@@ -125,6 +125,11 @@ struct Products {
     Frames most_products = 0;  ///< In one sum.
 };
 
+SINCLINE_TILE Complex add_product(Complex sum, Complex x, Complex h) {
+    return {multiply_add(-x.im, h.im, multiply_add(x.re, h.re, sum.re)),
+            multiply_add(x.im, h.re, multiply_add(x.re, h.im, sum.im))};
+}
+
 /// Adds partitions `begin` to `end`. sums[0] is the block of input[first], which may not exist.
 SINCLINE_TILE void add_products(Complex (&sums)[ProductTask::run], const Complex* input, int first,
                                 int blocks, const Complex* taps, int begin, int end) {
@@ -151,9 +156,7 @@ SINCLINE_TILE void add_products(Complex (&sums)[ProductTask::run], const Complex
             if (p + i >= end) break;
             SINCLINE_UNROLL
             for (int b = 0; b < run; ++b) {
-                const Complex x = window[b + step - 1 - i], h = gains[i];
-                sums[b] = {multiply_add(-x.im, h.im, multiply_add(x.re, h.re, sums[b].re)),
-                           multiply_add(x.im, h.re, multiply_add(x.re, h.im, sums[b].im))};
+                sums[b] = add_product(sums[b], window[b + step - 1 - i], gains[i]);
             }
         }
     }

@@ -95,10 +95,9 @@ void WaveKernels::convolve(const ConvolveWave& wave, float* scratch, cudaStream_
     const auto sums = lists.add(wave.sums, tiles_in(wave.sums));
     auto* outputs = static_cast<Complex*>(lists.upload());
     auto* inputs = reinterpret_cast<Complex*>(scratch);
-    const auto* twiddles = static_cast<const Twiddles*>(twiddles_.get());
 
     if (spectra.tiles > 0) {
-        make_spectra<<<spectra.tiles, threads, 0, stream>>>(spectra, twiddles, inputs);
+        make_spectra<<<spectra.tiles, threads, 0, stream>>>(spectra, twiddles(), inputs);
     }
     const auto multiply = plan.has_long_sums() ? make_products<true> : make_products<false>;
     const std::int64_t work = plan.most_products * ProductTask::threads *
@@ -107,7 +106,7 @@ void WaveKernels::convolve(const ConvolveWave& wave, float* scratch, cudaStream_
         multiply<<<tiles, ProductTask::threads, 0, stream>>>(products, first, terms, inputs,
                                                              outputs);
     });
-    make_outputs<<<sums.tiles, threads, 0, stream>>>(sums, twiddles, outputs);
+    make_outputs<<<sums.tiles, threads, 0, stream>>>(sums, twiddles(), outputs);
     check(cudaGetLastError(), "launching a batch of convolutions");
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/device/pinned_pool.hpp"
 #include "engine/processors/convolve/wave.hpp"
+#include "gpu/cuda/convolve/batch/fft4096.hpp"
 #include "gpu/cuda/driver/context.hpp"
 
 namespace sincline::detail::cuda {
@@ -20,6 +21,10 @@ public:
 
     void convolve(const ConvolveWave& wave, float* scratch, cudaStream_t stream);
     void flag_non_finite(const std::vector<RowTask>& rows, std::byte* flags, cudaStream_t stream);
+
+    [[nodiscard]] const fft4096::Twiddles* twiddles() const noexcept {
+        return static_cast<const fft4096::Twiddles*>(twiddles_.get());
+    }
 
 private:
     Runtime& runtime_;

@@ -236,7 +236,7 @@ void ClipLauncher::Wave::launch_lists(Lists& lists) const {
     };
     start(lists.tables, arithmetic_, filter);
     start(lists.bridges_before, cubics, bridge, blocks);
-    start(lists.periodic, arithmetic_, lists.slots);
+    start(lists.periodic, arithmetic_, lists.slots, launcher_.context_.multiprocessors());
     start(lists.short_rows, lists.short_slots);
     start(lists.bridges_after, cubics, bridge, blocks);
     start(lists.converts);

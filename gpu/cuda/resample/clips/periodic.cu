@@ -1,4 +1,5 @@
 // Whole clips at a ratio with a short period, as tiling.hpp lays out, and the tables for them.
+#include <algorithm>
 #include <type_traits>
 
 #include "gpu/cuda/driver/context.hpp"
@@ -168,7 +169,9 @@ __device__ void store(const PeriodicTask& task, const Tile& tile, int group, int
     }
 }
 
-template <class Products>
+/// With `Shared`, gridDim.y blocks each stage the tile, and share its products. That takes
+/// registers, which a full GPU would miss.
+template <class Products, bool Shared = false>
 __global__ void __launch_bounds__(threads, 2)
     resample_periodic(const __grid_constant__ CarriedTasks<PeriodicTask> list) {
     using T = Products::Sample;
@@ -188,8 +191,9 @@ __global__ void __launch_bounds__(threads, 2)
     stage(task, tile, staged, [&](T sample) { peak = max(peak, Products::size_of(sample)); });
     const T scale = Products::prepare(staged, tile.slots, peak);
 
-    int group = threadIdx.x / 32;
-    for (int block = tile.first_block;; group += Tiling::warps) {
+    int group = Shared ? threadIdx.x / 32 * gridDim.y + blockIdx.y : threadIdx.x / 32;
+    for (int block = tile.first_block;;
+         group += Shared ? Tiling::warps * gridDim.y : Tiling::warps) {
         for (; group >= tiling.groups; ++block) group -= tiling.groups;
         if (block >= tile.end_block) break;
         const int column = block * 8 * tiling.depth;
@@ -213,14 +217,18 @@ void with_products(Arithmetic arithmetic, Visit visit) {
 }  // namespace
 
 int load_periodic_kernels(int shared_bytes) {
+    const auto load = [&](auto kernel) {
+        check(
+            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+            "loading the kernels");
+    };
+    load(resample_periodic<TensorProducts, true>);
     cudaFuncAttributes about{};
     for (const auto kind : {Arithmetic::tensor_float, Arithmetic::tensor_double,
                             Arithmetic::plain_float, Arithmetic::plain_double}) {
         with_products(kind, [&]<class Products>(Products) {
             check(cudaFuncGetAttributes(&about, make_tables<Products>), "loading the kernels");
-            check(cudaFuncSetAttribute(resample_periodic<Products>,
-                                       cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-                  "loading the kernels");
+            load(resample_periodic<Products>);
         });
     }
     // The code's own target counts: a newer card may be running an older one's.
@@ -235,7 +243,14 @@ void launch(const CarriedTasks<TableTask>& list, Arithmetic arithmetic, Curve fi
 }
 
 void launch(const CarriedTasks<PeriodicTask>& list, Arithmetic arithmetic, int slots,
-            cudaStream_t stream) {
+            int multiprocessors, cudaStream_t stream) {
+    // A short clip would leave most of the GPU idle.
+    const unsigned shares = std::min(multiprocessors / list.tiles, 4U);
+    if (shares > 1 && arithmetic == Arithmetic::tensor_float) {
+        resample_periodic<TensorProducts, true>
+            <<<dim3{list.tiles, shares}, threads, slots * sizeof(float), stream>>>(list);
+        return;
+    }
     with_products(arithmetic, [&]<class Products>(Products) {
         const std::size_t bytes = slots * sizeof(typename Products::Sample);
         resample_periodic<Products><<<list.tiles, threads, bytes, stream>>>(list);

@@ -86,7 +86,7 @@ void load_convert_kernel();
 void launch(const CarriedTasks<TableTask>& list, Arithmetic arithmetic, Curve filter,
             cudaStream_t stream);
 void launch(const CarriedTasks<PeriodicTask>& list, Arithmetic arithmetic, int slots,
-            cudaStream_t stream);
+            int multiprocessors, cudaStream_t stream);
 void launch(const CarriedTasks<ShortRowsTask>& list, int slots, cudaStream_t stream);
 /// In float by the cubics, or if they are null, in double by the curve.
 void launch(const CarriedTasks<BridgeTask>& list, const BridgeCubics* cubics, Curve bridge,
