@@ -149,8 +149,7 @@ void require_finite_taps(std::span<const ConvolveStage> stages, const ClipContex
 struct BatchConvolver::Impl : ClipRunner {
     explicit Impl(const BatchConvolverConfig& config)
         : ClipRunner{
-              {.backend = config.backend, .device = config.device, .threads = config.threads},
-              Capture::allowed},
+              {.backend = config.backend, .device = config.device, .threads = config.threads}},
           check_device_taps{config.check_device_taps} {}
 
     bool check_device_taps;

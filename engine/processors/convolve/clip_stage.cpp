@@ -22,7 +22,8 @@ StageTraits traits_of(int inputs, int outputs, std::size_t paths, Frames taps, F
             .any_layout = true,
             // Taps on the host travel with each wave anyway, and the audio shares that copy.
             .host_data = HostData::direct,
-            .period = Ratio{}};
+            .period = Ratio{},
+            .suits_graphs = true};
 }
 
 }  // namespace

@@ -11,7 +11,10 @@ namespace {
 class MelStage final : public ClipStage {
 public:
     MelStage(const MelRecipe& recipe, FrameRange audio)
-        : ClipStage{{.kind = &mel_kind, .always_falls_back = true, .whole_rows = true}},
+        : ClipStage{{.kind = &mel_kind,
+                     .always_falls_back = true,
+                     .whole_rows = true,
+                     .suits_graphs = true}},
           design_{mel::Design::of(recipe)},
           audio_{audio} {}
 

@@ -32,8 +32,7 @@ struct BatchResampler::Impl : ClipRunner {
     using ClipRunner::ClipRunner;
 };
 
-BatchResampler::BatchResampler(const BatchConfig& config)
-    : impl_{std::make_unique<Impl>(config, ClipRunner::Capture::allowed)} {}
+BatchResampler::BatchResampler(const BatchConfig& config) : impl_{std::make_unique<Impl>(config)} {}
 BatchResampler::~BatchResampler() = default;
 BatchResampler::BatchResampler(BatchResampler&&) noexcept = default;
 BatchResampler& BatchResampler::operator=(BatchResampler&&) noexcept = default;

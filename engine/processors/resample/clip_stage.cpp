@@ -17,7 +17,8 @@ StageTraits traits_of(ClipFilter filter, std::int64_t mixed_rows, std::optional<
             .any_layout = true,
             .computes_in_double = filter.quality == Quality::best,
             .host_data = HostData::piped,
-            .period = period};
+            .period = period,
+            .suits_graphs = true};
 }
 
 }  // namespace

@@ -32,6 +32,14 @@ void check_support(std::span<const ClipNode> chain, const Runtime& gpu, std::siz
     }
 }
 
+bool suits_graphs(const BatchLayout& layout, const Runtime& gpu) {
+    return std::ranges::all_of(layout.clips, [&](const ClipLayout& clip) {
+        return std::ranges::all_of(layout.stages_of(clip), [&](const ClipNode& node) {
+            return node.stage->traits().suits_graphs && node.stage->unsupported_on(gpu) == nullptr;
+        });
+    });
+}
+
 /// Then asking the system how many cores there are would take a good share of the call.
 bool is_too_short_for_threads(const BatchLayout& layout) {
     constexpr Frames most_work = 1 << 15, row_work = 128;
@@ -46,8 +54,7 @@ bool is_too_short_for_threads(const BatchLayout& layout) {
 
 }  // namespace
 
-ClipRunner::ClipRunner(const BatchConfig& config, Capture capture)
-    : config_{config}, capture_{capture} {
+ClipRunner::ClipRunner(const BatchConfig& config) : config_{config} {
     require_filter(config.quality, config.phase);
     require_range("threads", config.threads, 0, max_threads);
     converter_ = make_conversion_stage({}, filter(), 1, max_clip_frames);
@@ -113,7 +120,7 @@ std::vector<Array> ClipRunner::run(const BatchLayout& layout, const BatchOptions
         .stream = options.stream,
         .wave_bytes = wave_bytes_};
     Runtime& runtime = *call.device.runtime;
-    if (capture_ == Capture::refused || !runtime.is_captured(options.stream)) {
+    if (!runtime.is_captured(options.stream) || !suits_graphs(layout, runtime)) {
         runtime.check_stream(options.stream);
     } else if (!call.input_on_gpu || !call.result_on_gpu || !options.buffer) {
         throw ConfigError{

@@ -17,12 +17,8 @@ namespace sincline::detail {
 /// All [control], from any number of threads, inside a FloatScope.
 class ClipRunner {
 public:
-    /// Whether a call may be captured in a CUDA graph. Its stages must then wait for nothing, and
-    /// read only constants that last as long as the runner.
-    enum class Capture : std::uint8_t { refused, allowed };
-
     /// Throws ConfigError, or BackendError if it names a back end that is absent.
-    explicit ClipRunner(const BatchConfig& config, Capture capture = Capture::refused);
+    explicit ClipRunner(const BatchConfig& config);
 
     /// For tests, before any other call. `runtime` stands in for the device at its location.
     void stand_in(const std::shared_ptr<Runtime>& runtime, Backend backend,
@@ -44,7 +40,6 @@ private:
                      const std::optional<Buffer>& results);
 
     BatchConfig config_;
-    Capture capture_;
     std::optional<std::int64_t> wave_bytes_;
     std::unique_ptr<ClipStage> converter_;
     OpenDevice host_{open_runtime({})};

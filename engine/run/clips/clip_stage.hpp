@@ -101,6 +101,9 @@ struct StageTraits {
     HostData host_data = HostData::copied;
     /// For kernels that take no negative position: the runner moves them by whole periods of this.
     std::optional<Ratio> period{};
+    /// It can be captured in a CUDA graph: it waits for nothing, and what it keeps on the device
+    /// lasts as long as the Runtime.
+    bool suits_graphs = false;
 
     /// Whether it takes its input as silent outside the frames that it is given.
     [[nodiscard]] constexpr bool pads_input() const noexcept { return any_layout || pads_floats; }
