@@ -87,7 +87,7 @@ def test_packets(interrupts):
 @pytest.mark.frameworks
 def test_a_compiled_function():
     tensors = load("torch-cpu")
-    x, rooms = (tensors.put(noise(3, frames)).requires_grad_() for frames in (441, 99))
+    x, rooms = (tensors.put(noise(3, frames)).requires_grad_() for frames in (4410, 99))
     run("pytorch_1", torch=tensors.module, x=x, rooms=rooms)
     assert x.grad.any()
     assert rooms.grad.any()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from signals import assert_close, noise
 
 import sincline
+from sincline import MelRecipe
 
 
 @dataclass
@@ -42,6 +43,9 @@ CASES = {
     "each its own": Case("convolve", [(3, 1, 700), (3, 2, 600)]),
     "true stereo": Case("convolve", [(700, 2), (90, 4)], {"axis": -2}),
     "a matrix": Case("convolve", [(2, 3, 700), (6, 70)], {"outputs": 2}),
+    "whisper": Case("mel_features", [(3, 2700)], {"rate": 44100}, (MelRecipe.whisper(),)),
+    "kaldi": Case("mel_features", [(900, 2)], {"axis": -2}, (MelRecipe.kaldi(23),)),
+    "vocoder": Case("mel_features", [(900,)], {"dtype": "float64"}, (MelRecipe(),)),
 }
 
 

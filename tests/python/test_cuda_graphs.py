@@ -22,6 +22,7 @@ def captured(torch, work):
 @pytest.mark.parametrize("name", CASES)
 def test_both_passes_are_replayed_on_new_samples(cuda_tensors, name):
     torch, case = cuda_tensors.module, CASES[name]
+    with_gradients(torch, case, case.inputs(cuda_tensors))  # PyTorch's own transforms need that.
     held = case.inputs(cuda_tensors)
     graph, results = captured(torch, lambda: with_gradients(torch, case, held))
     for seed in (1, 2, 3):
@@ -48,7 +49,8 @@ def test_lists_and_taps_from_the_host_last_as_long_as_their_graph(cuda_tensors):
 
     def work(seed):
         wet = [convolve(x, noise(taps, seed=seed)) for taps in (9, 5000)]
-        return wet + sincline.resample_batch(wet, scale=[0.9, 1.1])
+        wet.append(sincline.Chain(sincline.fx.Convolve(noise(700, seed=seed), 8000))(x, 16000))
+        return wet + sincline.resample_batch(wet, scale=[0.9, 1.1, 2])
 
     graphs = [captured(torch, lambda seed=seed: work(seed)) for seed in range(4)]
     del graphs[2:]
@@ -106,12 +108,13 @@ def test_the_compiler_can_make_the_graphs(cuda_tensors):
     torch, case = cuda_tensors.module, CASES["each its own"]
 
     def pipeline(x, taps):
-        return case(resample(2 * x, 16000, 12347), taps).tanh()
+        wet = case(resample(2 * x, 16000, 12347), taps).tanh()
+        return sincline.mel_features(sincline.MelRecipe.whisper(), wet, 22050)
 
     compiled = torch.compile(pipeline, fullgraph=True, mode="reduce-overhead")
     for seed in range(4):
         inputs = case.inputs(cuda_tensors, seed)
         torch.compiler.cudagraph_mark_step_begin()
         results = with_gradients(torch, compiled, inputs)
-        assert_all_close(results, with_gradients(torch, pipeline, inputs), -100)
+        assert_all_close(results, with_gradients(torch, pipeline, inputs), -80)
     assert not torch._dynamo.utils.counters["inductor"]["cudagraph_skips"]

@@ -10,7 +10,7 @@ from signals import noise, pcm
 from test_process import run_python
 
 import sincline
-from sincline import ConfigError, convolve, resample
+from sincline import ConfigError, MelRecipe, convolve, mel_features, resample
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit.script", "ignore::FutureWarning")
 
@@ -141,12 +141,16 @@ def test_autocast_takes_no_precision(tensors, case):
     assert all(map(torch.equal, narrow, with_gradients(torch, case, halves)))
 
 
+OWN_RECIPE = MelRecipe(bands=9, hop=7)
 NO_GRADIENT = {
     "mulaw": lambda x: resample(x, 3, 2, phase="minimum", dtype="mulaw"),
     "from alaw": lambda x: resample(x.view(-1).byte(), 2.5, 7.25, in_dtype="alaw", dtype="f4"),
     "integers": lambda x: convolve(x, [0.5, 0.25]),
     "another rate": lambda x: convolve(x, np.ones((2, 30)), rate=48000, response_rate=44100),
     "to the host": lambda x: resample(x, 3, 2, device="cpu"),
+    "features": lambda x: mel_features(MelRecipe.kaldi(40), x, 8000, dtype="float16"),
+    "own recipe": lambda x: mel_features(OWN_RECIPE, audio=x),
+    "no features": lambda x: mel_features(MelRecipe.kaldi(), x[:, :99]),
     "nothing": lambda x: convolve(resample(x[:, :0], 3, 2), [1.0, 2.0]),
 }
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from . import _convolve_operator, _resample_operator
+from . import _convolve_operator, _mel_operator, _resample_operator
+from ._mel_recipe import MelRecipe
 
 
 def _resample(x: Any, **options: Any) -> Any:
@@ -22,7 +23,12 @@ def _convolve(x: Any, response: Any, **options: Any) -> Any:
     return _convolve_operator.convolve.dispatch([x, response], given.checked())
 
 
-torch.compiler.allow_in_graph([_resample, _convolve])
+def _mel_features(audio: Any, *recipe: Any, **options: Any) -> Any:
+    given = _mel_operator.Options(*recipe, **options)
+    return _mel_operator.mel_features.dispatch([audio], given.checked())
+
+
+torch.compiler.allow_in_graph([_resample, _convolve, _mel_features])
 
 
 def _fit_a_graph(x: Any, out: Any, *values: Any) -> bool:
@@ -48,3 +54,12 @@ def convolve(x: Any, response: Any, *, out: Any = None, **options: Any) -> Any:
     if not isinstance(response, torch.Tensor):
         return None
     return _convolve(x, response, **options)
+
+
+def mel_features(
+    recipe: Any, audio: Any, rate: Any = None, *, out: Any = None, **options: Any
+) -> Any:
+    if not isinstance(recipe, MelRecipe) or not _fit_a_graph(audio, out, rate, *options.values()):
+        return None
+    fields = [getattr(recipe, name) for name in _mel_operator.RECIPE_FIELDS]
+    return _mel_features(audio, *fields, rate=rate, **options)

@@ -63,13 +63,16 @@ def compiling() -> bool:
     return bool(torch.compiler.is_dynamo_compiling())
 
 
+def constant_for_compiler(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """As torch.compiler.assume_constant_result: the compiler runs it, and does not read it."""
+    vars(call)["_dynamo_marked_constant"] = True
+    return call
+
+
+@constant_for_compiler
 def _is_imported(module: str) -> bool:
+    """The compiler would walk through sys.modules, and fail if that imported anything."""
     return module in sys.modules
-
-
-# As torch.compiler.assume_constant_result. The compiler would otherwise walk through sys.modules,
-# and fail if that imported anything.
-_is_imported._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 def _limit_threads() -> None:

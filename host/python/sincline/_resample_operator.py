@@ -66,7 +66,7 @@ def _ratio(conversion: Conversion) -> Fraction:
     return arguments.simplest(conversion)
 
 
-def _whole_frames(frames: Any, options: Options) -> Any:
+def whole_frames(frames: Any, options: Options) -> Any:
     if options.length is not None:
         return options.length
     ratio = _ratio(arguments.conversion(*options[:4]))
@@ -99,7 +99,7 @@ class Resample(Operator[Options]):
     def empty_result(self, tensors: Tensors, options: Options) -> Any:
         x = tensors[0]
         time, shape = _time(x.shape, options), list(x.shape)
-        whole = _whole_frames(shape[time], options)
+        whole = whole_frames(shape[time], options)
         shape[time] = operator.sliced_frames(options.start, options.stop, whole)
         mixed = _mixed_axes(x.ndim, time, options)
         del shape[mixed.start : mixed.stop]
@@ -127,10 +127,13 @@ class Resample(Operator[Options]):
     def backward(
         self, ctx: Any, gradient: Any, wanted: Sequence[bool], options: Options
     ) -> Tensors:
-        """The filter is symmetric, so the adjoint is the conversion back, times out / in."""
         shape, dtype, device = ctx.input
+        return [self.adjoint(gradient, shape, dtype, device, options)]
+
+    def adjoint(self, gradient: Any, shape: Any, dtype: Any, device: Any, options: Options) -> Any:
+        """The filter is symmetric, so this is the conversion back, times out / in."""
         if 0 in gradient.shape:
-            return [gradient.new_zeros(shape, dtype=dtype, device=device)]
+            return gradient.new_zeros(shape, dtype=dtype, device=device)
         time = (-1 if options.axis is None else options.axis) % len(shape)
         frames, last = shape[time], time == len(shape) - 1
         back, gain = _inverse(frames, options)
@@ -138,7 +141,7 @@ class Resample(Operator[Options]):
             gradient, gain = gradient.unsqueeze(axis), gain / shape[axis]
         gradient = gradient if last else gradient.movedim(time, -1)
         if options.stop is not None or not are_known(options.start) or options.start:
-            whole = _whole_frames(frames, options)
+            whole = whole_frames(frames, options)
             gradient = operator.padded_to_whole(gradient, options.start, options.stop, whole)
         if gradient.is_cpu and device.type != "cpu":
             gradient = gradient.to(device)
@@ -152,7 +155,7 @@ class Resample(Operator[Options]):
         )
         result = (self([gradient], reverse) * gain).to(device, dtype)
         result = result if last else result.movedim(-1, time)
-        return [result.expand(shape) if options.mono else result]
+        return result.expand(shape) if options.mono else result
 
 
 def _inverse(frames: Any, options: Options) -> tuple[Options, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from . import _arguments as arguments
-from . import _convolve_operator, _core, _resample_operator  # noqa: F401
+from . import _convolve_operator, _core, _mel_operator, _resample_operator  # noqa: F401
 from ._arguments import QualityName
 from ._errors import ConfigError
 from ._resample import resample
