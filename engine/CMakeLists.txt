@@ -81,6 +81,8 @@ add_library(sincline STATIC
   processors/amp/recurrent.cpp
   processors/amp/tiled_network.cpp
   processors/amp/wavenet.cpp
+  processors/bank_chain/bank_chain.cpp
+  processors/bank_chain/cpu_kernel.cpp
   processors/branches/branches.cpp
   processors/branches/cpu_kernel.cpp
   processors/convolve/batch_convolver.cpp
@@ -146,10 +148,14 @@ add_library(sincline STATIC
   processors/resample/tile_table.cpp
   processors/stateful/stateful_plan.cpp
   rig/rig.cpp
+  run/bank/advance.cpp
+  run/bank/intake.cpp
   run/bank/rate_table.cpp
+  run/bank/save.cpp
   run/bank/silent_memory.cpp
   run/bank/snapshot.cpp
   run/bank/staging.cpp
+  run/bank/step.cpp
   run/bank/step_plan.cpp
   run/bank/stream_bank.cpp
   run/bank/stream_table.cpp

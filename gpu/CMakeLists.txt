@@ -9,6 +9,7 @@ add_library(sincline-cuda OBJECT
   cuda/amp/clips.cpp
   cuda/amp/launch.cu
   cuda/amp/live.cpp
+  cuda/bank_chain/chain.cu
   cuda/branches/join.cu
   cuda/convolve/batch/direct.cu
   cuda/convolve/batch/short_clips.cu

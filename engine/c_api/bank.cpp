@@ -1,5 +1,6 @@
 #include <sincline/stream_bank.hpp>
 
+#include "engine/c_api/chain.hpp"
 #include "engine/c_api/convert.hpp"
 
 using namespace sincline;
@@ -26,7 +27,10 @@ sincline_status sincline_bank_create(const sincline_bank_config* config, sinclin
                           .location = to_location(given.location).value_or(Location{}),
                           .backend = to_backend(given.backend),
                           .device = given.device,
-                          .threads = given.threads};
+                          .threads = given.threads,
+                          .chain = given.chain != nullptr ? given.chain->self : ChainSpec{},
+                          .steady = given.steady != 0,
+                          .packet_seconds = given.packet_seconds};
         set_if_given(wanted.step_seconds, given.step_seconds);
         return StreamBank{wanted};
     });
@@ -42,7 +46,13 @@ sincline_status sincline_bank_add(sincline_bank* bank, const sincline_bank_strea
         required(id, "id") = 0;
         const sincline_bank_stream given = read_struct(stream, "stream");
         const SampleType type = to_type(given.type).value_or(SampleType::int16);
-        *id = required(bank, "bank").self.add({.in_rate = given.in_rate, .type = type});
+        *id = required(bank, "bank")
+                  .self.add({.in_rate = given.in_rate,
+                             .type = type,
+                             .channels = given.channels != 0 ? given.channels : 1,
+                             .gain_db = static_cast<float>(given.gain_db),
+                             .out_rate = given.out_rate,
+                             .out_type = to_type(given.out_type)});
     });
 }
 
@@ -54,11 +64,51 @@ sincline_status sincline_bank_finish(sincline_bank* bank, sincline_stream_id id)
     return guarded([&] { required(bank, "bank").self.finish(id); });
 }
 
+sincline_status sincline_bank_flush(sincline_bank* bank, sincline_stream_id id) {
+    return guarded([&] { required(bank, "bank").self.flush(id); });
+}
+
+sincline_status sincline_bank_clear(sincline_bank* bank, sincline_stream_id id) {
+    return guarded([&] { required(bank, "bank").self.clear(id); });
+}
+
+sincline_status sincline_bank_set_gain(sincline_bank* bank, sincline_stream_id id, float db) {
+    return guarded([&] { required(bank, "bank").self.set_gain(id, db); });
+}
+
 sincline_status sincline_bank_push(sincline_bank* bank, sincline_stream_id id, const void* samples,
                                    sincline_frames frames) {
     return guarded([&] {
         if (frames > 0) require_pointer(samples, "samples");
         required(bank, "bank").self.push(id, samples, frames);
+    });
+}
+
+sincline_status sincline_bank_push_bytes(sincline_bank* bank, const sincline_stream_id* ids,
+                                         size_t count, const void* const* packets,
+                                         const size_t* bytes) {
+    return guarded([&] {
+        require_pointer(ids, "ids", count);
+        require_pointer(packets, "packets", count);
+        require_pointer(bytes, "bytes", count);
+        std::vector<std::span<const std::byte>> spans(count);
+        for (size_t i = 0; i < count; ++i) {
+            require_pointer(packets[i], "a packet", bytes[i]);
+            spans[i] = {static_cast<const std::byte*>(packets[i]), bytes[i]};
+        }
+        required(bank, "bank").self.push_bytes({ids, count}, spans);
+    });
+}
+
+sincline_status sincline_bank_push_rows(sincline_bank* bank, const sincline_stream_id* ids,
+                                        const sincline_array_view* rows,
+                                        const sincline_frames* lengths, void* stream) {
+    return guarded([&] {
+        const ArrayView view = to_view(required(rows, "rows"));
+        const auto count = static_cast<size_t>(std::max<int64_t>(view.rows, 0));
+        require_pointer(ids, "ids", count);
+        required(bank, "bank")
+            .self.push({ids, count}, view, {lengths, lengths ? count : 0}, stream);
     });
 }
 
@@ -97,7 +147,9 @@ sincline_status sincline_step_get_info(const sincline_step* step, sincline_step_
                       .rows = std::ssize(self.ids),
                       .ids = self.ids.data(),
                       .lengths = self.lengths.data(),
-                      .streams_behind = self.streams_behind},
+                      .streams_behind = self.streams_behind,
+                      .ended = self.ended.data(),
+                      .ended_count = std::ssize(self.ended)},
                      info, "info");
     });
 }
@@ -126,11 +178,30 @@ sincline_status sincline_bank_restore(sincline_bank* bank, const void* snapshot,
     });
 }
 
+sincline_status sincline_bank_waiting_frames(const sincline_bank* bank, sincline_stream_id id,
+                                             sincline_frames* frames) {
+    return guarded(
+        [&] { required(frames, "frames") = required(bank, "bank").self.waiting_frames(id); });
+}
+
+sincline_status sincline_bank_latency_frames(const sincline_bank* bank, sincline_stream_id id,
+                                             sincline_frames* frames) {
+    return guarded(
+        [&] { required(frames, "frames") = required(bank, "bank").self.latency_frames(id); });
+}
+
 sincline_status sincline_bank_get_stream(const sincline_bank* bank, sincline_stream_id id,
                                          sincline_bank_stream* stream) {
     return guarded([&] {
         const BankStream found = required(bank, "bank").self.stream(id);
-        write_struct({.size = 0, .in_rate = found.in_rate, .type = to_c(found.type), .reserved = 0},
+        write_struct({.size = 0,
+                      .in_rate = found.in_rate,
+                      .type = to_c(found.type),
+                      .reserved = 0,
+                      .channels = found.channels,
+                      .out_type = to_c(found.out_type.value_or(SampleType::float32)),
+                      .out_rate = found.out_rate,
+                      .gain_db = found.gain_db},
                      stream, "stream");
     });
 }

@@ -1,4 +1,4 @@
-#include <sincline/chain.hpp>
+#include "engine/c_api/chain.hpp"
 
 #include <map>
 
@@ -8,10 +8,6 @@ using namespace sincline;
 using namespace sincline::detail::c_api;
 
 static_assert(max_chain_steps == SINCLINE_MAX_CHAIN_STEPS);
-
-struct sincline_chain {
-    ChainSpec self;
-};
 
 namespace {
 

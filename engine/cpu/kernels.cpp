@@ -2,6 +2,7 @@
 #include "engine/generate/kernels.hpp"
 #include "engine/cpu/driver/kernel_table.hpp"
 #include "engine/processors/amp/kernels.hpp"
+#include "engine/processors/bank_chain/kernels.hpp"
 #include "engine/processors/branches/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/custom/kernels.hpp"
@@ -28,6 +29,7 @@ std::span<const CpuKernelRow> cpu_kernel_table() noexcept {
         {.kind = &mix_kind, .clips = cpu_mix_clips},
         {.kind = &energy_kind, .clips = cpu_energy_clips},
         {.kind = &mel_kind, .clips = cpu_mel},
+        {.kind = &bank_chain_kind, .bank = cpu_bank_chain},
         {.kind = &phases_kind, .clips = cpu_phases_clips},
         {.kind = &custom_kind, .clips = cpu_custom_clips},
         {.kind = &generator_kind, .clips = cpu_generator},

@@ -17,15 +17,16 @@ PinnedPool::~PinnedPool() {
     }
 }
 
-void PinnedPool::Lease::upload(void* to, std::size_t bytes, StreamHandle stream) const {
+void PinnedPool::Lease::upload(void* to, std::size_t bytes, StreamHandle stream,
+                               std::size_t first) const {
     Runtime& runtime = allocation_.get_deleter().pool->runtime_;
     if (runtime.is_captured(stream)) {
         runtime.keep_for_graph(owner(), stream);  // Each run of the graph reads it again.
-        return runtime.copy(to, data(), bytes, stream);
+        return runtime.copy(to, data() + first, bytes, stream);
     }
     // One fence has to stand for an earlier copy too.
     if (allocation_->last_copy) runtime.follow(*allocation_->last_copy, stream);
-    runtime.copy(to, data(), bytes, stream);
+    runtime.copy(to, data() + first, bytes, stream);
     allocation_->last_copy = runtime.fence(stream);
 }
 

@@ -41,8 +41,8 @@ public:
             return allocation_->memory.use_count() > 1;
         }
 
-        // Each copies the first `bytes`.
-        void upload(void* to, std::size_t bytes, StreamHandle stream) const;
+        // Each copies the first `bytes`, or those from `first` on.
+        void upload(void* to, std::size_t bytes, StreamHandle stream, std::size_t first = 0) const;
         void download(const void* from, std::size_t bytes, StreamHandle stream) const;
         /// With repeats of a pattern on the device, once the last copy is done.
         void fill(const void* pattern, std::size_t pattern_bytes, std::size_t bytes,

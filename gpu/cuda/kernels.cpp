@@ -1,5 +1,6 @@
 // What CUDA runs.
 #include "gpu/cuda/amp/kernels.hpp"
+#include "gpu/cuda/bank_chain/kernels.hpp"
 #include "gpu/cuda/branches/kernels.hpp"
 #include "gpu/cuda/convolve/kernels.hpp"
 #include "gpu/cuda/custom/kernels.hpp"
@@ -28,6 +29,7 @@ std::span<const CudaKernelRow> kernel_table() noexcept {
         {&mix_kind, mix_live, mix_clips},
         {.kind = &energy_kind, .clips = energy_clips},
         {.kind = &mel_kind, .clips = mel_clips},
+        {.kind = &bank_chain_kind, .bank = bank_chain_kernel},
         {&phases_kind, phases_live, phases_clips},
         {&custom_kind, custom_live, custom_clips},
         {.kind = &generator_kind, .clips = generator},

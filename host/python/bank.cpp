@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "host/python/chains.hpp"
 #include "host/python/plain_array.hpp"
 
 namespace sincline::python {
@@ -42,18 +43,21 @@ auto without_gil(const Work& work) {
     return work();
 }
 
-/// The type of a stream that takes input. An empty packet changes nothing, but is checked as any.
-SampleType open_type(StreamBank& bank, StreamId id) {
-    bank.mark_lost(id, 0);
-    return bank.stream(id).type;
-}
-
-nb::object add(StreamBank& bank, const Integers& rates, SampleType type) {
+/// Outward, `source` is the input's rate and type, and the others are those of the output.
+nb::object add(StreamBank& bank, const Integers& rates, SampleType type, int channels,
+               const std::vector<float>& gains,
+               std::optional<std::pair<std::int64_t, SampleType>> source) {
     return to_numpy(without_gil([&] {
         std::vector<StreamId> ids;
         ids.reserve(rates.size());
         try {
-            for (const std::int64_t rate : all(rates)) ids.push_back(bank.add({rate, type}));
+            for (const std::int64_t rate : all(rates)) {
+                const float db = for_clip(gains, ids.size());
+                if (source && rate == 0) throw ConfigError{"the output rate in Hz is 0"};
+                ids.push_back(bank.add(
+                    source ? BankStream{source->first, source->second, channels, db, rate, type}
+                           : BankStream{rate, type, channels, db}));
+            }
         } catch (...) {
             for (const StreamId id : ids) bank.remove(id);
             throw;
@@ -62,12 +66,26 @@ nb::object add(StreamBank& bank, const Integers& rates, SampleType type) {
     }));
 }
 
-template <void (StreamBank::*End)(StreamId)>
-void end(StreamBank& bank, const Integers& ids) {
-    for (const StreamId id : all(ids)) std::ignore = bank.stream(id);
+/// With `Open`, they must still take input. An empty packet changes nothing, but is checked as any.
+template <void (StreamBank::*Call)(StreamId), bool Open>
+void for_each(StreamBank& bank, const Integers& ids) {
+    for (const StreamId id : all(ids)) Open ? bank.mark_lost(id, 0) : void(bank.stream(id));
     for (const StreamId id : all(ids)) {
-        if (bank.contains(id)) (bank.*End)(id);  // It may be named twice.
+        if (bank.contains(id)) (bank.*Call)(id);  // It may be named twice.
     }
+}
+
+/// The gains have been checked.
+void set_gain(StreamBank& bank, const Integers& ids, const std::vector<float>& gains) {
+    for (const StreamId id : all(ids)) std::ignore = bank.stream(id);
+    for (std::size_t i = 0; i < ids.size(); ++i) bank.set_gain(ids(i), for_clip(gains, i));
+}
+
+template <class Ask>
+nb::object ask_each(const Integers& ids, Ask ask) {
+    std::vector<std::int64_t> answers(ids.size());
+    std::ranges::transform(all(ids), answers.begin(), ask);
+    return to_numpy(std::move(answers));
 }
 
 void mark_lost(StreamBank& bank, const Integers& ids, const Integers& frames) {
@@ -79,8 +97,8 @@ SampleType stored(SampleType type) noexcept {
     return type == SampleType::mulaw || type == SampleType::alaw ? SampleType::uint8 : type;
 }
 
-void require_type(StreamBank& bank, StreamId id, SampleType given) {
-    const SampleType type = open_type(bank, id);
+void require_type(const BankStream& stream, StreamId id, SampleType given) {
+    const SampleType type = stream.type;
     if (stored(type) == given) return;
     const std::string message = "stream " + std::to_string(id) + " takes " + name(type) +
                                 (stored(type) == type ? "" : " in uint8") +
@@ -120,80 +138,88 @@ private:
     std::span<const StreamId> all_;
 };
 
-/// Finds where each stream's packet lies. Each `add` is false for what Python must convert first.
+bool is_readable(const PlainArray& array, int axes) noexcept {
+    const ArrayView& rows = array.rows();
+    return array.axes() == axes && rows.type != SampleType::float64 &&
+           (rows.frame_stride == 1 || rows.frames == 1);
+}
+
+/// Finds where each stream's packet lies.
 class Packets {
 public:
     Packets(StreamBank& bank, std::span<const StreamId> ids) : bank_{bank}, ids_{ids} {
-        samples_.reserve(ids.size());
-        frames_.reserve(ids.size());
+        packets_.reserve(ids.size());
     }
 
-    /// Bytes, or an array with one axis.
+    /// Bytes, or an array with one axis. False for what Python must convert first.
     [[nodiscard]] bool add(nb::handle packet) {
-        const StreamId id = ids_[samples_.size()];
-        if (PyBytes_CheckExact(packet.ptr())) return add_bytes(id, nb::borrow<nb::bytes>(packet));
+        if (PyBytes_CheckExact(packet.ptr())) {
+            const auto bytes = nb::borrow<nb::bytes>(packet);
+            packets_.emplace_back(static_cast<const std::byte*>(bytes.data()), bytes.size());
+            return true;
+        }
         const PlainArray array{packet, false};
         if (!is_readable(array, 1)) return false;
-        require_type(bank_, id, array.rows().type);
-        return note(array.data(), array.rows().frames);
-    }
-
-    /// With `lengths`, the first lengths[i] samples of row i are a packet.
-    [[nodiscard]] bool add_rows(nb::handle given, const std::optional<Integers>& lengths) {
-        const PlainArray array{given, false};
-        const ArrayView& rows = array.rows();
-        if (!is_readable(array, 2) || rows.rows != std::ssize(ids_)) return false;
-        const auto row_bytes = rows.row_stride * static_cast<int>(sample_bytes(rows.type));
-        for (std::int64_t row = 0; row < rows.rows; ++row) {
-            require_type(bank_, ids_[row], rows.type);
-            note(static_cast<const char*>(rows.data) + row * row_bytes,
-                 lengths ? (*lengths)(row) : rows.frames);
-        }
+        const StreamId id = ids_[packets_.size()];
+        const ArrayView& row = array.rows();
+        require_type(bank_.stream(id), id, row.type);
+        packets_.emplace_back(static_cast<const std::byte*>(row.data),
+                              row.frames * sample_bytes(row.type));
+        has_arrays_ = true;
         return true;
     }
 
+    /// An array is whole frames, so it cannot be the rest of one that came as bytes.
     bool push() {
         const WithoutGil released;
-        bank_.push(ids_, samples_, frames_);
+        if (!has_arrays_) return bank_.push_bytes(ids_, packets_), true;
+        std::vector<const void*> samples(ids_.size());
+        std::vector<Frames> frames(ids_.size());
+        for (std::size_t i = 0; i < ids_.size(); ++i) {
+            const BankStream stream = bank_.stream(ids_[i]);
+            const std::size_t size = sample_bytes(stream.type) * stream.channels;
+            if (packets_[i].size() % size != 0) {
+                throw ConfigError{"a frame of stream " + std::to_string(ids_[i]) + " has " +
+                                  std::to_string(size) +
+                                  " bytes, and only a call with bytes alone may end within one"};
+            }
+            samples[i] = packets_[i].data();
+            frames[i] = static_cast<Frames>(packets_[i].size() / size);
+        }
+        bank_.push(ids_, samples, frames);
         return true;
     }
 
 private:
-    static bool is_readable(const PlainArray& array, int axes) noexcept {
-        const ArrayView& rows = array.rows();
-        return array.axes() == axes && rows.type != SampleType::float64 &&
-               (rows.frame_stride == 1 || rows.frames == 1);
-    }
-
-    bool add_bytes(StreamId id, const nb::bytes& bytes) {
-        const SampleType type = open_type(bank_, id);
-        if (bytes.size() % sample_bytes(type) != 0) {
-            throw ConfigError{"stream " + std::to_string(id) + " takes " + name(type) + ", but " +
-                              std::to_string(bytes.size()) + " bytes are not whole samples"};
-        }
-        return note(bytes.data(), static_cast<Frames>(bytes.size() / sample_bytes(type)));
-    }
-
-    bool note(const void* samples, Frames frames) {
-        samples_.push_back(samples);
-        frames_.push_back(frames);
-        return true;
-    }
-
     StreamBank& bank_;
     std::span<const StreamId> ids_;
-    std::vector<const void*> samples_;
-    std::vector<Frames> frames_;
+    std::vector<std::span<const std::byte>> packets_;
+    bool has_arrays_ = false;
 };
+
+void push_rows(StreamBank& bank, std::span<const StreamId> ids, const ArrayView& rows,
+               const std::optional<Integers>& lengths, StreamHandle stream) {
+    try {
+        const Interruptible released;
+        bank.push(ids, rows, lengths ? all(*lengths) : std::span<const Frames>{}, stream);
+    } catch (const ConfigError&) {
+        for (const StreamId id : ids) require_type(bank.stream(id), id, rows.type);
+        throw;
+    }
+}
 
 /// False, with nothing pushed, for arguments that Python must first check or convert.
 bool push(StreamBank& bank, nb::handle given_ids, nb::handle given,
           const std::optional<Integers>& lengths) {
     const GivenIds ids{given_ids};
     if (ids.all().empty()) return false;
+    if (!ids.is_one() && !PyList_CheckExact(given.ptr())) {
+        const PlainArray array{given, false};
+        if (!is_readable(array, 2) || array.rows().rows != std::ssize(ids.all())) return false;
+        return push_rows(bank, ids.all(), array.rows(), lengths, nullptr), true;
+    }
     Packets packets{bank, ids.all()};
     if (ids.is_one()) return packets.add(given) && packets.push();
-    if (!PyList_CheckExact(given.ptr())) return packets.add_rows(given, lengths) && packets.push();
     const nb::tuple held{given};  // Another thread could change the list.
     if (held.size() != ids.all().size()) return false;
     for (const nb::handle packet : held) {
@@ -202,20 +228,36 @@ bool push(StreamBank& bank, nb::handle given_ids, nb::handle given,
     return packets.push();
 }
 
+void push_from_gpu(StreamBank& bank, const Integers& ids, const Input& rows,
+                   const std::optional<Integers>& lengths, int place, std::uintptr_t stream) {
+    const ArrayView view{rows.data(),
+                         type_of(rows),
+                         static_cast<std::int64_t>(rows.shape(0)),
+                         static_cast<Frames>(rows.shape(1)),
+                         stride_of(rows, 0),
+                         stride_of(rows, 1),
+                         location_of(place)};
+    push_rows(bank, all(ids), view, lengths, stream_of(stream));
+}
+
 /// The array shares ownership of its memory, so it is safe to touch for as long as it lives.
 nb::object stage(StreamBank& bank, const Integers& ids, std::size_t frames) {
-    const SampleType type = ids.size() == 0 ? SampleType::int16 : bank.stream(ids(0)).type;
+    const BankStream first = ids.size() == 0 ? BankStream{} : bank.stream(ids(0));
+    const SampleType type = first.type;
     void* data = without_gil([&] { return bank.stage(all(ids), static_cast<Frames>(frames)); });
     const nb::dlpack::dtype dtype = type == SampleType::float32 ? nb::dtype<float>()
                                     : type == SampleType::int16 ? nb::dtype<std::int16_t>()
                                                                 : nb::dtype<std::uint8_t>();
     const nb::capsule owner = owned(bank.staging_owner()).second;
-    return nb::ndarray<nb::numpy>{data, {ids.size(), frames}, owner, {}, dtype}.cast();
+    const std::size_t shape[] = {ids.size(), frames, static_cast<std::size_t>(first.channels)};
+    const std::size_t axes = first.channels > 1 ? 3 : 2;
+    return nb::ndarray<nb::numpy>{data, axes, shape, owner, nullptr, dtype}.cast();
 }
 
 nb::tuple describe_step(BankStep step, const nb::object& audio) {
     return nb::make_tuple(audio, step.audio.view().frames, to_numpy(std::move(step.lengths)),
-                          to_numpy(std::move(step.ids)), step.streams_behind);
+                          to_numpy(std::move(step.ids)), step.streams_behind,
+                          to_numpy(std::move(step.ended)));
 }
 
 /// On a GPU it does not wait.
@@ -224,15 +266,31 @@ nb::tuple step_into(StreamBank& bank, const Output& out, std::uintptr_t stream) 
     return describe_step(without_gil([&] { return bank.step(options); }), nb::none());
 }
 
-nb::tuple step(StreamBank& bank) {
+/// With `bands`, its rows are frames of so many values.
+nb::tuple step(StreamBank& bank, int bands) {
     BankStep result = without_gil([&] {
         BankStep made = bank.step();
         made.audio.wait();
         return made;
     });
     const ArrayView view = result.audio.view();
-    const nb::object audio = nb::cast(Exported{result.audio, {view.rows, view.frames}});
+    const Shape shape =
+        bands == 0 ? Shape{view.rows, view.frames} : Shape{view.rows, view.frames / bands, bands};
+    const nb::object audio = nb::cast(Exported{result.audio, shape});
     return describe_step(std::move(result), audio);
+}
+
+/// Those that are not empty, by id.
+nb::dict packets_of(
+    const nb::ndarray<const std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>& rows,
+    const nb::ndarray<const std::int32_t, nb::ndim<1>, nb::device::cpu>& lengths,
+    const Integers& ids) {
+    nb::dict packets;
+    for (std::size_t row = 0; row < std::min({rows.shape(0), lengths.size(), ids.size()}); ++row) {
+        const auto size = std::min<std::size_t>(lengths(row), rows.shape(1));
+        if (size > 0) packets[nb::int_{ids(row)}] = nb::bytes{&rows(row, 0), size};
+    }
+    return packets;
 }
 
 nb::bytes save(const StreamBank& bank, StreamId id) {
@@ -246,10 +304,12 @@ StreamId restore(StreamBank& bank, const nb::bytes& snapshot) {
 }
 
 void open(StreamBank* self, std::int64_t out_rate, Quality quality, Phase phase, SampleType type,
-          int target, int place, int threads, double step_seconds) {
+          int target, int place, int threads, double step_seconds, const Chains& chain, bool steady,
+          double packet_seconds) {
     const Location worker = location_of(place);
-    new (self) StreamBank{{out_rate, quality, phase, type, location_of(target), worker.backend,
-                           worker.device, threads, step_seconds}};
+    new (self)
+        StreamBank{{out_rate, quality, phase, type, location_of(target), worker.backend,
+                    worker.device, threads, step_seconds, chain.at(0), steady, packet_seconds}};
 }
 
 }  // namespace
@@ -259,9 +319,26 @@ void bind_bank(nb::module_& module) {
     const nb::call_guard<WithoutGil> released;
     nb::class_<StreamBank>(module, "StreamBank")
         .def("__init__", &open, released)
-        .def("add", &add)
-        .def("remove", &end<&StreamBank::remove>, released)
-        .def("finish", &end<&StreamBank::finish>, released)
+        .def("add", &add, "rates"_a, "type"_a, "channels"_a, "gains"_a, "source"_a.none())
+        .def("remove", &for_each<&StreamBank::remove, false>, released)
+        .def("finish", &for_each<&StreamBank::finish, false>, released)
+        .def("flush", &for_each<&StreamBank::flush, true>, released)
+        .def("clear", &for_each<&StreamBank::clear, true>, released)
+        .def("set_gain", &set_gain, released)
+        .def("waiting_frames",
+             [](const StreamBank& bank, const Integers& ids) {
+                 return ask_each(ids, [&](StreamId id) { return bank.waiting_frames(id); });
+             })
+        .def("latency_frames",
+             [](const StreamBank& bank, const Integers& ids) {
+                 return ask_each(ids, [&](StreamId id) { return bank.latency_frames(id); });
+             })
+        .def("channels",
+             [](const StreamBank& bank, const Integers& ids) {
+                 return ask_each(ids, [&](StreamId id) { return bank.stream(id).channels; });
+             })
+        .def("push_from_gpu", &push_from_gpu, "ids"_a, "rows"_a.noconvert(), "lengths"_a.none(),
+             "place"_a, "stream"_a)
         .def("mark_lost", &mark_lost, released)
         .def("push", &push, "ids"_a.none(), "packets"_a.none(), "lengths"_a.none())
         .def("stage", &stage)
@@ -272,6 +349,7 @@ void bind_bank(nb::module_& module) {
         .def("restore", &restore)
         .def("contains", &StreamBank::contains)
         .def("size", &StreamBank::size);
+    module.def("packets_of", &packets_of);
 }
 
 }  // namespace sincline::python

@@ -3,8 +3,8 @@
 //
 // A step's time runs from the last packet's arrival, through replacing streams, until the result is
 // finished. `intake` is what the same thread spends before that: in one call of stage(), whose
-// memory other threads then fill, or in a push() for each packet. The two together must fit the
-// period.
+// memory other threads then fill, or in one push() of all packets, which lie in any order. The two
+// together must fit the period.
 #include <benchmark/benchmark.h>
 #include <sincline/stream_bank.hpp>
 
@@ -13,6 +13,7 @@
 #include <chrono>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "engine/core/parallel.hpp"
 #include "tests/bench/given_loads.hpp"
@@ -72,12 +73,28 @@ private:
     std::vector<std::jthread> threads_;
 };
 
+struct Load {
+    Backend backend;
+    bool staged = true;
+    bool features = false;  ///< A high-pass and Whisper's.
+    int late_percent = 0;   ///< So many packets miss their step, and come with the next.
+};
+
+BankConfig config_for(const Load& load) {
+    const ChainSpec chain{{fx::Filter{FilterKind::highpass, 80}, fx::Mel{MelRecipe::whisper()}}};
+    return {.location = {load.backend}, .chain = load.features ? chain : ChainSpec{}};
+}
+
 class Server {
 public:
-    Server(Backend backend, std::int64_t streams, bool staged)
-        : bank_{{.location = {backend}}}, ids_(streams), audio_(packet * 1'024), staged_{staged} {
+    Server(const Load& load, std::int64_t streams)
+        : load_{load},
+          bank_{config_for(load)},
+          ids_(streams),
+          audio_(packet * (load.staged ? 1'024 : streams)) {
         for (StreamId& id : ids_) id = bank_.add({48'000});
         for (std::int16_t& sample : audio_) sample = static_cast<std::int16_t>(random_());
+        if (!load.staged) std::ranges::shuffle(ids_, random_);
     }
 
     struct Times {
@@ -85,13 +102,13 @@ public:
     };
 
     Times step() {
+        if (!load_.staged) gather_packets();
         const auto start = Clock::now();
-        void* staging = staged_ ? bank_.stage(ids_, packet) : nullptr;
-        for (std::size_t i = 0; !staged_ && i < ids_.size(); ++i) {
-            bank_.push(ids_[i], &audio_[i % 1'024 * packet], packet);
-        }
+        void* staging = load_.staged ? bank_.stage(ids_, packet) : nullptr;
+        if (!load_.staged) bank_.push(senders_, samples_, frames_);
         const Milliseconds intake = Clock::now() - start;
-        if (staged_) network_.receive({static_cast<std::int16_t*>(staging), ids_.size() * packet});
+        if (load_.staged)
+            network_.receive({static_cast<std::int16_t*>(staging), ids_.size() * packet});
 
         const auto arrived = Clock::now();
         for (owed_ += std::ssize(ids_); owed_ >= 10'000; owed_ -= 10'000) {
@@ -104,17 +121,36 @@ public:
     }
 
 private:
+    /// A server's network code would have these lists.
+    void gather_packets() {
+        senders_.clear(), samples_.clear();
+        const auto send = [&](std::size_t i) {
+            senders_.push_back(ids_[i]);
+            samples_.push_back(&audio_[i * packet]);
+        };
+        for (const std::size_t i : std::exchange(late_, {})) send(i);
+        for (std::size_t i = 0; i < ids_.size(); ++i) {
+            const bool late =
+                load_.late_percent > 0 && std::cmp_less(random_() % 100, load_.late_percent);
+            late ? late_.push_back(i) : send(i);
+        }
+        frames_.resize(senders_.size(), packet);
+    }
+
+    Load load_;
     StreamBank bank_;
-    std::vector<StreamId> ids_;
+    std::vector<StreamId> ids_, senders_;
+    std::vector<const void*> samples_;
+    std::vector<Frames> frames_;
+    std::vector<std::size_t> late_;
     std::vector<std::int16_t> audio_;
     Network network_{audio_};
     std::mt19937 random_;
     std::int64_t owed_ = 0;
-    bool staged_;
 };
 
-void paced(benchmark::State& state, Backend backend, bool staged) try {
-    Server server{backend, state.range(0), staged};
+void paced(benchmark::State& state, Load load) try {
+    Server server{load, state.range(0)};
     for (int step = 0; step < warm_up_steps; ++step) server.step();
     std::vector<double> steps, wholes;
     for (auto due = Clock::now(); state.KeepRunning();) {
@@ -132,12 +168,14 @@ void paced(benchmark::State& state, Backend backend, bool staged) try {
     };
     report("step", steps);
     report("whole", wholes);
+    state.counters["late_steps"] = static_cast<double>(std::ranges::count_if(
+        wholes, [](double time) { return time > Milliseconds{period}.count(); }));
 } catch (const BackendError& error) {
     state.SkipWithError(error.what());
 }
 
-void add_named(const std::string& name, Backend backend, bool staged, int streams, int steps) {
-    benchmark::RegisterBenchmark(name.c_str(), paced, backend, staged)
+void add_named(const std::string& name, Load load, int streams, int steps) {
+    benchmark::RegisterBenchmark(name.c_str(), paced, load)
         ->Arg(streams)
         ->Iterations(steps)
         ->UseManualTime()
@@ -147,19 +185,17 @@ void add_named(const std::string& name, Backend backend, bool staged, int stream
 void add_given(const std::string& name, std::istream& fields) {
     int streams = 0;
     fields >> streams;
-    add_named(name + "/sincline", Backend::cpu, true, streams, 5);
+    add_named(name + "/sincline", {Backend::cpu}, streams, 5);
 }
 
 bool register_all() {
     if (add_given_loads(add_given)) return true;
-    const auto add = [](Backend backend, bool staged, int streams, int steps) {
-        const std::string kind = std::string{staged ? "staged/" : "pushed/"} + name(backend);
-        add_named(kind, backend, staged, streams, steps);
-    };
-    add(Backend::cuda, true, 65'536, 3'000);
-    for (const int streams : {131'072, 163'840}) add(Backend::cuda, true, streams, 1'000);
-    add(Backend::cuda, false, 16'384, 1'000);
-    add(Backend::cpu, true, 2'048, 1'000);
+    add_named("staged/cuda", {Backend::cuda}, 65'536, 1'000);
+    add_named("staged/cuda", {Backend::cuda}, 250'000, 6'000);
+    add_named("features/cuda", {.backend = Backend::cuda, .features = true}, 100'000, 1'000);
+    add_named("pushed/cuda", {Backend::cuda, false}, 100'000, 1'000);
+    add_named("late/cuda", {Backend::cuda, false, false, 2}, 100'000, 1'000);
+    add_named("staged/cpu", {Backend::cpu}, 2'048, 1'000);
     return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/core/codec.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/bank_caller.hpp"
 #include "tests/support/bank_recorder.hpp"
 #include "tests/support/reference.hpp"
 
@@ -14,39 +15,6 @@ namespace {
 using enum SampleType;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-/// One caller's audio, as it is sent and as it should be heard.
-struct Caller {
-    Caller(BankStream given, Frames frames, unsigned seed)
-        : stream{given}, heard{noise<double>(1, frames, seed)} {
-        detail::with_codec(stream.type, [&]<class Codec>(Codec) {
-            for (double& sample : heard.samples) {
-                const auto stored = Codec::encode(sample);
-                sample = Codec::template decode<double>(stored);
-                const auto bytes = std::as_bytes(std::span{&stored, 1});
-                sent.insert(sent.end(), bytes.begin(), bytes.end());
-            }
-        });
-    }
-
-    void send(StreamBank& bank, Frames frames, bool lost = false) {
-        frames = std::min(frames, heard.frames() - position);
-        if (lost) {
-            bank.mark_lost(id, frames);
-            std::fill_n(heard.samples.begin() + position, frames, 0);
-        } else {
-            bank.push(id, sent.data() + position * sample_bytes(stream.type), frames);
-        }
-        position += frames;
-        if (position == heard.frames()) bank.finish(id);
-    }
-
-    BankStream stream;
-    Audio<double> heard;
-    std::vector<std::byte> sent;
-    StreamId id = 0;
-    Frames position = 0;
-};
 
 TEST_P(EveryRuntime, StreamsThatComeAndGoMatchTheReference) {
     const std::vector<BankStream> kinds{{48'000, int16}, {8'000, mulaw},    {44'100, float32},

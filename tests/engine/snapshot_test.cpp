@@ -82,6 +82,41 @@ TEST_P(EveryRuntime, ASnapshotOfVersion1Opens) {
               -120);
 }
 
+/// Leaves a stream in the middle of an utterance, a glide and a sample, with another utterance
+/// behind it.
+StreamId interrupted_call(StreamBank& live) {
+    std::vector<std::int16_t> sawtooth(9'000);
+    for (int i = 0; std::int16_t& sample : sawtooth)
+        sample = static_cast<std::int16_t>(i++ % 97 * 300 - 14'400);
+    const StreamId id = live.add({.in_rate = 48'000, .channels = 2});
+    live.push(id, sawtooth.data(), 2'000);
+    static_cast<void>(live.step());
+    live.set_gain(id, -6);
+    live.push(id, &sawtooth[4'000], 500);
+    static_cast<void>(live.step());
+    live.push(id, &sawtooth[5'000], 1'000);
+    live.flush(id);
+    const std::array ragged{std::as_bytes(std::span{sawtooth}).first(8'003)};
+    live.push_bytes({&id, 1}, ragged);
+    return id;
+}
+
+TEST_P(EveryRuntime, ASnapshotOfVersion2Opens) {
+    if (!runs_bank_chains()) GTEST_SKIP() << "OpenCL runs no chain in a bank";
+    const ChainSpec chain{{fx::Filter{FilterKind::highpass, 100}, fx::Gate{}, fx::Compressor{},
+                           fx::Mel{MelRecipe::whisper()}}};
+    StreamBank live = bank({.chain = chain});
+    const std::array ids{interrupted_call(live), live.restore(fixture("stream-v2.snapshot"))};
+    const std::array last_byte{std::byte{7}};
+    live.push_bytes(ids, std::array<std::span<const std::byte>, 2>{last_byte, last_byte});
+    for (const StreamId id : ids) live.finish(id);
+    BankRecorder recorder;
+    recorder.drain(live);
+    auto outputs = recorder.frames(80);
+    EXPECT_EQ(outputs[ids[1]].frames(), (7 - 4 + 4) * 80);
+    EXPECT_LT(error_db(outputs[ids[1]], outputs[ids[0]]), -80);
+}
+
 // A filter of another length would refuse the snapshots that users hold.
 TEST(Snapshots, HistoriesKeepTheirLengths) {
     const auto history_bytes = [](Quality quality, Phase phase) {
@@ -120,7 +155,16 @@ TEST(Snapshots, ContentsAreCheckedBehindARightChecksum) {
     refused([](auto& saved) { saved.history.pop_back(); }, "history has the wrong length");
     refused([](auto& saved) { saved.position = -1; }, "position is impossible");
     refused([](auto& saved) { saved.waiting[1].frames = INT64_MAX; }, "length is impossible");
-    refused([](auto& saved) { saved.type = SampleType::int8; }, "unknown setting");
+    refused([](auto& saved) { saved.format.type = SampleType::int8; }, "unknown setting");
+    refused([](auto& saved) { saved.format.channels = 0; }, "frames are impossible");
+    refused([](auto& saved) { saved.partial.resize(2); }, "frames are impossible");
+    refused([](auto& saved) { saved.gain.slope = NAN; }, "gain is impossible");
+    refused([](auto& saved) { saved.ends = {100, 81}; }, "utterance's length is impossible");
+    refused([](auto& saved) { saved.finished = true; }, "finished too early");
+    refused([](auto& saved) { saved.chain_state.resize(16); }, "state has the wrong length");
+    refused([](auto& saved) { saved.steady = true; }, "gives steady rows, but");
+    refused([](auto& saved) { saved.out_packet = 160; }, "gives packets, but");
+    refused([](auto& saved) { saved.chain = ChainSpec{{fx::Gain{3}}}.save(); }, "0 gain db=3");
     refused([](auto& saved) { saved.spec.in_rate = 0; }, "the input rate in Hz is 0");
     refused([](auto& saved) { saved.spec.out_rate = 8'000; },
             "gives 8000 Hz at `high` with linear phase, but this one gives 16000 Hz");

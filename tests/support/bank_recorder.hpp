@@ -7,6 +7,16 @@
 
 namespace sincline::test {
 
+/// A stream's share of a step, whose lengths count so many values each.
+template <class T = float>
+[[nodiscard]] std::vector<T> row_of(const BankStep& step, StreamId id, int values = 1) {
+    const auto row = std::ranges::find(step.ids, id) - step.ids.begin();
+    if (row == std::ssize(step.ids) || step.lengths[row] == 0) return {};
+    const Array host = step.audio.to_host();
+    const T* first = static_cast<const T*>(host.host_data()) + row * host.view().row_stride;
+    return {first, first + step.lengths[row] * values};
+}
+
 template <class T = float>
 struct BankRecorder {
     /// Steps are read only at the end, so each must outlive those after it.
@@ -35,6 +45,16 @@ struct BankRecorder {
                 std::vector<T>& kept = all[done.ids[row]].samples;
                 kept.insert(kept.end(), samples.begin(), end);
             }
+        }
+        return all;
+    }
+
+    /// The same for frames of so many values, and whatever the padding.
+    [[nodiscard]] std::map<StreamId, Audio<T>> frames(int values) const {
+        std::map<StreamId, Audio<T>> all;
+        for (const BankStep& done : steps) {
+            for (const StreamId id : done.ids)
+                std::ranges::copy(row_of<T>(done, id, values), std::back_inserter(all[id].samples));
         }
         return all;
     }

@@ -10,6 +10,7 @@
 
 #include "engine/generate/kernels.hpp"
 #include "engine/processors/amp/kernels.hpp"
+#include "engine/processors/bank_chain/kernels.hpp"
 #include "engine/processors/convolve/kernels.hpp"
 #include "engine/processors/custom/clips.hpp"
 #include "engine/processors/custom/custom_plan.hpp"
@@ -158,6 +159,14 @@ struct LateBank final : Late<ResampleBankKernel> {
     }
 };
 
+struct LateBankChain final : Late<BankChainKernel> {
+    using Late::Late;
+
+    void run(const bank_chain::Job& job, int, StreamHandle stream) override {
+        runtime_.queue(stream, [job] { bank_chain_on_cpu(job, 1); });
+    }
+};
+
 struct LateConvolver final : Late<ConvolveClipKernel> {
     using Late::Late;
 
@@ -267,6 +276,7 @@ DeferredRuntime::DeferredRuntime() : Runtime{open_device(Backend::cpu), {Backend
         {.kind = &amp_kind, .clips = make<LateAmp>},
         {.kind = &gain_kind, .clips = make<LateGain>},
         {.kind = &mel_kind, .clips = make<LateMel>},
+        {.kind = &bank_chain_kind, .bank = make<LateBankChain>},
         {.kind = &custom_kind, .clips = make<LateCustom>},
         {.kind = &generator_kind, .clips = make<LateGenerator>},
     };

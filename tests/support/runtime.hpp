@@ -50,6 +50,9 @@ protected:
     [[nodiscard]] BatchResampler resampler(const BatchConfig& config = {}) const;
     [[nodiscard]] StreamBank bank(const BankConfig& config) const;
 
+    /// OpenCL runs no chain in a bank.
+    [[nodiscard]] bool runs_bank_chains() const { return place().backend != Backend::opencl; }
+
     /// A copy where the back end works, for as long as the test runs.
     [[nodiscard]] void* upload(const void* data, std::size_t bytes);
 

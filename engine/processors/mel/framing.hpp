@@ -38,6 +38,10 @@ struct Framing {
         return samples < std::max(needed, 1 - lead) ? 0 : (samples - needed) / hop + 1;
     }
 
+    [[nodiscard]] constexpr Frames frames_after(Frames samples, bool ended) const {
+        return ended ? frames_in_clip(samples) : frames_so_far(samples);
+    }
+
     /// How far back a stream's frames that are yet to come may read, with the mirror at its end.
     [[nodiscard]] constexpr int history() const {
         return std::max(window + std::max(lead, 0), hop - lead);

@@ -4,25 +4,15 @@
 #include <utility>
 
 #include "engine/core/copy_samples.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/core/ratio.hpp"
 #include "engine/processors/resample/bank_filter.hpp"
 #include "engine/processors/resample/cpu_kernel.hpp"
-#include "engine/run/clips/clip_io.hpp"
+#include "engine/run/bank/bank_kernel.hpp"
+#include "engine/run/bank/cpu_rows.hpp"
 
 namespace sincline::detail {
 namespace {
 
-/// Each call covers `batch` items: enough work to be worth a thread's start.
-template <class Work>
-void in_batches(std::int64_t count, std::int64_t batch, int threads, Work work) {
-    parallel_for((count + batch - 1) / batch, threads, [&](std::int64_t index, int) {
-        const std::int64_t end = std::min(count, (index + 1) * batch);
-        for (std::int64_t item = index * batch; item < end; ++item) work(item);
-    });
-}
-
-/// As BankPacket::store(), in vectors.
 template <class T>
 void store_packet(const BankPacket& packet, SampleType ring_type) {
     constexpr Frames chunk = 1024;
@@ -30,10 +20,13 @@ void store_packet(const BankPacket& packet, SampleType ring_type) {
     const Ring ring{packet.ring, 0, packet.mask, 1, ring_type};
     const FrameRange heard{0, packet.samples ? packet.frames : 0};
     ClipJob job;
-    job.in = {const_cast<void*>(packet.samples), heard, 0, 1, packet.type};
+    job.in = {const_cast<void*>(packet.samples), heard, 1, packet.channels, packet.type};
+    job.mixed_rows = packet.channels;
+    const bool scales = packet.gain.factor != 1 || packet.gain.glide_frames > 0;
     for (Frames at = 0; at < packet.frames; at += chunk) {
         const Frames count = std::min(chunk, packet.frames - at);
         read_row(job, 0, {at, at + count}, samples);
+        for (Frames i = 0; scales && i < count; ++i) samples[i] = packet.scaled(samples[i], at + i);
         write(ring, packet.position + at, AudioView::interleaved(samples, 1, count));
     }
 }
@@ -46,12 +39,17 @@ public:
     TileFilter(const BankJob& job, const BankTile& tile)
         : job_{job},
           tile_{tile},
-          shape_{job.filters[tile.filter].shape},
-          table_{table_of(job.filters[tile.filter])},
+          shape_{job.filters[tile.work.filter].shape},
+          table_{table_of(job.filters[tile.work.filter])},
           step_{table_.down, table_.up},
           margin_{step_.ceil(FilterTable::group)} {}
 
     void run() {
+        const auto [filter, row, outputs, lead, type] = tile_.work;
+        for (const std::uint32_t result : std::span{tile_.result_rows, tile_.streams}) {
+            write_silence(job_.out, result, type, {0, lead});
+            write_silence(job_.out, result, type, {lead + outputs, job_.out.width(type, 0)});
+        }
         const Frames room = capacity - margin_ - table_.row_stride;
         const Frames fitting = std::min(step_.inverse().floor(room), most_outputs);
         if (tile_.streams > 1 && table_.taps > 0 && fitting >= least_outputs) {
@@ -67,8 +65,9 @@ private:
 
     void run(int first, int streams, Frames at_once) {
         const Ring output{computed_, out_stride, most_outputs - 1, streams, job_.ring_type};
-        for (Frames done = 0; done < tile_.outputs; done += at_once) {
-            const Frames count = std::min(at_once, tile_.outputs - done), index = tile_.row + done;
+        for (Frames done = 0; done < tile_.work.outputs; done += at_once) {
+            const Frames count = std::min(at_once, tile_.work.outputs - done),
+                         index = tile_.work.row + done;
             const Division time = step_.scale(index);
             if (table_.taps == 0) {
                 copy_input(first, time.quotient, count, computed_);
@@ -86,13 +85,11 @@ private:
                      .phase = static_cast<std::uint32_t>(time.remainder),
                      .row = static_cast<std::uint32_t>(index % table_.period)});
             }
-            for (int s = 0; s < streams; ++s)
-                write(first + s, {done, done + count}, output.channel<T>(s));
-        }
-        std::fill_n(computed_, std::min<Frames>(job_.width - tile_.outputs, most_outputs), T{0});
-        for (Frames at = tile_.outputs; at < job_.width; at += most_outputs) {
-            for (int s = 0; s < streams; ++s)
-                write(first + s, {at, std::min<Frames>(at + most_outputs, job_.width)}, computed_);
+            const FrameRange frames = shifted({done, done + count}, tile_.work.lead);
+            for (int s = 0; s < streams; ++s) {
+                write_frames(job_.out, tile_.result_rows[first + s], tile_.work.type, frames,
+                             output.channel<T>(s));
+            }
         }
     }
 
@@ -110,11 +107,6 @@ private:
              AudioView::interleaved(to, 1, frames));
     }
 
-    void write(int stream, FrameRange frames, const T* samples) const {
-        const ClipSpan rows{job_.result, {0, job_.width}, job_.width, 1, job_.result_type};
-        write_row(samples, rows, tile_.result_rows[stream], frames);
-    }
-
     alignas(64) T input_[BankTile::most_streams * in_stride];
     alignas(64) T computed_[BankTile::most_streams * out_stride];
     const BankJob& job_;
@@ -129,11 +121,14 @@ private:
 
 void advance_bank_on_cpu(const BankJob& job, int threads) {
     with_type(job.ring_type, [&]<class T>(T) {
-        in_batches(job.packet_count, 512, threads,
-                   [&](std::int64_t index) { store_packet<T>(job.packets[index], job.ring_type); });
-        const std::int64_t tiles = std::max<std::int64_t>(2048 / (job.width + 1), 1);
-        in_batches(job.tile_count, tiles, threads,
-                   [&](std::int64_t index) { TileFilter<T>{job, job.tiles[index]}.run(); });
+        const std::vector<BankTile> tiles =
+            tiles_of(job, [&](std::uint32_t row) -> const auto& { return job.update(row); });
+        in_batches(job.rows + job.packet_count, 512, threads, [&](std::uint32_t index) {
+            if (const BankPacket* packet = job.packet(index))
+                store_packet<T>(*packet, job.ring_type);
+        });
+        in_batches(std::ssize(tiles), 2048 / (job.most_frames + 1) + 1, threads,
+                   [&](std::int64_t index) { TileFilter<T>{job, tiles[index]}.run(); });
     });
 }
 

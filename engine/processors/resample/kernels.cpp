@@ -53,7 +53,9 @@ void split(const ClipJob& job, const Runtime& runtime, ClipFilter filter, std::i
 BankFilter ResampleBankKernel::describe(const Plan& plan, const void* constants) const {
     FilterTable table = static_cast<const ResamplePlan&>(plan).filter();
     table.rows = constants;
-    BankFilter filter{.period = table.period, .products = table.row_stride};
+    BankFilter filter{.period = table.period,
+                      .period_input = table.period / table.up * table.down,
+                      .products = table.row_stride};
     new (filter.descriptor) FilterTable{table};
     return filter;
 }

@@ -10,18 +10,19 @@
 
 namespace sincline::detail {
 
-RateTable::RateTable(const Runtime& runtime, const BankConfig& config)
+RateTable::RateTable(Runtime& runtime, const BankConfig& config)
     : device_{runtime.device()}, config_{config} {
+    const FloatScope float_scope;
+    chain_ = make_bank_chain(config, runtime);
     // Between equal rates there is no filter to design.
-    const std::shared_ptr<const Plan> plan = plan_for(config.out_rate);
+    const std::shared_ptr<const Plan> plan = plan_for(config.out_rate, config.out_rate);
     kernel_ = &static_cast<BankKernel&>(runtime.bank_kernel(plan->kind()));
     ring_type_ = plan->type();
     kernel_->prepare(ring_type_);
 }
 
-std::shared_ptr<const Plan> RateTable::plan_for(std::int64_t in_rate) const {
-    return Access::plan(
-        Processor::resampler({in_rate, config_.out_rate, config_.quality, config_.phase}));
+std::shared_ptr<const Plan> RateTable::plan_for(std::int64_t in_rate, std::int64_t out_rate) const {
+    return Access::plan(Processor::resampler({in_rate, out_rate, config_.quality, config_.phase}));
 }
 
 void RateTable::make_room(std::size_t bytes, const FencePointer& last_step) {
@@ -44,66 +45,89 @@ void RateTable::make_room(std::size_t bytes, const FencePointer& last_step) {
     if (last_step) last_step->wait();
     for (Rate& rate : rates_) {
         if (!unused(rate)) continue;
-        by_rate_.erase(rate.timing.in_rate);
+        by_rates_.erase({rate.timing.in_rate, rate.timing.out_rate});
         rate.taps = nullptr;  // before the plan that it copies
         rate = {};
     }
 }
 
-std::uint32_t RateTable::find(std::int64_t in_rate, const FencePointer& last_step) {
-    if (const auto found = by_rate_.find(in_rate); found != by_rate_.end()) return found->second;
-    const FloatScope float_scope;
-    Rate rate;
-    rate.plan = plan_for(in_rate);
-    rate.timing = rate.plan->timing();
-    make_room(rate.plan->constants().size(), last_step);
+void RateTable::set_sizes(Rate& rate) const {
+    const Timing& timing = rate.timing;
+    const Frames one_output = timing.ratio.inverse().ceil(1) + 1;
+    // Steady output may trail what the input allows, by one frame.
+    rate.history = timing.window + (config_.steady && !is_outward() ? one_output : 0);
+    if (is_outward()) {
+        const double exact = config_.packet_seconds * static_cast<double>(timing.out_rate);
+        rate.out_packet = std::llround(exact);
+        if (std::abs(exact - static_cast<double>(rate.out_packet)) > 1e-6 * exact) {
+            throw ConfigError{"at " + std::to_string(timing.out_rate) +
+                              " Hz, packet_seconds is not a whole number of frames"};
+        }
+        rate.step_frames = rate.packet_frames = timing.input_end(rate.out_packet + 1) + one_output;
+        return;
+    }
     // Less a trifle, so that 0.07 s at 48 kHz is 3,360 frames and not one more.
     const auto frames = [&](double seconds) {
-        return static_cast<Frames>(std::ceil(seconds * static_cast<double>(in_rate) * (1 - 1e-12)));
+        return static_cast<Frames>(
+            std::ceil(seconds * static_cast<double>(timing.in_rate) * (1 - 1e-12)));
     };
     const bool automatic = config_.step_seconds == 0;
     rate.step_frames = frames(automatic ? 0.06 : config_.step_seconds);
     rate.packet_frames = automatic ? frames(0.25) : rate.step_frames;
+}
+
+std::uint32_t RateTable::find(std::int64_t in_rate, std::int64_t out_rate,
+                              const FencePointer& last_step) {
+    if (const auto found = by_rates_.find({in_rate, out_rate}); found != by_rates_.end())
+        return found->second;
+    const FloatScope float_scope;
+    Rate rate;
+    rate.plan = plan_for(in_rate, out_rate);
+    rate.timing = rate.plan->timing();
+    set_sizes(rate);
+    if (chain_) rate.effects = chain_->effects_at(out_rate);
+    make_room(rate.plan->constants().size(), last_step);
     if (!rate.plan->is_identity()) rate.taps = rate.plan->constants_on(*device_);
     const auto with_ring_for = [&](Frames taken) {
         BankFilter filter = kernel_->describe(*rate.plan, rate.taps.get());
-        filter.shape = ring_shape(1, rate.timing.window + taken, ring_type_);
+        filter.shape = ring_shape(1, rate.history + taken, ring_type_);
+        filter.effects = rate.effects.get();
         return filter;
     };
     rate.filters[0] = with_ring_for(rate.step_frames);
-    rate.filters[1] = automatic ? with_ring_for(with_spare(rate.packet_frames)) : rate.filters[0];
+    rate.filters[1] = rate.packet_frames > rate.step_frames
+                          ? with_ring_for(with_spare(rate.packet_frames))
+                          : rate.filters[0];
 
     const auto index = static_cast<std::uint32_t>(
         std::ranges::find_if(rates_, [](const Rate& entry) { return !entry.plan; }) -
         rates_.begin());
     if (index == rates_.size()) rates_.emplace_back();
-    by_rate_[in_rate] = index;
+    by_rates_[{in_rate, out_rate}] = index;
     rates_[index] = std::move(rate);
     return index;
 }
 
 void* RateTable::take_ring(std::uint32_t rate, bool long_ring) {
     const std::size_t bytes = rates_[rate].filters[long_ring].shape.bytes();
-    Rings& rings = rings_[bytes];
-    if (rings.free.empty()) {
-        // Slabs grow with the bank, but stay small enough not to hold up a step.
-        const std::size_t slab = std::clamp<std::size_t>(rings.made * bytes / 4, 1 << 18, 1 << 24);
-        const std::size_t count = std::max<std::size_t>(slab / bytes, 1);
-        if (rings.free.capacity() < rings.made + count) rings.free.reserve(2 * rings.made + count);
-        rings.slabs.push_back(device_->allocate(count * bytes));
-        auto* first = static_cast<std::byte*>(rings.slabs.back().get());
-        for (std::size_t i = count; i > 0; --i) rings.free.push_back(first + (i - 1) * bytes);
-        rings.made += count;
-    }
-    void* ring = rings.free.back();
-    rings.free.pop_back();
+    void* ring = rings_[bytes].take(*device_, bytes);
     ++rates_[rate].streams;
     return ring;
 }
 
 void RateTable::return_ring(std::uint32_t rate, bool long_ring, void* ring) noexcept {
-    rings_.find(rates_[rate].filters[long_ring].shape.bytes())->second.free.push_back(ring);
+    rings_.find(rates_[rate].filters[long_ring].shape.bytes())->second.give_back(ring);
     --rates_[rate].streams;
+}
+
+std::byte* RateTable::take_chain_state() {
+    if (!chain_) return nullptr;
+    const std::size_t bytes = round_up(chain_->state_bytes() + 1, 16);
+    return static_cast<std::byte*>(chain_states_.take(*device_, bytes));
+}
+
+void RateTable::return_chain_state(std::byte* state) noexcept {
+    if (state != nullptr) chain_states_.give_back(state);
 }
 
 }  // namespace sincline::detail

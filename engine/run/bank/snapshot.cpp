@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <iterator>
 #include <string>
@@ -19,7 +20,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "snapshots are little-endian");
 
 constexpr std::string_view magic = "SINCSNAP";
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t format_version = 2;
 
 // Stored codes are places in these lists, so that the enumerators are free to move.
 constexpr std::array qualities{Quality::fast, Quality::high, Quality::best};
@@ -43,6 +44,12 @@ struct Writer {
     void put(T value) {
         put(&value, sizeof value);
     }
+    /// With its size in bytes before it.
+    template <class List>
+    void put_list(const List& list) {
+        put<std::uint32_t>(std::span{list}.size_bytes());
+        put(list.data(), std::span{list}.size_bytes());
+    }
     template <class T, std::size_t Count>
     void put_code(const std::array<T, Count>& known, T value) {
         put<std::uint8_t>(std::ranges::find(known, value) - known.begin());
@@ -62,6 +69,13 @@ struct Reader {
         std::memcpy(&value, take(sizeof value).data(), sizeof value);
         return value;
     }
+    template <class List>
+    void get_list(List& list) {
+        const auto stored = take(get<std::uint32_t>());
+        require(stored.size() % sizeof list[0] == 0, "a list has the wrong length");
+        list.resize(stored.size() / sizeof list[0]);
+        std::ranges::copy(stored, std::as_writable_bytes(std::span{list}).begin());
+    }
     template <class T, std::size_t Count>
     T get_code(const std::array<T, Count>& known) {
         const auto code = get<std::uint8_t>();
@@ -71,6 +85,25 @@ struct Reader {
 
     std::span<const std::byte> bytes;
 };
+
+void read_version_2(Reader& in, Snapshot& saved) {
+    saved.produced = in.get<std::int64_t>();
+    saved.out_packet = in.get<std::uint32_t>();
+    saved.format.channels = in.get<std::uint8_t>();
+    saved.out_type = in.get_code(types);
+    saved.steady = in.get_code(std::array{false, true});
+    saved.gain = {in.get<float>(), in.get<float>(), in.get<std::uint32_t>()};
+    in.get_list(saved.chain);
+    in.get_list(saved.chain_state);
+    in.get_list(saved.partial);
+    in.get_list(saved.ends);
+    require(saved.produced >= 0, "its position is impossible");
+    require(saved.format.channels >= 1 && saved.format.channels <= max_packet_channels &&
+                saved.partial.size() < saved.format.frame_bytes(),
+            "its frames are impossible");
+    require(std::isfinite(saved.gain.factor) && std::isfinite(saved.gain.slope),
+            "its gain is impossible");
+}
 
 }  // namespace
 
@@ -82,14 +115,23 @@ std::vector<std::byte> Snapshot::encode() const {
     out.put<std::uint32_t>(spec.out_rate);
     out.put_code(qualities, spec.quality);
     out.put_code(phases, spec.phase);
-    out.put_code(types, type);
+    out.put_code(types, format.type);
     out.put<std::uint8_t>(finished ? 1 : 0);
     out.put<std::int64_t>(position);
-    out.put<std::uint32_t>(history.size());
-    out.put(history.data(), history.size());
+    out.put_list(history);
+    out.put<std::int64_t>(produced);
+    out.put<std::uint32_t>(out_packet);
+    out.put(format.channels);
+    out.put_code(types, out_type);
+    out.put<std::uint8_t>(steady ? 1 : 0);
+    out.put(gain.factor), out.put(gain.slope), out.put(gain.glide_frames);
+    out.put_list(chain);
+    out.put_list(chain_state);
+    out.put_list(partial);
+    out.put_list(ends);
     for (const Packet& packet : waiting) {
         out.put<std::int64_t>(packet.samples ? packet.frames : -packet.frames);
-        if (packet.samples) out.put(packet.samples, packet.frames * sample_bytes(type));
+        if (packet.samples) out.put(packet.samples, packet.frames * format.frame_bytes());
     }
     out.put(checksum(out.bytes));
     return std::move(out.bytes);
@@ -103,31 +145,41 @@ Snapshot Snapshot::decode(std::span<const std::byte> bytes) {
     require(checksum(in.bytes) == Reader{bytes.subspan(in.bytes.size())}.get<std::uint32_t>(),
             "its checksum is wrong");
     in.take(magic.size());
-    if (const auto version = in.get<std::uint32_t>(); version != format_version) {
+    const auto version = in.get<std::uint32_t>();
+    if (version < 1 || version > format_version) {
         throw FormatError{"the snapshot has version " + std::to_string(version) +
-                          ", but this release reads version " + std::to_string(format_version)};
+                          ", but this release reads versions 1 to " +
+                          std::to_string(format_version)};
     }
     Snapshot saved;
     saved.spec = {in.get<std::uint32_t>(), in.get<std::uint32_t>(), in.get_code(qualities),
                   in.get_code(phases)};
-    saved.type = in.get_code(types);
+    saved.format.type = in.get_code(types);
     saved.finished = in.get_code(std::array{false, true});
     saved.position = in.get<std::int64_t>();
     require(saved.position >= 0 && saved.position <= max_position, "its position is impossible");
-    const auto history = in.take(in.get<std::uint32_t>());
-    saved.history.assign(history.begin(), history.end());
+    in.get_list(saved.history);
+    if (version >= 2) read_version_2(in, saved);
 
+    Frames waiting = 0;
     for (Frames room = max_position - saved.position; !in.bytes.empty();) {
         const auto count = in.get<std::int64_t>();
         require(count != 0 && count >= -room && count <= room, "a packet's length is impossible");
         Packet& packet = saved.waiting.emplace_back(nullptr, std::abs(count));
         room -= packet.frames;
+        waiting += packet.frames;
         if (count < 0) continue;
-        const auto samples = in.take(count * sample_bytes(saved.type));
-        packet.owner = std::make_shared<std::byte[]>(samples.size());
-        std::ranges::copy(samples, packet.owner.get());
-        packet.samples = packet.owner.get();
+        const auto samples = in.take(count * saved.format.frame_bytes());
+        const auto copy = std::make_shared<std::byte[]>(samples.size());
+        std::ranges::copy(samples, copy.get());
+        packet = {copy.get(), count, copy};
     }
+    if (version == 1 && saved.finished) saved.ends = {waiting};
+    for (const Frames utterance : saved.ends) {
+        require(utterance >= 0 && utterance <= waiting, "an utterance's length is impossible");
+        waiting -= utterance;
+    }
+    require(!saved.finished || (!saved.ends.empty() && waiting == 0), "it is finished too early");
     return saved;
 }
 

@@ -17,7 +17,7 @@ void Staging::add_block(std::size_t bytes, std::optional<std::byte> silence) {
     const std::size_t next = allocations_.empty() ? 0 : 2 * allocations_.back().host.size();
     bytes = std::max(bytes, std::min(next, large));
     allocations_.push_back(
-        {silence ? silent_.lease(bytes, *silence) : pool_.lease(bytes), silence});
+        {silence ? silent_.lease(bytes, *silence) : pool_.lease(bytes), silence, size()});
 }
 
 std::byte* Staging::take(std::size_t bytes) {
@@ -43,22 +43,28 @@ std::byte* Staging::take_silent(std::size_t bytes, std::byte silence, int thread
     return memory;
 }
 
-void Staging::place(StreamHandle stream) {
-    std::size_t bytes = 0;
-    for (Allocation& allocation : allocations_) {
-        allocation.device = allocation.host.data();
-        bytes += allocation.used;
-    }
-    if (runtime_->is_host()) return;
-    std::byte* next = copy_.emplace(runtime_, bytes, stream).data();
-    for (Allocation& allocation : allocations_)
-        allocation.device = std::exchange(next, next + allocation.used);
+const std::byte* Staging::on_host(std::size_t place) const noexcept {
+    const Allocation& allocation =
+        *std::prev(std::ranges::upper_bound(allocations_, place, {}, &Allocation::place));
+    return allocation.host.data() + (place - allocation.place);
 }
 
-void Staging::upload(StreamHandle stream) const {
-    if (runtime_->is_host()) return;
-    for (const Allocation& allocation : allocations_) {
-        if (allocation.used > 0) allocation.host.upload(allocation.device, allocation.used, stream);
+void Staging::place(StreamHandle stream) {
+    uploaded_ = 0;
+    segments_.clear();
+    if (!runtime_->is_host()) copy_.emplace(runtime_, size(), stream);
+    for (const Allocation& each : allocations_)
+        segments_.push_back({each.place, copy_ ? copy_->data() + each.place : each.host.data()});
+}
+
+void Staging::upload(std::size_t end, StreamHandle stream) {
+    if (!copy_) return;
+    for (const Allocation& each : allocations_) {
+        const std::size_t until = std::min(end, each.place + each.used);
+        if (until <= uploaded_) continue;
+        each.host.upload(copy_->data() + uploaded_, until - uploaded_, stream,
+                         uploaded_ - each.place);
+        uploaded_ = until;
     }
 }
 

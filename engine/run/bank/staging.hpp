@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "engine/core/parallel.hpp"
 #include "engine/device/pinned_pool.hpp"
 #include "engine/device/storage.hpp"
+#include "engine/run/bank/bank_job.hpp"
 #include "engine/run/bank/silent_memory.hpp"
 
 namespace sincline::detail {
@@ -39,6 +40,12 @@ public:
     /// Likewise, and it holds `silence`. It may be cleared on so many threads.
     [[nodiscard]] std::byte* take_silent(std::size_t bytes, std::byte silence, int threads);
 
+    /// Each byte that has been taken has a place, which counts up from 0. This is the next.
+    [[nodiscard]] std::size_t size() const noexcept {
+        return allocations_.empty() ? 0 : allocations_.back().place + allocations_.back().used;
+    }
+    [[nodiscard]] const std::byte* on_host(std::size_t place) const noexcept;
+
     /// Of the last take(), if there is one.
     [[nodiscard]] std::shared_ptr<const void> owner() const noexcept {
         return allocations_.empty() ? nullptr : allocations_.back().host.owner();
@@ -51,18 +58,29 @@ public:
 
     /// Gives all that has been taken a place on the device. The CPU uses it where it lies.
     void place(StreamHandle stream);
-    void upload(StreamHandle stream) const;
 
-    /// Between place() and unplace(). Null stays null.
-    template <class T>
-    [[nodiscard]] const T* on_device(const T* staged) const noexcept {
+    // These are for between place() and unplace().
+
+    /// What lies before that place, and has not gone yet.
+    void upload(std::size_t end, StreamHandle stream);
+
+    [[nodiscard]] std::span<const StagingSegment> segments() const noexcept { return segments_; }
+
+    /// Its place, and its address on the device.
+    [[nodiscard]] StagingSegment find(const void* staged) const noexcept {
         const auto address = reinterpret_cast<std::uintptr_t>(staged);
-        for (const Allocation& allocation : std::views::reverse(allocations_)) {
+        for (std::size_t i = allocations_.size(); i-- > 0;) {
+            const Allocation& allocation = allocations_[i];
             const auto offset = address - reinterpret_cast<std::uintptr_t>(allocation.host.data());
             if (offset < allocation.used)
-                return reinterpret_cast<const T*>(allocation.device + offset);
+                return {allocation.place + offset, segments_[i].data + offset};
         }
-        return nullptr;
+        return {};
+    }
+
+    template <class T>
+    [[nodiscard]] T* on_device(T* staged) const noexcept {
+        return reinterpret_cast<T*>(const_cast<std::byte*>(find(staged).data));
     }
 
     /// The device's copy goes once the work queued so far is done.
@@ -73,8 +91,7 @@ private:
     struct Allocation {
         PinnedPool::Lease host;
         std::optional<std::byte> silence;  ///< What its unused part holds, if it is of silent_.
-        std::size_t used = 0;
-        std::byte* device = nullptr;
+        std::size_t place = 0, used = 0;
     };
 
     [[nodiscard]] bool has_room(std::size_t bytes) const noexcept;
@@ -84,7 +101,9 @@ private:
     PinnedPool& pool_;
     SilentMemory silent_;
     std::vector<Allocation> allocations_;
+    std::vector<StagingSegment> segments_;  // one for each
     std::optional<Storage> copy_;
+    std::size_t uploaded_ = 0;
 };
 
 }  // namespace sincline::detail

@@ -9,72 +9,61 @@
 namespace sincline::detail {
 namespace {
 
-constexpr std::size_t sample_alignment = sizeof(double);
+constexpr std::size_t sample_alignment = 16;
 // A launch costs as much as describing a thousand streams.
 constexpr std::size_t least_part_slots = 16'384;
 
-struct Intake {
-    Frames frames;  ///< What the step takes.
-    Frames pace;    ///< What the stream is thought to bring for each step.
-};
+/// Returns the length of its row.
+Frames measure_active(const StreamTable& streams, const StreamState& stream, StepPart& part) {
+    const Advance advance = advance_of(streams, stream);
+    ++part.active;
+    part.streams_behind += advance.behind ? 1 : 0;
+    part.most_frames = std::max(part.most_frames, advance.lead + advance.outputs);
+    part.most_packets += stream.fresh ? 1 : 0;
+    if (!stream.rest) return advance.length;
 
-/// A stream gets the usual step, or more if that is its pace. Packets need not divide a step, so
-/// it may bring a long packet's worth and one of its own. More at once is a burst, and counts only
-/// as its longest packet that is not one itself.
-inline Intake intake_of(const StreamState& stream, const RateTable::Rate& rate) {
-    if (!stream.rest) return {stream.waiting, stream.waiting};
-    if (!stream.long_ring) return {std::min(stream.waiting, rate.step_frames), 0};
-    const auto& packets = stream.rest->packets;
-    Frames arrived = stream.first_frames, longest = arrived;
-    for (std::size_t i = stream.rest->settled; i < packets.size(); ++i) {
-        arrived += packets[i].frames;
-        if (packets[i].frames <= rate.packet_frames) longest = std::max(longest, packets[i].frames);
+    const StreamState::Rest& rest = *stream.rest;
+    const std::size_t size = stream.format.frame_bytes();
+    part.most_packets += rest.short_ring != nullptr ? 2 : 0;
+    part.left_bytes +=
+        std::min(stream.waiting - advance.taken, StreamTable::most_waiting_frames) * size;
+    part.unstaged_bytes += round_up(rest.history.size(), sample_alignment) +
+                           round_up(rest.chain_state.size(), sample_alignment);
+    Frames left = advance.taken - stream.first_frames;
+    for (auto packet = rest.packets.begin(); left > 0; ++packet) {
+        const Frames frames = std::min(left, packet->frames);
+        if (packet->owner && !packet->on_device)
+            part.unstaged_bytes += round_up(frames * size, sample_alignment);
+        ++part.most_packets;
+        left -= frames;
     }
-    const bool burst = arrived > rate.packet_frames + longest;
-    const Frames pace =
-        std::max(stream.rest->pace, burst ? longest : std::min(arrived, rate.packet_frames));
-    return {std::min(stream.waiting, std::max(rate.step_frames, RateTable::with_spare(pace))),
-            pace};
+    return advance.length;
 }
 
-void measure_part(const StreamTable& streams, StepPart& whole, BankStep& step) {
-    StepPart part = whole;  // a copy stays in registers
-    StreamId* const ids = step.ids.data() + part.first_row;
-    std::int32_t* const lengths = step.lengths.data() + part.first_row;
-    std::int64_t row = 0;
-    for (std::size_t slot = part.first_slot; slot < part.end_slot; ++slot) {
-        const StreamState& stream = streams.walk(slot);
-        if (stream.id == 0) continue;
-        const RateTable::Rate& rate = streams.rates[stream.rate];
-        const Frames taken = intake_of(stream, rate).frames;
-        const Frames end = rate.timing.output_end(stream.position + taken);
-        const Frames length = std::max<Frames>(end - stream.produced, 0);
-        ids[row] = stream.id;
-        lengths[row++] = static_cast<std::int32_t>(length);
-        part.streams_behind += stream.waiting > taken ? 1 : 0;
-        part.width = std::max(part.width, length);
-        part.most_packets += stream.fresh ? 2 : 1;
-        if (!stream.rest) continue;
-
-        part.most_packets += stream.rest->short_ring != nullptr ? 2 : 0;
-        part.left_bytes += std::min(stream.waiting - taken, StreamTable::most_waiting_frames) *
-                           sample_bytes(stream.type);
-        part.unstaged_bytes += round_up(stream.rest->history.size(), sample_alignment);
-        Frames left = taken - stream.first_frames;
-        for (auto packet = stream.rest->packets.begin(); left > 0; ++packet) {
-            const Frames frames = std::min(left, packet->frames);
-            const std::size_t bytes = packet->owner ? frames * sample_bytes(stream.type) : 0;
-            part.unstaged_bytes += round_up(bytes, sample_alignment);
-            ++part.most_packets;
-            left -= frames;
+/// Calls note(slot, length) for each row.
+template <class Note>
+void measure_part(const StreamTable& streams, StepPart& part, Note note) {
+    const std::uint32_t* const actions = streams.slots.actions.data();
+    const std::int32_t* const usual = streams.slots.lengths.data();
+    const bool never_empty = streams.rates.is_outward() && streams.config.steady;
+    std::int32_t width = 0;
+    for (std::size_t slot = part.first_slot, end = part.end_slot; slot < end; ++slot) {
+        const std::uint32_t action = actions[slot];
+        if (action == SlotTable::free) continue;
+        std::int32_t length = action != BankOrder::idle || never_empty ? usual[slot] : 0;
+        if (action == SlotTable::active) [[unlikely]] {
+            length = static_cast<std::int32_t>(
+                measure_active(streams, streams.slots.states[slot], part));
         }
+        width = std::max(width, length);
+        note(slot, length);
     }
-    whole = part;
+    part.width = width;
 }
 
 }  // namespace
 
-StepSizes measure_step(const StreamTable& streams, BankStep& step, int threads) {
+StepSizes measure_step(const StreamTable& streams, BankStep* step, int threads) {
     StepSizes sizes;
     const std::size_t slots = streams.slots.size(),
                       each = std::max(least_part_slots, slots / 8 + 1);
@@ -87,174 +76,262 @@ StepSizes measure_step(const StreamTable& streams, BankStep& step, int threads) 
     for (StepPart& part : sizes.parts)
         part.first_row = std::exchange(sizes.rows, sizes.rows + part.rows);
 
-    step.ids.resize(sizes.rows);
-    step.lengths.resize(sizes.rows);
-    parallel_for(std::ssize(sizes.parts), threads,
-                 [&](std::int64_t index, int) { measure_part(streams, sizes.parts[index], step); });
+    if (step != nullptr) {
+        step->ids.resize(sizes.rows);
+        step->lengths.resize(sizes.rows);
+    }
+    parallel_for(std::ssize(sizes.parts), threads, [&](std::int64_t index, int) {
+        StepPart part = sizes.parts[index];  // apart from its neighbours' cache lines
+        if (step == nullptr) {
+            measure_part(streams, part, [](std::size_t, std::int32_t) {});
+        } else {
+            const StreamId* const known = streams.slots.ids.data();
+            StreamId* id = step->ids.data() + part.first_row;
+            std::int32_t* length = step->lengths.data() + part.first_row;
+            measure_part(streams, part, [&](std::size_t slot, std::int32_t frames) {
+                *id++ = known[slot];
+                *length++ = frames;
+            });
+        }
+        sizes.parts[index] = part;
+    });
     for (const StepPart& part : sizes.parts) {
         sizes.width = std::max(sizes.width, part.width);
-        step.streams_behind += part.streams_behind;
+        sizes.most_frames = std::max(sizes.most_frames, part.most_frames);
+        if (step != nullptr) step->streams_behind += part.streams_behind;
     }
+    if (const BankChain* chain = streams.rates.chain(); !streams.rates.is_outward())
+        sizes.most_frames = std::max(sizes.most_frames, sizes.width * (chain ? chain->hop() : 1));
     return sizes;
 }
 
 StepNotes::StepNotes(const std::shared_ptr<Runtime>& runtime, PinnedPool& pool,
-                     const StreamTable& streams, const StepPart& part, StreamHandle stream)
-    : notes_{runtime, pool}, part_{part}, stream_{stream} {
-    const std::size_t filters = 2 * streams.rates.size() * sizeof(BankFilter);
-    const std::size_t packets = part.most_packets * sizeof(BankPacket);
-    const std::size_t tiles = part.rows * sizeof(BankTile);
-    std::byte* next = notes_.take(filters + packets + part.unstaged_bytes + tiles);
-    filters_ = reinterpret_cast<BankFilter*>(std::exchange(next, next + filters));
-    packets_ = reinterpret_cast<BankPacket*>(std::exchange(next, next + packets));
-    samples_ = std::exchange(next, next + part.unstaged_bytes);
-    tiles_ = reinterpret_cast<BankTile*>(next);
+                     StreamTable& streams, const StepPart& part, StreamHandle stream)
+    : streams_{streams}, notes_{runtime, pool}, part_{part} {
+    const auto lay_out = [&](auto take) {
+        take(counter_, 1);
+        take(filters_, 2 * streams.rates.size());
+        take(segments_, streams.staging.segments().size());
+        take(orders_, part.rows);
+        take(records_, part.active);
+        take(samples_, part.unstaged_bytes);
+        take(packets_, part.most_packets);
+    };
+    std::size_t bytes = 0;
+    lay_out([&]<class T>(T*, std::size_t count) {
+        bytes += round_up(count * sizeof(T), sample_alignment);
+    });
+    std::byte* next = notes_.take(bytes);
+    lay_out([&]<class T>(T*& list, std::size_t count) {
+        list = reinterpret_cast<T*>(next);
+        next += round_up(count * sizeof(T), sample_alignment);
+    });
     notes_.place(stream);
 }
 
-inline void StepNotes::add_packet(const StreamState& stream, const Ring& shape, const void* samples,
-                                  Frames frames, SampleType type) {
-    packets_[packet_count_++] = {samples,
-                                 stream.ring,
-                                 shape.mask,
-                                 static_cast<std::uint32_t>(stream.position),
-                                 static_cast<std::uint32_t>(frames),
-                                 type};
+inline void StepNotes::put(const BankPacket& packet) {
+    BankPacket& first = records_[record_count_].packet;
+    (first.frames == 0 ? first : packets_[packet_count_++]) = packet;
 }
 
-const void* StepNotes::add_samples(const std::byte* samples, std::size_t bytes) {
-    std::memcpy(samples_, samples, bytes);
-    return notes_.on_device(std::exchange(samples_, samples_ + round_up(bytes, sample_alignment)));
+inline void StepNotes::add_packet(StreamState& stream, const void* samples, Frames frames) {
+    const auto count = static_cast<std::uint32_t>(frames);
+    put({samples, stream.ring, streams_.ring_of(stream).mask,
+         static_cast<std::uint32_t>(stream.position), count, stream.gain_now(), stream.format.type,
+         stream.format.channels});
+    stream.position += frames;
+    if (stream.rest) stream.rest->glide_frames -= std::min(stream.rest->glide_frames, count);
 }
 
-void StepNotes::take_rest(StreamTable& streams, StreamState& stream, Frames frames) {
-    const Ring& shape = streams.ring_of(stream);
-    const std::size_t size = sample_bytes(stream.type);
+void StepNotes::add_history(const StreamState& stream, const void* samples, FrameRange frames) {
+    const Ring& shape = streams_.ring_of(stream);
+    packets_[packet_count_++] = {.samples = samples,
+                                 .ring = stream.ring,
+                                 .mask = shape.mask,
+                                 .position = static_cast<std::uint32_t>(frames.begin),
+                                 .frames = static_cast<std::uint32_t>(frames.size()),
+                                 .type = shape.type};
+}
+
+const std::byte* StepNotes::add_bytes(const std::byte* bytes, std::size_t size) {
+    if (size == 0) return nullptr;
+    std::memcpy(samples_, bytes, size);
+    return notes_.on_device(std::exchange(samples_, samples_ + round_up(size, sample_alignment)));
+}
+
+inline const std::byte* StepNotes::staged(const std::byte* samples, std::size_t bytes) {
+    if (samples == nullptr) return nullptr;
+    const StagingSegment found = streams_.staging.find(samples);
+    staged_end_ = std::max(staged_end_, found.place + bytes);
+    return found.data;
+}
+
+inline void StepNotes::take_history(StreamState& stream) {
+    const RateTable::Rate& rate = streams_.rates[stream.rate];
+    const FrameRange past{stream.position - rate.history, stream.position};
+    StreamState::Rest* const rest = stream.rest.get();
+    if (void* const old = rest ? std::exchange(rest->short_ring, nullptr) : nullptr) {
+        short_rings_.emplace_back(stream.rate, old);
+        const Ring& from = rate.filters[0].shape;
+        for (Frames at = past.begin; at < past.end && !stream.fresh;) {
+            const Frames slot = from.slot(at),
+                         end = std::min(past.end, at + from.capacity() - slot);
+            add_history(stream, static_cast<std::byte*>(old) + slot * sample_bytes(from.type),
+                        {std::exchange(at, end), end});
+        }
+    }
+    BankRecord& record = records_[record_count_];
+    record.state_from = record.state = stream.chain_state;
+    if (!stream.fresh) return;
+    stream.fresh = false;
+    const auto restored = [&](std::vector<std::byte> StreamState::Rest::* member) {
+        const auto bytes = rest ? std::exchange(rest->*member, {}) : std::vector<std::byte>{};
+        return add_bytes(bytes.data(), bytes.size());
+    };
+    add_history(stream, restored(&StreamState::Rest::history), past);
+    record.state_from = restored(&StreamState::Rest::chain_state);
+}
+
+void StepNotes::take_rest(StreamState& stream, Frames frames) {
+    const std::size_t size = stream.format.frame_bytes();
     std::deque<Packet>& packets = stream.rest->packets;
     const std::size_t recent = packets.size() - stream.rest->settled;
     while (frames > 0) {
         Packet& packet = packets.front();
         const Frames part = std::min(frames, packet.frames);
-        add_packet(stream, shape,
-                   packet.owner ? add_samples(packet.samples, part * size)
-                                : streams.staging.on_device(packet.samples),
-                   part, stream.type);
-        stream.position += part;
+        add_packet(stream,
+                   packet.on_device ? packet.samples
+                   : packet.owner   ? add_bytes(packet.samples, part * size)
+                                    : staged(packet.samples, part * size),
+                   part);
         frames -= part;
         packet.frames -= part;
         if (packet.samples != nullptr) packet.samples += part * size;
-        if (packet.frames == 0) packets.pop_front();
+        if (packet.frames > 0) break;
+        if (packet.on_device) spent_.push_back(std::move(packet.owner));
+        packets.pop_front();
     }
     for (std::size_t i = packets.size() - std::min(recent, packets.size()); i < packets.size();
          ++i) {
         Packet& packet = packets[i];
         if (packet.samples == nullptr || packet.owner) continue;
-        packet.owner = std::make_shared<std::byte[]>(packet.frames * size);
-        std::memcpy(packet.owner.get(), packet.samples, packet.frames * size);
-        packet.samples = packet.owner.get();
+        const auto copy = std::make_shared<std::byte[]>(packet.frames * size);
+        std::memcpy(copy.get(), packet.samples, packet.frames * size);
+        packet = {copy.get(), packet.frames, copy};
     }
     stream.rest->settled = packets.size();
-    if (packets.empty()) stream.rest = nullptr;
 }
 
-void StepNotes::move_history(const RateTable::Rate& rate, StreamState& stream,
-                             const void* short_ring) {
-    const Ring& from = rate.filters[0].shape;
-    const Frames end = stream.position;
-    for (stream.position -= rate.timing.window; stream.position < end;) {
-        const Frames slot = from.slot(stream.position);
-        const Frames frames = std::min<Frames>(end - stream.position, from.capacity() - slot);
-        add_packet(stream, rate.filters[1].shape,
-                   static_cast<const std::byte*>(short_ring) + slot * sample_bytes(from.type),
-                   frames, from.type);
-        stream.position += frames;
-    }
+void StepNotes::end_utterance(std::uint32_t slot) {
+    StreamState& stream = streams_.slots.states[slot];
+    stream.rest->ends.erase(stream.rest->ends.begin());
+    stream.rest->glide_frames = 0;
+    stream.position = stream.produced = 0;
+    stream.fresh = true;
+    ended_.push_back(slot);
 }
 
-inline void StepNotes::take_input(StreamTable& streams, StreamState& stream) {
-    const RateTable::Rate& rate = streams.rates[stream.rate];
-    const Ring& shape = streams.ring_of(stream);
-    const auto [taken, pace] = intake_of(stream, rate);
-    if (stream.rest) {
-        stream.rest->pace = pace;
-        if (void* short_ring = stream.rest->short_ring) {
-            short_rings_.emplace_back(std::uint32_t{stream.rate}, short_ring);
-            stream.rest->short_ring = nullptr;
-            if (!stream.fresh) move_history(rate, stream, short_ring);
-        }
-    }
-    if (stream.fresh) {
-        stream.fresh = false;
-        const auto history =
-            stream.rest ? std::exchange(stream.rest->history, {}) : std::vector<std::byte>{};
-        stream.position -= rate.timing.window;
-        add_packet(stream, shape,
-                   history.empty() ? nullptr : add_samples(history.data(), history.size()),
-                   rate.timing.window, shape.type);
-        stream.position += rate.timing.window;
-    }
+void StepNotes::describe(std::uint32_t slot) {
+    SlotTable& slots = streams_.slots;
+    StreamState& stream = slots.states[slot];
+    const RateTable::Rate& rate = streams_.rates[stream.rate];
+    const Advance advance = advance_of(streams_, stream);
+    const bool one_packet = stream.first_frames == advance.taken && !stream.rest;
+
+    const BankFilter& filter = rate.filters[0];
+    const Division periods = divide(stream.produced, filter.period);
+    records_[record_count_] = {
+        .packet = {.ring = stream.ring},
+        .produced = stream.produced,
+        .filter = 2 * stream.rate + stream.long_ring,
+        .window = static_cast<std::uint32_t>(periods.quotient * filter.period_input +
+                                             rate.timing.input_begin(0)),
+        .row = static_cast<std::uint32_t>(periods.remainder),
+        .outputs = static_cast<std::uint32_t>(advance.outputs),
+        .lead = static_cast<std::uint32_t>(advance.lead),
+        .type = stream.out_type,
+        .ends = advance.ends};
+    take_history(stream);
     const Frames first = stream.first_frames;
+    const std::size_t first_bytes = first * stream.format.frame_bytes();
     stream.first_frames = 0;
-    if (first > 0) {
-        add_packet(stream, shape, streams.staging.on_device(stream.first_samples), first,
-                   stream.type);
-        stream.position += first;
+    if (first > 0) add_packet(stream, staged(stream.first_samples, first_bytes), first);
+    stream.waiting -= advance.taken;
+    stream.produced += advance.outputs;
+    if (stream.rest) {
+        stream.rest->pace = advance.pace;
+        take_rest(stream, advance.taken - first);
+        if (stream.is_flushed()) stream.rest->ends.front() -= advance.taken;
+        if (advance.ends) end_utterance(slot);
+        if (!stream.rest->is_needed()) stream.rest = nullptr;
     }
-    if (stream.rest) take_rest(streams, stream, taken - first);
-    stream.waiting -= taken;
+    ++record_count_;
+
+    if (advance.behind || !streams_.rates.kernel().keeps_records()) {
+        ++still_active_;
+        return;
+    }
+    slots.actions[slot] = BankOrder::idle;
+    slots.lengths[slot] = static_cast<std::int32_t>(advance.length);
+    if (!one_packet || !can_repeat(streams_, stream, advance)) return;
+    slots.usual[slot] = {stream.format, first};
+    most_usual_bytes_ = std::max(most_usual_bytes_, first_bytes);
 }
 
-inline void StepNotes::add_to_tile(const StreamState& stream, const RateTable::Rate& rate,
-                                   std::uint32_t row, std::uint32_t outputs) {
-    const std::uint32_t period = rate.filters[0].period;
-    const Ratio ratio = rate.timing.ratio;
-    const std::uint32_t filter = 2 * stream.rate + stream.long_ring;
-    const Division periods = divide(stream.produced, period);
-    const auto table_row = static_cast<std::uint32_t>(periods.remainder);
-    BankTile*& tile = open_tiles_[(filter * 59 + table_row * 7 + outputs) % open_tiles_.size()];
-    if (tile == nullptr || tile->streams == BankTile::most_streams || tile->filter != filter ||
-        tile->row != table_row || tile->outputs != outputs) {
-        tile = &tiles_[tile_count_++];
-        *tile = {{}, {}, {}, 0, filter, table_row, outputs};
-    }
-    const Frames window =
-        periods.quotient * (period / static_cast<std::uint32_t>(ratio.up)) * ratio.down +
-        rate.timing.lookahead + 1 - rate.timing.window;
-    tile->rings[tile->streams] = stream.ring;
-    tile->windows[tile->streams] = static_cast<std::uint32_t>(window);
-    tile->result_rows[tile->streams++] = row;
-}
-
-void StepNotes::write(StreamTable& streams, const BankStep& step) {
-    for (std::uint32_t rate = 0; rate < streams.rates.size(); ++rate) {
-        std::ranges::copy(streams.rates[rate].filters, filters_ + 2 * rate);
+void StepNotes::write() {
+    *counter_ = 0;
+    for (std::uint32_t rate = 0; rate < streams_.rates.size(); ++rate) {
+        std::ranges::copy(streams_.rates[rate].filters, filters_ + 2 * rate);
         most_products_ = std::max(most_products_, filters_[2 * rate].products);
     }
-    auto row = static_cast<std::uint32_t>(part_.first_row);
-    for (std::size_t slot = part_.first_slot; slot < part_.end_slot; ++slot) {
-        StreamState& stream = streams.walk(slot);
-        if (stream.id == 0) continue;
-        prefetch_ahead(packets_ + packet_count_);
-        prefetch_ahead(tiles_ + tile_count_);
-        take_input(streams, stream);
-        add_to_tile(stream, streams.rates[stream.rate], row, step.lengths[row]);
-        stream.produced += step.lengths[row++];
-        if (stream.finished && stream.waiting == 0) ended_.push_back(slot);
+    std::ranges::copy(streams_.staging.segments(), segments_);
+
+    std::uint32_t* const actions = streams_.slots.actions.data();
+    std::uint32_t* const repeats = streams_.slots.repeats.data();
+    BankOrder* order = orders_;
+    std::uint32_t last_staged = 0;
+    for (std::uint32_t slot = part_.first_slot, end = part_.end_slot; slot < end; ++slot) {
+        const std::uint32_t action = actions[slot];
+        if (action == SlotTable::free) continue;
+        if (action == SlotTable::active) [[unlikely]] {
+            *order++ = {slot, BankOrder::described + record_count_};
+            describe(slot);
+            continue;
+        }
+        *order++ = {slot, action};
+        actions[slot] = BankOrder::idle;
+        last_staged = std::max(last_staged, action);
+        repeats[slot] += action != BankOrder::idle ? 1 : 0;
+        if (repeats[slot] == SlotTable::most_repeats) [[unlikely]]
+            streams_.catch_up(slot);
     }
+    if (last_staged > 0)
+        staged_end_ = std::max(staged_end_, last_staged + streams_.most_usual_bytes);
 }
 
-BankJob StepNotes::finish(StreamTable& streams) {
-    for (const std::size_t slot : ended_) streams.remove(streams.slots[slot]);
-    for (const auto& [rate, ring] : short_rings_) streams.rates.return_ring(rate, false, ring);
-    notes_.give_back(reinterpret_cast<std::byte*>(tiles_ + tile_count_));
-    notes_.upload(stream_);
+BankJob StepNotes::finish(BankStep& step, StreamHandle copies) {
+    for (const std::uint32_t slot : ended_) {
+        step.ended.push_back(streams_.slots.ids[slot]);
+        const StreamState& stream = streams_.slots.states[slot];
+        if (stream.finished && !stream.is_flushed()) streams_.remove(slot);
+    }
+    for (const auto& [rate, ring] : short_rings_) streams_.rates.return_ring(rate, false, ring);
+    streams_.active_streams += still_active_;
+    streams_.most_usual_bytes = std::max(streams_.most_usual_bytes, most_usual_bytes_);
+    notes_.give_back(reinterpret_cast<std::byte*>(packets_ + packet_count_));
+    notes_.upload(notes_.size(), copies);
     return {.filters = notes_.on_device(filters_),
+            .orders = notes_.on_device(orders_),
+            .described = notes_.on_device(records_),
             .packets = notes_.on_device(packets_),
-            .tiles = notes_.on_device(tiles_),
+            .segments = notes_.on_device(segments_),
+            .counter = notes_.on_device(counter_),
+            .rows = static_cast<std::uint32_t>(part_.rows),
             .packet_count = packet_count_,
-            .tile_count = tile_count_,
+            .segment_count = static_cast<std::uint32_t>(streams_.staging.segments().size()),
             .most_products = most_products_,
-            .on_host = {filters_, packets_, tiles_}};
+            .ring_type = streams_.rates.ring_type(),
+            .on_host = {filters_, records_, packets_}};
 }
 
 }  // namespace sincline::detail

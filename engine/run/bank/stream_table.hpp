@@ -4,11 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "engine/core/host_memory.hpp"
 #include "engine/core/os/memory.hpp"
-#include "engine/core/prefetch.hpp"
-#include "engine/run/bank/bank_stream.hpp"
 #include "engine/run/bank/rate_table.hpp"
+#include "engine/run/bank/slot_table.hpp"
 #include "engine/run/bank/staging.hpp"
 
 namespace sincline::detail {
@@ -21,72 +19,101 @@ public:
     // Of one stream. That is over 11 minutes at 48 kHz.
     static constexpr Frames most_waiting_frames = Frames{1} << 25;
     static constexpr std::size_t most_waiting_packets = std::size_t{1} << 20;
+    static constexpr std::size_t most_waiting_utterances = 1024;
 
-    StreamTable(const std::shared_ptr<Runtime>& runtime, PinnedPool& pool, const BankConfig& config)
-        : rates{*runtime, config}, staging{runtime, pool}, threads_{config.threads} {}
+    /// The configuration must outlive it.
+    StreamTable(const std::shared_ptr<Runtime>& runtime, PinnedPool& pool, const BankConfig& given)
+        : config{given}, rates{*runtime, given}, staging{runtime, pool} {}
 
-    StreamState& add(const BankStream& stream, const FencePointer& last_step);
-    void remove(StreamState& stream) noexcept;
+    [[nodiscard]] StreamId add(const BankStream& stream, const FencePointer& last_step);
+    void remove(std::size_t slot) noexcept;
 
     [[nodiscard]] bool contains(StreamId id) const noexcept {
         const auto slot = static_cast<std::size_t>(id & (most_streams - 1));
-        return id > 0 && slot < slots.size() && slots[slot].id == id;
+        return id > 0 && slot < slots.size() && slots.ids[slot] == id;
     }
 
     /// Throws ConfigError.
-    [[nodiscard]] StreamState& operator[](StreamId id) {
+    [[nodiscard]] std::size_t slot_of(StreamId id) const {
         if (!contains(id)) unknown(id);
-        return walk(id & (most_streams - 1));
+        return id & (most_streams - 1);
     }
 
-    /// For loops that take the slots in order.
-    [[nodiscard]] const StreamState& walk(std::size_t slot) const noexcept {
-        prefetch_ahead(&slots[slot]);
-        return slots[slot];
+    /// Brings its state up to date, and makes it active. Throws ConfigError.
+    [[nodiscard]] StreamState& activate(StreamId id);
+
+    /// Counts a repeating stream's steps into its state.
+    void catch_up(std::size_t slot) noexcept;
+
+    /// Its rate, gain and types are up to date, but it may not be changed. Throws ConfigError.
+    [[nodiscard]] const StreamState& settings_of(StreamId id) const {
+        return slots.states[slot_of(id)];
     }
-    [[nodiscard]] StreamState& walk(std::size_t slot) noexcept {
-        prefetch_ahead(&slots[slot]);
-        return slots[slot];
+    [[nodiscard]] PacketFormat format_of(StreamId id) const {
+        return slots.usual[slot_of(id)].format();
     }
+    [[nodiscard]] Frames waiting_frames(StreamId id) const;
+
+    /// Null unless it holds the start of a frame.
+    [[nodiscard]] const std::vector<std::byte>* partial_frame(StreamId id) const;
 
     [[nodiscard]] std::int64_t size() const noexcept { return slots.size() - free_.size(); }
-
     [[nodiscard]] std::span<const std::uint32_t> free_slots() const noexcept { return free_; }
 
-    /// Returns memory for the caller to fill. Unless `filled` promises that, it holds silence.
-    [[nodiscard]] std::byte* stage(StreamId id, Frames frames, bool filled);
+    /// How a packet's memory comes to hold its samples.
+    enum class Filling : std::uint8_t {
+        maybe,  ///< By the user, so it holds silence until then.
+        whole,
+        bytes,  ///< Likewise, and they begin with any partial frame.
+    };
+
+    /// Returns memory for the caller to fill.
+    [[nodiscard]] std::byte* stage(StreamId id, Frames frames, Filling filling);
     [[nodiscard]] std::byte* stage(std::span<const StreamId> ids, Frames frames);
 
-    void add_silence(StreamId id, Frames frames);
-    void finish(StreamId id);
+    /// One that is silent, or has an owner.
+    void add_packet(StreamId id, const Packet& packet);
 
     /// Drops the stream's last packet, which has so many frames and came since the last step.
     void take_back(StreamId id, Frames frames);
 
+    void flush(StreamId id, bool finish);
+    void clear(StreamId id);
+    void set_gain(StreamId id, float db);
+
     /// Gives a stream a ring for all that a step may take when so much input waits.
     void fit_ring(StreamState& stream, Frames waiting);
+
+    /// Of so many packets. Throws ConfigError if the bank has no room for them.
+    [[nodiscard]] std::size_t packet_bytes(PacketFormat format, Frames frames,
+                                           std::size_t packets = 1) const;
 
     [[nodiscard]] const Ring& ring_of(const StreamState& stream) const noexcept {
         return rates[stream.rate].filters[stream.long_ring].shape;
     }
 
-    std::vector<StreamState> slots;
+    const BankConfig& config;
+    SlotTable slots;
     RateTable rates;
     Staging staging;
     std::shared_ptr<std::byte[]> burst;  ///< What the last stage() returned, if not in `staging`.
     std::size_t held_bytes = 0;          ///< About those of all the samples that wait.
+    std::int64_t active_streams = 0;     ///< About.
+    std::size_t most_usual_bytes = 0;    ///< Of any packet that a stream has repeated with.
 
 private:
     [[noreturn]] static void unknown(StreamId id);
-    StreamState& open_for(StreamId id, Frames frames);
-    [[nodiscard]] std::size_t packet_bytes(SampleType type, Frames frames,
-                                           std::size_t packets) const;
+    StreamState& unfinished(StreamId id);
+    StreamState& open_for(StreamId id, Frames frames, bool whole_frames);
+    [[nodiscard]] bool repeats_with(std::size_t slot, SlotTable::Usual packet) const noexcept;
     void queue(StreamState& stream, Packet packet);
 
     std::vector<std::uint32_t> free_;
     StreamId serial_ = 0;
-    int threads_;
     std::size_t most_bytes_ = os::physical_memory_bytes() / 4;
 };
+
+/// The factor of a gain. Throws ConfigError.
+[[nodiscard]] float gain_factor(float db);
 
 }  // namespace sincline::detail

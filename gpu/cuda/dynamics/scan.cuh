@@ -5,10 +5,12 @@
 #include <cstring>
 
 #include "engine/processors/dynamics/gate.hpp"
-#include "gpu/cuda/dynamics/threads.cuh"
+#include "engine/processors/dynamics/scalar_formulas.hpp"
 #include "gpu/cuda/dynamics/tiles.cuh"
 
 namespace sincline::detail::dynamics {
+
+using namespace scalar;
 
 template <class T>
 __device__ Count<T> exact(const Count<T>& step) {

@@ -12,6 +12,6 @@ namespace sincline::detail::cuda {
 void load_bank_kernels();
 
 /// [control]
-void launch(const BankJob& job, const LaunchBudget& budget, cudaStream_t stream);
+void launch(const BankJob& job, BankTile* tiles, const LaunchBudget& budget, cudaStream_t stream);
 
 }  // namespace sincline::detail::cuda

@@ -1,4 +1,5 @@
 // Clips and banks.
+#include "engine/device/temporary.hpp"
 #include "gpu/cuda/resample/bank_kernels.hpp"
 #include "gpu/cuda/resample/clips/clip_launcher.hpp"
 #include "gpu/cuda/resample/kernels.hpp"
@@ -27,14 +28,18 @@ private:
 
 class Bank final : public ResampleBankKernel {
 public:
-    explicit Bank(const BatchSetup& setup) : context_{setup.context} { load_bank_kernels(); }
+    explicit Bank(const BatchSetup& setup) : runtime_{setup.runtime}, context_{setup.context} {
+        load_bank_kernels();
+    }
 
     void advance(const BankJob& job, int, StreamHandle stream) override {
         const auto scope = enter(*context_);
-        launch(job, context_->budget(), native(stream));
+        const Temporary tiles{runtime_, job.rows * sizeof(BankTile), stream};
+        launch(job, reinterpret_cast<BankTile*>(tiles.data()), context_->budget(), native(stream));
     }
 
 private:
+    Runtime& runtime_;
     std::shared_ptr<Context> context_;
 };
 

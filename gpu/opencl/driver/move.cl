@@ -13,7 +13,10 @@ KERNEL(move, MoveTask) {
                        load_bits(w, bytes, sample_index(task.from, row, frame)));
         } else {
             const real value = load_mixed(w, task.from, task.heard, task.mixed_rows, row, frame);
-            store_sample(x, task.to, row, frame, task.sanitized ? sanitized(value) : value);
+            const float glide = max(task.glide_frames - (frame - task.frames.begin), 0L);
+            const real gain = task.gain + task.gain_slope * glide;
+            store_sample(x, task.to, row, frame,
+                         task.sanitized ? sanitized(sanitized(value) * gain) : value);
         }
     }
 }

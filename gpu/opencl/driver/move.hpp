@@ -19,7 +19,8 @@ struct Move {
                .to = to.audio,
                .heard = span_of(heard),
                .frames = span_of(frames),
-               .mixed_rows = 1},
+               .mixed_rows = 1,
+               .gain = 1},
           groups{rows * divide_up(frames.size(), moved_frames)},
           bindings{.w = from.buffer, .x = to.buffer} {}
 

@@ -24,6 +24,9 @@ struct MoveTask {
     struct Span frames;
     u32 mixed_rows;
     u32 sanitized;  ///< A sample that is not finite, or is huge, becomes 0.
+    /// With that, as in BankGain, from the first of `frames`.
+    float gain, gain_slope;
+    i64 glide_frames;
 };
 
 /// One plan's part in a crossfade. The first one stores its share, and the second adds

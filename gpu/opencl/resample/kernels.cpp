@@ -38,6 +38,7 @@ public:
         for (const ProgramSpec* program : {&move_program, &filter_program})
             setup_.context.prepare(*program, precision_of(ring_type));
     }
+    [[nodiscard]] bool keeps_records() const noexcept override { return false; }
     void advance(const BankJob& job, int, StreamHandle stream) override {
         opencl::advance(setup_.on(stream), job);
     }

@@ -22,10 +22,12 @@ from ._errors import (
     ModelWarning,
     TracingError,
 )
+from ._feature_stream import FeatureStream
 from ._generate import Generated, Generator, GeneratorModel
 from ._mel import mel_features
 from ._mel_recipe import MelRecipe
 from ._nv_wavenet import convert_nv_wavenet
+from ._outward_bank import OutwardBank, OutwardStep
 from ._partition import GpuPartition, partition_gpu
 from ._resample import resample, resample_batch
 from ._response import normalize_response, response_gain_db
@@ -42,6 +44,7 @@ __all__ = [
     "Convolver",
     "EngineStats",
     "Error",
+    "FeatureStream",
     "FormatError",
     "Generated",
     "Generator",
@@ -50,6 +53,8 @@ __all__ = [
     "GradientError",
     "MelRecipe",
     "ModelWarning",
+    "OutwardBank",
+    "OutwardStep",
     "Step",
     "Stream",
     "StreamBank",

@@ -23,6 +23,7 @@ from ._core import SampleType
 from ._engine import Placement
 from ._entry import entry
 from ._errors import ConfigError, FormatError
+from ._feature_stream import FeatureStream
 from ._kinds import HOST
 from ._settings import Count
 from ._step import Step, Steps, at_any_depth, printed, series
@@ -136,7 +137,8 @@ class Chain:
         device: object = None,
     ) -> ChainStream:
         """For audio that arrives in blocks. The arguments are those of `ChainStream`."""
-        return ChainStream(
+        make = FeatureStream if self._chains.gives_features() else ChainStream
+        return make(
             self,
             rate,
             channels,

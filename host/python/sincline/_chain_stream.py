@@ -50,7 +50,8 @@ class ChainStream(Blocks):
         device: object = None,
     ) -> None:
         super().__init__(rate, channels, axis, in_dtype)
-        chains = chain._for_all_clips("a stream")
+        chain._for_all_clips("a stream")
+        chains = self._audio_steps(chain)._chains
         self._chain, self._tail = chain, bool(tail)
         self._processors = chains.build(self._rate, self._channels)
         self._parameters = [
@@ -119,6 +120,10 @@ class ChainStream(Blocks):
     @property
     def out_channels(self) -> int:
         return self._outputs
+
+    def _audio_steps(self, chain: "Chain") -> "Chain":
+        """What the engine runs, with a step for each of the chain's."""
+        return chain
 
     def _begin(self) -> None:
         """A change that was still waiting for its frame counts too, whatever the engine's delay."""

@@ -11,7 +11,7 @@ import numpy as np
 from . import _arguments as arguments
 from . import _core, _kinds
 from . import _engine as engine
-from ._bank import Integers, _integers
+from ._bank_base import Integers, _integers
 from ._core import Precision, SampleType
 from ._entry import entry
 from ._errors import ConfigError, GradientError

@@ -129,6 +129,14 @@ def series(given: Any) -> Setting:
     return Setting(steps, _core.Chains.in_series([step._chains for step in steps]), count)
 
 
+def for_every_stream(given: Steps) -> tuple[tuple[Step, ...], _core.Chains]:
+    """A bank's chain, as steps and compiled."""
+    steps, compiled, count = series(given)
+    if count:
+        raise ConfigError(f"{count}, but a bank takes one value for each setting; see set_gain")
+    return steps, compiled
+
+
 def _branches(name: str, given: Any) -> Setting:
     if not isinstance(given, Iterable):
         raise TypeError(f"{name} must be a list of chains, not {given!r}")

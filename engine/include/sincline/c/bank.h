@@ -1,8 +1,9 @@
-// Thousands of live mono streams. <sincline/sincline.h> gives the conventions. All is [control].
+// Thousands of live streams. <sincline/sincline.h> gives the conventions. All is [control].
 #ifndef SINCLINE_C_BANK_H
 #define SINCLINE_C_BANK_H
 
 #include <sincline/c/array.h>
+#include <sincline/c/chain.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,6 +27,12 @@ typedef struct sincline_bank_config {
     int32_t device;              ///< Which GPU, when the results lie on the host.
     int32_t threads;             ///< By default, one for each core that it may use.
     double step_seconds;  ///< The most that a step takes from one stream. By default it keeps up.
+    /// Runs on each stream: gains, filters, gates and compressors, and at the end mel features.
+    const sincline_chain* chain;
+    /// Turns the bank outward: a step gives each stream one packet, at its own rate and type.
+    double packet_seconds;
+    int32_t steady;  ///< As in BankConfig.
+    int32_t reserved;
 } sincline_bank_config;
 
 typedef struct sincline_bank_stream {
@@ -33,6 +40,10 @@ typedef struct sincline_bank_stream {
     int64_t in_rate;     ///< Hz. Required.
     sincline_type type;  ///< Of its packets: int16 (the default), mulaw, alaw or float32.
     int32_t reserved;
+    int32_t channels;        ///< They come interleaved, and are averaged. By default 1.
+    sincline_type out_type;  ///< Outward, this and `out_rate` take the place of the bank's.
+    int64_t out_rate;
+    double gain_db;
 } sincline_bank_stream;
 
 typedef struct sincline_step_options {
@@ -50,9 +61,11 @@ typedef struct sincline_step_info {
     size_t size;
     const sincline_array* audio;  ///< A row for each stream, padded with silence.
     int64_t rows;
-    const sincline_stream_id* ids;  ///< One for each row.
-    const int32_t* lengths;         ///< One for each row, in frames.
-    int64_t streams_behind;         ///< Streams that still have input waiting.
+    const sincline_stream_id* ids;    ///< One for each row.
+    const int32_t* lengths;           ///< One for each row, in frames, or outward in bytes.
+    int64_t streams_behind;           ///< Streams that have more to give with no more input.
+    const sincline_stream_id* ended;  ///< Those whose row ends an utterance.
+    int64_t ended_count;
 } sincline_step_info;
 
 sincline_status sincline_bank_create(const sincline_bank_config* config, sincline_bank** bank);
@@ -67,9 +80,30 @@ sincline_status sincline_bank_remove(sincline_bank* bank, sincline_stream_id id)
 /// Ends a stream's input. The coming steps give the rest of its output, and then it is gone.
 sincline_status sincline_bank_finish(sincline_bank* bank, sincline_stream_id id);
 
+/// Ends an utterance. The coming steps give the rest of it, and what is pushed next begins another.
+sincline_status sincline_bank_flush(sincline_bank* bank, sincline_stream_id id);
+
+/// Drops all that a stream holds, as when the caller interrupts.
+sincline_status sincline_bank_clear(sincline_bank* bank, sincline_stream_id id);
+
+/// Scales its input, before the chain. Within an utterance it glides there over 20 ms.
+sincline_status sincline_bank_set_gain(sincline_bank* bank, sincline_stream_id id, float db);
+
 /// Copies a packet. A stream may bring any number of them for a step.
 sincline_status sincline_bank_push(sincline_bank* bank, sincline_stream_id id, const void* samples,
                                    sincline_frames frames);
+
+/// A packet for each of `count` streams, or for none if one is refused. A packet may end within a
+/// frame, whose rest must then come this way too.
+sincline_status sincline_bank_push_bytes(sincline_bank* bank, const sincline_stream_id* ids,
+                                         size_t count, const void* const* packets,
+                                         const size_t* bytes);
+
+/// The same from a row for each id, which may lie on the bank's GPU. It then waits for `stream` to
+/// get to them. `lengths` are in frames, or NULL if the rows are not padded.
+sincline_status sincline_bank_push_rows(sincline_bank* bank, const sincline_stream_id* ids,
+                                        const sincline_array_view* rows,
+                                        const sincline_frames* lengths, void* stream);
 
 /// Saves that copy: gives memory for one packet after another, for `count` streams of one type.
 /// Any thread may fill it, until the next step or save.
@@ -96,11 +130,19 @@ void sincline_step_destroy(sincline_step* step);
 sincline_status sincline_bank_save(const sincline_bank* bank, sincline_stream_id id, void* snapshot,
                                    size_t capacity, size_t* bytes);
 
-/// Adds the saved stream. The bank must have the output rate, quality and phase that it had.
+/// Adds the saved stream. The bank must have the settings that it had.
 sincline_status sincline_bank_restore(sincline_bank* bank, const void* snapshot, size_t bytes,
                                       sincline_stream_id* id);
 
-/// How the stream was added. Set `stream->size` first.
+/// The frames of input that no step has taken yet.
+sincline_status sincline_bank_waiting_frames(const sincline_bank* bank, sincline_stream_id id,
+                                             sincline_frames* frames);
+
+/// The most output that the conversion holds back.
+sincline_status sincline_bank_latency_frames(const sincline_bank* bank, sincline_stream_id id,
+                                             sincline_frames* frames);
+
+/// How the stream was added, with its last gain. Set `stream->size` first.
 sincline_status sincline_bank_get_stream(const sincline_bank* bank, sincline_stream_id id,
                                          sincline_bank_stream* stream);
 
