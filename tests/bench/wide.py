@@ -34,12 +34,14 @@ PARTS = {
     "commands": "wide_commands.rows",
     "gpu": "wide_gpu.python_rows",  # before other rows hold PyTorch to one thread
     "gpu-live": "wide_gpu.live_rows",
+    "gpu-mel": "wide_mel.gpu_rows",
     "streams": "wide_python.stream_rows",
     "clips": "wide_python.clip_rows",
     "convolution": "wide_python.convolution_rows",
     "amps": "wide_python.amp_rows",
     "chains": "wide_python.chain_rows",
     "banks": "wide_python.bank_rows",
+    "mel": "wide_mel.cpu_rows",
     "generation": "wide_python.generator_rows",
 }
 

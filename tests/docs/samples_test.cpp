@@ -224,6 +224,16 @@ TEST_F(DocsSampleOnCuda, Banks) {
     EXPECT_NEAR(launch_model.heard, 0.98, 0.01);
 }
 
+TEST_F(DocsSampleOnCuda, OutwardBanks) {
+    const Audio<float> loud{1, 48'000, 0.98F};
+    const Clip clip{view_of(loud), Scale{1}};
+    const Array said = BatchResampler{}.run({&clip, 1}, {.location = Location{Backend::cuda}})[0];
+    const ArrayView& speech = said.view();
+#include "samples/banks_2.inc"
+    EXPECT_EQ(step.lengths[0], 160);
+    EXPECT_EQ(static_cast<const std::uint8_t*>(step.audio.host_data())[159], 0x80);
+}
+
 TEST_F(DocsSample, Clocks) {
     const auto microphone = noise(2, 256);
     auto speaker = noise(2, 256);

@@ -169,3 +169,27 @@ def test_a_model_beside_the_audio():
     )
     assert got.result[0] == 12
     assert got.result[1].cuda_stream == got.partition.model_stream
+
+
+def test_features():
+    audio = noise(8820)
+    got = run("features_1", np=np, audio=audio, blocks=np.split(audio, 10))
+    assert got.frames.shape == (20, 80)
+    chain = sincline.Chain([got.fx.Filter("highpass", 80), got.fx.Mel(got.recipe)])
+    np.testing.assert_allclose(got.utterance, chain(audio, 44100), atol=1e-3)
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("framework", ["torch-cpu", "torch-cuda"])
+def test_a_voice_server(framework):
+    tensors, heard, sent = load(framework), [], []
+
+    def answer(frames):
+        heard.append(tensors.get(frames))
+        return tensors.put(noise(22050))
+
+    messages = [bytes(range(160))] * 5 + ["end", b"", b""]
+    given = {"torch": tensors.module, "device": tensors.device, "messages": messages}
+    run("voice_1", answer=answer, send=sent.append, **given)
+    assert [frames.shape for frames in heard] == [(10, 80)]
+    assert [packet == b"\xff" * 160 for packet in sent] == [True] * 5 + [False] * 3

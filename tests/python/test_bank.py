@@ -225,7 +225,7 @@ def test_a_damaged_snapshot_is_refused():
         (lambda bank, a, b: bank.push([a, b], pcm(2, 80)), ConfigError, "finish"),
         (lambda bank, a, b: bank.push([a, b], [b"ab", b"ab"]), ConfigError, "finish"),
         (lambda bank, a, b: bank.push([a, 99], pcm(2, 80)), ConfigError, "99"),
-        (lambda bank, a, b: bank.push([a, a], [b"ab", b"abc"]), ConfigError, "3 bytes"),
+        (lambda bank, a, b: bank.push([a, a], [pcm(4), b"abc"]), ConfigError, "bytes alone"),
         (lambda bank, a, b: bank.push([a, a], [b"ab", noise(9)]), TypeError, "int16, but.*float32"),
         (lambda bank, a, b: bank.push([a, a], b"ab"), TypeError, "a packet each"),
         (lambda bank, a, b: bank.add(8000, "ulaw"), TypeError, "'mulaw' or 'alaw'"),
