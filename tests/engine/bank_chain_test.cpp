@@ -278,6 +278,12 @@ TEST_P(EveryRuntime, ManyStreamsRepeatInAnyOrderWhileOthersComeAndGo) {
         std::vector<float> packets;
         for (const StreamId id : sending) packets.insert(packets.end(), packet, level(id, step));
         if (step % 3 == 0) {
+            const StreamId last = std::exchange(sending.back(), 5);
+            EXPECT_THROW(
+                live.push(sending, std::vector<const void*>(sending.size(), packets.data()),
+                          std::vector<Frames>(sending.size(), packet)),
+                ConfigError);
+            sending.back() = last;
             live.push(sending, {packets.data(), float32, std::ssize(sending), packet, packet});
         } else {
             std::ranges::copy(packets, static_cast<float*>(live.stage(sending, packet)));

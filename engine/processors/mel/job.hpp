@@ -77,9 +77,10 @@ struct Job {
 
     /// A clip's frames follow each other, since they share samples. A stream's seldom has more than
     /// one, and the few that do should not leave gaps between the others'.
-    [[nodiscard]] constexpr Item item(std::int64_t index) const {
-        return ranges != nullptr ? Item{index % rows, index / rows}
-                                 : Item{index / width, index % width};
+    template <class Index>
+    [[nodiscard]] constexpr Item item(Index index) const {
+        const auto by = static_cast<Index>(ranges != nullptr ? rows : width);
+        return ranges != nullptr ? Item{index % by, index / by} : Item{index / by, index % by};
     }
 
     [[nodiscard]] constexpr bool has_clip_floor(const Tables& tables) const {

@@ -1,11 +1,15 @@
 // Takes in packets for many streams: for all of them, or for none.
 #include <sincline/threads.hpp>
 
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <deque>
 #include <string>
+#include <thread>
 #include <unordered_map>
 
 #include "engine/core/checks.hpp"
@@ -35,33 +39,78 @@ void all_or_none(StreamTable& streams, std::span<const StreamId> ids,
     }
 }
 
+/// For memory that no core reads soon. It saves fetching each line before it is overwritten.
+void copy_past_cache(std::span<std::byte> to, const void* from) {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::CappedTag<std::uint32_t, 4> d;
+    const auto* const source = static_cast<const std::byte*>(from);
+    const std::size_t size = hn::Lanes(d) * sizeof(std::uint32_t);
+    const bool aligned = reinterpret_cast<std::uintptr_t>(to.data()) % size == 0;
+    std::size_t at = 0;
+    for (; aligned && at + size <= to.size(); at += size) {
+        hn::Stream(hn::LoadU(d, reinterpret_cast<const std::uint32_t*>(source + at)), d,
+                   reinterpret_cast<std::uint32_t*>(&to[at]));
+    }
+    if (at < to.size()) std::memcpy(&to[at], source + at, to.size() - at);
+}
+
 /// samples_of(i) is null for a lost packet.
 template <class SamplesOf>
 void copy_in(StreamTable& streams, std::span<const StreamId> ids, std::span<const Frames> frames,
              StreamTable::Filling filling, SamplesOf samples_of) {
-    std::vector<std::span<std::byte>> places(ids.size());
-    const std::size_t before = streams.held_bytes;
-    all_or_none(streams, ids, frames, [&](std::size_t i) {
-        if (samples_of(i) == nullptr) return streams.add_packet(ids[i], {nullptr, frames[i]});
+    const auto place_for = [&](std::size_t i) -> std::span<std::byte> {
         const std::size_t held = streams.held_bytes;
-        std::byte* const place = streams.stage(ids[i], frames[i], filling);
-        places[i] = {place, streams.held_bytes - held};
-    });
-    // One core cannot copy a large bank's packets in the time that they last.
-    constexpr std::size_t thread_bytes = std::size_t{1} << 22, most_threads = 8;
-    const std::size_t pieces = std::min((streams.held_bytes - before) / thread_bytes, most_threads);
-    const auto copy = [&](std::size_t first, std::size_t end) {
-        for (std::size_t i = first; i < end; ++i) {
-            if (!places[i].empty()) std::memcpy(places[i].data(), samples_of(i), places[i].size());
+        if (samples_of(i) == nullptr) {
+            streams.add_packet(ids[i], {nullptr, frames[i]});
+            return {};
         }
+        std::byte* const place = streams.stage(ids[i], frames[i], filling);
+        return {place, streams.held_bytes - held};
     };
-    if (pieces < 2) return copy(0, ids.size());
+    // One core cannot copy a large bank's packets in the time that they last.
+    constexpr std::size_t packets_for_a_thread = 4096, most_threads = 8, run = 256;
+    const std::size_t wanted = std::min(ids.size() / packets_for_a_thread, most_threads);
+    const int threads =
+        wanted < 2 ? 1 : std::min<int>(wanted, thread_count(streams.config.threads));
+    if (threads == 1) {
+        return all_or_none(streams, ids, frames, [&](std::size_t i) {
+            if (const auto place = place_for(i); !place.empty())
+                std::memcpy(place.data(), samples_of(i), place.size());
+        });
+    }
+
+    // The others copy while this one finds the places. A burst's memory must outlast its refusal.
+    std::vector<std::span<std::byte>> places(ids.size());
+    std::vector<std::shared_ptr<const void>> bursts;
+    std::atomic<std::size_t> placed{0}, next{0};
+    std::atomic<bool> refused{false};
+    const auto find_places = [&] {
+        try {
+            all_or_none(streams, ids, frames, [&](std::size_t i) {
+                if (bursts.size() == bursts.capacity()) bursts.reserve(2 * bursts.size() + 1);
+                places[i] = place_for(i);
+                if (streams.burst) bursts.push_back(streams.burst);
+                if (i % run == 0) placed.store(i, std::memory_order_release);
+            });
+        } catch (...) {
+            refused = true;
+            throw;
+        }
+        placed.store(ids.size(), std::memory_order_release);
+    };
     // Unlike parallel_for(), this cannot be interrupted with packets half copied.
-    constexpr std::size_t run = 256;
-    std::atomic<std::size_t> next{0};
-    run_on_threads(std::min<int>(pieces, thread_count(streams.config.threads)), [&](int) {
-        for (std::size_t first = 0; (first = next.fetch_add(run)) < ids.size();)
-            copy(first, std::min(first + run, ids.size()));
+    run_on_threads(threads, [&](int thread) {
+        if (thread == 0) find_places();
+        for (std::size_t i = 0; !refused && (i = next.fetch_add(run)) < ids.size();) {
+            const std::size_t end = std::min(i + run, ids.size());
+            while (placed.load(std::memory_order_acquire) < end && !refused)
+                std::this_thread::yield();
+            for (; i < end && !refused; ++i) {
+                if (i + 1 < end) __builtin_prefetch(samples_of(i + 1));
+                copy_past_cache(places[i], samples_of(i));
+            }
+        }
+        hwy::FlushStream();
     });
 }
 

@@ -29,6 +29,7 @@ struct Frame {
     Frames begin, samples;
     std::ptrdiff_t output;  ///< In values. Negative past the job's end.
     std::uint32_t* peak;
+    float known_peak;  ///< Perhaps too low by now.
 };
 
 __device__ float value_of(const mel::Tables& tables, float band) {
@@ -45,14 +46,28 @@ public:
           own_{points + threadIdx.x % Count},
           worker_{static_cast<int>(threadIdx.x / Count)} {}
 
-    /// A whole warp calls it.
-    __device__ void take_samples(int index, const Frame& frame) const {
-        if (frame.row == nullptr) return;
-        if (frame.begin >= 0 && frame.begin + tables_.framing.window <= frame.samples) {
-            window(index, [first = frame.row + frame.begin](int i) { return __ldg(first + i); });
-        } else {
-            window(index,
-                   [&](int i) { return frame.row[mel::mirrored(frame.begin + i, frame.samples)]; });
+    /// A warp takes several frames, and if it can, has all their loads in flight together.
+    __device__ void take_samples(const Frame* frames) const {
+        constexpr int each = (Count + warps - 1) / warps;
+        const int first = threadIdx.x / 32 * each;
+        if (first >= Count) return;
+        const float* starts[each];
+        bool inside = true;
+#pragma unroll
+        for (int f = 0; f < each; ++f) {
+            const Frame& frame = frames[first + f];
+            starts[f] = frame.row + frame.begin;
+            inside &= frame.row != nullptr && frame.begin >= 0 &&
+                      frame.begin + tables_.framing.window <= frame.samples;
+        }
+        if (inside) return window<each>(first, [&](int f, int i) { return __ldg(starts[f] + i); });
+#pragma unroll 1
+        for (int index = first; index < first + each; ++index) {
+            const Frame& frame = frames[index];
+            if (frame.row == nullptr) continue;
+            window<1>(index, [&](int, int i) {
+                return frame.row[mel::mirrored(frame.begin + i, frame.samples)];
+            });
         }
     }
 
@@ -120,9 +135,9 @@ public:
             peak = fmaxf(peak, sum);
             store_sample(job.features, frame.output + band, job.type, value_of(tables_, sum));
         }
-        // Few are the largest so far, and an old value is only too low.
-        if (frame.peak != nullptr && __float_as_uint(peak) > __ldcg(frame.peak))
-            atomicMax(frame.peak, __float_as_uint(peak));
+        if (!__any_sync(~0U, peak > frame.known_peak)) return;
+        for (int by = 16; by > 0; by /= 2) peak = fmaxf(peak, __shfl_xor_sync(~0U, peak, by));
+        if (threadIdx.x % 32 == 0) atomicMax(frame.peak, __float_as_uint(peak));
     }
 
 private:
@@ -132,24 +147,47 @@ private:
         return __ldg(reinterpret_cast<const float2*>(tables_.roots) + k);
     }
 
-    template <class Read>
-    __device__ void window(int index, Read read) const {
+    /// read(f, i) gives sample i of the frame `first + f`.
+    template <int Each, class Read>
+    __device__ void window(int first, Read read) const {
         const int size = tables_.framing.window, lane = threadIdx.x % 32;
-        float* const to = &points_[lane / 2 * stride + index].x + lane % 2;
-        const auto fill = [&](auto sample) {
-#pragma unroll 4
-            for (int i = lane; i < 2 * tables_.points; i += 32) {
-                const float weight = __ldg(tables_.window + i);  // 0 past the window
-                to[(i - lane) * stride] = sample(min(i, size - 1)) * weight;
+        const auto plain = [&](int f, int i) { return sanitized(read(f, i)); };
+        const auto fill = [&](auto pair_at) {
+#pragma unroll 2
+            for (int point = lane; point < tables_.points; point += 32) {
+                // Past the window, these are 0.
+                const float2 weights =
+                    __ldg(reinterpret_cast<const float2*>(tables_.window) + point);
+                const int even = min(2 * point, size - 1), odd = min(2 * point + 1, size - 1);
+                float2 pairs[Each];
+#pragma unroll
+                for (int f = 0; f < Each; ++f) pairs[f] = pair_at(f, even, odd);
+#pragma unroll
+                for (int f = 0; f < Each; ++f)
+                    points_[point * stride + first + f] = {pairs[f].x * weights.x,
+                                                           pairs[f].y * weights.y};
             }
         };
-        const auto plain = [&](int i) { return sanitized(read(i)); };
-        if (tables_.style != MelStyle::kaldi) return fill(plain);
-        float sum = 0;
-        for (int i = lane; i < size; i += 32) sum += plain(i);
-        for (int by = 16; by > 0; by /= 2) sum += __shfl_xor_sync(~0U, sum, by);
-        const float mean = sum * ((1 - mel::preemphasis) / static_cast<float>(size));
-        fill([&](int i) { return fmaf(plain(max(i - 1, 0)), -mel::preemphasis, plain(i)) - mean; });
+        if (tables_.style != MelStyle::kaldi) {
+            return fill(
+                [&](int f, int even, int odd) { return float2{plain(f, even), plain(f, odd)}; });
+        }
+        float means[Each] = {};
+#pragma unroll 4
+        for (int i = lane; i < size; i += 32) {
+#pragma unroll
+            for (int f = 0; f < Each; ++f) means[f] += plain(f, i);
+        }
+#pragma unroll
+        for (float& mean : means) {
+            for (int by = 16; by > 0; by /= 2) mean += __shfl_xor_sync(~0U, mean, by);
+            mean *= (1 - mel::preemphasis) / static_cast<float>(size);
+        }
+        fill([&](int f, int even, int odd) {
+            const float before = plain(f, max(even - 1, 0)), middle = plain(f, even);
+            return float2{fmaf(before, -mel::preemphasis, middle) - means[f],
+                          fmaf(middle, -mel::preemphasis, plain(f, odd)) - means[f]};
+        });
     }
 
     const mel::Tables& tables_;
@@ -159,13 +197,15 @@ private:
 
 __device__ Frame frame_of(const MelTask& task, const mel::Tables& tables, std::uint32_t item) {
     const mel::Job& job = task.job;
-    if (item >= job.items()) return {nullptr, 0, 0, -1, nullptr};
+    if (item >= job.items()) return {nullptr, 0, 0, -1, nullptr, 0};
     const auto [row, frame] = job.item(item);
     const mel::RowRange range = job.range_of(row);
     return {frame < range.frames ? job.audio + (row * job.audio_stride - range.origin) : nullptr,
-            tables.framing.begin(range.first_frame + frame), range.samples,
+            tables.framing.begin(range.first_frame + frame),
+            range.samples,
             row * job.feature_stride + frame * tables.bands,
-            task.peaks != nullptr ? task.peaks + row : nullptr};
+            task.peaks != nullptr ? task.peaks + row : nullptr,
+            task.peaks != nullptr ? __uint_as_float(__ldcg(task.peaks + row)) : INFINITY};
 }
 
 template <int Count>
@@ -184,7 +224,7 @@ __global__ void __launch_bounds__(threads)
     }
     const Tile<Count> tile{tables, points};
     if (__syncthreads_or(heard)) {
-        for (int f = threadIdx.x / 32; f < Count; f += warps) tile.take_samples(f, frames[f]);
+        tile.take_samples(frames);
         __syncthreads();
         for (int pass = 0, block = tables.points; pass < tables.passes; ++pass) {
             tile.run_pass(tables.radices[pass], block);
