@@ -57,6 +57,9 @@ public:
     /// A stream that waits for no other. Its work goes on after its last owner has gone.
     [[nodiscard]] virtual std::shared_ptr<void> make_stream() = 0;
 
+    /// The same for live audio, whose work goes before that of other streams if the device can.
+    [[nodiscard]] virtual std::shared_ptr<void> make_urgent_stream() { return make_stream(); }
+
     /// The most that a wave of work should ask for at once.
     [[nodiscard]] virtual std::int64_t most_scratch() const noexcept { return INT64_MAX; }
 

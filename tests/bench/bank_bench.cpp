@@ -6,6 +6,7 @@
 // memory other threads then fill, or in one push() of all packets, which lie in any order. The two
 // together must fit the period.
 #include <benchmark/benchmark.h>
+#include <sincline/batch.hpp>
 #include <sincline/stream_bank.hpp>
 
 #include <algorithm>
@@ -78,6 +79,7 @@ struct Load {
     bool staged = true;
     bool features = false;  ///< A high-pass and Whisper's.
     int late_percent = 0;   ///< So many packets miss their step, and come with the next.
+    bool outward = false;
 };
 
 BankConfig config_for(const Load& load) {
@@ -149,8 +151,52 @@ private:
     std::int64_t owed_ = 0;
 };
 
+/// Every stream speaks without pause: from 24 kHz on the device to µ-law at 8 kHz, in 10 ms
+/// packets. Each step, a hundredth of them get their next second.
+class OutwardServer {
+public:
+    OutwardServer(const Load& load, std::int64_t streams)
+        : bank_{{.out_rate = 8'000,
+                 .type = SampleType::mulaw,
+                 .backend = load.backend,
+                 .packet_seconds = 0.01}},
+          ids_(streams) {
+        for (StreamId& id : ids_) id = bank_.add({24'000, SampleType::float32});
+        std::vector<float> second(24'000);
+        std::ranges::generate(second, [random = std::mt19937{}]() mutable {
+            return static_cast<float>(random()) * 0x1p-33F;
+        });
+        const Clip clip{{second.data(), SampleType::float32, streams / bursts, 24'000, 0},
+                        Scale{1}};
+        speech_ = BatchResampler{}.run({&clip, 1}, {.location = Location{load.backend}})[0];
+        for (int burst = 0; burst < bursts; ++burst) speak();
+    }
+
+    Server::Times step() {
+        const auto start = Clock::now();
+        speak();
+        const auto spoken = Clock::now();
+        benchmark::DoNotOptimize(bank_.step().audio.host_data());
+        return {Milliseconds{spoken - start}.count(), Milliseconds{Clock::now() - spoken}.count()};
+    }
+
+private:
+    static constexpr int bursts = 100;
+
+    void speak() {
+        const auto count = static_cast<std::size_t>(speech_.view().rows);
+        bank_.push(std::span{ids_}.subspan(next_++ % bursts * count, count), speech_.view());
+    }
+
+    StreamBank bank_;
+    std::vector<StreamId> ids_;
+    Array speech_;
+    std::size_t next_ = 0;
+};
+
+template <class Served>
 void paced(benchmark::State& state, Load load) try {
-    Server server{load, state.range(0)};
+    Served server{load, state.range(0)};
     for (int step = 0; step < warm_up_steps; ++step) server.step();
     std::vector<double> steps, wholes;
     for (auto due = Clock::now(); state.KeepRunning();) {
@@ -175,9 +221,10 @@ void paced(benchmark::State& state, Load load) try {
 }
 
 void add_named(const std::string& name, Load load, int streams, int steps) {
-    benchmark::RegisterBenchmark(name.c_str(), paced, load)
+    benchmark::RegisterBenchmark(name.c_str(), load.outward ? paced<OutwardServer> : paced<Server>,
+                                 load)
         ->Arg(streams)
-        ->Iterations(steps)
+        ->Iterations(std::getenv("STEPS") ? std::atoi(std::getenv("STEPS")) : steps)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
 }
@@ -195,6 +242,7 @@ bool register_all() {
     add_named("features/cuda", {.backend = Backend::cuda, .features = true}, 100'000, 1'000);
     add_named("pushed/cuda", {Backend::cuda, false}, 100'000, 1'000);
     add_named("late/cuda", {Backend::cuda, false, false, 2}, 100'000, 1'000);
+    add_named("outward/cuda", {.backend = Backend::cuda, .outward = true}, 50'000, 1'000);
     add_named("staged/cpu", {Backend::cpu}, 2'048, 1'000);
     return true;
 }

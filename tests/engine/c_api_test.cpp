@@ -420,9 +420,10 @@ TEST(CApi, ABatchTakesClipsOfAnOlderSizeAndItsResultsOutliveIt) {
     whole.reset();
     sincline_array_view seen{};
     EXPECT_EQ(sincline_array_view_of(tensor, &seen), SINCLINE_OK);
-    EXPECT_THAT(seen, testing::FieldsAre(testing::NotNull(), 2, 4'800, 1, 2,
-                                         testing::FieldsAre(SINCLINE_BACKEND_CPU, 0),
-                                         SINCLINE_TYPE_FLOAT32, 0));
+    EXPECT_THAT(
+        seen, testing::FieldsAre(testing::NotNull(), 2, 4'800, 1, 2,
+                                 testing::FieldsAre(SINCLINE_BACKEND_CPU, 0), SINCLINE_TYPE_FLOAT32,
+                                 0, 1, SINCLINE_TYPE_FLOAT32, 16'000, 0));
     tensor->deleter(tensor);
 }
 
@@ -659,6 +660,68 @@ TEST(CApi, AStreamMovesFromBankToBank) {
     EXPECT_EQ(info.ids[0], id);
     Resampler twin{{8'000, 16'000}};
     EXPECT_LT(error_db(samples_of(info.audio).cut(0, info.lengths[0]), convert(twin, audio)), -115);
+}
+
+TEST(CApi, ABankGivesTheFeaturesOfEachUtterance) {
+    const char* words[] = {"gain=20", "mel=kaldi"};
+    const auto chain =
+        make(sincline_chain_create_from_words, sincline_chain_destroy, words, 2, nullptr, 0);
+    const auto config = sized<sincline_bank_config>({.out_rate = 16'000, .chain = chain.get()});
+    const auto bank = make(sincline_bank_create, sincline_bank_destroy, &config);
+    const auto stream = sized<sincline_bank_stream>(
+        {.in_rate = 16'000, .type = SINCLINE_TYPE_FLOAT32, .gain_db = 3});
+    sincline_stream_id ids[2] = {};
+    ASSERT_EQ(sincline_bank_add(bank.get(), &stream, ids), SINCLINE_OK);
+    ids[1] = ids[0];
+    const auto audio = noise(1, 900);
+    const auto* bytes = reinterpret_cast<const char*>(audio.samples.data());
+    const void* packets[] = {bytes, bytes + 1'001};
+    const std::size_t sizes[] = {1'001, 2'599};
+    EXPECT_EQ(sincline_bank_push_bytes(bank.get(), ids, 1, packets, sizes), SINCLINE_OK);
+    EXPECT_EQ(sincline_bank_clear(bank.get(), ids[0]), SINCLINE_OK);
+    EXPECT_EQ(sincline_bank_set_gain(bank.get(), ids[0], -20), SINCLINE_OK);
+    EXPECT_EQ(sincline_bank_push_bytes(bank.get(), ids, 2, packets, sizes), SINCLINE_OK);
+    EXPECT_EQ(sincline_bank_flush(bank.get(), ids[0]), SINCLINE_OK);
+    const auto step = make(sincline_bank_step, sincline_step_destroy, bank.get(), nullptr);
+    auto info = sized<sincline_step_info>();
+    ASSERT_EQ(sincline_step_get_info(step.get(), &info), SINCLINE_OK);
+    EXPECT_THAT(std::span(info.ended, info.ended_count), testing::ElementsAre(ids[0]));
+
+    auto recipe = sized<sincline_mel_recipe>();
+    sincline_frames frames = 0;
+    ASSERT_EQ(sincline_mel_recipe_get(SINCLINE_MEL_KALDI, &recipe), SINCLINE_OK);
+    ASSERT_EQ(sincline_mel_frames(&recipe, 900, &frames), SINCLINE_OK);
+    EXPECT_EQ(frames, 4);
+    Audio<float> whole{1, frames * recipe.bands};
+    ASSERT_EQ(sincline_mel_features(&recipe, audio.samples.data(), 900, whole.samples.data(),
+                                    whole.samples.size()),
+              SINCLINE_OK);
+    EXPECT_LT(error_db(samples_of(info.audio), whole), -100);
+}
+
+TEST(CApi, ABankWorksOutward) {
+    const auto config = sized<sincline_bank_config>({.out_rate = 16'000, .packet_seconds = 0.02});
+    const auto bank = make(sincline_bank_create, sincline_bank_destroy, &config);
+    const auto stream = sized<sincline_bank_stream>({.in_rate = 24'000,
+                                                     .type = SINCLINE_TYPE_FLOAT32,
+                                                     .out_type = SINCLINE_TYPE_INT16,
+                                                     .out_rate = 8'000});
+    sincline_stream_id id = 0;
+    ASSERT_EQ(sincline_bank_add(bank.get(), &stream, &id), SINCLINE_OK);
+    const auto speech = noise(1, 2'400);
+    const sincline_array_view rows{
+        .data = speech.samples.data(), .rows = 1, .frames = 2'400, .frame_stride = 1};
+    sincline_frames frames = 2'000;
+    EXPECT_EQ(sincline_bank_push_rows(bank.get(), &id, &rows, &frames, nullptr), SINCLINE_OK);
+    EXPECT_EQ(sincline_bank_latency_frames(bank.get(), id, &frames), SINCLINE_OK);
+    EXPECT_EQ(frames, 96);
+    EXPECT_EQ(sincline_bank_waiting_frames(bank.get(), id, &frames), SINCLINE_OK);
+    EXPECT_EQ(frames, 2'000);
+    const auto step = make(sincline_bank_step, sincline_step_destroy, bank.get(), nullptr);
+    auto info = sized<sincline_step_info>();
+    ASSERT_EQ(sincline_step_get_info(step.get(), &info), SINCLINE_OK);
+    EXPECT_EQ(info.lengths[0], 320);
+    EXPECT_EQ(info.streams_behind, 1);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ public:
 
 private:
     void require_whole() const;
+    [[nodiscard]] int planning_threads() const;
     [[nodiscard]] std::size_t row_bytes(const StepSizes& sizes) const;
     BankStep queue_step(const StepOptions& options, StreamHandle stream, StreamHandle copies);
     void fit_records(StreamHandle stream);

@@ -23,7 +23,7 @@ constexpr std::size_t least_overlapped_bytes = std::size_t{1} << 24;
 Bank::Bank(std::shared_ptr<Runtime> opened, BankConfig given)
     : config{std::move(given)},
       runtime{std::move(opened)},
-      own_stream_{runtime->make_stream()},
+      own_stream_{runtime->make_urgent_stream()},
       pinned_{*runtime},
       streams{runtime, pinned_, config} {}
 
@@ -40,6 +40,10 @@ void Bank::require_whole() const {
     if (torn_) throw BackendError{"an earlier step failed, so this bank is of no more use"};
 }
 
+int Bank::planning_threads() const {
+    return streams.active_streams < many_active_streams ? 1 : thread_count(config.threads);
+}
+
 std::size_t Bank::row_bytes(const StepSizes& sizes) const {
     if (streams.rates.is_outward()) return round_up(sizes.width, sizeof(float));
     const BankChain* const chain = streams.rates.chain();
@@ -47,7 +51,7 @@ std::size_t Bank::row_bytes(const StepSizes& sizes) const {
 }
 
 std::size_t Bank::step_bytes() const {
-    const StepSizes sizes = measure_step(streams, nullptr, 1);
+    const StepSizes sizes = measure_step(streams, nullptr, planning_threads());
     return sizes.rows * row_bytes(sizes);
 }
 
@@ -77,7 +81,7 @@ BankStep Bank::queue_step(const StepOptions& options, StreamHandle stream, Strea
     staging.upload(copies == stream || is_long_work ? staging.size() : staging.size() / 4, copies);
 
     BankStep step;
-    const int all_threads = thread_count(config.threads), threads = is_long_work ? all_threads : 1;
+    const int all_threads = thread_count(config.threads), threads = planning_threads();
     const StepSizes sizes = measure_step(streams, &step, threads);
     const bool outward = streams.rates.is_outward();
     const SampleType type = outward ? SampleType::uint8 : config.type;

@@ -111,12 +111,10 @@ public:
         return static_cast<std::int64_t>(context_->memory_bytes() / 64);
     }
 
-    std::shared_ptr<void> make_stream() override {
-        const auto scope = enter(*context_);
-        cudaStream_t stream = nullptr;
-        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-        return own(context_, stream, cudaStreamDestroy);
-    }
+    std::shared_ptr<void> make_stream() override { return stream_with(0); }
+
+    /// The driver holds a priority to those that the device has, and lower numbers go first.
+    std::shared_ptr<void> make_urgent_stream() override { return stream_with(-64); }
 
     void* allocate(std::size_t bytes, StreamHandle stream) override {
         const auto scope = enter(*context_);
@@ -147,6 +145,14 @@ public:
     }
 
 private:
+    std::shared_ptr<void> stream_with(int priority) {
+        const auto scope = enter(*context_);
+        cudaStream_t stream = nullptr;
+        check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority),
+              "creating a stream");
+        return own(context_, stream, cudaStreamDestroy);
+    }
+
     [[nodiscard]] const BatchKernels& kernels() const noexcept override { return kernels_; }
 
     std::shared_ptr<Context> context_;
