@@ -5,6 +5,7 @@ python voice_caller.py question.wav answer.wav [--port 8765]
 
 import argparse
 import asyncio
+import json
 import random
 from dataclasses import dataclass, field
 
@@ -15,7 +16,6 @@ import sincline
 
 LINE_RATE = 8_000
 SILENCE = b"\xff"
-QUIET_PACKETS = 50  # After the answer has begun, these end it.
 
 
 @dataclass
@@ -39,19 +39,15 @@ async def say(connection: ClientConnection, line: bytes, speed: float) -> None:
 
 async def call(port: int, line: bytes, speed: float = 1) -> Answer:
     """Says µ-law at 8 kHz, and hangs up once the answer is over."""
-    answer, quiet = Answer(), None
+    answer = Answer()
     async with connect(f"ws://127.0.0.1:{port}", proxy=None) as connection:
         saying = asyncio.create_task(say(connection, line, speed))
         async for message in connection:
-            if isinstance(message, str):
-                answer.words = f"{answer.words} {message}".strip()
-            else:
+            if isinstance(message, bytes):
                 answer.packets.append(message)
-                if message.strip(SILENCE):
-                    quiet = 0
-                elif quiet is not None:
-                    quiet += 1
-            if saying.done() and (message == "" or (quiet or 0) >= QUIET_PACKETS):
+            elif (words := json.loads(message).get("words")) is not None:
+                answer.words = f"{answer.words} {words}".strip()
+            else:
                 break
         await saying
     return answer

@@ -3,17 +3,21 @@
     python voice_server.py [--port 8765] [--device cuda|cpu] [--model openai/whisper-tiny]
 
 A caller sends µ-law at 8 kHz as binary messages of any size, and the text "end" after an
-utterance, or "stop" to interrupt the answer. It gets each utterance's words as text, and a packet
-of µ-law every 20 ms. It needs websockets, transformers and the program espeak-ng.
+utterance, or "stop" to interrupt the answer. It gets a packet of µ-law every 20 ms, and as text
+{"words": "..."} for what it said and {"done": true} after the answer. It needs websockets,
+transformers and the program espeak-ng.
 """
 
 import argparse
 import asyncio
 import contextlib
+import functools
 import io
+import json
 import subprocess
 import wave
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,18 +70,22 @@ class Call:
     hearing: int  # its stream in each bank
     speaking: int
     frames: list[torch.Tensor] = field(default_factory=list)
-    utterances: asyncio.Queue[torch.Tensor] = field(default_factory=asyncio.Queue)
+    frame_count: int = 0
+    # With whether each ends its utterance.
+    parts: asyncio.Queue[tuple[torch.Tensor, bool]] = field(default_factory=asyncio.Queue)
     interruptions: int = 0
 
     def hear(self, frames: torch.Tensor, ended: bool) -> None:
         """An utterance that is too long for the model goes in parts."""
-        if len(frames) or ended:
-            self.frames.append(frames.clone())  # A view would keep every caller's row.
-        if ended or sum(map(len, self.frames)) >= MODEL_FRAMES:
-            parts = torch.cat(self.frames).split(MODEL_FRAMES)
-            self.frames = [] if ended else list(parts[1:])
-            for part in parts if ended else parts[:1]:
-                self.utterances.put_nowait(part)
+        self.frames.append(frames.clone())  # A view would keep every caller's row.
+        self.frame_count += len(frames)
+        if ended or self.frame_count > MODEL_FRAMES:
+            *whole, last = torch.cat(self.frames).split(MODEL_FRAMES)
+            for part in whole:
+                self.parts.put_nowait((part, False))
+            if ended:
+                self.parts.put_nowait((last, True))
+            self.frames, self.frame_count = ([], 0) if ended else ([last], len(last))
 
 
 class VoiceServer:
@@ -93,7 +101,7 @@ class VoiceServer:
         )
         self.outward = sincline.OutwardBank(VOICE_RATE, PACKET_SECONDS, steady=True, device=device)
         self.calls: list[Call] = []
-        self.model_turn = asyncio.Lock()
+        self.models = ThreadPoolExecutor(1)
 
     async def serve_call(self, connection: ServerConnection) -> None:
         call = Call(
@@ -125,21 +133,21 @@ class VoiceServer:
             else:
                 await call.connection.close(1003, 'the only texts are "end" and "stop"')
             waiting = self.inward.waiting_frames(call.hearing) / LINE_RATE
-            if waiting > MOST_WAITING_SECONDS or call.utterances.qsize() > MOST_UNANSWERED:
+            if waiting > MOST_WAITING_SECONDS or call.parts.qsize() > MOST_UNANSWERED:
                 await call.connection.close(1008, "audio came faster than it can be answered")
                 return
 
     async def answer(self, call: Call) -> None:
+        in_turn = functools.partial(asyncio.get_running_loop().run_in_executor, self.models)
         while True:
-            frames = await call.utterances.get()
+            frames, ends = await call.parts.get()
             interruptions = call.interruptions
-            async with self.model_turn:
-                words = await asyncio.to_thread(self.transcribe, frames) if len(frames) else ""
-            await call.connection.send(words)
-            if words:
-                speech = await asyncio.to_thread(self.speech_for, words)
-                if interruptions == call.interruptions:
-                    self.outward.push(call.speaking, speech)
+            words = await in_turn(self.transcribe, frames) if len(frames) else ""
+            await call.connection.send(json.dumps({"words": words}))
+            speech = await in_turn(self.speech_for, words) if words else b""
+            if interruptions == call.interruptions:
+                self.outward.push(call.speaking, speech)
+                if ends:
                     self.outward.flush(call.speaking)
 
     def speech_for(self, words: str) -> torch.Tensor:
@@ -150,13 +158,18 @@ class VoiceServer:
 
     def tick(self) -> None:
         """One step of each bank serves all calls."""
-        heard, packets = self.inward.step(), self.outward.step().packets
+        heard, said = self.inward.step(), self.outward.step()
         rows = {id: row for row, id in enumerate(heard.ids.tolist())}
-        ended = set(heard.ended.tolist())
+        ended, answered = set(heard.ended.tolist()), set(said.ended.tolist())
         for call in self.calls:
             row = rows[call.hearing]
-            call.hear(heard.audio[row, : heard.lengths[row]], call.hearing in ended)
-            broadcast([call.connection], packets[call.speaking])  # It waits for no slow caller.
+            if heard.lengths[row] or call.hearing in ended:
+                call.hear(heard.audio[row, : heard.lengths[row]], call.hearing in ended)
+            broadcast(
+                [call.connection], said.packets[call.speaking]
+            )  # It waits for no slow caller.
+            if call.speaking in answered:
+                broadcast([call.connection], json.dumps({"done": True}))
 
     async def run(self, port: int, listening: Callable[[int], Any]) -> None:
         """Until it is cancelled. Port 0 is any that is free."""

@@ -43,10 +43,12 @@ auto without_gil(const Work& work) {
     return work();
 }
 
-/// Outward, `source` is the input's rate and type, and the others are those of the output.
+/// Outward, the rate and type of all input.
+using Source = std::optional<std::pair<std::int64_t, SampleType>>;
+
+/// With a source, the rates and the type are those of the output.
 nb::object add(StreamBank& bank, const Integers& rates, SampleType type, int channels,
-               const std::vector<float>& gains,
-               std::optional<std::pair<std::int64_t, SampleType>> source) {
+               const std::vector<float>& gains, const Source& source) {
     return to_numpy(without_gil([&] {
         std::vector<StreamId> ids;
         ids.reserve(rates.size());
@@ -298,9 +300,21 @@ nb::bytes save(const StreamBank& bank, StreamId id) {
     return nb::bytes{snapshot.data(), snapshot.size()};
 }
 
-StreamId restore(StreamBank& bank, const nb::bytes& snapshot) {
+/// Outward, it must take the input that all the others do.
+StreamId restore(StreamBank& bank, const nb::bytes& snapshot, const Source& source) {
     const std::span bytes{static_cast<const std::byte*>(snapshot.data()), snapshot.size()};
-    return without_gil([&] { return bank.restore(bytes); });
+    const WithoutGil released;
+    const StreamId id = bank.restore(bytes);
+    const BankStream saved = bank.stream(id);
+    if (!source || (*source == std::pair{saved.in_rate, saved.type} && saved.channels == 1))
+        return id;
+    bank.remove(id);
+    const auto text = [](std::int64_t rate, SampleType type) {
+        return name(type) + (" at " + std::to_string(rate)) + " Hz";
+    };
+    throw ConfigError{"the snapshot is from a bank that takes " + text(saved.in_rate, saved.type) +
+                      (saved.channels > 1 ? " in several channels" : "") + ", but this one takes " +
+                      text(source->first, source->second)};
 }
 
 void open(StreamBank* self, std::int64_t out_rate, Quality quality, Phase phase, SampleType type,
@@ -322,7 +336,8 @@ void bind_bank(nb::module_& module) {
         .def("add", &add, "rates"_a, "type"_a, "channels"_a, "gains"_a, "source"_a.none())
         .def("remove", &for_each<&StreamBank::remove, false>, released)
         .def("finish", &for_each<&StreamBank::finish, false>, released)
-        .def("flush", &for_each<&StreamBank::flush, true>, released)
+        .def(
+            "flush", [](StreamBank& bank, const Integers& ids) { bank.flush(all(ids)); }, released)
         .def("clear", &for_each<&StreamBank::clear, true>, released)
         .def("set_gain", &set_gain, released)
         .def("waiting_frames",
@@ -346,7 +361,7 @@ void bind_bank(nb::module_& module) {
         .def("step_into", &step_into, "out"_a.noconvert(), "stream"_a)
         .def("step", &step)
         .def("save", &save)
-        .def("restore", &restore)
+        .def("restore", &restore, "snapshot"_a, "source"_a.none())
         .def("contains", &StreamBank::contains)
         .def("size", &StreamBank::size);
     module.def("packets_of", &packets_of);

@@ -224,7 +224,7 @@ void add_named(const std::string& name, Load load, int streams, int steps) {
     benchmark::RegisterBenchmark(name.c_str(), load.outward ? paced<OutwardServer> : paced<Server>,
                                  load)
         ->Arg(streams)
-        ->Iterations(std::getenv("STEPS") ? std::atoi(std::getenv("STEPS")) : steps)
+        ->Iterations(steps)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
 }
@@ -242,7 +242,7 @@ bool register_all() {
     add_named("features/cuda", {.backend = Backend::cuda, .features = true}, 100'000, 1'000);
     add_named("pushed/cuda", {Backend::cuda, false}, 100'000, 1'000);
     add_named("late/cuda", {Backend::cuda, false, false, 2}, 100'000, 1'000);
-    add_named("outward/cuda", {.backend = Backend::cuda, .outward = true}, 50'000, 1'000);
+    add_named("outward/cuda", {.backend = Backend::cuda, .outward = true}, 30'000, 1'000);
     add_named("staged/cpu", {Backend::cpu}, 2'048, 1'000);
     return true;
 }

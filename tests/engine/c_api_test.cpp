@@ -420,10 +420,9 @@ TEST(CApi, ABatchTakesClipsOfAnOlderSizeAndItsResultsOutliveIt) {
     whole.reset();
     sincline_array_view seen{};
     EXPECT_EQ(sincline_array_view_of(tensor, &seen), SINCLINE_OK);
-    EXPECT_THAT(
-        seen, testing::FieldsAre(testing::NotNull(), 2, 4'800, 1, 2,
-                                 testing::FieldsAre(SINCLINE_BACKEND_CPU, 0), SINCLINE_TYPE_FLOAT32,
-                                 0, 1, SINCLINE_TYPE_FLOAT32, 16'000, 0));
+    EXPECT_THAT(seen, testing::FieldsAre(testing::NotNull(), 2, 4'800, 1, 2,
+                                         testing::FieldsAre(SINCLINE_BACKEND_CPU, 0),
+                                         SINCLINE_TYPE_FLOAT32, 0));
     tensor->deleter(tensor);
 }
 
@@ -650,7 +649,8 @@ TEST(CApi, AStreamMovesFromBankToBank) {
     EXPECT_EQ(sincline_bank_size(second.get()), 1);
     stream = sized<sincline_bank_stream>();
     EXPECT_EQ(sincline_bank_get_stream(second.get(), id, &stream), SINCLINE_OK);
-    EXPECT_THAT(stream, testing::FieldsAre(sizeof stream, 8'000, SINCLINE_TYPE_FLOAT32, 0));
+    EXPECT_THAT(stream, testing::FieldsAre(sizeof stream, 8'000, SINCLINE_TYPE_FLOAT32, 0, 1,
+                                           SINCLINE_TYPE_FLOAT32, 16'000, 0));
 
     EXPECT_EQ(sincline_bank_finish(second.get(), id), SINCLINE_OK);
     const auto step = make(sincline_bank_step, sincline_step_destroy, second.get(), nullptr);

@@ -165,7 +165,7 @@ TEST_P(ChainJobs, ResultsAreAsLongAsTheirInputOrHaveTheirTail) {
     const SpecShape shapes[] = {{2, 501, 8'000}, {2, 526, 8'000},  {1, 0, 8'000},
                                 {2, 0, rate},    {0, 1'001, rate}, {4, 1'001, 300}};
     for (std::size_t i = 0; i < std::size(clips); ++i) {
-        const auto [rows, frames, its_rate] = job.shape(i);
+        const auto [rows, frames, its_rate, bands] = job.shape(i);
         EXPECT_EQ(std::tie(rows, frames, its_rate),
                   std::tie(shapes[i].rows, shapes[i].frames, shapes[i].rate));
         EXPECT_EQ(std::tie(results[i].view().rows, results[i].view().frames),

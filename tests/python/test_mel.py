@@ -110,3 +110,24 @@ def test_a_recipe_says_what_it_computes():
         sincline.mel_features(MelRecipe.whisper(0), audio)
     with pytest.raises(sincline.ConfigError, match="style"):
         MelRecipe(style="htk")
+
+
+@pytest.mark.parametrize("recipe", [WHISPER, MelRecipe.kaldi(), MelRecipe()], ids=lambda r: r.style)
+def test_a_bad_sample_has_no_gradient_and_spoils_no_other(tensors, recipe):
+    gradients = []
+    for value in (np.nan, 0):
+        audio = voice(2000)
+        audio[1200] = value
+        given = tensors.put(audio).requires_grad_()
+        sincline.mel_features(recipe, given).sum().backward()
+        gradients.append(tensors.get(given.grad))
+    gradients[1][1200] = 0
+    np.testing.assert_allclose(*gradients, rtol=1e-3, atol=1e-4 * np.abs(gradients[1]).max())
+
+
+def test_a_recipe_that_was_pickled_with_no_style_is_a_vocoders(torch):
+    old = MelRecipe()
+    del vars(old)["style"]
+    audio = torch.tensor(voice(900), requires_grad=True)
+    made = sincline.mel_features(pickle.loads(pickle.dumps(old)), audio)
+    assert torch.equal(made, sincline.mel_features(MelRecipe(), audio))

@@ -127,6 +127,13 @@ def test_settings_that_cannot_work_are_refused():
         bank.set_gain(ids, [0, np.nan])
     with pytest.raises(ConfigError, match="has 3 values"):
         bank.set_gain(ids, [0, 1, 2])
+    with pytest.raises(ConfigError, match="over 1024 utterances"):
+        bank.flush([ids[0], *[ids[1]] * 1025])
+    assert bank.step().ended.size == 0
+    faster, slower = OutwardBank(24000), OutwardBank(22050)
+    with pytest.raises(ConfigError, match="takes float32 at 24000 Hz, but this one takes"):
+        slower.restore(faster.save(faster.add(8000)))
+    assert len(slower) == 0
 
 
 @pytest.mark.parametrize("recipe", [WHISPER, MelRecipe.kaldi(), MelRecipe()], ids=lambda r: r.style)
@@ -148,3 +155,19 @@ def test_a_mono_stream_has_no_axis_of_channels():
     stream = Chain(fx.Mel(WHISPER)).stream(8000, in_dtype="mulaw")
     shapes = [stream.push(bytes(160)).shape for _ in range(3)]
     assert [*shapes, stream.flush().shape] == [(0, 80), (2, 80), (2, 80), (2, 80)]
+
+
+def test_an_interrupted_stream_of_features_begins_again(monkeypatch):
+    stream, step = Chain(fx.Mel(WHISPER)).stream(16000), StreamBank.step
+
+    def interrupted(bank):
+        step(bank)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(StreamBank, "step", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            stream.push(noise(50_000))
+    audio = noise(40_000, seed=1)
+    made = WHISPER.floored(np.concatenate([stream.push(audio), stream.flush()]))
+    assert np.array_equal(made, sincline.mel_features(WHISPER, audio))

@@ -82,6 +82,13 @@ def test_calls_get_their_own_features_and_speech(example, tensors):
     assert len(server.inward) == len(server.outward) == 0
 
 
+def test_a_long_utterance_goes_in_parts_and_an_answer_may_be_silent(example, torch, monkeypatch):
+    monkeypatch.setattr(example, "MODEL_FRAMES", 40)
+    server = example.VoiceServer(lambda frames: str(len(frames)), lambda _: torch.zeros(99), "cpu")
+    (answer,) = answers(server, [np.zeros(8000, np.uint8)])
+    assert answer.words == "40 40 20"
+
+
 def test_a_caller_can_interrupt_and_cannot_flood(example, torch):
     from websockets.asyncio.client import connect
     from websockets.exceptions import ConnectionClosedError
@@ -90,7 +97,7 @@ def test_a_caller_can_interrupt_and_cannot_flood(example, torch):
         async with connect(f"ws://127.0.0.1:{port}", proxy=None) as connection:
             await connection.send(bytes(800))
             await connection.send("end")
-            while await connection.recv() in ("word", b"\xff" * 160):
+            while await connection.recv() in ('{"words": "word"}', b"\xff" * 160):
                 pass
             await connection.send("stop")
             while await connection.recv() != b"\xff" * 160:

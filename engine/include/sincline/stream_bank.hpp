@@ -98,6 +98,7 @@ public:
     /// Ends an utterance. The coming steps give the rest of its output, and no row holds two
     /// utterances. What is pushed next begins another, which may be at once. Up to 1,024 may wait.
     void flush(StreamId id);
+    void flush(std::span<const StreamId> ids);
 
     /// As flush(), but it takes no more input, and is gone after its last output.
     void finish(StreamId id);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <deque>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "engine/run/bank/bank_job.hpp"
@@ -70,6 +71,11 @@ struct StreamState {
     }
 
     [[nodiscard]] bool is_flushed() const noexcept { return rest && !rest->ends.empty(); }
+
+    /// What waits of the utterance that has not been flushed.
+    [[nodiscard]] Frames open_frames() const noexcept {
+        return waiting - (rest ? std::reduce(rest->ends.begin(), rest->ends.end()) : 0);
+    }
 
     [[nodiscard]] BankGain gain_now() const noexcept {
         return {gain, rest ? rest->slope : 0, rest ? rest->glide_frames : 0};

@@ -5,15 +5,19 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstring>
 #include <deque>
+#include <numeric>
 #include <string>
 #include <thread>
 #include <unordered_map>
 
 #include "engine/core/checks.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/prefetch.hpp"
 #include "engine/device/fence_wait.hpp"
 #include "engine/device/location.hpp"
 #include "engine/run/bank/bank.hpp"
@@ -24,19 +28,42 @@ namespace {
 
 using Bytes = std::span<const std::byte>;
 
-/// add(i) queues frames[i] for stream i. If one throws, those before it are taken back.
-template <class Add>
-void all_or_none(StreamTable& streams, std::span<const StreamId> ids,
-                 std::span<const Frames> frames, Add add) {
+/// It counts for as long as any of its rows waits.
+class CountedStorage : public Storage {
+public:
+    CountedStorage(const std::shared_ptr<Runtime>& runtime, std::size_t bytes, StreamHandle stream,
+                   std::size_t& total)
+        : Storage{runtime, bytes, stream}, total_{total += bytes} {}
+    ~CountedStorage() { total_ -= size(); }
+
+private:
+    std::size_t& total_;
+};
+
+/// add(i) queues packet(i), an id and its frames. If one throws, those before it are taken back.
+template <class PacketAt, class Add>
+void all_or_none(StreamTable& streams, std::size_t count, PacketAt packet, Add add) {
     const std::size_t held_bytes = streams.held_bytes;
     std::size_t done = 0;
     try {
-        for (; done < ids.size(); ++done) add(done);
+        for (; done < count; ++done) add(done);
     } catch (...) {
-        while (done-- > 0) streams.take_back(ids[done], frames[done]);
+        while (done-- > 0) streams.take_back(packet(done).id, packet(done).frames);
         streams.held_bytes = held_bytes;
         throw;
     }
+}
+
+/// Queues it, and returns where its samples are to go.
+std::span<std::byte> place_for(StreamTable& streams, const Arrival& packet,
+                               StreamTable::Filling filling) {
+    if (packet.samples == nullptr) {
+        streams.add_packet(packet.id, {nullptr, packet.frames});
+        return {};
+    }
+    const std::size_t held = streams.held_bytes;
+    std::byte* const place = streams.stage(packet.id, packet.frames, filling);
+    return {place, streams.held_bytes - held};
 }
 
 /// For memory that no core reads soon. It saves fetching each line before it is overwritten.
@@ -54,74 +81,103 @@ void copy_past_cache(std::span<std::byte> to, const void* from) {
     if (at < to.size()) std::memcpy(&to[at], source + at, to.size() - at);
 }
 
-/// samples_of(i) is null for a lost packet.
-template <class SamplesOf>
-void copy_in(StreamTable& streams, std::span<const StreamId> ids, std::span<const Frames> frames,
-             StreamTable::Filling filling, SamplesOf samples_of) {
-    const auto place_for = [&](std::size_t i) -> std::span<std::byte> {
-        const std::size_t held = streams.held_bytes;
-        if (samples_of(i) == nullptr) {
-            streams.add_packet(ids[i], {nullptr, frames[i]});
-            return {};
-        }
-        std::byte* const place = streams.stage(ids[i], frames[i], filling);
-        return {place, streams.held_bytes - held};
+/// Roughly by slot, so that a step can begin on its first streams before the last have crossed the
+/// bus. Each stream's packets keep their order.
+template <class PacketAt>
+void sort_by_slot(std::size_t count, PacketAt packet, std::size_t slots,
+                  std::vector<Arrival>& sorted) {
+    constexpr std::size_t groups = 32;
+    const int shift = std::bit_width(slots / groups);
+    const auto group_of = [&](StreamId id) {
+        return std::min<std::size_t>((id & (StreamTable::most_streams - 1)) >> shift, groups - 1);
     };
-    // One core cannot copy a large bank's packets in the time that they last.
-    constexpr std::size_t packets_for_a_thread = 4096, most_threads = 8, run = 256;
-    const std::size_t wanted = std::min(ids.size() / packets_for_a_thread, most_threads);
-    const int threads =
-        wanted < 2 ? 1 : std::min<int>(wanted, thread_count(streams.config.threads));
-    if (threads == 1) {
-        return all_or_none(streams, ids, frames, [&](std::size_t i) {
-            if (const auto place = place_for(i); !place.empty())
-                std::memcpy(place.data(), samples_of(i), place.size());
-        });
+    std::array<std::size_t, groups> next{};
+    for (std::size_t i = 0; i < count; ++i) ++next[group_of(packet(i).id)];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+    if (sorted.size() < count) sorted.resize(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        const Arrival each = packet(i);
+        sorted[next[group_of(each.id)]++] = each;
     }
+}
 
-    // The others copy while this one finds the places. A burst's memory must outlast its refusal.
-    std::vector<std::span<std::byte>> places(ids.size());
-    std::vector<std::shared_ptr<const void>> bursts;
-    std::atomic<std::size_t> placed{0}, next{0};
-    std::atomic<bool> refused{false};
+/// The other threads copy while this one finds the places.
+void copy_on_threads(StreamTable& streams, std::span<Arrival> packets, StreamTable::Filling filling,
+                     int threads) {
+    constexpr std::size_t run = 256, ahead = 16;
+    // Apart, so that those who wait do not slow the one who works.
+    struct alignas(128) {
+        std::atomic<std::size_t> placed{0}, next{0};
+        std::atomic<bool> refused{false};
+    } shared;
+    std::vector<std::shared_ptr<const void>> bursts;  // which a refusal would free under a copy
     const auto find_places = [&] {
-        try {
-            all_or_none(streams, ids, frames, [&](std::size_t i) {
-                if (bursts.size() == bursts.capacity()) bursts.reserve(2 * bursts.size() + 1);
-                places[i] = place_for(i);
-                if (streams.burst) bursts.push_back(streams.burst);
-                if (i % run == 0) placed.store(i, std::memory_order_release);
-            });
-        } catch (...) {
-            refused = true;
-            throw;
+        const auto packet = [&](std::size_t i) -> const Arrival& { return packets[i]; };
+        all_or_none(streams, packets.size(), packet, [&](std::size_t i) {
+            if (i + 2 * ahead < packets.size())
+                streams.prefetch(packets[i + 2 * ahead].id, packets[i + ahead].id);
+            if (bursts.size() == bursts.capacity()) bursts.reserve(2 * bursts.size() + 1);
+            packets[i].place = place_for(streams, packets[i], filling);
+            if (streams.burst) bursts.push_back(streams.burst);
+            if (i % run == 0) shared.placed.store(i, std::memory_order_release);
+        });
+        shared.placed.store(packets.size(), std::memory_order_release);
+    };
+    const auto copy_runs = [&shared, packets] {
+        for (std::size_t i = 0; (i = shared.next.fetch_add(run)) < packets.size();) {
+            const std::size_t end = std::min(i + run, packets.size());
+            while (shared.placed.load(std::memory_order_acquire) < end) {
+                if (shared.refused) return;
+                std::this_thread::yield();
+            }
+            for (; i < end; ++i) {
+                // Packets are too short, and too scattered, for the hardware to foresee.
+                const Arrival& later = packets[std::min(i + 2, end - 1)];
+                for (std::size_t at = 0; at < std::min<std::size_t>(later.place.size(), 1024);
+                     at += 64)
+                    prefetch_ahead(later.samples, at);
+                copy_past_cache(packets[i].place, packets[i].samples);
+            }
         }
-        placed.store(ids.size(), std::memory_order_release);
     };
     // Unlike parallel_for(), this cannot be interrupted with packets half copied.
     run_on_threads(threads, [&](int thread) {
-        if (thread == 0) find_places();
-        for (std::size_t i = 0; !refused && (i = next.fetch_add(run)) < ids.size();) {
-            const std::size_t end = std::min(i + run, ids.size());
-            while (placed.load(std::memory_order_acquire) < end && !refused)
-                std::this_thread::yield();
-            for (; i < end && !refused; ++i) {
-                if (i + 1 < end) __builtin_prefetch(samples_of(i + 1));
-                copy_past_cache(places[i], samples_of(i));
-            }
+        try {
+            if (thread == 0) find_places();
+        } catch (...) {
+            shared.refused = true;
+            throw;
         }
+        copy_runs();
         hwy::FlushStream();
     });
 }
 
 }  // namespace
 
+template <class PacketAt>
+void Bank::copy_in(std::size_t count, StreamTable::Filling filling, PacketAt packet) {
+    // One core cannot copy a large bank's packets in the time that they last.
+    constexpr std::size_t packets_for_a_thread = 4096, most_threads = 8;
+    const std::size_t wanted = std::min(count / packets_for_a_thread, most_threads);
+    if (const int threads = wanted < 2 ? 1 : std::min<int>(wanted, thread_count(config.threads));
+        threads > 1) {
+        sort_by_slot(count, packet, streams.slots.size(), arrivals_);
+        return copy_on_threads(streams, std::span{arrivals_}.first(count), filling, threads);
+    }
+    all_or_none(streams, count, packet, [&](std::size_t i) {
+        const Arrival each = packet(i);
+        if (const auto place = place_for(streams, each, filling); !place.empty())
+            std::memcpy(place.data(), each.samples, place.size());
+    });
+}
+
 void Bank::push(std::span<const StreamId> ids, std::span<const void* const> samples,
                 std::span<const Frames> frames) {
     if (samples.size() != ids.size() || frames.size() != ids.size())
         throw ConfigError{"there must be samples and a length for each id"};
-    copy_in(streams, ids, frames, StreamTable::Filling::whole,
-            [&](std::size_t i) { return samples[i]; });
+    copy_in(ids.size(), StreamTable::Filling::whole,
+            [&](std::size_t i) { return Arrival{ids[i], frames[i], samples[i]}; });
 }
 
 void Bank::push_bytes(std::span<const StreamId> ids, std::span<const Bytes> packets) {
@@ -151,8 +207,8 @@ void Bank::push_bytes(std::span<const StreamId> ids, std::span<const Bytes> pack
             (void)streams.activate(ids[i]).need_rest();
         }
     }
-    copy_in(streams, ids, frames, StreamTable::Filling::bytes,
-            [&](std::size_t i) { return samples[i]; });
+    copy_in(ids.size(), StreamTable::Filling::bytes,
+            [&](std::size_t i) { return Arrival{ids[i], frames[i], samples[i]}; });
     for (auto& [id, partial] : partials) streams.activate(id).rest->partial = std::move(partial);
 }
 
@@ -184,8 +240,9 @@ void Bank::push_rows(std::span<const StreamId> ids, const ArrayView& rows,
     if (!is_empty) check_memory(input.span, rows.rows, "the input", {});
     if (!is_empty && checked(rows.location) != Location{})
         return keep_on_device(ids, rows, frames, stream);
-    copy_in(streams, ids, frames, StreamTable::Filling::whole, [&](std::size_t i) {
-        return is_empty ? nullptr : input.span.part(static_cast<std::int64_t>(i), {}).data;
+    copy_in(ids.size(), StreamTable::Filling::whole, [&](std::size_t i) {
+        return Arrival{ids[i], frames[i],
+                       is_empty ? nullptr : input.span.part(static_cast<std::int64_t>(i), {}).data};
     });
 }
 
@@ -198,11 +255,12 @@ void Bank::keep_on_device(std::span<const StreamId> ids, const ArrayView& rows,
     runtime->check_stream(stream);
     runtime->check_address(rows.data, "the input");
     const std::size_t size = sample_bytes(rows.type), stride = rows.frames * size;
-    const std::size_t bytes = streams.packet_bytes({rows.type}, rows.frames, ids.size());
+    const std::size_t bytes = stride * ids.size();
+    streams.require_room(Wide{device_bytes_} + bytes);
     // Left to a step, this wait would hold up every stream for as long as a model takes.
     wait_unless_interrupted(*runtime->fence(stream));
-    keeps_device_input_ = true;
-    const auto kept = std::make_shared<Storage>(runtime, bytes, own_stream_.get());
+    const auto kept =
+        std::make_shared<CountedStorage>(runtime, bytes, own_stream_.get(), device_bytes_);
     const ClipSpan given = span_of(rows);
     const bool is_dense = rows.row_stride == rows.frames;
     for (std::int64_t row = 0; row < (is_dense ? 1 : rows.rows); ++row) {
@@ -210,10 +268,10 @@ void Bank::keep_on_device(std::span<const StreamId> ids, const ArrayView& rows,
                       is_dense ? bytes : stride, own_stream_.get());
     }
     runtime->fence(own_stream_.get())->wait();
-    all_or_none(streams, ids, frames, [&](std::size_t i) {
+    const auto packet = [&](std::size_t i) { return Arrival{ids[i], frames[i]}; };
+    all_or_none(streams, ids.size(), packet, [&](std::size_t i) {
         streams.add_packet(ids[i], {kept->data() + i * stride, frames[i], kept, true});
     });
-    streams.held_bytes += bytes;
 }
 
 }  // namespace sincline::detail

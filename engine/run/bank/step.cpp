@@ -128,7 +128,7 @@ BankStep Bank::queue_step(const StepOptions& options, StreamHandle stream, Strea
     }
     order(copies, stream);
     last_step = runtime->fence(stream);
-    if (keeps_device_input_) runtime->follow(*last_step, own_stream_.get());
+    if (device_bytes_ > 0) runtime->follow(*last_step, own_stream_.get());
     staging.clear();
     streams.burst = nullptr;
     streams.held_bytes = 0;

@@ -67,11 +67,15 @@ void StreamBank::remove(StreamId id) {
 }
 
 void StreamBank::flush(StreamId id) {
-    impl_->streams.flush(id, false);
+    impl_->streams.flush({&id, 1});
+}
+
+void StreamBank::flush(std::span<const StreamId> ids) {
+    impl_->streams.flush(ids);
 }
 
 void StreamBank::finish(StreamId id) {
-    impl_->streams.flush(id, true);
+    impl_->streams.finish(id);
 }
 
 void StreamBank::clear(StreamId id) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "engine/core/checks.hpp"
@@ -160,14 +160,17 @@ inline StreamState& StreamTable::open_for(StreamId id, Frames frames, bool whole
     return stream;
 }
 
-std::size_t StreamTable::packet_bytes(PacketFormat format, Frames frames,
-                                      std::size_t packets) const {
+void StreamTable::require_room(Wide bytes) const {
+    if (bytes <= most_bytes_) return;
+    throw ConfigError{"the bank would have over " + std::to_string(most_bytes_ >> 20U) +
+                      " MB of input waiting, a quarter of this machine's memory; step it, or "
+                      "bring smaller packets"};
+}
+
+inline std::size_t StreamTable::packet_bytes(PacketFormat format, Frames frames,
+                                             std::size_t packets) const {
     const Wide bytes = Wide{frames} * format.frame_bytes() * packets;
-    if (bytes > 0 && held_bytes + bytes > most_bytes_) {
-        throw ConfigError{"the bank would have over " + std::to_string(most_bytes_ >> 20U) +
-                          " MB of input waiting, a quarter of this machine's memory; step it, or "
-                          "bring smaller packets"};
-    }
+    if (bytes > 0 && held_bytes + bytes > most_bytes_) require_room(held_bytes + bytes);
     return static_cast<std::size_t>(bytes);
 }
 
@@ -282,25 +285,34 @@ void StreamTable::take_back(StreamId id, Frames frames) {
     stream.waiting -= frames;
 }
 
-void StreamTable::flush(StreamId id, bool finish) {
-    if (finish && activate(id).finished) return;
-    StreamState& stream = unfinished(id);
-    StreamState::Rest& rest = stream.need_rest();
-    const Frames open = stream.waiting - std::reduce(rest.ends.begin(), rest.ends.end());
+void StreamTable::end_utterance(StreamState& stream) {
+    const Frames open = stream.open_frames();
+    // With this much silence, the outputs come to exactly ceil(n * out / in).
     const bool is_empty = open == 0 && (stream.is_flushed() || stream.position == 0);
-    if (!finish || !is_empty || !stream.is_flushed()) {
-        if (!finish && rest.ends.size() >= most_waiting_utterances)
-            refuse_backlog(id, std::to_string(most_waiting_utterances) + " utterances");
-        // With this much silence, the outputs come to exactly ceil(n * out / in).
-        const Frames silence = is_empty ? 0 : rates[stream.rate].timing.lookahead;
-        require_range("the stream's length", stream.position + stream.waiting, 0,
-                      max_position - silence);
-        rest.ends.reserve(rest.ends.size() + 1);
-        queue(stream, {nullptr, silence});
-        rest.ends.push_back(open + silence);
-    }
+    const Frames silence = is_empty ? 0 : rates[stream.rate].timing.lookahead;
+    require_range("the stream's length", stream.position + stream.waiting, 0,
+                  max_position - silence);
+    StreamState::Rest& rest = stream.need_rest();
+    rest.ends.reserve(rest.ends.size() + 1);
+    queue(stream, {nullptr, silence});
+    rest.ends.push_back(open + silence);
     rest.partial.clear();
-    stream.finished = finish;
+}
+
+void StreamTable::flush(std::span<const StreamId> ids) {
+    std::unordered_map<StreamId, std::size_t> named;
+    for (const StreamId id : ids) {
+        const StreamState& stream = unfinished(id);
+        if ((stream.rest ? stream.rest->ends.size() : 0) + ++named[id] > most_waiting_utterances)
+            refuse_backlog(id, std::to_string(most_waiting_utterances) + " utterances");
+    }
+    for (const StreamId id : ids) end_utterance(activate(id));
+}
+
+void StreamTable::finish(StreamId id) {
+    StreamState& stream = activate(id);
+    if (!stream.is_flushed() || stream.open_frames() > 0) end_utterance(stream);
+    stream.finished = true;
 }
 
 void StreamTable::clear(StreamId id) {

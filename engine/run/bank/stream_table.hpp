@@ -4,7 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "engine/core/fraction.hpp"
 #include "engine/core/os/memory.hpp"
+#include "engine/core/prefetch.hpp"
 #include "engine/run/bank/rate_table.hpp"
 #include "engine/run/bank/slot_table.hpp"
 #include "engine/run/bank/staging.hpp"
@@ -37,6 +39,22 @@ public:
     [[nodiscard]] std::size_t slot_of(StreamId id) const {
         if (!contains(id)) unknown(id);
         return id & (most_streams - 1);
+    }
+
+    /// For a loop over many ids, which need not be valid: it will come to `soon` and then `later`.
+    void prefetch(StreamId later, StreamId soon) const noexcept {
+        if (const auto slot = static_cast<std::size_t>(later & (most_streams - 1));
+            slot < slots.size()) {
+            prefetch_ahead(&slots.ids[slot], 0);
+            prefetch_ahead(&slots.actions[slot], 0);
+            prefetch_ahead(&slots.usual[slot], 0);
+        }
+        const auto slot = static_cast<std::size_t>(soon & (most_streams - 1));
+        if (slot < slots.size() &&
+            (slots.actions[slot] != BankOrder::idle || slots.usual[slot].frames() == 0)) {
+            prefetch_object(slots.states[slot]);
+            prefetch_ahead(&slots.repeats[slot], 0);
+        }
     }
 
     /// Brings its state up to date, and makes it active. Throws ConfigError.
@@ -77,16 +95,16 @@ public:
     /// Drops the stream's last packet, which has so many frames and came since the last step.
     void take_back(StreamId id, Frames frames);
 
-    void flush(StreamId id, bool finish);
+    void flush(std::span<const StreamId> ids);
+    void finish(StreamId id);
     void clear(StreamId id);
     void set_gain(StreamId id, float db);
 
     /// Gives a stream a ring for all that a step may take when so much input waits.
     void fit_ring(StreamState& stream, Frames waiting);
 
-    /// Of so many packets. Throws ConfigError if the bank has no room for them.
-    [[nodiscard]] std::size_t packet_bytes(PacketFormat format, Frames frames,
-                                           std::size_t packets = 1) const;
+    /// Throws ConfigError if so many bytes of input may not wait.
+    void require_room(Wide bytes) const;
 
     [[nodiscard]] const Ring& ring_of(const StreamState& stream) const noexcept {
         return rates[stream.rate].filters[stream.long_ring].shape;
@@ -103,9 +121,12 @@ public:
 
 private:
     [[noreturn]] static void unknown(StreamId id);
+    [[nodiscard]] std::size_t packet_bytes(PacketFormat format, Frames frames,
+                                           std::size_t packets = 1) const;
     StreamState& unfinished(StreamId id);
     StreamState& open_for(StreamId id, Frames frames, bool whole_frames);
     [[nodiscard]] bool repeats_with(std::size_t slot, SlotTable::Usual packet) const noexcept;
+    void end_utterance(StreamState& stream);
     void queue(StreamState& stream, Packet packet);
 
     std::vector<std::uint32_t> free_;

@@ -306,6 +306,6 @@ class BankBase(Stateful):
         """Adds the saved stream, and returns its new id. Raises FormatError if it is damaged."""
         contents = bytes(memoryview(snapshot))
         with self._lock:
-            id = self._bank.restore(contents)
+            id = self._bank.restore(contents, self._source())
             self._played = True
         return id

@@ -1,6 +1,6 @@
 """One stream through a chain that ends in features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -64,14 +64,23 @@ class FeatureStream(ChainStream):
             self._bank.clear(self._ids)
 
     def _deliver(self, rows: Any, side: engine.Side, type: SampleType, flat: bool) -> Any:
-        self._bank.push(self._ids, rows)
-        if self._ending:
-            self._bank.flush(self._ids)
-        steps = [self._bank.step()]
-        while steps[-1].streams_behind:
-            steps.append(self._bank.step())
-        frames = np.concatenate([step.audio for step in steps], axis=1)
+        try:
+            frames = np.concatenate(list(self._frames_of(rows)), axis=1)
+        except BaseException:
+            with self._lock:
+                self._ending = False
+                self._begin()  # The engine has taken the block, and the bank an unknown part.
+            raise
         frames = frames[0] if flat and len(frames) == 1 else frames
         if side == engine.NUMPY_HOST:
             return frames
         return engine.move(frames, frames.ndim - 1, engine.NUMPY_HOST, side, SampleType.float32)
+
+    def _frames_of(self, rows: Any) -> Iterator[Any]:
+        second = self._mel.recipe.sample_rate
+        for first in range(0, max(rows.shape[1], 1), second):
+            self._bank.push(self._ids, rows[:, first : first + second])
+            yield self._bank.step().audio
+        if self._ending:
+            self._bank.flush(self._ids)
+            yield self._bank.step().audio

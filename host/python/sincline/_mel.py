@@ -47,7 +47,7 @@ def mel_features(
     recipe, options = checked(recipe), (rate, axis, dtype, in_dtype, device, threads)
     if out is None and _kinds.of(audio).needs_operator(audio):
         module = _kinds.operators("mel")
-        given = module.Options(*vars(recipe).values(), *options)
+        given = module.Options(*[getattr(recipe, name) for name in module.RECIPE_FIELDS], *options)
         return module.mel_features([audio], given.checked())
     return features_of_samples(recipe, audio, *options, out)
 

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch.nn.functional import pad
 
+from ._core import max_sample
 from ._mel_recipe import WHISPER_RANGE, MelRecipe
 
 _KALDI_SCALE = 32768
@@ -25,6 +26,7 @@ class MelDerivative:
         self._window = window * _KALDI_SCALE if recipe.style == "kaldi" else window
         self._places = _places(recipe, frames, audio.shape[-1], audio.device)
 
+        self._heard = audio.abs() <= max_sample  # The others count as silence.
         spectra = self._spectra(audio)
         level = spectra.square().sum(-1)
         if recipe.style == "vocoder":
@@ -66,13 +68,14 @@ class MelDerivative:
                 frames[..., :1], (0, self._recipe.window - 1)
             )
             frames = _without_mean(frames - _KALDI_PREEMPHASIS * of_later)
-        return frames.new_zeros(self._shape).index_add(
+        summed = frames.new_zeros(self._shape).index_add(
             -1, self._places.flatten(), frames.flatten(-2)
         )
+        return torch.where(self._heard, summed, 0)
 
     def _spectra(self, audio: Any) -> Any:
         """Shape (..., frames, bins, 2). It is linear."""
-        frames = audio[..., self._places]
+        frames = torch.where(self._heard, audio, 0)[..., self._places]
         if self._recipe.style == "kaldi":
             frames = _without_mean(frames)
             frames = frames - _KALDI_PREEMPHASIS * torch.cat(

@@ -20,6 +20,9 @@ from ._errors import ConfigError
 from ._kinds import HOST
 from ._step import Steps, for_every_stream
 
+# Every stream is added with a rate of its own.
+_ANY_RATE = 8000
+
 
 @dataclass(frozen=True, eq=False)
 class OutwardStep:
@@ -74,13 +77,15 @@ class OutwardBank(BankBase):
         super().__init__()
         _, self._worker = engine.workplace("numpy", device)
         self._in_rate = arguments.integer("in_rate", in_rate)
+        if self._in_rate < 1:
+            raise ConfigError(f"in_rate is {self._in_rate}, but must be at least 1")
         self._type = raw.in_type(dtype, "dtype") or SampleType.int16
         self._in_type = raw.in_type(in_dtype) or SampleType.float32
         if (seconds := arguments.real("packet_seconds", packet_seconds)) == 0:
             raise ConfigError("packet_seconds must be from 0.001 to 1")
         steps, compiled = for_every_stream(chain)
         self._bank = _core.StreamBank(
-            self._in_rate,
+            _ANY_RATE,
             arguments.choice("quality", quality, Quality),
             arguments.choice("phase", phase, Phase),
             self._type,
