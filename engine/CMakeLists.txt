@@ -43,6 +43,7 @@ add_library(sincline STATIC
   core/os/threads.cpp
   core/parallel.cpp
   core/ring.cpp
+  core/thread_pool.cpp
   cpu/driver/device.cpp
   cpu/driver/runtime.cpp
   cpu/kernels.cpp

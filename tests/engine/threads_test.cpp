@@ -3,17 +3,21 @@
 #include <sincline/threads.hpp>
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <latch>
+#include <optional>
 #include <string>
 #include <thread>
 
 #include "engine/core/os/cpu_limits.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/thread_pool.hpp"
 #include "engine/device/fence_wait.hpp"
 
 namespace sincline {
@@ -105,6 +109,45 @@ TEST(RunOnThreads, CallsEachNumberOnceAndWaitsForAllBeforeItThrows) {
     };
     EXPECT_THROW(run_on_threads(5, work), ConfigError);
     for (const auto& count : calls) EXPECT_EQ(count, 1);
+}
+
+TEST(ThreadPool, CallsEachIndexOnceAndOutlivesAnException) {
+    detail::ThreadPool pool;
+    const std::thread::id caller = std::this_thread::get_id();
+    for (int round = 0; round < 200; ++round) {
+        std::vector<int> calls(round % 23);
+        pool.for_each(std::ssize(calls), 1 + round % 5, [&](std::int64_t index) {
+            ++calls.at(index);
+            EXPECT_TRUE(index > 0 || std::this_thread::get_id() == caller);
+        });
+        EXPECT_EQ(calls, std::vector(calls.size(), 1));
+        const auto refuse = [](std::int64_t index) {
+            if (index == 3) throw ConfigError{"three"};
+        };
+        EXPECT_THROW(pool.for_each(9, 4, refuse), ConfigError);
+    }
+}
+
+TEST(ThreadPool, WorksSideBySideInTheChildOfAFork) {
+#ifdef SINCLINE_THREAD_SANITIZER
+    GTEST_SKIP() << "the thread sanitizer cannot start threads after fork()";
+#endif
+    std::optional<detail::ThreadPool> pool{std::in_place};
+    const auto meet = [&] {
+        std::latch all{3};
+        pool->for_each(3, 3, [&](std::int64_t) { all.arrive_and_wait(); });
+    };
+    meet();
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        meet();
+        pool.reset();
+        _exit(0);
+    }
+    int status = -1;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0);
 }
 
 TEST(RunOnThreads, KeepsSubnormals) {

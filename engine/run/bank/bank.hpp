@@ -64,6 +64,7 @@ private:
     /// every step. The second takes a large step's copies.
     std::shared_ptr<void> own_stream_, copy_stream_;
     PinnedPool pinned_;
+    mutable ThreadPool helpers_;
     std::vector<DeviceMemory> records_;  // the last is in use, and a step may still read the others
     std::size_t record_count_ = 0;
     std::vector<Arrival> arrivals_;  // kept, since new pages would cost a push a millisecond

@@ -1,6 +1,4 @@
 // Takes in packets for many streams: for all of them, or for none.
-#include <sincline/threads.hpp>
-
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
@@ -103,7 +101,7 @@ void sort_by_slot(std::size_t count, PacketAt packet, std::size_t slots,
 
 /// The other threads copy while this one finds the places.
 void copy_on_threads(StreamTable& streams, std::span<Arrival> packets, StreamTable::Filling filling,
-                     int threads) {
+                     ThreadPool& pool, int threads) {
     constexpr std::size_t run = 256, ahead = 16;
     // Apart, so that those who wait do not slow the one who works.
     struct alignas(128) {
@@ -140,8 +138,7 @@ void copy_on_threads(StreamTable& streams, std::span<Arrival> packets, StreamTab
             }
         }
     };
-    // Unlike parallel_for(), this cannot be interrupted with packets half copied.
-    run_on_threads(threads, [&](int thread) {
+    pool.for_each(threads, threads, [&](std::int64_t thread) {
         try {
             if (thread == 0) find_places();
         } catch (...) {
@@ -163,7 +160,8 @@ void Bank::copy_in(std::size_t count, StreamTable::Filling filling, PacketAt pac
     if (const int threads = wanted < 2 ? 1 : std::min<int>(wanted, thread_count(config.threads));
         threads > 1) {
         sort_by_slot(count, packet, streams.slots.size(), arrivals_);
-        return copy_on_threads(streams, std::span{arrivals_}.first(count), filling, threads);
+        return copy_on_threads(streams, std::span{arrivals_}.first(count), filling, helpers_,
+                               threads);
     }
     all_or_none(streams, count, packet, [&](std::size_t i) {
         const Arrival each = packet(i);

@@ -12,7 +12,7 @@
 namespace sincline::detail {
 namespace {
 
-// Describing fewer takes less than starting threads, and less than a large step's first copies.
+// Describing fewer takes less than waking threads, and less than a large step's first copies.
 constexpr std::int64_t many_active_streams = 8'192;
 
 // Less crosses the bus in the time that it takes to order two streams.
@@ -51,7 +51,7 @@ std::size_t Bank::row_bytes(const StepSizes& sizes) const {
 }
 
 std::size_t Bank::step_bytes() const {
-    const StepSizes sizes = measure_step(streams, nullptr, planning_threads());
+    const StepSizes sizes = measure_step(streams, nullptr, helpers_, planning_threads());
     return sizes.rows * row_bytes(sizes);
 }
 
@@ -82,7 +82,7 @@ BankStep Bank::queue_step(const StepOptions& options, StreamHandle stream, Strea
 
     BankStep step;
     const int all_threads = thread_count(config.threads), threads = planning_threads();
-    const StepSizes sizes = measure_step(streams, &step, threads);
+    const StepSizes sizes = measure_step(streams, &step, helpers_, threads);
     const bool outward = streams.rates.is_outward();
     const SampleType type = outward ? SampleType::uint8 : config.type;
     const std::size_t stride = row_bytes(sizes), bytes = sizes.rows * stride;
@@ -112,8 +112,8 @@ BankStep Bank::queue_step(const StepOptions& options, StreamHandle stream, Strea
     streams.active_streams = 0;
     for (std::int64_t part = 0; part < std::ssize(parts); ++part) {
         if (part % threads == 0) {
-            parallel_for(std::min<std::int64_t>(threads, std::ssize(parts) - part), threads,
-                         [&](std::int64_t index, int) { parts[part + index].write(); });
+            helpers_.for_each(std::min<std::int64_t>(threads, std::ssize(parts) - part), threads,
+                              [&](std::int64_t index) { parts[part + index].write(); });
         }
         staging.upload(parts[part].staged_end(), copies);
         BankJob job = parts[part].finish(step, copies);

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/core/parallel.hpp"
-
 namespace sincline::detail {
 namespace {
 
@@ -63,7 +61,7 @@ void measure_part(const StreamTable& streams, StepPart& part, Note note) {
 
 }  // namespace
 
-StepSizes measure_step(const StreamTable& streams, BankStep* step, int threads) {
+StepSizes measure_step(const StreamTable& streams, BankStep* step, ThreadPool& pool, int threads) {
     StepSizes sizes;
     const std::size_t slots = streams.slots.size(),
                       each = std::max(least_part_slots, slots / 8 + 1);
@@ -80,7 +78,7 @@ StepSizes measure_step(const StreamTable& streams, BankStep* step, int threads) 
         step->ids.resize(sizes.rows);
         step->lengths.resize(sizes.rows);
     }
-    parallel_for(std::ssize(sizes.parts), threads, [&](std::int64_t index, int) {
+    pool.for_each(std::ssize(sizes.parts), threads, [&](std::int64_t index) {
         StepPart part = sizes.parts[index];  // apart from its neighbours' cache lines
         if (step == nullptr) {
             measure_part(streams, part, [](std::size_t, std::int32_t) {});

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/core/thread_pool.hpp"
 #include "engine/run/bank/advance.hpp"
 
 namespace sincline::detail {
@@ -30,7 +31,8 @@ struct StepSizes {
 };
 
 /// [control] Changes no stream. It fills in the ids, lengths and streams_behind of any `step`.
-[[nodiscard]] StepSizes measure_step(const StreamTable& streams, BankStep* step, int threads);
+[[nodiscard]] StepSizes measure_step(const StreamTable& streams, BankStep* step, ThreadPool& pool,
+                                     int threads);
 
 /// A part's descriptors, and the samples that were not staged.
 class StepNotes {
