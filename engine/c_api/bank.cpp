@@ -89,7 +89,7 @@ sincline_status sincline_bank_push_bytes(sincline_bank* bank, const sincline_str
                                          const size_t* bytes) {
     return guarded([&] {
         require_pointer(ids, "ids", count);
-        require_pointer(packets, "packets", count);
+        require_pointer(static_cast<const void*>(packets), "packets", count);
         require_pointer(bytes, "bytes", count);
         std::vector<std::span<const std::byte>> spans(count);
         for (size_t i = 0; i < count; ++i) {
