@@ -77,6 +77,7 @@ add_library(sincline STATIC
   processors/amp/cpu_network.cpp
   processors/amp/field.cpp
   processors/amp/kernels.cpp
+  processors/amp/loudness.cpp
   processors/amp/lstm_kernel.cpp
   processors/amp/model.cpp
   processors/amp/recurrent.cpp

@@ -58,6 +58,12 @@ sincline_status sincline_amp_model_create_normalized(const sincline_amp_model* s
     return create(model, [&] { return required(source, "source").self.normalized(); });
 }
 
+sincline_status sincline_amp_model_create_measured(const sincline_amp_model* source,
+                                                   sincline_amp_model** model) {
+    return create(
+        model, [&] { return required(source, "source").self.normalized(AmpLoudness::measured); });
+}
+
 sincline_status sincline_amp_model_create_calibrated(const sincline_amp_model* source,
                                                      double interface_dbu,
                                                      sincline_amp_model** model) {

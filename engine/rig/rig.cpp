@@ -21,10 +21,15 @@ Rig make_rig(const RigSettings& settings) {
 
     if (settings.via_rate != 0) go_to(settings.via_rate);
     if (settings.model) {
-        go_to(settings.model->rate());
-        rig.amp = add(Processor::amp(*settings.model, settings.amp_room));
+        const Processor amp = settings.oversampling == 1
+                                  ? Processor::amp(*settings.model, settings.amp_room)
+                                  : Processor::oversampled_amp(
+                                        *settings.model, settings.oversampling, settings.amp_room);
+        go_to(amp.in_rate());
+        rig.amp = add(amp);
     }
-    go_to(settings.cabinet_rate != 0 ? settings.cabinet_rate : settings.model ? rate : out_rate);
+    const std::int64_t usual_cabinet_rate = settings.model ? settings.model->rate() : out_rate;
+    go_to(settings.cabinet_rate != 0 ? settings.cabinet_rate : usual_cabinet_rate);
     if (settings.cabinet) {
         rig.cabinet =
             add(Processor::convolver(settings.cabinet->at_rate(rate), settings.cabinet_room));

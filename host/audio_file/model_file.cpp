@@ -30,9 +30,6 @@ ModelFile read_model(const ModelOptions& options, Backend backend) {
     if (options.size < 1 && model.info().size_steps.empty()) {
         file.warnings.emplace_back("has only one size, so --size does nothing");
     }
-    if (options.normalize && !model.info().loudness_db) {
-        file.warnings.emplace_back("does not give its loudness, so --normalize does nothing");
-    }
     if (const char* why = model.unsupported_on(Backend::cuda);
         why && backend == Backend::automatic && automatic_gpu(0)) {
         file.warnings.push_back(std::string{"runs on the CPU, not the GPU: "} + why);

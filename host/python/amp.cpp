@@ -92,7 +92,12 @@ void bind_model(nb::module_& module) {
              })
         .def("at_size", &AmpModel::at_size, released)
         .def("with_gains", &AmpModel::with_gains)
-        .def("normalized", &AmpModel::normalized)
+        .def(
+            "normalized",
+            [](const AmpModel& self, bool measure) {
+                return self.normalized(measure ? AmpLoudness::measured : AmpLoudness::stated);
+            },
+            released)
         .def("calibrated", &AmpModel::calibrated)
         .def("rate", &AmpModel::rate)
         .def("inputs", &AmpModel::inputs)

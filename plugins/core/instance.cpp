@@ -286,6 +286,10 @@ Status Instance::status() const {
         status.load = player_.load();
         status.rescued_blocks = stats.rescued_chunks;
         status.lost_blocks = stats.lost_chunks;
+        if (const auto played = latest_->settings().single_input;
+            played && !player_.has_sound(*played) && player_.has_sound(1 - *played)) {
+            status.better_input = *played == 0 ? Input::right : Input::left;
+        }
     }
     status.trouble = host::printable(status.trouble);
     return status;

@@ -18,6 +18,8 @@ struct ModelFile {
 
     std::string path;  ///< Where it came from, or only its name. It need not be there now.
     AmpModel amp;
+    /// Otherwise its project was mixed with the loudness that the file states, or with none.
+    bool is_measured = true;
 };
 
 struct ResponseFile {

@@ -17,6 +17,8 @@ constexpr const char* rate_names[] = {"Auto",     "8 kHz",  "16 kHz",    "22.05 
                                       "88.2 kHz", "96 kHz", "176.4 kHz", "192 kHz"};
 constexpr const char* quality_names[] = {"Fast", "High", "Best"};
 constexpr const char* phase_names[] = {"Linear", "Minimum"};
+constexpr const char* input_names[] = {"Auto", "Left", "Right", "Stereo"};
+constexpr const char* oversampling_names[] = {"Off", "2x", "4x", "8x", "16x"};
 constexpr const char* switch_names[] = {"Off", "On"};
 
 // A new back end takes the first spare name, and so moves no other.
@@ -50,10 +52,16 @@ constexpr std::array<ParameterSpec, parameter_count> specs{{
          switch_names),
     {Id::model_size, "model_size", "Model Size",
      "Some models hold smaller networks, which take less work.", "%", 0, 100, 100},
-    list(Id::normalize, "normalize", "Normalize",
-         "Brings a model that states its loudness to -18 dB.", switch_names),
+    list(Id::normalize, "normalize", "Normalize", "Makes every model about equally loud.",
+         switch_names, 1),
     list(Id::normalize_response, "normalize_response", "Normalize Response",
          "Makes the response leave music about as loud as it was.", switch_names, 1),
+    list(Id::input, "input", "Input",
+         "A single input reaches both ears. Auto is Stereo until a model is loaded, and then Left.",
+         input_names),
+    list(Id::oversampling, "oversampling", "Oversampling",
+         "Runs the model at a multiple of its rate, for less aliasing and that much more work.",
+         oversampling_names),
 }};
 
 bool same_letters(std::string_view a, std::string_view b) {

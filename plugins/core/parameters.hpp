@@ -28,9 +28,13 @@ enum class Id : std::uint8_t {
     model_size,
     normalize,
     normalize_response,
+    input,
+    oversampling,
 };
 
-inline constexpr std::size_t parameter_count = 11;
+inline constexpr std::size_t parameter_count = 13;
+
+enum class Input : std::uint8_t { automatic, left, right, stereo };
 
 struct ParameterSpec {
     Id id{};

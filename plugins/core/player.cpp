@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <span>
 #include <tuple>
 #include <utility>
 
 namespace sincline::plugin {
 namespace {
 
-constexpr double fade_seconds = 0.03;  // of gains too
-constexpr double load_seconds = 0.5;   // that the load is averaged over
+constexpr double fade_seconds = 0.03;      // of gains too
+constexpr double load_seconds = 0.5;       // that the load is averaged over
+constexpr float least_sound = 0.003F;      // -50 dB, which is above the hiss of an open input
+constexpr Frames sound_hold_seconds = 10;  // to put the guitar down and reach for the mouse
 
 /// NaN is not real either.
 constexpr auto real_or_zero = [](float sample) {
@@ -79,6 +82,12 @@ void Player::process(float* const* planes, Frames frames, BlockMode mode) noexce
 void Player::play(float* const* planes, Frames first, Frames frames, bool offline) noexcept {
     for (int c = 0; c < format_.inputs; ++c) {
         std::transform(planes[c] + first, planes[c] + first + frames, plain_[c], real_or_zero);
+        const bool sounds = std::ranges::any_of(std::span(plain_[c], frames), [](float sample) {
+            return std::abs(sample) > least_sound;
+        });
+        const Frames left = sounds ? sound_hold_seconds * format_.rate
+                                   : sound_frames_[c].load(std::memory_order_relaxed) - frames;
+        sound_frames_[c].store(std::max<Frames>(left, 0), std::memory_order_relaxed);
     }
     take_offer();
     playing_.render(plain_, frames, offline, driven_, playing_out_);
@@ -96,8 +105,8 @@ void Player::play(float* const* planes, Frames first, Frames frames, bool offlin
 void Player::mix(float* const* planes, Frames first, Frames frames) noexcept {
     const bool fades = coming_.renderer() != nullptr;
     const Renderer &from = *playing_.renderer(), &to = fades ? *coming_.renderer() : from;
-    const float* const from_dry[most_channels] = {from.dry(0), from.dry(1)};
-    const float* const to_dry[most_channels] = {to.dry(0), to.dry(1)};
+    const float* const from_dry[most_channels] = {from.bypassed(0), from.bypassed(1)};
+    const float* const to_dry[most_channels] = {to.bypassed(0), to.bypassed(1)};
     const PlanarBuffer& to_out = fades ? coming_out_ : playing_out_;
     for (Frames f = 0; f < frames; ++f) {
         const Frames position = fades ? fade_position_ + f : 0;

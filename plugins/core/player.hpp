@@ -6,6 +6,7 @@
 #include "plugins/core/scope.hpp"
 #include "plugins/core/strip.hpp"
 
+#include <array>
 #include <atomic>
 
 namespace sincline::plugin {
@@ -37,6 +38,9 @@ public:
     /// [any] The share of real time that process() has lately taken.
     [[nodiscard]] float load() const noexcept { return load_.load(std::memory_order_relaxed); }
 
+    /// [any] Whether that input of the host's has had sound in the last seconds.
+    [[nodiscard]] bool has_sound(int input) const noexcept { return sound_frames_[input] > 0; }
+
 private:
     void take_offer() noexcept;
     void finish_fade() noexcept;
@@ -48,6 +52,7 @@ private:
     std::atomic<Renderer*> offered_{nullptr};
     std::atomic<bool> fresh_{true};
     std::atomic<float> load_{0};
+    std::array<std::atomic<Frames>, most_channels> sound_frames_{};  // until has_sound() ends
 
     Format format_;
     PlanarBuffer plain_, driven_, playing_out_, coming_out_;

@@ -21,16 +21,16 @@ constexpr double most_warm_up_seconds = 0.15;
 constexpr double heavy_load = 0.7;
 
 /// The share of real time that it takes at best, which other threads cannot inflate.
-double load_of(Engine& engine, const Format& format) {
+double load_of(Engine& engine, const RendererSettings& settings) {
     constexpr Frames frames = 256;
     PlanarBuffer in{frames}, out{frames};
     double least = HUGE_VAL;
     for (int tries = 0; tries < 8 && least > heavy_load; ++tries) {
         const auto began = std::chrono::steady_clock::now();
-        static_cast<void>(engine.process(in.view(format.inputs, frames),
+        static_cast<void>(engine.process(in.view(settings.inputs(), frames),
                                          out.view(engine.output_channels(), frames)));
         const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-        least = std::min(least, taken.count() * format.rate / frames);
+        least = std::min(least, taken.count() * settings.format.rate / frames);
     }
     engine.reset();
     return least;
@@ -39,7 +39,7 @@ double load_of(Engine& engine, const Format& format) {
 Engine start_engine(const RendererSettings& settings, const SignalChain& chain,
                     std::string& notice) {
     const auto on = [&](Backend backend) {
-        EngineConfig config{.channels = settings.format.inputs,
+        EngineConfig config{.channels = settings.inputs(),
                             .block_frames = settings.format.block_frames,
                             .backend = backend,
                             .direct_on_cpu = true};
@@ -53,7 +53,7 @@ Engine start_engine(const RendererSettings& settings, const SignalChain& chain,
         // A GPU costs latency, and a scan must touch no driver, so it is the last resort.
         Engine engine = on(Backend::cpu);
         const bool has_files = settings.files.model || settings.files.response;
-        if (!has_files || load_of(engine, settings.format) <= heavy_load) return engine;
+        if (!has_files || load_of(engine, settings) <= heavy_load) return engine;
         return on(Backend::automatic);
     } else if (*settings.backend != Backend::cpu) {
         try {
@@ -84,8 +84,7 @@ Renderer::Renderer(RendererSettings settings, const Values& values)
 /// An engine starts settled, so that is its first frame for silence.
 void Renderer::find_idle_offset() noexcept {
     const int channels = engine_.output_channels();
-    static_cast<void>(
-        engine_.process(dry_.view(settings_.format.inputs, 1), wet_.view(channels, 1)));
+    static_cast<void>(engine_.process(dry_.view(settings_.inputs(), 1), wet_.view(channels, 1)));
     for (int c = 0; c < channels; ++c) idle_dc_[c].in = wet_[c][0];
     reset();
 }
@@ -148,8 +147,12 @@ void Renderer::reset() noexcept {
     for (int c = 0; c < most_channels; ++c) std::fill_n(line_[c], engine_.latency_frames() + 1, 0);
 }
 
-const float* Renderer::dry(int channel) const noexcept {
+const float* Renderer::bypassed(int channel) const noexcept {
     return dry_[std::min(channel, settings_.format.inputs - 1)];
+}
+
+const float* Renderer::dry(int channel) const noexcept {
+    return bypassed(settings_.single_input.value_or(channel));
 }
 
 const float* Renderer::wet(int channel) const noexcept {

@@ -26,8 +26,8 @@ public:
     [[nodiscard]] const float* operator[](int channel) const noexcept {
         return &samples_[channel * frames_];
     }
-    [[nodiscard]] AudioView view(int channels, Frames frames) noexcept {
-        return AudioView::strided(samples_.data(), channels, frames, frames_, 1);
+    [[nodiscard]] AudioView view(int channels, Frames frames, int first = 0) noexcept {
+        return AudioView::strided(samples_.data() + first * frames_, channels, frames, frames_, 1);
     }
 
 private:
@@ -46,13 +46,15 @@ public:
     Renderer(const Renderer&) = delete;
     Renderer& operator=(const Renderer&) = delete;
 
-    /// [audio] Takes up to a block, before and after the input gain, and fills dry() and wet().
+    /// [audio] Takes up to a block of the host's inputs, and of those that are played after the
+    /// input gain. It fills bypassed(), dry() and wet().
     void render(const PlanarBuffer& plain, ConstAudioView driven, bool offline) noexcept;
 
     /// [audio]
     void reset() noexcept;
 
     /// [audio] For any of the format's outputs.
+    [[nodiscard]] const float* bypassed(int channel) const noexcept;
     [[nodiscard]] const float* dry(int channel) const noexcept;
     [[nodiscard]] const float* wet(int channel) const noexcept;
 

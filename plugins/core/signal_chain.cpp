@@ -37,7 +37,12 @@ RendererSettings RendererSettings::of(const Format& format, const Parameters& pa
     if (const auto& model = settings.files.model) {
         settings.rate = model->amp.rate();
         settings.model_size = network_size(model->amp, parameters.get(Id::model_size) / 100.0);
+        settings.oversampling = 1 << parameters.choice(Id::oversampling);
     }
+    const auto input = static_cast<Input>(parameters.choice(Id::input));
+    const bool is_single =
+        input == Input::automatic ? settings.files.model != nullptr : input != Input::stereo;
+    if (is_single && format.inputs > 1) settings.single_input = input == Input::right ? 1 : 0;
     if (const auto chosen = rate_of_choice(parameters.choice(Id::rate))) settings.rate = chosen;
     return settings;
 }
@@ -46,14 +51,19 @@ SignalChain chain_of(const RendererSettings& settings) {
     const Format& format = settings.format;
     const auto& [model, response] = settings.files;
     SignalChain chain{.rate = settings.rate};
-    RigSettings wanted{
-        .in_rate = format.rate, .quality = settings.quality, .phase = settings.phase};
-    if (response) wanted.cabinet = response->wired(format.inputs, format.outputs);
+    RigSettings wanted{.in_rate = format.rate,
+                       .quality = settings.quality,
+                       .phase = settings.phase,
+                       .oversampling = settings.oversampling};
+    if (response) wanted.cabinet = response->wired(settings.inputs(), format.outputs);
     if (model) {
         // A model is right only at its own rate, so it keeps that inside any other. A stop at the
         // processing rate is then left out unless it narrows the band.
         const AmpModel& amp = wanted.model.emplace(model->amp.at_size(settings.model_size));
-        chain.normal_gain_db = amp.normalized().output_gain_db();
+        if (model->is_measured || amp.info().loudness_db) {
+            const auto loudness = model->is_measured ? AmpLoudness::measured : AmpLoudness::stated;
+            chain.normal_gain_db = amp.normalized(loudness).output_gain_db();
+        }
         if (amp.receptive_frames() == 0) chain.extra_tail_seconds = recurrent_seconds;
         if (settings.rate < std::min(format.rate, amp.rate())) {
             wanted.via_rate = settings.rate;

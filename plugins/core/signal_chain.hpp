@@ -29,6 +29,10 @@ struct RendererSettings {
     [[nodiscard]] static RendererSettings of(const Format& format, const Parameters& parameters,
                                              LoadedFiles files);
 
+    /// Those of the host's inputs that are played.
+    [[nodiscard]] int inputs() const noexcept { return single_input ? 1 : format.inputs; }
+    [[nodiscard]] int first_input() const noexcept { return single_input.value_or(0); }
+
     Format format{};
     std::int64_t rate = format.rate;  ///< The processing rate.
     Quality quality = Quality::high;
@@ -36,6 +40,8 @@ struct RendererSettings {
     std::optional<Backend> backend = Backend::cpu;  ///< Nothing if this release does not know it.
     LoadedFiles files{};
     double model_size = 1;
+    int oversampling = 1;
+    std::optional<int> single_input{};  ///< If one of two is played.
 
     bool operator==(const RendererSettings&) const = default;
 };

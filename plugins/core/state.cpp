@@ -111,6 +111,7 @@ std::string encode(const State& state) {
     if (const auto& model = state.files.model) {
         add("model.name", state.files.name(Slot::model));
         add("model.text", model->amp.text());
+        if (!model->is_measured) add("model.stated_loudness", "");
     }
     if (const auto& response = state.files.response) {
         add("response.name", state.files.name(Slot::response));
@@ -130,8 +131,12 @@ State decode(std::string_view bytes) {
     Contents contents = read_contents(bytes);
     Records& records = contents.records;
     State state;
-    // That was its default.
+    // What those versions did by default.
     if (contents.version == 1) state.values[Parameters::index(Id::normalize_response)] = 0;
+    if (contents.version < 3) {
+        state.values[Parameters::index(Id::normalize)] = 0;
+        state.values[Parameters::index(Id::input)] = static_cast<float>(Input::stereo);
+    }
     for (const ParameterSpec& spec : parameter_specs()) {
         if (!records.contains(spec.key)) continue;
         state.values[Parameters::index(spec.id)] = spec.legal(number<float>(records[spec.key]));
@@ -140,8 +145,10 @@ State decode(std::string_view bytes) {
         state.editor_width = number<std::int32_t>(records["editor.width"]);
     }
     if (records.contains("model.text")) {
-        state.files.model = std::make_shared<ModelFile>(read_path(contents, "model"),
-                                                        AmpModel::parse(records["model.text"]));
+        auto model = std::make_shared<ModelFile>(read_path(contents, "model"),
+                                                 AmpModel::parse(records["model.text"]));
+        model->is_measured = contents.version >= 3 && !records.contains("model.stated_loudness");
+        state.files.model = std::move(model);
     }
     if (records.contains("response.taps")) state.files.response = read_response(contents);
     return state;

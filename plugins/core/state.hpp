@@ -5,8 +5,9 @@
 // A record is a u32 size and a name, and then a u64 size and a value. Numbers are little-endian.
 // A reader skips records that it does not know, so the version rises only if one changes meaning.
 //
-// Version 2 has model.name, response.name and response.gain_db. Version 1 had full paths instead,
-// in model.path and response.path, and took at most 60 dB off a response.
+// From version 3, Normalize measures a model, unless there is a record model.stated_loudness.
+// From version 2, there are model.name, response.name and response.gain_db. Version 1 had full
+// paths instead, in model.path and response.path, and took at most 60 dB off a response.
 #pragma once
 
 #include "plugins/core/loaded_files.hpp"
@@ -17,7 +18,7 @@
 
 namespace sincline::plugin {
 
-inline constexpr std::uint32_t state_version = 2;
+inline constexpr std::uint32_t state_version = 3;
 
 struct State {
     Values values = initial_values();

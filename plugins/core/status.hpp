@@ -2,9 +2,11 @@
 #pragma once
 
 #include "plugins/core/loaded_files.hpp"
+#include "plugins/core/parameters.hpp"
 
 #include <sincline/backend.hpp>
 
+#include <optional>
 #include <string>
 
 namespace sincline::plugin {
@@ -21,6 +23,7 @@ struct Status {
     double load = 0;
     std::int64_t rescued_blocks = 0;
     std::int64_t lost_blocks = 0;
+    std::optional<Input> better_input{};  ///< If only the input that is not played has sound.
 };
 
 /// Such as "CPU · 4.1 ms latency · 6% load · 0 blocks rescued".

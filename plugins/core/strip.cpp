@@ -25,12 +25,14 @@ void Strip::aim(const Values& values, Frames ramp_frames) noexcept {
 
 void Strip::render(const PlanarBuffer& plain, Frames frames, bool offline, PlanarBuffer& driven,
                    PlanarBuffer& out) noexcept {
-    const Format& format = renderer_->settings().format;
+    const RendererSettings& settings = renderer_->settings();
+    const Format& format = settings.format;
     for (Frames f = 0; f < frames; ++f) {
         const float gain = input_gain_.next();
         for (int c = 0; c < format.inputs; ++c) driven[c][f] = plain[c][f] * gain;
     }
-    renderer_->render(plain, driven.view(format.inputs, frames), offline);
+    renderer_->render(plain, driven.view(settings.inputs(), frames, settings.first_input()),
+                      offline);
     const float* const dry[most_channels] = {renderer_->dry(0), renderer_->dry(1)};
     const float* const wet[most_channels] = {renderer_->wet(0), renderer_->wet(1)};
     for (Frames f = 0; f < frames; ++f) {

@@ -12,6 +12,12 @@ public:
     /// Shows the parameter's value.
     void refresh() { show(values_.get(spec_.id)); }
 
+    void set_at_once(float value) {
+        parameter_.beginChangeGesture();
+        set(value);
+        parameter_.endChangeGesture();
+    }
+
 protected:
     Control(PluginProcessor& processor, Id id)
         : spec_{spec_of(id)},
@@ -27,12 +33,6 @@ protected:
     }
 
     void set(float value) { parameter_.setValueNotifyingHost(spec_.share_of(value)); }
-
-    void set_at_once(float value) {
-        parameter_.beginChangeGesture();
-        set(value);
-        parameter_.endChangeGesture();
-    }
 
     void draw_name(juce::Graphics& g, juce::Justification side) const {
         draw_caption(g, spec_.name, getLocalBounds().toFloat().withHeight(name_height), side);

@@ -25,6 +25,8 @@ public:
           model_size_{processor, Id::model_size},
           mix_{processor, Id::mix},
           output_gain_{processor, Id::output_gain},
+          input_{processor, Id::input},
+          oversampling_{processor, Id::oversampling},
           rate_{processor, Id::rate},
           quality_{processor, Id::quality},
           phase_{processor, Id::phase},
@@ -39,6 +41,10 @@ public:
             addAndMakeVisible(control);
             control->setExplicitFocusOrder(++order);
         }
+        addChildComponent(other_input_);
+        other_input_.setTitle("Switch Input");
+        other_input_.setExplicitFocusOrder(++order);
+        other_input_.onClick = [this] { input_.set_at_once(static_cast<float>(better_input_)); };
         setOpaque(true);
         setSize(panel_width, panel_height);
     }
@@ -52,7 +58,13 @@ public:
         for (Control* control : controls()) control->refresh();
         const AmpInfo* info = status.files.model ? &status.files.model->amp.info() : nullptr;
         model_size_.setEnabled(info != nullptr && !info->size_steps.empty());
-        normalize_.setEnabled(info == nullptr || info->loudness_db);
+        normalize_.setEnabled(info == nullptr || status.files.model->is_measured ||
+                              info->loudness_db);
+        better_input_ = status.better_input.value_or(better_input_);
+        other_input_.setButtonText(better_input_ == Input::left
+                                       ? "Only the left input has sound. Play it"
+                                       : "Only the right input has sound. Play it");
+        other_input_.setVisible(status.better_input.has_value());
 
         Scope& scope = instance_.scope();
         spectra_.update(scope, status, seconds);
@@ -63,17 +75,15 @@ public:
         juce::String rates = juce_text(kilohertz(static_cast<double>(status.host_rate)));
         rates = "Host " + rates + ", processing at " +
                 juce_text(kilohertz(static_cast<double>(status.rate)));
-        if (!status.prepared) rates.clear();
+        if (!status.prepared || status.better_input) rates.clear();
         if (std::exchange(rates_, rates) != rates) repaint(header_);
     }
 
 private:
     [[nodiscard]] std::array<Control*, parameter_count> controls() {
-        return {&normalize_,  &normalize_response_,
-                &input_gain_, &model_size_,
-                &mix_,        &output_gain_,
-                &rate_,       &backend_,
-                &quality_,    &phase_,
+        return {&normalize_, &normalize_response_, &input_gain_, &model_size_,
+                &mix_,       &output_gain_,        &input_,      &rate_,
+                &quality_,   &oversampling_,       &backend_,    &phase_,
                 &bypass_};
     }
 
@@ -101,6 +111,7 @@ private:
         auto box = getLocalBounds().reduced(margin, 0);
         header_ = box.removeFromTop(56);
         bypass_.setBounds(header_.withLeft(header_.getRight() - 120).reduced(0, 14));
+        other_input_.setBounds(header_.withSizeKeepingCentre(300, 28));
         status_.setBounds(box.removeFromBottom(40));
 
         auto cards = box.removeFromTop(88);
@@ -110,17 +121,17 @@ private:
         normalize_response_.setBounds(normalize_.getBounds().withRightX(response_.getRight() - 10));
 
         levels_ = box.removeFromBottom(128);
-        conversion_ = levels_.removeFromRight(300);
+        conversion_ = levels_.removeFromRight(416);
         levels_.removeFromRight(gap);
         auto row = levels_.reduced(10, 10);
         const int column = row.getWidth() / 4;
         for (Knob* knob : {&input_gain_, &model_size_, &mix_, &output_gain_}) {
             knob->setBounds(row.removeFromLeft(column));
         }
-        const std::array lists{&rate_, &backend_, &quality_, &phase_};
-        for (int i = 0; i < 4; ++i) {
-            lists[i]->setBounds(conversion_.getX() + 16 + i % 2 * 140,
-                                conversion_.getY() + 10 + i / 2 * 55, 128, 47);
+        const std::array lists{&input_, &rate_, &quality_, &oversampling_, &backend_, &phase_};
+        for (int i = 0; i < 6; ++i) {
+            lists[i]->setBounds(conversion_.getX() + 16 + i % 3 * 132,
+                                conversion_.getY() + 10 + i / 3 * 55, 120, 47);
         }
 
         box.reduce(0, gap);
@@ -133,7 +144,9 @@ private:
     FileCard model_, response_;
     Switch bypass_, normalize_, normalize_response_;
     Knob input_gain_, model_size_, mix_, output_gain_;
-    List rate_, quality_, phase_, backend_;
+    List input_, oversampling_, rate_, quality_, phase_, backend_;
+    juce::TextButton other_input_;
+    Input better_input_ = Input::left;
     SpectrumView spectra_;
     Meter input_meter_{"In", colours::input}, output_meter_{"Out", colours::output};
     StatusBar status_;

@@ -128,6 +128,8 @@ def test_size_and_loudness(way):
     sizes = model("SlimmableContainer", {"submodels": parts}, [], metadata={"loudness": 2})
     assert amp(sizes, *way) == pytest.approx(3 * x)
     assert amp(sizes, *way, "--size", 0.4, "--normalize") == pytest.approx(0.2 * x)
+    measured = amp(gain(0.01), *way, "--normalize")
+    assert measured == pytest.approx(10 ** (8 / 20) * x, rel=1e-4)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -153,7 +155,6 @@ def test_a_loudness_out_of_reach_is_the_models_fault():
     [
         (gain(1) | {"version": "0.7.3"}, [], "warning: amp.nam: "),
         (gain(1), ["--size", 0], "amp.nam: has only one size"),
-        (gain(1), ["--normalize"], "amp.nam: does not give its loudness"),
     ],
 )
 def test_warnings_are_shown(contents, flags, warning):

@@ -141,10 +141,35 @@ TEST(AmpLoader, EachSizeStepSelectsAnotherWidth) {
         EXPECT_EQ(amp::parse_model(text, steps[i]).program.ops[0].out.channels, i + 2);
 }
 
+TEST(AmpLoader, ALoudnessThatIsNotStatedIsMeasured) {
+    const auto gain_db = [](const string& json) {
+        return AmpModel::parse(json).normalized().output_gain_db();
+    };
+    // The notes lie at -26 dB.
+    for (const string rate : {"8000", "44100", "192000"})
+        EXPECT_NEAR(gain_db(with_keys(gain("10"), R"("sample_rate":)" + rate)), -12, 1e-4);
+    EXPECT_NEAR(gain_db(model("Linear", R"("receptive_field":1,"bias":true)", "1,0.5")), 8, 1e-3)
+        << "an offset is not heard";
+    EXPECT_NEAR(
+        gain_db(model("Linear", R"("receptive_field":1,"bias":false,"out_channels":2)", "1,1")), 8,
+        1e-4);
+    EXPECT_EQ(gain_db(gain("0")), 0);
+    EXPECT_EQ(gain_db(gain("1e-9")), 60);
+    EXPECT_EQ(gain_db(gain("1e9")), -120);
+    EXPECT_EQ(gain_db(sequence(gain("1e30") + "," + gain("1e30"))), 0) << "it overflows";
+    EXPECT_EQ(gain_db(with_keys(gain("2"), R"("sample_rate":3)")), 0);
+
+    const AmpModel pair = AmpModel::parse(
+        with_keys(container(gain("1"), gain("10")), R"("metadata":{"loudness":0})"));
+    EXPECT_EQ(pair.normalized().output_gain_db(), -18);
+    const AmpModel measured = pair.normalized(AmpLoudness::measured);
+    EXPECT_NEAR(measured.output_gain_db(), -12, 1e-4);
+    EXPECT_NEAR(measured.at_size(0).output_gain_db(), 8, 1e-4);
+}
+
 TEST(AmpLoader, ReadsMetadataAndLevels) {
     const AmpModel bare = AmpModel::parse(with(gain("1"), "{", R"({"metadata":null,"new":1,)"));
     EXPECT_EQ(bare.rate(), 48'000);
-    EXPECT_EQ(bare.normalized().output_gain_db(), 0);
     EXPECT_EQ(bare.calibrated().input_gain_db(), 0);
     EXPECT_EQ(bare.calibrated().output_gain_db(), 0);
     EXPECT_THAT(bare.info().warnings, ElementsAre());

@@ -564,6 +564,12 @@ TEST(CApi, AnAmpModelServesAnEngineAndABatch) {
                          info.output_gain_db, info.loudness_db, info.size_step_count),
               std::tuple(48'000, 2, 0.25, 20, -20, 2, 0U));
     EXPECT_TRUE(std::isnan(info.output_level_dbu));
+    auto measured = sized<sincline_amp_info>();
+    ASSERT_EQ(sincline_amp_model_get_info(
+                  derive(sincline_amp_model_create_measured, model.get()).get(), &measured),
+              SINCLINE_OK);
+    EXPECT_EQ(measured.output_gain_db,
+              AmpModel::parse(text).normalized(AmpLoudness::measured).output_gain_db());
     EXPECT_EQ(std::string(info.text, info.text_bytes), text);
     EXPECT_STREQ(sincline_amp_model_metadata(model.get(), "name"), "Echo");
     EXPECT_EQ(sincline_amp_model_metadata(model.get(), "date"), nullptr);

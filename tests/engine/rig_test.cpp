@@ -47,6 +47,21 @@ TEST_F(Rigs, TheCabinetFollowsTheAmpAtTheModelsRate) {
     }
 }
 
+TEST_F(Rigs, OnlyTheAmpIsOversampled) {
+    RigSettings settings{.in_rate = 44'100, .model = model, .cabinet = cabinet, .oversampling = 4};
+    const Rig rig = make_rig(settings);
+    EXPECT_THAT(rates_of(rig), ElementsAre(192'000, 48'000, 44'100));
+    expect_same_sound(
+        rig,
+        {Processor::resampler({44'100, 192'000}), Processor::oversampled_amp(model, 4),
+         Processor::resampler({192'000, 48'000}), Processor::convolver(cabinet.at_rate(48'000)),
+         Processor::resampler({48'000, 44'100})});
+    for (const int factor : {0, max_oversampling + 1}) {
+        settings.oversampling = factor;
+        EXPECT_THROW(std::ignore = make_rig(settings), ConfigError);
+    }
+}
+
 TEST_F(Rigs, TheAudioPassesThroughEachRateThatIsNamed) {
     const Rig rig = make_rig({.in_rate = 44'100,
                               .out_rate = 32'000,

@@ -292,6 +292,22 @@ TEST_F(PluginInJuce, NormalizingCanBeSwitchedBeforeAFileIsLoaded) {
     close(processor, std::move(editor));
 }
 
+TEST_F(PluginInJuce, TheEditorSwitchesToTheInputThatHasSound) {
+    PluginProcessor processor;
+    load_files(processor.instance());
+    processor.prepareToPlay(48'000, 64);
+    Editor editor = open(processor);
+    auto* offer = find<juce::Button>(*editor, "Switch Input");
+    EXPECT_FALSE(offer->isVisible());
+    std::array<float, 64> left{}, right{0.5F};
+    processor.instance().process(std::array{left.data(), right.data()}.data(), 64, {});
+    ASSERT_TRUE(shown([&] { return offer->isVisible(); }));
+    offer->triggerClick();
+    EXPECT_TRUE(shown([&] { return !offer->isVisible(); }));
+    EXPECT_EQ(processor.instance().parameters().get(Id::input), choice(Id::input, "Right"));
+    close(processor, std::move(editor));
+}
+
 TEST_F(PluginInJuce, ItTakesMonoStereoAndMonoToStereo) {
     for (int inputs = 0; inputs < 4; ++inputs) {
         for (int outputs = 0; outputs < 4; ++outputs) {

@@ -89,9 +89,11 @@ TEST_P(PluginOn, DryAndBypassAreDelayedToMatch) {
     const Frames latency = host.instance.latency_frames();
     EXPECT_GT(latency, 0);
     const auto input = noise(2, 3000);
+    host.set(Id::input, "Stereo");
     host.set(Id::input_gain, 12);
     host.set(Id::mix, 0);
     EXPECT_EQ(host.render(input, random_blocks(300, 1)).samples, input.samples);
+    host.set(Id::input, "Left");
     host.set(Id::mix, 70);
     host.set(Id::output_gain, -9);
     host.set(Id::bypass, "On");
@@ -179,15 +181,19 @@ TEST(Plugin, GainsMixSizeAndNormalizingDoWhatTheySay) {
     };
     Audio<float> louder = input;
     for (float& sample : louder.samples) sample *= 10;
-    Audio<float> expected = sound(model_text(), louder);
+    Audio<float> expected =
+        sound(model_text(), louder, {{Id::normalize, 0}, {Id::input, choice(Id::input, "Stereo")}});
+    const double normal_db =
+        AmpModel::parse(model_text()).normalized(AmpLoudness::measured).output_gain_db();
     for (std::size_t i = 0; i < input.samples.size(); ++i) {
-        // The model's loudness is 6 dB over the mark.
-        const double wet = expected.samples[i] * std::pow(10, -6.0 / 20);
+        const double wet = expected.samples[i] * std::pow(10, normal_db / 20);
         expected.samples[i] = static_cast<float>(0.1 * (0.25 * wet + 0.75 * input.samples[i]));
     }
-    const auto mixed =
-        sound(model_text(), input,
-              {{Id::input_gain, 20}, {Id::normalize, 1}, {Id::mix, 25}, {Id::output_gain, -20}});
+    const auto mixed = sound(model_text(), input,
+                             {{Id::input_gain, 20},
+                              {Id::mix, 25},
+                              {Id::output_gain, -20},
+                              {Id::input, choice(Id::input, "Stereo")}});
     EXPECT_LT(error_db(mixed, expected), -120);
 
     for (const auto& [size, seed] : {std::pair{0, 2}, {49, 2}, {50, 1}, {100, 1}}) {
@@ -239,6 +245,74 @@ TEST(Plugin, EachLayoutTakesEachKindOfResponse) {
         host.prepare({48'000, 64, inputs, outputs});
         EXPECT_EQ(host.render(input).samples, heard);
     }
+}
+
+TEST_P(PluginOn, ASingleInputSoundsAsAMonoTrackDoes) {
+    const auto input = noise(2, 3000);
+    for (const auto& [setting, channel] : {std::pair{"Auto", 0}, {"Left", 0}, {"Right", 1}}) {
+        Host mono;
+        load_files(host.instance);
+        load_files(mono.instance);
+        for (Host* each : {&host, &mono}) {
+            each->set(Id::input, setting);
+            each->set(Id::mix, 60);
+        }
+        mono.prepare({48'000, 512, 1, 2});
+        EXPECT_LT(
+            error_db(host.render(input, blocks_of(512), true), mono.render(input.channel(channel))),
+            -100)
+            << setting;
+    }
+}
+
+TEST(Plugin, TheOtherInputIsOfferedWhileOnlyItHasSound) {
+    Host host;
+    const auto offer_after = [&](float left, float right, Frames frames = 64) {
+        Audio<float> input{2, frames, left};
+        for (Frames f = 0; f < frames; ++f) input.at(f, 1) = right;
+        host.play(input, blocks_of(512), true);
+        return host.instance.status().better_input;
+    };
+    host.set(Id::input, "Left");
+    host.prepare({8'000});
+    EXPECT_EQ(offer_after(0, 1e-3F), std::nullopt);
+    EXPECT_EQ(offer_after(1e-3F, 0.1F), plugin::Input::right);
+    EXPECT_EQ(offer_after(0, 0, 72'000), plugin::Input::right);
+    EXPECT_EQ(offer_after(0.1F, 0.1F), std::nullopt);
+    host.set(Id::input, "Right");
+    EXPECT_EQ(offer_after(0.1F, 0, 88'000), plugin::Input::left);
+    host.set(Id::input, "Auto");
+    EXPECT_EQ(offer_after(0, 0.1F, 88'000), std::nullopt) << "with no model, both are played";
+}
+
+TEST_P(PluginOn, OversamplingTakesOffAliasesAndKeepsTheHarmonics) {
+    const Folder folder;
+    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    host.set(Id::input_gain, 24);
+    host.prepare({48'000, 512, 1, 1});
+    const auto levels = [&] {
+        const auto sound = host.render(tone(2630, 48'000, 14'400, 1), blocks_of(512), true);
+        const auto power_at = [&](int hz) {
+            std::complex<double> sum;
+            for (Frames f = 0; f < 4800; ++f) {
+                const double turn = 2 * std::numbers::pi * f / 4800;
+                sum +=
+                    sound.at(7200 + f) * (1 - std::cos(turn)) * std::polar(1.0, hz / 10.0 * turn);
+            }
+            return std::norm(sum);
+        };
+        double aliases = 0;
+        for (int k = 10; k < 100; ++k) aliases += power_at(2630 * k);
+        return std::array{10 * std::log10(power_at(2630)), 10 * std::log10(power_at(3 * 2630)),
+                          10 * std::log10(aliases)};
+    };
+    const auto plain = levels();
+    host.set(Id::oversampling, "8x");
+    const auto oversampled = levels();
+    EXPECT_NEAR(oversampled[0], plain[0], 1);
+    EXPECT_NEAR(oversampled[1], plain[1], 1);
+    EXPECT_LT(oversampled[2], plain[2] - 25);
+    EXPECT_GT(host.instance.latency_frames(), 0);
 }
 
 TEST(Plugin, AllIsQuietOnceTheTailHasPassed) {

@@ -24,10 +24,12 @@ void set_up(Host& host) {
     host.set(Id::model_size, 40);
     host.set(Id::normalize, "On");
     host.set(Id::normalize_response, "On");
+    host.set(Id::input, "Right");
+    host.set(Id::oversampling, "2x");
     host.instance.editor_width = 1200;
 }
 
-std::string fixture(const std::string& name = "v2") {
+std::string fixture(const std::string& name = "v3") {
     std::ifstream file{SINCLINE_SOURCE_DIR "/tests/fixtures/plugin-" + name + ".state",
                        std::ios::binary};
     return {std::istreambuf_iterator<char>{file}, {}};
@@ -66,8 +68,7 @@ TEST(PluginState, RestoresTheSoundOnceTheFilesAreGone) {
     set_up(first);
     ASSERT_FALSE(std::filesystem::exists(first.instance.status().files.path(Slot::model)));
     const auto sound = first.render(noise(2, 3000));
-    for (const std::string& state :
-         {first.instance.save(), fixture("v1"), fixture(), fixture() + "padding"}) {
+    for (const std::string& state : {first.instance.save(), fixture(), fixture() + "padding"}) {
         Host second;
         second.prepare({});
         ASSERT_TRUE(second.instance.restore(state));
@@ -77,6 +78,37 @@ TEST(PluginState, RestoresTheSoundOnceTheFilesAreGone) {
         EXPECT_EQ(second.instance.editor_width, 1200);
         EXPECT_EQ(title(second, Slot::model), "Crunch");
         EXPECT_EQ(title(second, Slot::response), "Cab");
+    }
+}
+
+TEST(PluginState, AnEarlierProjectStaysStereoAndKeepsItsStatedLoudness) {
+    // Its model states 6 dB over the mark, and is mixed in at 80%.
+    Host parts;
+    set_up(parts);
+    parts.set(Id::input, "Stereo");
+    parts.set(Id::oversampling, "Off");
+    const plugin::Values values = parts.instance.parameters().all();
+    parts.set(Id::normalize, "Off");
+    const auto part = [&](float mix) {
+        parts.set(Id::mix, mix);
+        return parts.render(noise(2, 3000));
+    };
+    Audio<float> expected = part(0);
+    std::ranges::transform(
+        expected.samples, part(100).samples, expected.samples.begin(), [](float dry, float wet) {
+            return static_cast<float>(0.2 * dry + 0.8 * std::pow(10, -6.0 / 20) * wet);
+        });
+    for (const char* version : {"v1", "v2"}) {
+        Host opened, saved_again;
+        ASSERT_TRUE(opened.instance.restore(fixture(version)));
+        ASSERT_TRUE(saved_again.instance.restore(opened.instance.save()));
+        for (Host* each : {&opened, &saved_again}) {
+            EXPECT_LT(error_db(each->render(noise(2, 3000)), expected), -120) << version;
+            EXPECT_EQ(each->instance.parameters().all(), values);
+            EXPECT_EQ(each->instance.editor_width, 1200);
+            EXPECT_EQ(title(*each, Slot::model), "Crunch");
+            EXPECT_EQ(title(*each, Slot::response), "Cab");
+        }
     }
 }
 
@@ -222,8 +254,9 @@ TEST(PluginState, ParametersKeepTheirMeaning) {
               "rate Auto..192 kHz Auto 12\nquality Fast..Best High 3\n"
               "phase Linear..Minimum Linear 2\nbackend Auto..(spare 2) Auto 6\n"
               "input_gain -24.0..+24.0 0.0 0\noutput_gain -36.0..+36.0 0.0 0\nmix 0..100 100 0\n"
-              "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On Off 2\n"
-              "normalize_response Off..On On 2\n");
+              "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On On 2\n"
+              "normalize_response Off..On On 2\ninput Auto..Stereo Auto 4\noversampling Off..16x "
+              "Off 5\n");
     for (int i = 1; i < 12; ++i) {
         EXPECT_EQ(plugin::kilohertz(plugin::rate_of_choice(i)),
                   plugin::spec_of(Id::rate).choices[i]);

@@ -57,7 +57,7 @@ def without_dc(audio, rate):
 def test_the_parameters_have_their_names(plugin):
     assert [parameter.name for parameter in plugin.parameters.values()] == [
         *("Rate", "Quality", "Phase", "Backend", "Input Gain", "Output Gain", "Mix", "Bypass"),
-        *("Model Size", "Normalize", "Normalize Response"),
+        *("Model Size", "Normalize", "Normalize Response", "Input", "Oversampling"),
     ]
 
 
@@ -135,6 +135,16 @@ def test_a_refused_state_is_saved_back_as_it_came():
     plugin.mix = 50
     plugin(noise(2, 100), 48000)
     assert hosting.saved(plugin).startswith(state)
+
+
+@pytest.mark.parametrize(("version", "is_measured"), [(1, False), (2, False), (3, True)])
+def test_a_model_with_no_stated_loudness_is_measured_in_new_projects_only(version, is_measured):
+    def sound(**values):
+        state = state_of(hosting.model_text(), version=version, **values)
+        return load(state)(noise(2, 3000), 48000)
+
+    assert np.array_equal(sound(normalize=1), sound(normalize=0)) != is_measured
+    assert np.array_equal(sound(), sound(normalize=is_measured))
 
 
 def test_a_new_instance_matches_levels_and_a_project_keeps_its_setting():

@@ -42,6 +42,11 @@ struct AmpInfo {
     std::vector<std::string> warnings{};
 };
 
+enum class AmpLoudness : std::uint8_t {
+    stated,    ///< What the file gives, or if it gives none, the measured one.
+    measured,  ///< With a second of guitar notes, which matches models of any origin.
+};
+
 /// Immutable and cheap to copy. Whatever makes one is [control]; the rest is [any].
 class AmpModel {
 public:
@@ -59,8 +64,9 @@ public:
     /// Sets the gains before and after the network, each within 120 dB.
     [[nodiscard]] AmpModel with_gains(double input_db, double output_db) const;
 
-    /// Sets the output gain that brings its loudness to -18 dB, or 0 dB if the file gives none.
-    [[nodiscard]] AmpModel normalized() const;
+    /// Sets the output gain that brings its loudness to -18 dB. Measuring adds at most 60 dB, and
+    /// nothing to a model that stays silent.
+    [[nodiscard]] AmpModel normalized(AmpLoudness loudness = AmpLoudness::stated) const;
 
     /// Sets both gains so that levels are those of the real gear, for an audio interface that
     /// reaches full scale at this level. A level that the file does not give counts as equal to it.

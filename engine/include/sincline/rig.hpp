@@ -29,6 +29,7 @@ struct RigSettings {
     /// For Engine::swap(). By default there is room for the first model and cabinet alone.
     AmpRoom amp_room{.receptive_frames = 0};
     ConvolverRoom cabinet_room{.frames = 1};
+    int oversampling = 1;  ///< The amp runs at so many times its rate, up to max_oversampling.
 };
 
 struct Rig {

@@ -7,6 +7,7 @@
 #include "engine/core/access.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/os/read_file.hpp"
+#include "engine/processors/amp/loudness.hpp"
 #include "engine/processors/amp/model.hpp"
 #include "engine/processors/amp/network.hpp"
 
@@ -35,16 +36,25 @@ struct AmpModel::Impl {
     amp::Amp amp;
     double size = 1, input_db = 0, output_db = 0;
     // Where the gains came from, so that they follow the levels of another size.
-    bool normalized = false;
+    std::optional<AmpLoudness> normalized{};
     std::optional<double> interface_dbu{};
 
+    [[nodiscard]] double normal_gain_db(AmpLoudness loudness) const {
+        // What is quieter still is no amp, and may be far louder with other input.
+        constexpr double usual_loudness_db = -18, most_measured_gain_db = 60;
+        if (loudness == AmpLoudness::stated && info.loudness_db)
+            return usual_loudness_db - *info.loudness_db;
+        const auto measured = amp::measure_loudness(amp.network->cpu, rate);
+        return std::clamp<double>(usual_loudness_db - measured.value_or(usual_loudness_db),
+                                  -most_gain_db, most_measured_gain_db);
+    }
+
     void set_gains(double input, double output) {
-        constexpr double usual_loudness_db = -18;
         if (interface_dbu) {
             input = *interface_dbu - info.input_level_dbu.value_or(*interface_dbu);
             output = info.output_level_dbu.value_or(*interface_dbu) - *interface_dbu;
         }
-        if (normalized) output = usual_loudness_db - info.loudness_db.value_or(usual_loudness_db);
+        if (normalized) output = normal_gain_db(*normalized);
         amp.input_gain = factor("input", input_db = input);
         amp.output_gain = factor("output", output_db = output);
     }
@@ -87,16 +97,16 @@ AmpModel AmpModel::at_size(double size) const {
 AmpModel AmpModel::with_gains(double input_db, double output_db) const {
     const FloatScope float_scope;
     auto made = std::make_shared<Impl>(*impl_);
-    made->normalized = false;
+    made->normalized.reset();
     made->interface_dbu.reset();
     made->set_gains(input_db, output_db);
     return AmpModel{std::move(made)};
 }
 
-AmpModel AmpModel::normalized() const {
+AmpModel AmpModel::normalized(AmpLoudness loudness) const {
     const FloatScope float_scope;
     auto made = std::make_shared<Impl>(*impl_);
-    made->normalized = true;
+    made->normalized = loudness;
     made->set_gains(impl_->input_db, 0);
     return AmpModel{std::move(made)};
 }
@@ -105,7 +115,7 @@ AmpModel AmpModel::calibrated(double interface_dbu) const {
     const FloatScope float_scope;
     if (!std::isfinite(interface_dbu)) throw ConfigError{"the interface's level must be finite"};
     auto made = std::make_shared<Impl>(*impl_);
-    made->normalized = false;
+    made->normalized.reset();
     made->interface_dbu = interface_dbu;
     made->set_gains(0, 0);
     return AmpModel{std::move(made)};

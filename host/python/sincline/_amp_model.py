@@ -42,9 +42,14 @@ class AmpModel:
         gains = arguments.real("input_db", input_db), arguments.real("output_db", output_db)
         return wrapped(self._model.with_gains(*gains))
 
-    def normalized(self) -> "AmpModel":
-        """With the output gain that brings its loudness to -18 dB, if the file gives that."""
-        return wrapped(self._model.normalized())
+    def normalized(self, *, measure: bool = False) -> "AmpModel":
+        """With the output gain that brings its loudness to -18 dB.
+
+        Args:
+            measure: Measures the loudness with guitar notes even if the file gives one, so that
+                models of any origin match.
+        """
+        return wrapped(self._model.normalized(bool(measure)))
 
     def calibrated(self, interface_dbu: SupportsFloat = 12) -> "AmpModel":
         """With the real gear's levels, for an interface that reaches full scale at this level."""

@@ -28,9 +28,14 @@ sincline_status sincline_amp_model_create_with_gains(const sincline_amp_model* s
                                                      double input_db, double output_db,
                                                      sincline_amp_model** model);
 
-/// [control] With the output gain that brings its loudness to -18 dB, if the file gives that.
+/// [control] With the output gain that brings its loudness to -18 dB: the one that the file gives,
+/// or else the measured one.
 sincline_status sincline_amp_model_create_normalized(const sincline_amp_model* source,
                                                      sincline_amp_model** model);
+
+/// [control] Likewise, but it is measured whatever the file gives.
+sincline_status sincline_amp_model_create_measured(const sincline_amp_model* source,
+                                                   sincline_amp_model** model);
 
 /// [control] With the real gear's levels, for an interface that reaches full scale at this level.
 /// 12 is usual.
