@@ -29,7 +29,7 @@ public:
     void setValue(float share) override { values_.set(spec_.id, spec_.value_at(share)); }
     float getDefaultValue() const override { return spec_.share_of(spec_.initial); }
     bool isDiscrete() const override { return !spec_.choices.empty(); }
-    bool isBoolean() const override { return isDiscrete() && spec_.text(0) == "Off"; }
+    bool isBoolean() const override { return spec_.choices.size() == 2 && spec_.text(0) == "Off"; }
 
     int getNumSteps() const override {
         return isDiscrete() ? static_cast<int>(spec_.choices.size())

@@ -151,8 +151,9 @@ TEST(AmpLoader, ALoudnessThatIsNotStatedIsMeasured) {
     EXPECT_NEAR(gain_db(model("Linear", R"("receptive_field":1,"bias":true)", "1,0.5")), 8, 1e-3)
         << "an offset is not heard";
     EXPECT_NEAR(
-        gain_db(model("Linear", R"("receptive_field":1,"bias":false,"out_channels":2)", "1,1")), 8,
-        1e-4);
+        gain_db(model("Linear", R"("receptive_field":1,"bias":false,"out_channels":2)", "1")),
+        11.01, 1e-3)
+        << "one of its two outputs is silent";
     EXPECT_EQ(gain_db(gain("0")), 0);
     EXPECT_EQ(gain_db(gain("1e-9")), 60);
     EXPECT_EQ(gain_db(gain("1e9")), -120);

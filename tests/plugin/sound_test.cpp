@@ -292,12 +292,12 @@ TEST_P(PluginOn, OversamplingTakesOffAliasesAndKeepsTheHarmonics) {
     host.prepare({48'000, 512, 1, 1});
     const auto levels = [&] {
         const auto sound = host.render(tone(2630, 48'000, 14'400, 1), blocks_of(512), true);
+        // Each tone fills whole periods, so none leaks.
         const auto power_at = [&](int hz) {
             std::complex<double> sum;
             for (Frames f = 0; f < 4800; ++f) {
                 const double turn = 2 * std::numbers::pi * f / 4800;
-                sum +=
-                    sound.at(7200 + f) * (1 - std::cos(turn)) * std::polar(1.0, hz / 10.0 * turn);
+                sum += double{sound.at(7200 + f)} * std::polar(1.0, hz / 10.0 * turn);
             }
             return std::norm(sum);
         };

@@ -15,7 +15,7 @@ TRAINED = ["A2", "lstm", "slimmable_container", "wavenet", "wavenet_a1_standard"
 
 def clipper(gain):
     block = {"channels": 1, "dilations": [1], "batchnorm": False, "activation": "Tanh"}
-    return load(contents("ConvNet", block, [0, gain, 0, 1, 0]))
+    return load(contents("ConvNet", block, [0, gain, 0, 1, 0]) | {"sample_rate": 48000})
 
 
 def level_db(audio):

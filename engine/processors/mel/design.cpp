@@ -54,7 +54,7 @@ Design::Design(const MelRecipe& recipe) : recipe_{recipe} {
         roots.push_back({static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))});
     }
     // Telling a bin from its mirror image doubles it.
-    const double scale = recipe.style == MelStyle::kaldi ? 32'768 / 2 : 0.5;
+    const double scale = recipe.style == MelStyle::kaldi ? 32'768 / 2.0 : 0.5;
     std::vector<float> window(recipe.fft_size);
     std::ranges::transform(mel_window(recipe), window.begin(),
                            [&](double weight) { return static_cast<float>(weight * scale); });
