@@ -32,6 +32,7 @@ TEST_P(EveryRuntime, BurstsLeaveAsOneWholePacketAStep) {
     for (const std::int64_t model_rate : {22'050, 24'000}) {
         StreamBank live = bank({.packet_seconds = 0.02});
         std::vector<StreamId> ids;
+        ids.reserve(std::size(phones));
         for (const auto& [rate, type] : phones)
             ids.push_back(live.add(
                 {.in_rate = model_rate, .type = float32, .out_rate = rate, .out_type = type}));

@@ -51,7 +51,7 @@ public:
 
     void run(const bank_chain::Job& job, int, StreamHandle given) override {
         const auto scope = enter(*context_);
-        const cudaStream_t stream = native(given);
+        cudaStream_t stream = native(given);
         const auto blocks = [](std::int64_t threads) {
             return static_cast<std::uint32_t>(divide_up(threads, chain_threads));
         };

@@ -21,7 +21,7 @@ public:
     void run(const std::shared_ptr<const mel::Design>& design, std::span<const mel::Job> jobs,
              const ClipContext& where) override {
         const auto scope = enter(*context_);
-        const cudaStream_t stream = native(where.stream);
+        cudaStream_t stream = native(where.stream);
         std::optional<Temporary> constants, peaks, uploaded;
         const void* kept = kept_constants(*design);
         const mel::Tables tables =
