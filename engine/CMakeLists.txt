@@ -152,6 +152,7 @@ add_library(sincline STATIC
   rig/rig.cpp
   run/bank/advance.cpp
   run/bank/intake.cpp
+  run/bank/parallel_intake.cpp
   run/bank/rate_table.cpp
   run/bank/save.cpp
   run/bank/silent_memory.cpp

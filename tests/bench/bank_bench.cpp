@@ -33,7 +33,7 @@ constexpr int warm_up_steps = 20;
 class Network {
 public:
     explicit Network(std::span<const std::int16_t> audio) : audio_{audio} {
-        for (int i = 1; i < std::min(detail::thread_count(0), 6); ++i) {
+        for (int i = 1; i < detail::thread_count(0) - 2; ++i) {
             threads_.emplace_back([this](const std::stop_token& stop) {
                 for (int round = 0; round_.wait(round), !stop.stop_requested(); ++round) write();
             });
@@ -199,6 +199,7 @@ void paced(benchmark::State& state, Load load) try {
     Served server{load, state.range(0)};
     for (int step = 0; step < warm_up_steps; ++step) server.step();
     std::vector<double> steps, wholes;
+    const auto began = Clock::now();
     for (auto due = Clock::now(); state.KeepRunning();) {
         due = std::max(due + period, Clock::now());
         while (Clock::now() < due) continue;  // A server's thread has other work, and stays warm.
@@ -212,6 +213,8 @@ void paced(benchmark::State& state, Load load) try {
         state.counters[name + "_p50_ms"] = times[times.size() / 2];
         state.counters[name + "_p999_ms"] = times[times.size() * 999 / 1'000];
     };
+    // It is longer than the period if the packets could not be written in time.
+    state.counters["pace_ms"] = Milliseconds{Clock::now() - began}.count() / std::ssize(steps);
     report("step", steps);
     report("whole", wholes);
     state.counters["late_steps"] = static_cast<double>(std::ranges::count_if(

@@ -116,6 +116,7 @@ def test_an_absent_back_end_is_an_error(source, flags):
 
 def test_a_machine_without_opencl_runs_as_before(source, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path_factory.mktemp("no_drivers")))
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     assert re.search(r"^opencl +not available: ", run("devices").stdout.decode(), re.MULTILINE)
     assert "OpenCL is not available" in refusal(source, "out.wav", "16k", "--backend", "opencl")
     resample(source, "out.wav", "16k")

@@ -302,6 +302,50 @@ TEST_P(EveryRuntime, ManyStreamsRepeatInAnyOrderWhileOthersComeAndGo) {
     }
 }
 
+TEST_P(EveryRuntime, ThreadsTakeInLateLostAndRefusedPacketsAsOneThreadDoes) {
+    constexpr Frames packet = 40;
+    std::vector<float> audio(50'000);
+    std::iota(audio.begin(), audio.end(), 1.0F);
+    const auto play = [&](int threads) {
+        StreamBank live = bank(
+            {.out_rate = 8'000, .location = place(), .threads = threads, .step_seconds = 0.01});
+        std::mt19937 random{6};
+        std::vector<StreamId> ids(13'000);
+        for (StreamId& id : ids) id = live.add({8'000, float32});
+        std::vector<float> played;
+        for (int step = 0; step < 5; ++step) {
+            std::vector<StreamId> senders;
+            for (const StreamId id : ids) {
+                const auto luck = random() % 40;
+                senders.insert(senders.end(), luck < 4 ? luck : 1, id);
+            }
+            std::ranges::shuffle(senders, random);
+            std::vector<const void*> samples;
+            std::vector<Frames> frames;
+            for (std::size_t i = 0; i < senders.size(); ++i) {
+                samples.push_back(random() % 40 == 0 ? nullptr : &audio[random() % 40'000]);
+                frames.push_back(random() % 40 == 0 ? Frames{packet / 2} * (i % 3) : packet);
+            }
+            const Frames good = std::exchange(frames[9'000], -1);
+            EXPECT_THROW(live.push(senders, samples, frames), ConfigError);
+            frames[9'000] = good;
+            if (step != 3) live.push(senders, samples, frames);
+            const BankStep done = live.step();
+            const Array host = done.audio.to_host();
+            for (std::size_t row = 0; row < ids.size(); ++row) {
+                const float* first =
+                    static_cast<const float*>(host.host_data()) + row * host.view().row_stride;
+                played.insert(played.end(), first, first + done.lengths[row]);
+                played.push_back(-1);
+            }
+        }
+        return played;
+    };
+    const std::vector<float> expected = play(1);
+    EXPECT_GT(expected.size(), 4 * 13'000 * packet);
+    EXPECT_TRUE(play(3) == expected);
+}
+
 TEST(Bank, WhatItCannotRunIsRefusedByName) {
     const auto refused = [](const BankConfig& config, const BankStream& stream = {16'000}) {
         return refusal([&] { (void)StreamBank{config}.add(stream); });

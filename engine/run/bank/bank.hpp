@@ -7,17 +7,10 @@
 #include <span>
 #include <vector>
 
+#include "engine/run/bank/parallel_intake.hpp"
 #include "engine/run/bank/step_plan.hpp"
 
 namespace sincline::detail {
-
-/// A packet on its way in.
-struct Arrival {
-    StreamId id = 0;
-    Frames frames = 0;
-    const void* samples = nullptr;  ///< Null if it is lost.
-    std::span<std::byte> place{};
-};
 
 /// All [control], as in StreamBank.
 class Bank {
@@ -49,12 +42,12 @@ public:
 
 private:
     void require_whole() const;
+    [[nodiscard]] bool is_long_to_plan() const;
     [[nodiscard]] int planning_threads() const;
     [[nodiscard]] std::size_t row_bytes(const StepSizes& sizes) const;
     BankStep queue_step(const StepOptions& options, StreamHandle stream, StreamHandle copies);
     void fit_records(StreamHandle stream);
-    template <class PacketAt>
-    void copy_in(std::size_t count, StreamTable::Filling filling, PacketAt packet);
+    void copy_in(const Arrivals& packets);
     void keep_on_device(std::span<const StreamId> ids, const ArrayView& rows,
                         std::span<const Frames> frames, StreamHandle stream);
     void read_back(std::byte* to, const void* from, std::size_t bytes) const;
@@ -67,9 +60,9 @@ private:
     mutable ThreadPool helpers_;
     std::vector<DeviceMemory> records_;  // the last is in use, and a step may still read the others
     std::size_t record_count_ = 0;
-    std::vector<Arrival> arrivals_;  // kept, since new pages would cost a push a millisecond
-    std::size_t device_bytes_ = 0;   // of input that is kept there
-    bool torn_ = false;              // a step failed after it had begun to change the streams
+    ParallelIntake parallel_intake_;
+    std::size_t device_bytes_ = 0;  // of input that is kept there
+    bool torn_ = false;             // a step failed after it had begun to change the streams
 
 public:
     StreamTable streams;  ///< Last, since it goes first.

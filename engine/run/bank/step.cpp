@@ -40,8 +40,12 @@ void Bank::require_whole() const {
     if (torn_) throw BackendError{"an earlier step failed, so this bank is of no more use"};
 }
 
+bool Bank::is_long_to_plan() const {
+    return streams.active_streams >= many_active_streams;
+}
+
 int Bank::planning_threads() const {
-    return streams.active_streams < many_active_streams ? 1 : thread_count(config.threads);
+    return is_long_to_plan() ? thread_count(config.threads) : 1;
 }
 
 std::size_t Bank::row_bytes(const StepSizes& sizes) const {
@@ -75,10 +79,10 @@ BankStep Bank::queue_step(const StepOptions& options, StreamHandle stream, Strea
     // Packets cross the bus while the host does its bookkeeping. Copies go in the order in which
     // they were asked for, so the rest wait their turn between the parts' descriptors.
     Staging& staging = streams.staging;
-    const bool is_long_work = streams.active_streams >= many_active_streams;
     staging.place(stream);
     order(stream, copies);
-    staging.upload(copies == stream || is_long_work ? staging.size() : staging.size() / 4, copies);
+    staging.upload(copies == stream || is_long_to_plan() ? staging.size() : staging.size() / 4,
+                   copies);
 
     BankStep step;
     const int all_threads = thread_count(config.threads), threads = planning_threads();

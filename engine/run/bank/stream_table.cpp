@@ -198,23 +198,17 @@ inline void StreamTable::queue(StreamState& stream, Packet packet) {
     stream.waiting += frames;
 }
 
-inline bool StreamTable::repeats_with(std::size_t slot, Usual packet) const noexcept {
-    return slots.actions[slot] == BankOrder::idle && slots.usual[slot] == packet;
-}
-
 std::byte* StreamTable::stage(StreamId id, Frames frames, Filling filling) {
     const std::size_t slot = slot_of(id);
-    const Usual usual = slots.usual[slot];
-    const PacketFormat format = usual.format();
+    const PacketFormat format = slots.usual[slot].format();
     const auto take = [&](std::size_t bytes) {
         burst = nullptr;
         return filling != Filling::maybe
                    ? staging.take(bytes)
                    : staging.take_silent(bytes, silence_in(format.type), config.threads);
     };
-    if (const std::size_t place = staging.size(); frames > 0 && frames == usual.frames() &&
-                                                  repeats_with(slot, usual) &&
-                                                  place + 1 < BankOrder::described) {
+    if (const std::size_t place = staging.size();
+        repeats_with(slot, frames) && place + 1 < BankOrder::described) {
         const std::size_t bytes = packet_bytes(format, frames);
         std::byte* const samples = take(bytes);
         slots.actions[slot] = place + 1;
@@ -250,7 +244,8 @@ std::byte* StreamTable::stage(std::span<const StreamId> ids, Frames frames) {
     try {
         for (; done < ids.size(); ++done) {
             if (const std::size_t slot = slot_of(ids[done]);
-                may_repeat && repeats_with(slot, packet)) {
+                may_repeat && slots.usual[slot] == packet &&
+                slots.actions[slot] == BankOrder::idle) {
                 slots.actions[slot] = place + done * each + 1;
                 continue;
             }

@@ -30,26 +30,36 @@ public:
     [[nodiscard]] StreamId add(const BankStream& stream, const FencePointer& last_step);
     void remove(std::size_t slot) noexcept;
 
+    /// The id need not be valid.
+    [[nodiscard]] static std::size_t slot_in(StreamId id) noexcept {
+        return id & (most_streams - 1);
+    }
+
     [[nodiscard]] bool contains(StreamId id) const noexcept {
-        const auto slot = static_cast<std::size_t>(id & (most_streams - 1));
+        const std::size_t slot = slot_in(id);
         return id > 0 && slot < slots.size() && slots.ids[slot] == id;
     }
 
     /// Throws ConfigError.
     [[nodiscard]] std::size_t slot_of(StreamId id) const {
         if (!contains(id)) unknown(id);
-        return id & (most_streams - 1);
+        return slot_in(id);
+    }
+
+    /// Whether a packet of so many frames would leave the stream repeating.
+    [[nodiscard]] bool repeats_with(std::size_t slot, Frames frames) const noexcept {
+        return frames > 0 && frames == slots.usual[slot].frames() &&
+               slots.actions[slot] == BankOrder::idle;
     }
 
     /// For a loop over many ids, which need not be valid: it will come to `soon` and then `later`.
     void prefetch(StreamId later, StreamId soon) const noexcept {
-        if (const auto slot = static_cast<std::size_t>(later & (most_streams - 1));
-            slot < slots.size()) {
+        if (const std::size_t slot = slot_in(later); slot < slots.size()) {
             prefetch_ahead(&slots.ids[slot], 0);
             prefetch_ahead(&slots.actions[slot], 0);
             prefetch_ahead(&slots.usual[slot], 0);
         }
-        const auto slot = static_cast<std::size_t>(soon & (most_streams - 1));
+        const std::size_t slot = slot_in(soon);
         if (slot < slots.size() &&
             (slots.actions[slot] != BankOrder::idle || slots.usual[slot].frames() == 0)) {
             prefetch_object(slots.states[slot]);
@@ -125,7 +135,6 @@ private:
                                            std::size_t packets = 1) const;
     StreamState& unfinished(StreamId id);
     StreamState& open_for(StreamId id, Frames frames, bool whole_frames);
-    [[nodiscard]] bool repeats_with(std::size_t slot, SlotTable::Usual packet) const noexcept;
     void end_utterance(StreamState& stream);
     void queue(StreamState& stream, Packet packet);
 
