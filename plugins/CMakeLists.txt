@@ -10,10 +10,15 @@ include(Juce.cmake)
 
 # All that needs no JUCE.
 add_library(sincline-plugin-core STATIC
+  core/controlled_chain.cpp
+  core/controlled_engine.cpp
+  core/edits.cpp
   core/folders.cpp
   core/fork_hooks.cpp
+  core/fourier.cpp
   core/instance.cpp
   core/loaded_files.cpp
+  core/output_stage.cpp
   core/parameters.cpp
   core/player.cpp
   core/renderer.cpp
@@ -21,7 +26,7 @@ add_library(sincline-plugin-core STATIC
   core/signal_chain.cpp
   core/state.cpp
   core/status.cpp
-  core/strip.cpp)
+  core/tuner.cpp)
 target_include_directories(sincline-plugin-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-plugin-core PRIVATE ZLIB::ZLIB)
 if(TARGET sincline-host)

@@ -15,14 +15,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string lower_case(std::string text) {
+    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return text;
+}
+
+/// Pads each number with zeros, so that a plain comparison goes by its value.
+std::pair<std::string, std::string> sort_key(const fs::path& path) {
+    constexpr const char* digits = "0123456789";
+    constexpr std::size_t width = 20;
+    std::string key = lower_case(path.stem().string());
+    for (auto at = key.find_first_of(digits); at != std::string::npos;) {
+        const std::size_t length = std::min(key.find_first_not_of(digits, at), key.size()) - at;
+        key.insert(at, width - std::min(width, length), '0');
+        at = key.find_first_of(digits, at + std::max(width, length));
+    }
+    return {key, path.filename().string()};
+}
+
 /// Empty if the user has no home.
-fs::path list_path() {
+fs::path in_settings(const char* name) {
     for (const auto& [variable, below] :
          {std::pair{"XDG_CONFIG_HOME", "sincline"}, {"HOME", ".config/sincline"}}) {
         const char* folder = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
-        if (folder != nullptr && *folder == '/') return fs::path{folder} / below / "plugin-folders";
+        if (folder != nullptr && *folder == '/') return fs::path{folder} / below / name;
     }
     return {};
+}
+
+fs::path list_path() {
+    return in_settings("plugin-folders");
 }
 
 bool is_file(const fs::path& path) {
@@ -50,25 +72,38 @@ void remember(const std::string& folder) {
 }
 
 bool holds(const std::string& path, const LoadedFiles& files, Slot slot) try {
-    if (slot == Slot::model) return read_model(path)->amp.text() == files.model->amp.text();
-    return read_response(path)->taps == files.response->taps;
+    if (slot == Slot::preset) return false;
+    if (holds_model(slot)) return AmpModel::load(path).text() == files.model(slot)->amp.text();
+    return read_response(path)->taps == files.response(slot)->taps;
 } catch (const std::exception&) {
     return false;
 }
 
 }  // namespace
 
-void remember_folders(const LoadedFiles& files) noexcept try {
-    for (const Slot slot : {Slot::model, Slot::response}) {
-        const fs::path path = files.path(slot);
+std::vector<std::string> extensions_for(Slot slot) {
+    if (slot == Slot::preset) return {".sincline"};
+    if (holds_model(slot)) return {".nam"};
+    return {".wav", ".wave", ".aif", ".aiff", ".aifc", ".flac", ".caf", ".w64", ".ogg", ".mp3"};
+}
+
+bool has_extension_for(Slot slot, const std::string& path) {
+    const std::string extension = lower_case(fs::path{path}.extension().string());
+    return std::ranges::count(extensions_for(slot), extension) > 0;
+}
+
+void remember_folders(const Sound& sound) noexcept try {
+    for (const Slot slot : all_slots) {
+        const fs::path path = sound.path(slot);
         if (is_file(path)) remember(path.parent_path().string());
     }
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The sound does not depend on them.
 }
 
-std::string locate(const LoadedFiles& files, Slot slot) {
-    const fs::path path = files.path(slot);
+std::string locate(const Sound& sound, Slot slot) {
+    const fs::path path = sound.path(slot);
+    if (path.empty()) return "";
     if (is_file(path)) return path.string();
     std::vector<std::string> found;
     for (const std::string& folder : known_folders()) {
@@ -79,9 +114,51 @@ std::string locate(const LoadedFiles& files, Slot slot) {
     if (found.empty()) return path.is_absolute() ? path.string() : "";
     if (found.size() == 1) return found.front();
     // Packs of cabinets often use the same names in each folder.
-    const auto same =
-        std::ranges::find_if(found, [&](const auto& file) { return holds(file, files, slot); });
+    const auto same = std::ranges::find_if(
+        found, [&](const auto& file) { return holds(file, sound.files, slot); });
     return same != found.end() ? *same : found.front();
+}
+
+std::string folder_of(const Sound& sound, Slot slot) {
+    if (const fs::path path = locate(sound, slot); !path.empty())
+        return path.parent_path().string();
+    if (slot == Slot::preset) return in_settings("presets").string();
+    for (const std::string& folder : known_folders()) {
+        if (!files_in(folder, slot).empty()) return folder;
+    }
+    return "";
+}
+
+std::vector<std::string> files_in(const std::string& folder, Slot slot) {
+    std::error_code error, ignored;
+    std::vector<std::pair<std::string, std::string>> keys;
+    for (fs::directory_iterator entry{folder, error}; entry != fs::directory_iterator{};
+         entry.increment(error)) {
+        const std::string name = entry->path().filename().string();
+        // Archives made on a Mac leave a hidden twin beside each file.
+        if (!name.starts_with('.') && has_extension_for(slot, name) &&
+            entry->is_regular_file(ignored)) {
+            keys.push_back(sort_key(name));
+        }
+    }
+    std::ranges::sort(keys);
+    std::vector<std::string> paths;
+    paths.reserve(keys.size());
+    for (const auto& key : keys) paths.push_back((fs::path{folder} / key.second).string());
+    return paths;
+}
+
+std::string neighbour(Slot slot, const std::string& path, bool forward) {
+    const fs::path from{path};
+    std::vector<std::string> files = files_in(from.parent_path().string(), slot);
+    std::erase_if(files, [&](const fs::path& file) { return file.filename() == from.filename(); });
+    if (std::error_code error; files.empty()) {
+        throw Error{fs::is_directory(from.parent_path(), error) ? "its folder holds no other"
+                                                                : "its folder is not there"};
+    }
+    const std::size_t next =
+        std::ranges::lower_bound(files, sort_key(from), {}, sort_key) - files.begin();
+    return files[(forward ? next : next + files.size() - 1) % files.size()];
 }
 
 }  // namespace sincline::plugin

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "plugins/core/fork_hooks.hpp"
+#include "plugins/core/history.hpp"
 #include "plugins/core/player.hpp"
-#include "plugins/core/state.hpp"
 #include "plugins/core/status.hpp"
 
 #include <condition_variable>
@@ -41,11 +41,23 @@ public:
     /// [any]
     void reset() noexcept { player_.reset(); }
 
-    /// [control] These say whether they changed anything.
+    // These are [control], and say whether they changed anything. They are in edits.cpp.
+
     bool load(Slot slot, const std::string& path);
     bool step(Slot slot, bool forward);
-    bool clear(Slot slot);
-    bool restore(std::string_view state);
+    bool clear(Slot slot);  ///< For Slot::preset, the whole sound goes back to its defaults.
+    bool save_preset(const std::string& path);
+    bool switch_side();  ///< Of A/B. The other begins as a copy.
+    bool copy_to_other_side();
+    bool undo();
+    bool redo();
+    bool restore(std::string_view state);  ///< From the host. It cannot be undone.
+
+    /// [control] Makes the change of parameters that follows a step for undo().
+    void begin_edit();
+
+    /// [any] Soon loads that preset of the presets' folder, counting from 0.
+    void request_preset(int number) noexcept { requested_preset_ = number; }
 
     /// [control] A state that was refused comes back as it came, until something is loaded.
     [[nodiscard]] std::string save() const;
@@ -69,7 +81,12 @@ private:
     void build_if_changed();
     void restart_in_child() noexcept;
 
+    void load_requested_preset() noexcept;
+
     // These need shown_.
+    [[nodiscard]] State state_now() const;
+    void set_sound(const Sound& sound);
+    bool go_to(const std::optional<State>& state);
     void set_trouble(std::string trouble);
     [[nodiscard]] std::string lasting_trouble() const;
 
@@ -81,16 +98,22 @@ private:
     std::atomic<double> tail_seconds_{0};
 
     std::atomic<bool> has_played_{false};
+    std::atomic<int> requested_preset_{-1};
 
     std::mutex announcing_;  // by the watcher, so that a fork finds it outside the host's code
     std::mutex building_;    // held for long, and taken first
-    std::optional<Format> format_;           // nothing while released
-    std::optional<RendererSettings> tried_;  // written under both locks
-    std::list<Renderer> renderers_;          // likewise
+    std::optional<Format> format_;                     // nothing while released
+    std::optional<RendererSettings> tried_;            // written under both locks
+    std::list<Renderer> renderers_;                    // likewise
+    std::list<std::shared_ptr<OutputStage>> outputs_;  // likewise
 
     mutable std::mutex shown_;  // held briefly, and across a fork
     LoadedFiles files_;
-    std::array<std::string, 2> tried_paths_;  // for each slot, so that stepping passes a bad file
+    std::string preset_;
+    std::optional<Sound> other_side_;
+    bool is_side_b_ = false;
+    History history_;
+    std::array<std::string, all_slots.size()> tried_paths_;  // so that stepping passes a bad file
     std::string trouble_, build_trouble_;
     std::string covered_trouble_;  // the lasting one that trouble_ came after, and so may hide
     std::string refused_state_;    // saved in place of our own, so that a project does not lose it

@@ -33,6 +33,11 @@ constexpr ParameterSpec list(Id id, const char* key, const char* name, const cha
             initial, choices, spare};
 }
 
+constexpr const char* cabinet_help = "Off takes this cabinet out of the blend.";
+constexpr const char* level_help = "This cabinet's level in the blend.";
+constexpr const char* pan_help = "Turns down this cabinet on the other side.";
+constexpr const char* invert_help = "Flips this cabinet's polarity. Try it if the blend is thin.";
+
 constexpr std::array<ParameterSpec, parameter_count> specs{{
     list(Id::rate, "rate", "Rate",
          "The processing rate. Auto is the model's, or with no model the host's.", rate_names),
@@ -45,7 +50,8 @@ constexpr std::array<ParameterSpec, parameter_count> specs{{
     list(Id::backend, "backend", "Backend",
          "Where the work runs. A GPU adds two blocks of latency, so Auto prefers the CPU.",
          backend_names, 0, spare_backends),
-    {Id::input_gain, "input_gain", "Input Gain", "How hard the model is driven.", "dB", -24, 24, 0},
+    {Id::input_gain, "input_gain", "Input Gain", "How hard the first model is driven.", "dB", -24,
+     24, 0},
     {Id::output_gain, "output_gain", "Output Gain", "The level after the mix.", "dB", -36, 36, 0},
     {Id::mix, "mix", "Mix", "The share of processed sound.", "%", 0, 100, 100},
     list(Id::bypass, "bypass", "Bypass", "Plays the input alone, at the same latency.",
@@ -55,13 +61,48 @@ constexpr std::array<ParameterSpec, parameter_count> specs{{
     list(Id::normalize, "normalize", "Normalize", "Makes every model about equally loud.",
          switch_names, 1),
     list(Id::normalize_response, "normalize_response", "Normalize Response",
-         "Makes the response leave music about as loud as it was.", switch_names, 1),
+         "Makes each cabinet leave music about as loud as it was.", switch_names, 1),
     list(Id::input, "input", "Input",
          "A single input reaches both ears. Auto is Stereo until a model is loaded, and then Left.",
          input_names),
     list(Id::oversampling, "oversampling", "Oversampling",
-         "Runs the model at a multiple of its rate, for less aliasing and that much more work.",
+         "Runs the models at a multiple of their rate, for less aliasing and that much more work.",
          oversampling_names),
+    list(Id::gate, "gate", "Gate",
+         "Listens to the clean input, and silences the amp between notes.", switch_names),
+    {Id::gate_threshold, "gate_threshold", "Gate Threshold", "The input level that opens the gate.",
+     "dB", -90, -20, -60},
+    {Id::gate_release, "gate_release", "Gate Release", "How long the gate takes to close.", "ms",
+     10, 500, 100},
+    list(Id::pedal, "pedal", "Pedal", "Off bypasses the pedal.", switch_names, 1),
+    {Id::pedal_level, "pedal_level", "Pedal Level", "How hard the pedal drives the amp.", "dB", -24,
+     24, 0},
+    list(Id::amp, "amp", "Amp", "Off bypasses the amp and its tone controls.", switch_names, 1),
+    {Id::bass, "bass", "Bass", "A shelf below 150 Hz, after the amp.", "dB", -12, 12, 0},
+    {Id::mid, "mid", "Mid", "A broad peak at 600 Hz, after the amp.", "dB", -12, 12, 0},
+    {Id::treble, "treble", "Treble", "A shelf above 2.5 kHz, after the amp.", "dB", -12, 12, 0},
+    list(Id::cabinet_a, "cabinet_a", "Cabinet A", cabinet_help, switch_names, 1),
+    {Id::cabinet_a_level, "cabinet_a_level", "Cabinet A Level", level_help, "dB", -24, 24, 0},
+    {Id::cabinet_a_pan, "cabinet_a_pan", "Cabinet A Pan", pan_help, "%", -100, 100, 0},
+    list(Id::cabinet_a_invert, "cabinet_a_invert", "Cabinet A Invert", invert_help, switch_names),
+    list(Id::cabinet_b, "cabinet_b", "Cabinet B", cabinet_help, switch_names, 1),
+    {Id::cabinet_b_level, "cabinet_b_level", "Cabinet B Level", level_help, "dB", -24, 24, 0},
+    {Id::cabinet_b_pan, "cabinet_b_pan", "Cabinet B Pan", pan_help, "%", -100, 100, 0},
+    list(Id::cabinet_b_invert, "cabinet_b_invert", "Cabinet B Invert", invert_help, switch_names),
+    list(Id::room, "room", "Room", "Off bypasses the room, and lets its tail ring on.",
+         switch_names, 1),
+    {Id::room_mix, "room_mix", "Room Mix", "The share of the room's sound.", "%", 0, 100, 20},
+    list(Id::calibrate, "calibrate", "Calibrate",
+         "Drives a model that gives its levels as hard as your guitar would drive the real gear.",
+         switch_names),
+    {Id::interface_level, "interface_level", "Interface Level",
+     "The level at which your interface's input reaches full scale. Its manual gives it.", "dBu",
+     -12, 36, 12},
+    list(Id::tuner, "tuner", "Tuner", "Shows the pitch of the input.", switch_names),
+    list(Id::tuner_mute, "tuner_mute", "Tuner Mute", "Mutes the output while the tuner is on.",
+         switch_names, 1),
+    {Id::tuner_reference, "tuner_reference", "Tuner Reference", "The pitch of A4.", "Hz", 415, 465,
+     440},
 }};
 
 bool same_letters(std::string_view a, std::string_view b) {
@@ -82,9 +123,9 @@ float ParameterSpec::legal(float value) const noexcept {
 std::string ParameterSpec::text(float value) const {
     value = legal(value);
     if (!choices.empty()) return choices[static_cast<std::size_t>(value)];
-    if (least >= 0) return host::decimal(value, 0);
-    const double shown = std::round(value * 10.0) / 10 + 0.0;
-    return std::string{shown > 0 ? "+" : ""}.append(host::decimal(shown, 1));
+    const double steps = is_in_decibels() ? 10 : 1, shown = std::round(value * steps) / steps + 0.0;
+    return std::string{shown > 0 && least < 0 ? "+" : ""}.append(
+        host::decimal(shown, is_in_decibels() ? 1 : 0));
 }
 
 std::optional<float> ParameterSpec::parse(std::string_view text) const {
@@ -108,7 +149,7 @@ std::span<const ParameterSpec, parameter_count> parameter_specs() noexcept {
 }
 
 const ParameterSpec& spec_of(Id id) noexcept {
-    return specs[Parameters::index(id)];
+    return specs[static_cast<std::size_t>(id)];
 }
 
 std::int64_t rate_of_choice(int choice) noexcept {
@@ -120,21 +161,43 @@ std::optional<Backend> backend_of_choice(int choice) noexcept {
     return backends[choice];
 }
 
+Role role_of(Id id) noexcept {
+    switch (id) {
+        case Id::bypass:
+        case Id::tuner:
+        case Id::tuner_mute:
+            return Role::momentary;
+        case Id::backend:
+        case Id::input:
+        case Id::interface_level:
+        case Id::tuner_reference:
+            return Role::setup;
+        default:
+            return Role::sound;
+    }
+}
+
+void Values::take(Role role, const Values& from) noexcept {
+    for (const ParameterSpec& spec : specs) {
+        if (role_of(spec.id) == role) (*this)[spec.id] = from[spec.id];
+    }
+}
+
 Values initial_values() noexcept {
     Values values{};
-    std::ranges::transform(specs, values.begin(), &ParameterSpec::initial);
+    std::ranges::transform(specs, values.all.begin(), &ParameterSpec::initial);
     return values;
 }
 
 Values Parameters::all() const noexcept {
     Values values{};
-    for (const ParameterSpec& spec : specs) values[index(spec.id)] = get(spec.id);
+    for (const ParameterSpec& spec : specs) values[spec.id] = get(spec.id);
     return values;
 }
 
 void Parameters::set_all(const Values& values) noexcept {
     ++generation_;
-    for (const ParameterSpec& spec : specs) set(spec.id, values[index(spec.id)]);
+    for (const ParameterSpec& spec : specs) set(spec.id, values[spec.id]);
 }
 
 }  // namespace sincline::plugin

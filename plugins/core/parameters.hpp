@@ -30,9 +30,41 @@ enum class Id : std::uint8_t {
     normalize_response,
     input,
     oversampling,
+    gate,
+    gate_threshold,
+    gate_release,
+    pedal,
+    pedal_level,
+    amp,
+    bass,
+    mid,
+    treble,
+    cabinet_a,
+    cabinet_a_level,
+    cabinet_a_pan,
+    cabinet_a_invert,
+    cabinet_b,
+    cabinet_b_level,
+    cabinet_b_pan,
+    cabinet_b_invert,
+    room,
+    room_mix,
+    calibrate,
+    interface_level,
+    tuner,
+    tuner_mute,
+    tuner_reference,
 };
 
-inline constexpr std::size_t parameter_count = 13;
+inline constexpr std::size_t parameter_count = static_cast<std::size_t>(Id::tuner_reference) + 1;
+
+enum class Role : std::uint8_t {
+    sound,
+    setup,      ///< Of the player's own gear, so presets and A/B leave it alone.
+    momentary,  ///< Undo leaves it alone too, and it reaches the tails of earlier sounds.
+};
+
+[[nodiscard]] Role role_of(Id id) noexcept;
 
 enum class Input : std::uint8_t { automatic, left, right, stereo };
 
@@ -47,6 +79,10 @@ struct ParameterSpec {
     float initial = 0;
     std::span<const char* const> choices{};  ///< Its value is then an index.
     int spare_choices = 0;                   ///< The last of them, kept for later releases.
+
+    [[nodiscard]] bool is_in_decibels() const noexcept {
+        return std::string_view{unit}.starts_with("dB");
+    }
 
     /// The nearest value that it can have.
     [[nodiscard]] float legal(float value) const noexcept;
@@ -70,7 +106,20 @@ struct ParameterSpec {
 /// Nothing for a spare choice.
 [[nodiscard]] std::optional<Backend> backend_of_choice(int choice) noexcept;
 
-using Values = std::array<float, parameter_count>;
+struct Values {
+    [[nodiscard]] float& operator[](Id id) noexcept { return all[static_cast<std::size_t>(id)]; }
+    [[nodiscard]] float operator[](Id id) const noexcept {
+        return all[static_cast<std::size_t>(id)];
+    }
+    [[nodiscard]] bool is_on(Id id) const noexcept { return (*this)[id] > 0; }
+
+    /// Copies those of that role.
+    void take(Role role, const Values& from) noexcept;
+
+    bool operator==(const Values&) const = default;
+
+    std::array<float, parameter_count> all{};
+};
 
 [[nodiscard]] Values initial_values() noexcept;
 
@@ -89,11 +138,9 @@ public:
     void set_all(const Values& values) noexcept;
     [[nodiscard]] std::uint32_t generation() const noexcept { return generation_; }
 
-    [[nodiscard]] static constexpr std::size_t index(Id id) noexcept {
-        return static_cast<std::size_t>(id);
-    }
-
 private:
+    [[nodiscard]] static std::size_t index(Id id) noexcept { return static_cast<std::size_t>(id); }
+
     std::array<std::atomic<float>, parameter_count> values_;
     std::atomic<std::uint32_t> generation_{0};
 };

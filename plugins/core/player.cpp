@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -26,15 +27,19 @@ constexpr auto real_or_zero = [](float sample) {
 
 void Player::start(Renderer& renderer) {
     const Format& format = renderer.settings().format;
-    const PlanarBuffer room{format.block_frames};
-    std::tie(plain_, driven_, playing_out_, coming_out_) = std::tuple{room, room, room, room};
+    const PlanarBuffer between{format.wet_and_dry(), format.block_frames};
+    std::tie(in_, playing_out_, coming_out_, silence_, stage_out_) =
+        std::tuple{PlanarBuffer{format.inputs, format.block_frames}, between, between, between,
+                   PlanarBuffer{format.outputs, format.block_frames}};
     format_ = format;
     fade_frames_ = std::max<Frames>(1, std::llround(fade_seconds * format.rate));
-    for (Renderer* old : {offered_.exchange(nullptr), coming_.renderer(), playing_.renderer()}) {
+    for (Renderer* old : {offered_.exchange(nullptr), coming_, playing_}) {
         if (old != nullptr && old != &renderer) old->retire();
     }
-    playing_.take(&renderer);
-    coming_ = {};
+    playing_ = &renderer;
+    coming_ = nullptr;
+    release_outputs(true);
+    hold(*renderer.output());
     reset();
 }
 
@@ -43,33 +48,71 @@ void Player::offer(Renderer& renderer) noexcept {
 }
 
 void Player::take_offer() noexcept {
-    if (coming_.renderer() != nullptr) return;
-    coming_.take(offered_.exchange(nullptr));
-    coming_.follow(parameters_, 0);
-    if (coming_.renderer() != nullptr) fade_position_ = -coming_.renderer()->warm_up_frames();
+    if (coming_ != nullptr || offered_.load(std::memory_order_relaxed) == nullptr) return;
+    if (output_count_ == outputs_.size()) {
+        if (Output& oldest = outputs_.front(); !std::exchange(oldest.is_ending, true)) {
+            oldest.tail_frames = std::min(oldest.tail_frames,
+                                          fade_frames_ + oldest.stage->engine().latency_frames());
+        }
+        return;
+    }
+    coming_ = offered_.exchange(nullptr);
+    fade_position_ = -coming_->warm_up_frames();
+    hold(*coming_->output());
 }
 
 void Player::finish_fade() noexcept {
-    if (coming_.renderer() == nullptr) return;
-    std::exchange(playing_, std::exchange(coming_, {})).renderer()->retire();
+    if (coming_ != nullptr) std::exchange(playing_, std::exchange(coming_, nullptr))->retire();
+}
+
+void Player::hold(OutputStage& stage) noexcept {
+    if (!stage.is_playing.exchange(true))
+        outputs_[output_count_++] = {&stage, stage.engine().tail_frames()};
+}
+
+void Player::release_outputs(bool with_tails) noexcept {
+    std::size_t kept = 0;
+    for (const Output& output : std::span{outputs_}.first(output_count_)) {
+        if (feed_of(output.stage) != nullptr || (!with_tails && output.tail_frames > 0)) {
+            outputs_[kept++] = output;
+        } else {
+            output.stage->is_playing = false;
+        }
+    }
+    output_count_ = kept;
+}
+
+PlanarBuffer* Player::feed_of(const OutputStage* stage) noexcept {
+    if (stage == playing_->output().get()) return &playing_out_;
+    return coming_ != nullptr && stage == coming_->output().get() ? &coming_out_ : nullptr;
+}
+
+void Player::follow(bool bypassed) noexcept {
+    // In this order, since a new generation begins before any of its values is set.
+    Values values = parameters_.all();
+    const std::uint32_t generation = parameters_.generation();
+    if (bypassed) values[Id::bypass] = 1;
+    for (Renderer* renderer : {playing_, coming_}) {
+        if (renderer != nullptr) renderer->rig().follow(values, generation, fade_frames_);
+    }
+    for (const Output& output : std::span{outputs_}.first(output_count_))
+        output.stage->follow(output.is_ending ? muted(values) : values, generation, fade_frames_);
 }
 
 void Player::process(float* const* planes, Frames frames, BlockMode mode) noexcept {
-    if (playing_.renderer() == nullptr || frames <= 0) return;
+    if (playing_ == nullptr || frames <= 0) return;
     const auto began = std::chrono::steady_clock::now();
-    const bool fresh = fresh_.exchange(false);
-    if (fresh) {
+    if (fresh_.exchange(false)) {
         finish_fade();
+        release_outputs(true);
         take_offer();
         finish_fade();
-        playing_.renderer()->reset();
+        release_outputs(true);
+        playing_->rig().engine().reset();
+        playing_->output()->engine().reset();
     }
-    const Frames ramp_frames = fresh ? 0 : fade_frames_;
-    playing_.follow(parameters_, ramp_frames);
-    coming_.follow(parameters_, ramp_frames);
-    bypass_.aim(mode.bypassed ? 1 : parameters_.get(Id::bypass), ramp_frames);
     for (Frames first = 0; first < frames; first += format_.block_frames) {
-        play(planes, first, std::min(format_.block_frames, frames - first), mode.offline);
+        play(planes, first, std::min(format_.block_frames, frames - first), mode);
     }
 
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
@@ -79,44 +122,57 @@ void Player::process(float* const* planes, Frames frames, BlockMode mode) noexce
                 std::memory_order_relaxed);
 }
 
-void Player::play(float* const* planes, Frames first, Frames frames, bool offline) noexcept {
+void Player::take_input(float* const* planes, Frames first, Frames frames) noexcept {
     for (int c = 0; c < format_.inputs; ++c) {
-        std::transform(planes[c] + first, planes[c] + first + frames, plain_[c], real_or_zero);
-        const bool sounds = std::ranges::any_of(std::span(plain_[c], frames), [](float sample) {
-            return std::abs(sample) > least_sound;
-        });
+        std::transform(planes[c] + first, planes[c] + first + frames, in_[c], real_or_zero);
+        const bool sounds = std::ranges::any_of(
+            std::span(in_[c], frames), [](float sample) { return std::abs(sample) > least_sound; });
         const Frames left = sounds ? sound_hold_seconds * format_.rate
                                    : sound_frames_[c].load(std::memory_order_relaxed) - frames;
         sound_frames_[c].store(std::max<Frames>(left, 0), std::memory_order_relaxed);
     }
-    take_offer();
-    playing_.render(plain_, frames, offline, driven_, playing_out_);
-    scope_.input.write(driven_.view(format_.inputs, frames));
-    if (coming_.renderer() != nullptr)
-        coming_.render(plain_, frames, offline, driven_, coming_out_);
-    mix(planes, first, frames);
-    if (coming_.renderer() != nullptr) {
-        fade_position_ += frames;
-        if (fade_position_ >= fade_frames_) finish_fade();
-    }
-    scope_.output.write(AudioView::planar(planes, format_.outputs, first + frames).from(first));
+    scope_.input.write(in_.view(frames), gain_of(playing_->rig().values()[Id::input_gain]));
 }
 
-void Player::mix(float* const* planes, Frames first, Frames frames) noexcept {
-    const bool fades = coming_.renderer() != nullptr;
-    const Renderer &from = *playing_.renderer(), &to = fades ? *coming_.renderer() : from;
-    const float* const from_dry[most_channels] = {from.bypassed(0), from.bypassed(1)};
-    const float* const to_dry[most_channels] = {to.bypassed(0), to.bypassed(1)};
-    const PlanarBuffer& to_out = fades ? coming_out_ : playing_out_;
+/// Each renderer's share goes to its own output stage.
+void Player::fade(Frames frames) noexcept {
+    const bool joins = playing_->output() == coming_->output();
     for (Frames f = 0; f < frames; ++f) {
-        const Frames position = fades ? fade_position_ + f : 0;
-        const float along = std::clamp(static_cast<float>(position) / fade_frames_, 0.0F, 1.0F);
-        const float fade = along * along * (3 - 2 * along), bypass = bypass_.next();
-        for (int c = 0; c < format_.outputs; ++c) {
-            planes[c][first + f] = blend(blend(playing_out_[c][f], to_out[c][f], fade),
-                                         blend(from_dry[c][f], to_dry[c][f], fade), bypass);
+        const float along =
+            std::clamp(static_cast<float>(fade_position_ + f) / fade_frames_, 0.0F, 1.0F);
+        const float share = along * along * (3 - 2 * along);
+        for (int c = 0; c < playing_out_.channels(); ++c) {
+            coming_out_[c][f] *= share;
+            playing_out_[c][f] = playing_out_[c][f] * (1 - share) + (joins ? coming_out_[c][f] : 0);
         }
     }
+    fade_position_ += frames;
+}
+
+void Player::play(float* const* planes, Frames first, Frames frames, BlockMode mode) noexcept {
+    take_offer();
+    follow(mode.bypassed);
+    take_input(planes, first, frames);
+    playing_->render(in_.view(frames), playing_out_.view(frames), mode.offline);
+    if (coming_ != nullptr) {
+        coming_->render(in_.view(frames), coming_out_.view(frames), mode.offline);
+        fade(frames);
+    }
+    for (int c = 0; c < format_.outputs; ++c) std::fill_n(planes[c] + first, frames, 0);
+    for (Output& output : std::span{outputs_}.first(output_count_)) {
+        PlanarBuffer* const feed = feed_of(output.stage);
+        if (feed == nullptr) output.tail_frames -= frames;
+        // On the CPU, no block is lost.
+        std::ignore = output.stage->engine().process(
+            (feed != nullptr ? *feed : silence_).view(frames), stage_out_.view(frames));
+        for (int c = 0; c < format_.outputs; ++c) {
+            float* const sum = planes[c] + first;
+            std::transform(sum, sum + frames, stage_out_[c], sum, std::plus{});
+        }
+    }
+    if (coming_ != nullptr && fade_position_ >= fade_frames_) finish_fade();
+    release_outputs(false);
+    scope_.output.write(AudioView::planar(planes, format_.outputs, first + frames).from(first));
 }
 
 }  // namespace sincline::plugin

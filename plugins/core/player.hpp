@@ -1,10 +1,11 @@
-// The audio thread's side: the fade from one renderer's strip to the next, and bypass.
+// The audio thread's side: the fade from one renderer to the next, and the tails of earlier rooms.
 //
 // It owns no renderer. It retires each one that it has finished with.
 #pragma once
 
+#include "plugins/core/planar_buffer.hpp"
+#include "plugins/core/renderer.hpp"
 #include "plugins/core/scope.hpp"
-#include "plugins/core/strip.hpp"
 
 #include <array>
 #include <atomic>
@@ -42,10 +43,21 @@ public:
     [[nodiscard]] bool has_sound(int input) const noexcept { return sound_frames_[input] > 0; }
 
 private:
+    struct Output {
+        OutputStage* stage = nullptr;
+        Frames tail_frames = 0;  ///< That are left, once no renderer feeds it.
+        bool is_ending = false;  ///< Early, to make room.
+    };
+
     void take_offer() noexcept;
     void finish_fade() noexcept;
-    void play(float* const* planes, Frames first, Frames frames, bool offline) noexcept;
-    void mix(float* const* planes, Frames first, Frames frames) noexcept;
+    void hold(OutputStage& stage) noexcept;
+    void release_outputs(bool with_tails) noexcept;
+    [[nodiscard]] PlanarBuffer* feed_of(const OutputStage* stage) noexcept;
+    void follow(bool bypassed) noexcept;
+    void take_input(float* const* planes, Frames first, Frames frames) noexcept;
+    void fade(Frames frames) noexcept;
+    void play(float* const* planes, Frames first, Frames frames, BlockMode mode) noexcept;
 
     const Parameters& parameters_;
     Scope& scope_;
@@ -55,11 +67,13 @@ private:
     std::array<std::atomic<Frames>, most_channels> sound_frames_{};  // until has_sound() ends
 
     Format format_;
-    PlanarBuffer plain_, driven_, playing_out_, coming_out_;
-    Strip playing_, coming_;
+    PlanarBuffer in_, playing_out_, coming_out_, silence_, stage_out_;
+    Renderer* playing_ = nullptr;
+    Renderer* coming_ = nullptr;
+    std::array<Output, 4> outputs_{};  // the oldest first
+    std::size_t output_count_ = 0;
     Frames fade_position_ = 0;  ///< Negative while the coming renderer warms up.
     Frames fade_frames_ = 1;
-    Ramp bypass_;
 };
 
 }  // namespace sincline::plugin

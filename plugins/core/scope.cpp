@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 namespace sincline::plugin {
@@ -14,36 +13,17 @@ constexpr double window_seconds = 0.08;
 constexpr double fall_db_a_second = 45;
 constexpr double stopped_seconds = 0.25;  // longer than any host's block
 
-/// In place, for a power of two. `turns` is the first half of the unit circle, clockwise.
-void transform(std::span<std::complex<float>> bins, std::span<const std::complex<float>> turns) {
-    const std::size_t size = bins.size();
-    for (std::size_t i = 1, mirror = 0; i < size; ++i) {
-        for (std::size_t bit = size / 2; ((mirror ^= bit) & bit) == 0;) bit /= 2;
-        if (i < mirror) std::swap(bins[i], bins[mirror]);
-    }
-    for (std::size_t half = 1; half < size; half *= 2) {
-        const std::size_t stride = size / (2 * half);
-        for (std::size_t first = 0; first < size; first += 2 * half) {
-            for (std::size_t i = 0; i < half; ++i) {
-                const std::complex<float> turned = bins[first + half + i] * turns[i * stride];
-                bins[first + half + i] = bins[first + i] - turned;
-                bins[first + i] += turned;
-            }
-        }
-    }
-}
-
 }  // namespace
 
-void Tap::write(ConstAudioView audio) noexcept {
+void Tap::write(ConstAudioView audio, float gain) noexcept {
     if (!watched_) return;
     const Frames first = position_;
     for (int c = 0; c < 2; ++c) {
         const float* from = audio.channel<float>(std::min(c, audio.channels() - 1));
         float peak = 0;
         for (Frames f = 0; f < audio.frames(); ++f) {
-            samples_[c][(first + f) % capacity].store(from[f], relaxed);
-            peak = std::max(peak, std::abs(from[f]));
+            samples_[c][(first + f) % capacity].store(gain * from[f], relaxed);
+            peak = std::max(peak, std::abs(gain * from[f]));
         }
         if (peak > peaks_[c]) peaks_[c] = peak;
     }
@@ -63,15 +43,8 @@ void Spectrum::resize(std::size_t size) {
     for (auto* buffer : {&window_, &left_, &right_}) buffer->resize(size);
     power_.resize(size / 2 + 1);
     bins_.resize(size);
-    turns_.resize(size / 2);
-    for (std::size_t i = 0; i < size; ++i) {
-        // Blackman-Harris, whose leakage is low enough to show an empty stopband.
-        const double angle = 2 * std::numbers::pi * i / size;
-        const double weight = 0.35875 - 0.48829 * std::cos(angle) + 0.14128 * std::cos(2 * angle) -
-                              0.01168 * std::cos(3 * angle);
-        window_[i] = static_cast<float>(weight / (0.35875 * size));
-        if (i < turns_.size()) turns_[i] = std::polar(1.0, -angle);
-    }
+    for (std::size_t i = 0; i < size; ++i)
+        window_[i] = static_cast<float>(window_at(static_cast<double>(i) / size) / size);
 }
 
 /// The channels are the real and imaginary parts, so a bin and its mirror hold the power of both.
@@ -81,7 +54,7 @@ void Spectrum::measure(const Tap& tap) {
     tap.read(1, right_);
     for (std::size_t i = 0; i < size; ++i)
         bins_[i] = std::complex{left_[i], right_[i]} * window_[i];
-    transform(bins_, turns_);
+    fourier_.transform(bins_);
     for (std::size_t i = 0; i < power_.size(); ++i) {
         power_[i] = std::norm(bins_[i]) + std::norm(bins_[(size - i) % size]);
     }
@@ -95,7 +68,7 @@ void Spectrum::update(const Tap& tap, double rate, double seconds) {
     if (idle_seconds_ > stopped_seconds || rate <= 2 * lowest_hz) return;
 
     const std::size_t size = std::clamp<std::size_t>(
-        std::bit_ceil(static_cast<std::size_t>(rate * window_seconds)), 256, Tap::capacity / 2);
+        std::bit_ceil(static_cast<std::size_t>(rate * window_seconds)), 256, Tap::capacity / 4);
     if (size != bins_.size()) resize(size);
     measure(tap);
 

@@ -1,6 +1,8 @@
 // Carries the latest audio to the editor, and turns it into levels and spectra.
 #pragma once
 
+#include "plugins/core/fourier.hpp"
+
 #include <sincline/audio_view.hpp>
 
 #include <array>
@@ -14,13 +16,13 @@ namespace sincline::plugin {
 /// One writer and one reader, and neither waits. A read that is overtaken only spoils a picture.
 class Tap {
 public:
-    static constexpr Frames capacity = 1 << 15;
+    static constexpr Frames capacity = 1 << 16;
 
     /// [any] write() does nothing while no one looks.
     void watch(bool watched) noexcept { watched_ = watched; }
 
     /// [audio] Planar floats. Mono goes to both channels.
-    void write(ConstAudioView audio) noexcept;
+    void write(ConstAudioView audio, float gain = 1) noexcept;
 
     /// [any] Frames written so far.
     [[nodiscard]] Frames position() const noexcept { return position_; }
@@ -65,7 +67,8 @@ private:
 
     std::vector<float> decibels_ = std::vector<float>(points, floor_db);
     std::vector<float> window_, left_, right_, power_;
-    std::vector<std::complex<float>> turns_, bins_;
+    std::vector<std::complex<float>> bins_;
+    Fourier fourier_;
     Frames position_ = 0;
     double idle_seconds_ = 0;
 };

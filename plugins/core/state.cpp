@@ -1,5 +1,7 @@
 #include "plugins/core/state.hpp"
 
+#include "host/io/output_file.hpp"
+
 #include <zlib.h>
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <map>
 
 namespace sincline::plugin {
@@ -73,52 +76,115 @@ Contents read_contents(const std::string_view bytes) {
     return {version, records};
 }
 
-/// A full path only from version 1, which is how its folder comes to be remembered.
-std::string read_path(Contents& contents, const std::string& slot) {
-    if (contents.version == 1) return std::string{contents.records[slot + ".path"]};
-    return std::filesystem::path{contents.records[slot + ".name"]}.filename().string();
+/// What begins the names of a slot's records.
+std::string key_of(Slot slot) {
+    return std::array{"pedal", "model", "response", "response_b", "room", "preset"}[index_of(slot)];
 }
 
-std::shared_ptr<const ResponseFile> read_response(Contents& contents) {
+constexpr const char* other_prefix = "other.";
+
+/// A full path only from version 1, which is how its folder comes to be remembered.
+std::string read_path(Contents& contents, const std::string& key) {
+    if (contents.version == 1) return std::string{contents.records[key + ".path"]};
+    return std::filesystem::path{contents.records[key + ".name"]}.filename().string();
+}
+
+std::shared_ptr<const ModelFile> read_model(Contents& contents, const std::string& key) {
     Records& records = contents.records;
-    const std::string_view bytes = records["response.taps"];
+    if (!records.contains(key + ".text")) return nullptr;
+    return std::make_shared<ModelFile>(
+        read_path(contents, key), AmpModel::parse(records[key + ".text"]),
+        contents.version >= 3 && !records.contains(key + ".stated_loudness"));
+}
+
+std::shared_ptr<const ResponseFile> read_response(Contents& contents, const std::string& key) {
+    Records& records = contents.records;
+    if (!records.contains(key + ".taps")) return nullptr;
+    const std::string_view bytes = records[key + ".taps"];
     std::vector<float> taps(bytes.size() / sizeof(float));
     if (taps.empty()) throw damaged();
     std::memcpy(taps.data(), bytes.data(), taps.size() * sizeof(float));
     auto file = std::make_shared<ResponseFile>(
-        read_path(contents, "response"), number<std::int64_t>(records["response.rate"]),
-        number<std::int32_t>(records["response.channels"]), std::move(taps));
+        read_path(contents, key), number<std::int64_t>(records[key + ".rate"]),
+        number<std::int32_t>(records[key + ".channels"]), std::move(taps));
     if (contents.version == 1) file->gain_db = std::min(file->gain_db, 60.0);
-    if (records.contains("response.gain_db")) {
-        file->gain_db = number<double>(records["response.gain_db"]);
+    if (records.contains(key + ".gain_db")) {
+        file->gain_db = number<double>(records[key + ".gain_db"]);
         if (!std::isfinite(file->gain_db) || file->gain_db < -60) throw damaged();
     }
     return file;
+}
+
+Sound read_sound(Contents& contents, const std::string& prefix, const LoadedFiles& shared) {
+    Records& records = contents.records;
+    Sound sound;
+    // What those versions did by default.
+    if (contents.version == 1) sound.values[Id::normalize_response] = 0;
+    if (contents.version < 3) {
+        sound.values[Id::normalize] = 0;
+        sound.values[Id::input] = static_cast<float>(Input::stereo);
+    }
+    for (const ParameterSpec& spec : parameter_specs()) {
+        if (const auto found = records.find(prefix + spec.key); found != records.end())
+            sound.values[spec.id] = spec.legal(number<float>(found->second));
+    }
+    for (const Slot slot : file_slots) {
+        const std::string key = prefix + key_of(slot);
+        if (records.contains(key + ".same")) {
+            sound.files.take(slot, shared);
+        } else if (holds_model(slot)) {
+            sound.files.model(slot) = read_model(contents, key);
+        } else {
+            sound.files.response(slot) = read_response(contents, key);
+        }
+    }
+    sound.preset = read_path(contents, prefix + key_of(Slot::preset));
+    return sound;
+}
+
+void add_record(std::string& body, std::string_view name, std::string_view value) {
+    body.append(bytes_of(static_cast<std::uint32_t>(name.size()))).append(name);
+    body.append(bytes_of(std::uint64_t{value.size()})).append(value);
+}
+
+void add_sound(std::string& body, const std::string& prefix, const Sound& sound,
+               const LoadedFiles& shared) {
+    for (const ParameterSpec& spec : parameter_specs())
+        add_record(body, prefix + spec.key, bytes_of(sound.values[spec.id]));
+    for (const Slot slot : all_slots) {
+        if (sound.path(slot).empty() && (slot == Slot::preset || !sound.files.has(slot))) continue;
+        const auto add = [&](const char* field, std::string_view value) {
+            add_record(body, prefix + key_of(slot) + field, value);
+        };
+        add(".name", sound.name(slot));
+        if (slot == Slot::preset) continue;
+        LoadedFiles with_shared = sound.files;
+        with_shared.take(slot, shared);
+        if (with_shared == sound.files) {
+            add(".same", "");
+        } else if (holds_model(slot)) {
+            const ModelFile& model = *sound.files.model(slot);
+            add(".text", model.amp.text());
+            if (!model.is_measured) add(".stated_loudness", "");
+        } else {
+            const ResponseFile& response = *sound.files.response(slot);
+            add(".gain_db", bytes_of(response.gain_db));
+            add(".rate", bytes_of(response.rate));
+            add(".channels", bytes_of(std::int32_t{response.channels}));
+            add(".taps", bytes_of(response.taps.front(), response.taps.size()));
+        }
+    }
 }
 
 }  // namespace
 
 std::string encode(const State& state) {
     std::string body;
-    const auto add = [&](std::string_view name, std::string_view value) {
-        body.append(bytes_of(static_cast<std::uint32_t>(name.size()))).append(name);
-        body.append(bytes_of(std::uint64_t{value.size()})).append(value);
-    };
-    for (const ParameterSpec& spec : parameter_specs()) {
-        add(spec.key, bytes_of(state.values[Parameters::index(spec.id)]));
-    }
-    add("editor.width", bytes_of(state.editor_width));
-    if (const auto& model = state.files.model) {
-        add("model.name", state.files.name(Slot::model));
-        add("model.text", model->amp.text());
-        if (!model->is_measured) add("model.stated_loudness", "");
-    }
-    if (const auto& response = state.files.response) {
-        add("response.name", state.files.name(Slot::response));
-        add("response.gain_db", bytes_of(response->gain_db));
-        add("response.rate", bytes_of(response->rate));
-        add("response.channels", bytes_of(std::int32_t{response->channels}));
-        add("response.taps", bytes_of(response->taps.front(), response->taps.size()));
+    add_sound(body, "", state, {});
+    add_record(body, "editor.width", bytes_of(state.editor_width));
+    if (state.other) {
+        add_record(body, "side", state.is_side_b ? "B" : "A");
+        add_sound(body, other_prefix, *state.other, state.files);
     }
     std::string head{magic};
     head.append(bytes_of(state_version)).append(bytes_of(std::uint64_t{body.size()}));
@@ -130,28 +196,38 @@ std::string encode(const State& state) {
 State decode(std::string_view bytes) {
     Contents contents = read_contents(bytes);
     Records& records = contents.records;
-    State state;
-    // What those versions did by default.
-    if (contents.version == 1) state.values[Parameters::index(Id::normalize_response)] = 0;
-    if (contents.version < 3) {
-        state.values[Parameters::index(Id::normalize)] = 0;
-        state.values[Parameters::index(Id::input)] = static_cast<float>(Input::stereo);
-    }
-    for (const ParameterSpec& spec : parameter_specs()) {
-        if (!records.contains(spec.key)) continue;
-        state.values[Parameters::index(spec.id)] = spec.legal(number<float>(records[spec.key]));
-    }
+    State state{read_sound(contents, "", {})};
     if (records.contains("editor.width")) {
         state.editor_width = number<std::int32_t>(records["editor.width"]);
     }
-    if (records.contains("model.text")) {
-        auto model = std::make_shared<ModelFile>(read_path(contents, "model"),
-                                                 AmpModel::parse(records["model.text"]));
-        model->is_measured = contents.version >= 3 && !records.contains("model.stated_loudness");
-        state.files.model = std::move(model);
+    if (records.contains("side")) {
+        state.is_side_b = records["side"] == "B";
+        state.other = read_sound(contents, other_prefix, state.files);
     }
-    if (records.contains("response.taps")) state.files.response = read_response(contents);
     return state;
+}
+
+Sound read_preset(const std::string& path) {
+    require_file(path);
+    std::ifstream file{path, std::ios::binary};
+    if (!file) throw Error{"it cannot be read"};
+    // Any other file is refused by its start, however large it is.
+    std::string bytes(magic.size(), '\0');
+    file.read(bytes.data(), std::ssize(bytes));
+    if (bytes == magic) bytes.append(std::istreambuf_iterator<char>{file}, {});
+    Contents contents = read_contents(bytes);
+    Sound sound = read_sound(contents, "", {});
+    sound.preset = std::filesystem::absolute(path).string();
+    return sound;
+}
+
+void write_preset(const std::string& path, const Sound& sound) {
+    State state{{.files = sound.files}};
+    state.values.take(Role::sound, sound.values);
+    if (host::OutputFile::is_stream(path)) throw Error{"it is not a file"};
+    host::OutputFile file{path};
+    file.append(encode(state));
+    file.commit();
 }
 
 }  // namespace sincline::plugin

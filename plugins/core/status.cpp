@@ -11,29 +11,36 @@ namespace {
 
 constexpr const char* dot = "  \xC2\xB7  ";
 
-std::string describe(const AmpModel& amp) {
+void describe(const AmpModel& amp, Label& label) {
     const AmpInfo& info = amp.info();
-    const auto sizes = std::ssize(info.size_steps) + 1;
-    std::string line = (sizes > 1 ? host::counted(sizes, "size") : info.architecture) + dot +
-                       kilohertz(static_cast<double>(amp.rate()));
-    for (const char* key : {"gear_model", "modeled_by"}) {
+    const auto text = [&](const char* key) {
         const auto found = info.text.find(key);
-        if (found != info.text.end() && !found->second.empty()) {
-            line += dot + host::printable(found->second.substr(0, 200));
-        }
-    }
-    return line;
+        if (found == info.text.end()) return std::string{};
+        // It is cut between characters.
+        std::size_t size = std::min<std::size_t>(found->second.size(), 200);
+        while (size > 0 && (found->second[size] & 0xC0) == 0x80) --size;
+        return host::printable(found->second.substr(0, size));
+    };
+    if (!text("name").empty()) label.title = text("name");
+    const std::string make = text("gear_make");
+    label.gear = text("gear_model");
+    if (!label.gear.starts_with(make)) label.gear.insert(0, label.gear.empty() ? make : make + " ");
+    label.author = text("modeled_by");
+    const auto sizes = std::ssize(info.size_steps) + 1;
+    label.details = (sizes > 1 ? host::counted(sizes, "size") : info.architecture) + dot +
+                    kilohertz(static_cast<double>(amp.rate()));
 }
 
-std::string describe(const ResponseFile& response) {
+void describe(const ResponseFile& response, Label& label) {
     const double seconds = static_cast<double>(response.frames()) / response.rate;
     const int channels = response.channels;
     const long gain = std::lround(response.gain_db);
     const std::string layout = channels == 1 ? "Mono" : channels == 2 ? "Stereo" : "True stereo";
-    return layout + dot + kilohertz(static_cast<double>(response.rate)) + dot +
-           (seconds < 1 ? host::decimal(1000 * seconds, 0) + " ms"
-                        : host::decimal(seconds, 1) + " s") +
-           dot + (gain > 0 ? "+" : "") + std::to_string(gain) + " dB";
+    label.gear =
+        layout + dot +
+        (seconds < 1 ? host::decimal(1000 * seconds, 0) + " ms" : host::decimal(seconds, 1) + " s");
+    label.details = kilohertz(static_cast<double>(response.rate)) + dot + (gain > 0 ? "+" : "") +
+                    std::to_string(gain) + " dB";
 }
 
 }  // namespace
@@ -57,13 +64,28 @@ std::string kilohertz(double hz) {
     return text + " kHz";
 }
 
-std::string title_of(const LoadedFiles& files, Slot slot) {
-    return host::printable(std::filesystem::path{files.path(slot)}.stem().string());
+Label label_of(const Sound& sound, Slot slot) {
+    Label label{host::printable(std::filesystem::path{sound.path(slot)}.stem().string())};
+    if (slot == Slot::preset || !sound.files.has(slot)) return label;
+    holds_model(slot) ? describe(sound.files.model(slot)->amp, label)
+                      : describe(*sound.files.response(slot), label);
+    return label;
 }
 
-std::string details_of(const LoadedFiles& files, Slot slot) {
-    if (slot == Slot::model) return files.model ? describe(files.model->amp) : "";
-    return files.response ? describe(*files.response) : "";
+std::vector<float> decay_of(const ResponseFile& response, int parts) {
+    std::vector<float> peaks(parts, 1e-30F);
+    for (std::size_t i = 0; i < response.taps.size(); ++i) {
+        float& peak = peaks[i * parts / response.taps.size()];
+        peak = std::max(peak, std::abs(response.taps[i]));
+    }
+    const float highest = std::ranges::max(peaks);
+    for (float& peak : peaks) peak = std::max(0.0F, 1 + std::log10(peak / highest) / 3);
+    return peaks;
+}
+
+std::string cause_of(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) ? "there is not enough memory"
+                                                       : error.what();
 }
 
 }  // namespace sincline::plugin

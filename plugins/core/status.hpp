@@ -1,8 +1,7 @@
 // What the editor shows, and its wording. All of it is [control].
 #pragma once
 
-#include "plugins/core/loaded_files.hpp"
-#include "plugins/core/parameters.hpp"
+#include "plugins/core/sound.hpp"
 
 #include <sincline/backend.hpp>
 
@@ -12,7 +11,9 @@
 namespace sincline::plugin {
 
 struct Status {
-    LoadedFiles files{};
+    Sound sound{};
+    bool is_side_b = false;
+    bool can_undo = false, can_redo = false;
     std::string trouble{};  ///< A sentence, or empty.
     bool prepared = false;  ///< The rest means nothing until the host has prepared the plugin.
     Backend backend = Backend::cpu;
@@ -23,6 +24,7 @@ struct Status {
     double load = 0;
     std::int64_t rescued_blocks = 0;
     std::int64_t lost_blocks = 0;
+    std::optional<int> single_input{};    ///< If one of two is played.
     std::optional<Input> better_input{};  ///< If only the input that is not played has sound.
 };
 
@@ -32,8 +34,22 @@ struct Status {
 /// Such as "22.05 kHz".
 [[nodiscard]] std::string kilohertz(double hz);
 
-/// The file's name without its folder or extension, and a line about it. Empty if the slot is.
-[[nodiscard]] std::string title_of(const LoadedFiles& files, Slot slot);
-[[nodiscard]] std::string details_of(const LoadedFiles& files, Slot slot);
+/// What a slot holds, in lines that may be empty.
+struct Label {
+    std::string title{};  ///< A model's own name, or else the file's, without folder or extension.
+    std::string gear{};   ///< For a response, its channels and its length.
+    std::string author{};
+    std::string details{};
+
+    bool operator==(const Label&) const = default;
+};
+
+[[nodiscard]] Label label_of(const Sound& sound, Slot slot);
+
+/// Its peak in each of so many parts, from 0 for 60 dB below the highest, to 1.
+[[nodiscard]] std::vector<float> decay_of(const ResponseFile& response, int parts);
+
+/// The end of a sentence about a failure.
+[[nodiscard]] std::string cause_of(const std::exception& error);
 
 }  // namespace sincline::plugin

@@ -45,8 +45,10 @@ public:
         settings_ = std::make_unique<juce::PropertiesFile>(options);
         const juce::Colour colour = juce::LookAndFeel::getDefaultLookAndFeel().findColour(
             juce::ResizableWindow::backgroundColourId);
-        window_ = std::make_unique<juce::StandaloneFilterWindow>(getApplicationName(), colour,
-                                                                 settings_.get(), false);
+        // It listens to every MIDI input, so that a foot controller only needs plugging in.
+        window_ = std::make_unique<juce::StandaloneFilterWindow>(
+            getApplicationName(), colour, settings_.get(), false, juce::String{}, nullptr,
+            juce::Array<juce::StandalonePluginHolder::PluginInOuts>{}, true);
         window_->setVisible(true);
         startTimer(250);
     }

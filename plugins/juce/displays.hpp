@@ -156,19 +156,19 @@ private:
     void paint(juce::Graphics& g) override {
         Box box = getLocalBounds().toFloat();
         draw_panel(g, box, colours::well, colours::control);
-        draw_caption(g, getTitle(), box.removeFromTop(28), juce::Justification::centred);
+        box.removeFromTop(12);
         const juce::Colour held_colour = held_ > 0 ? colours::alarm : colours::text;
         draw_text(g, held_ > bottom_db ? (held_ > 0 ? "+" : "") + juce::String{held_, 1} : "dB",
-                  box.removeFromBottom(26), font_of(10),
+                  box.removeFromBottom(26), font_of(11.5F),
                   held_ > bottom_db ? held_colour : colours::quiet, juce::Justification::centred);
 
-        box = box.withSizeKeepingCentre(18, box.getHeight());
+        box = box.withSizeKeepingCentre(22, box.getHeight()).translated(-12, 0);
         const auto y_of = [&](float decibels) {
             return juce::jmap(std::min(decibels, top_db), bottom_db, top_db, box.getBottom(),
                               box.getY());
         };
         for (int c = 0; c < 2; ++c) {
-            const Box bar = box.withWidth(8).translated(10.0F * c, 0);
+            const Box bar = box.withWidth(10).translated(12.0F * c, 0);
             g.setColour(colours::panel);
             g.fillRect(bar);
             g.setGradientFill(juce::ColourGradient::vertical(colour_, colour_.darker(0.9F), bar));
@@ -179,6 +179,9 @@ private:
         for (int level = 0; level > bottom_db; level -= 12) {
             g.setColour(level == 0 ? colours::quiet : colours::edge);
             g.fillRect(box.getRight() + 2, y_of(static_cast<float>(level)) - 0.5F, 4.0F, 1.0F);
+            draw_text(g, juce::String{level},
+                      {box.getRight() + 4, y_of(static_cast<float>(level)) - 7, 24, 14},
+                      font_of(10), colours::quiet, juce::Justification::right);
         }
         g.setColour(held_colour);
         if (held_ > bottom_db) g.fillRect(box.withY(y_of(held_) - 1).withHeight(1.5F));

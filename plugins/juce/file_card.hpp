@@ -1,125 +1,106 @@
-// Shows the model or the response, with the buttons that load, step and remove it.
+// Shows what a slot holds, with the buttons that browse, step and remove it.
 #pragma once
 
-#include "plugins/core/folders.hpp"
-#include "plugins/juce/look.hpp"
-#include "plugins/juce/processor.hpp"
+#include "host/io/console.hpp"
+#include "plugins/juce/controls.hpp"
 
 namespace sincline::plugin {
 
-class FileCard final : public juce::Component, public juce::SettableTooltipClient {
+/// Opens the list of a slot's folder.
+using Browse = std::function<void(Slot)>;
+
+[[nodiscard]] inline juce::String noun_of(Slot slot) {
+    return std::array{"pedal", "amp", "cabinet A", "cabinet B", "room", "preset"}[index_of(slot)];
+}
+
+/// The buttons that any slot has.
+struct SlotButtons {
+    SlotButtons(PluginProcessor& processor, Slot slot, const Browse& open)
+        : previous{"Previous " + noun_of(slot), chevron({}, 3), step(processor, slot, false)},
+          next{"Next " + noun_of(slot), chevron({}, 1), step(processor, slot, true)},
+          browse{"Load " + noun_of(slot), lines({{-6, -4, 6, -4}, {-6, 0, 6, 0}, {-6, 4, 6, 4}}),
+                 [open, slot] { open(slot); }},
+          remove{"Remove " + noun_of(slot), lines({{-4, -4, 4, 4}, {4, -4, -4, 4}}),
+                 [&processor, slot] {
+                     processor.edit([slot](Instance& instance) { return instance.clear(slot); });
+                 }} {}
+
+    static std::function<void()> step(PluginProcessor& processor, Slot slot, bool forward) {
+        return [&processor, slot, forward] {
+            processor.edit([=](Instance& instance) { return instance.step(slot, forward); });
+        };
+    }
+
+    ActionButton previous, next, browse, remove;
+};
+
+class FileCard final : public Group, public juce::SettableTooltipClient {
 public:
-    FileCard(PluginProcessor& processor, Slot slot)
-        : processor_{processor}, slot_{slot}, noun_{slot == Slot::model ? "model" : "response"} {
-        Instance& instance = processor.instance();
-        adopt(previous_, "Previous ", [&] { return instance.step(slot_, false); });
-        adopt(next_, "Next ", [&] { return instance.step(slot_, true); });
-        adopt(load_, "Load ", [this] { return choose(), false; });
-        adopt(remove_, "Remove ", [&] { return instance.clear(slot_); });
-        previous_.icon = chevron({}, 3);
-        next_.icon = chevron({}, 1);
-        for (const float side : {-4.0F, 4.0F}) {
-            remove_.icon.startNewSubPath(side, -4);
-            remove_.icon.lineTo(-side, 4);
-        }
-        load_.setButtonText("Load");
-        setTitle(caption());
+    FileCard(PluginProcessor& processor, Slot slot, const Browse& open)
+        : slot_{slot}, buttons_{processor, slot, open} {
+        add({&buttons_.previous, &buttons_.next, &buttons_.browse, &buttons_.remove});
+        setTitle("Loaded " + noun_of(slot));
     }
 
-    void show(const LoadedFiles& files) {
-        if (files_ == files) return;
-        files_ = files;
-        title_ = juce_text(title_of(files, slot_));
-        details_ = juce_text(details_of(files, slot_));
-        for (auto* button : {&previous_, &next_, &remove_}) button->setEnabled(is_loaded());
-        setTooltip(juce_text(files.path(slot_)));
-        setDescription(title_);
-        repaint();
-    }
-
-    /// Whether files that are being dragged would land here.
-    void set_awaited(bool awaited) {
-        awaited_ = awaited;
+    void update(const Status& status, double) override {
+        if (files_ == status.sound.files) return;
+        files_ = status.sound.files;
+        label_ = label_of(status.sound, slot_);
+        const juce::String all = join({label_.title, label_.gear, author(), label_.details}, "\n");
+        setDescription(all);
+        setTooltip(all + "\n" + juce_text(host::printable(files_->path(slot_))));
+        resized();
         repaint();
     }
 
 private:
-    struct IconButton final : juce::TextButton {
-        void paintButton(juce::Graphics& g, bool hovered, bool pressed) override {
-            TextButton::paintButton(g, hovered, pressed);
-            g.addTransform(
-                juce::AffineTransform::translation(getWidth() / 2.0F, getHeight() / 2.0F));
-            draw_stroke(g, icon, colours::text.withAlpha(isEnabled() ? 0.9F : 0.25F), 1.6F);
+    static constexpr int button_height = 24;
+
+    static juce::String join(std::initializer_list<std::string> parts, const char* between) {
+        juce::StringArray kept;
+        for (const std::string& part : parts) {
+            if (!part.empty()) kept.add(juce_text(part));
         }
-
-        juce::Path icon;
-    };
-
-    [[nodiscard]] bool is_loaded() const { return details_.isNotEmpty(); }
-
-    [[nodiscard]] const char* caption() const {
-        return slot_ == Slot::model ? "Amp model" : "Impulse response";
+        return kept.joinIntoString(juce_text(between));
     }
 
-    template <class Action>
-    void adopt(IconButton& button, const char* verb, Action action) {
-        button.setTitle(verb + noun_);
-        button.setTooltip(verb + noun_);
-        button.onClick = [this, action] { processor_.files_changed(action()); };
-        addAndMakeVisible(button);
-    }
-
-    void choose() {
-        juce::StringArray patterns;
-        for (const std::string& extension : extensions_for(slot_)) {
-            patterns.add("*" + juce_text(extension));
-            patterns.add("*" + juce_text(extension).toUpperCase());
-        }
-        juce::File start{juce_text(locate(files_.value_or(LoadedFiles{}), slot_))};
-        if (!start.exists()) start = juce::File::getSpecialLocation(juce::File::userHomeDirectory);
-        chooser_.emplace("Load " + noun_, start, patterns.joinIntoString(";"));
-        chooser_->launchAsync(
-            juce::FileBrowserComponent::openMode | juce::FileBrowserComponent::canSelectFiles,
-            [this](const juce::FileChooser& chooser) {
-                const std::string path = chooser.getResult().getFullPathName().toStdString();
-                if (!path.empty())
-                    processor_.files_changed(processor_.instance().load(slot_, path));
-            });
+    [[nodiscard]] bool is_loaded() const { return files_ && files_->has(slot_); }
+    [[nodiscard]] std::string author() const {
+        return label_.author.empty() ? "" : "by " + label_.author;
     }
 
     void paint(juce::Graphics& g) override {
         Box box = getLocalBounds().toFloat();
-        draw_panel(g, box, colours::panel, awaited_ ? colours::output : colours::control);
-        box.reduce(16, 10);
-        draw_caption(g, caption(), box.removeFromTop(22));
-        const Box title = box.removeFromTop(28);
-        box.removeFromRight(120);  // for the switch
-        if (is_loaded()) {
-            draw_text(g, title_, title, font_of(17, true), colours::text);
-            draw_text(g, details_, box, font_of(12), colours::quiet);
-        } else {
-            draw_text(g, "No " + noun_, title, font_of(17), colours::quiet);
-            draw_text(
-                g, slot_ == Slot::model ? "Drop a .nam file here" : "Drop a cabinet or a room here",
-                box, font_of(12), colours::quiet);
+        draw_panel(g, box, colours::well, colours::control, 6);
+        box = box.reduced(10, 6).withTrimmedBottom(button_height + 2);
+        const Box title = box.removeFromTop(22);
+        if (!is_loaded()) {
+            draw_text(g, "No " + noun_of(slot_), title, font_of(14), colours::quiet);
+            draw_text(g, holds_model(slot_) ? "Drop a .nam file here" : "Drop an IR here",
+                      box.removeFromTop(17), font_of(11.5F), colours::quiet.withAlpha(0.75F));
+            return;
         }
+        draw_text(g, juce_text(label_.title), title, font_of(14, true), colours::text);
+        const bool has_one_row = box.getHeight() < 34;
+        const juce::String rows =
+            join({label_.gear, author(), label_.details}, has_one_row ? "  \xC2\xB7  " : "\n");
+        for (const juce::String& row : juce::StringArray::fromLines(rows.replace("  ", " ")))
+            draw_text(g, row, box.removeFromTop(17), font_of(11.5F), colours::quiet);
     }
 
     void resized() override {
-        auto row = getLocalBounds().reduced(10, 8).removeFromTop(26);
-        for (auto* button : {&remove_, &load_, &next_, &previous_}) {
-            button->setBounds(row.removeFromRight(button == &load_ ? 58 : 28));
-            row.removeFromRight(4);
-        }
+        const auto row = getLocalBounds().reduced(6).removeFromBottom(button_height);
+        auto& [previous, next, browse, remove] = buttons_;
+        for (ActionButton* button : {&previous, &next, &remove}) button->setVisible(is_loaded());
+        browse.setButtonText(is_loaded() ? "" : "Load");
+        is_loaded() ? share_row(row, {&previous, &next, &browse, &remove}, 4)
+                    : browse.setBounds(row);
     }
 
-    PluginProcessor& processor_;
     Slot slot_;
-    juce::String noun_, title_, details_;
+    SlotButtons buttons_;
     std::optional<LoadedFiles> files_;
-    bool awaited_ = false;
-    IconButton previous_, next_, load_, remove_;
-    std::optional<juce::FileChooser> chooser_;
+    Label label_;
 };
 
 }  // namespace sincline::plugin

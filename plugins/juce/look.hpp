@@ -19,6 +19,9 @@ inline const juce::Colour quiet{0xFF939EAF};
 inline const juce::Colour output{0xFFFFB454};
 inline const juce::Colour input{0xFF5AB4E6};
 inline const juce::Colour good{0xFF5FD39A};
+inline const juce::Colour pedal{0xFF6FD6A0};
+inline const juce::Colour cabinet{0xFFF0906A};
+inline const juce::Colour room{0xFFB39DFF};
 inline const juce::Colour alarm{0xFFFF7A70};
 }  // namespace colours
 
@@ -47,9 +50,10 @@ inline void draw_text(juce::Graphics& g, const juce::String& text, Box box, cons
 }
 
 inline void draw_caption(juce::Graphics& g, const juce::String& text, Box box,
-                         juce::Justification side = juce::Justification::left) {
-    draw_text(g, text.toUpperCase(), box, font_of(10, true).withExtraKerningFactor(0.07F),
-              colours::quiet, side);
+                         juce::Justification side = juce::Justification::left,
+                         juce::Colour colour = colours::quiet) {
+    draw_text(g, text.toUpperCase(), box, font_of(10.5F, true).withExtraKerningFactor(0.06F),
+              colour, side);
 }
 
 inline void draw_panel(juce::Graphics& g, Box box, juce::Colour fill, juce::Colour edge,
@@ -58,6 +62,29 @@ inline void draw_panel(juce::Graphics& g, Box box, juce::Colour fill, juce::Colo
     g.fillRoundedRectangle(box, corner);
     g.setColour(edge);
     g.drawRoundedRectangle(box.reduced(0.5F), corner, 1);
+}
+
+/// Lit from above.
+inline void draw_raised(juce::Graphics& g, Box box, juce::Colour fill, float corner = 8) {
+    g.setGradientFill(juce::ColourGradient::vertical(fill.brighter(0.06F), fill.darker(0.2F), box));
+    g.fillRoundedRectangle(box, corner);
+    g.setGradientFill(
+        juce::ColourGradient::vertical(fill.brighter(0.25F), fill.brighter(0.04F), box));
+    g.drawRoundedRectangle(box.reduced(0.5F), corner, 1);
+}
+
+inline void draw_lamp(juce::Graphics& g, juce::Point<float> centre, float radius,
+                      juce::Colour colour, bool lit) {
+    const Box bulb = Box{2 * radius, 2 * radius}.withCentre(centre);
+    if (lit) {
+        g.setGradientFill({colour.withAlpha(0.6F), centre, colour.withAlpha(0.0F),
+                           centre.translated(2.6F * radius, 0), true});
+        g.fillEllipse(bulb.expanded(1.6F * radius));
+    }
+    g.setColour(lit ? colour : colour.withMultipliedSaturation(0.5F).withBrightness(0.25F));
+    g.fillEllipse(bulb);
+    g.setColour(juce::Colours::white.withAlpha(lit ? 0.7F : 0.15F));
+    g.fillEllipse(bulb.reduced(0.6F * radius).translated(-0.2F * radius, -0.25F * radius));
 }
 
 inline void draw_stroke(juce::Graphics& g, const juce::Path& path, juce::Colour colour,
@@ -78,6 +105,23 @@ inline void draw_stroke(juce::Graphics& g, const juce::Path& path, juce::Colour 
     return path;
 }
 
+/// From each point to the next, in pairs of x and y.
+[[nodiscard]] inline juce::Path lines(std::initializer_list<std::vector<float>> strokes) {
+    juce::Path path;
+    for (const std::vector<float>& points : strokes) {
+        path.startNewSubPath(points[0], points[1]);
+        for (std::size_t i = 2; i < points.size(); i += 2) path.lineTo(points[i], points[i + 1]);
+    }
+    return path;
+}
+
+/// The colour of a part of the rig, which its controls take from it.
+inline constexpr int accent_id = 0x5C1001;
+
+[[nodiscard]] inline juce::Colour accent_of(const juce::Component& component) {
+    return component.findColour(accent_id, true);
+}
+
 class Look final : public juce::LookAndFeel_V4 {
 public:
     Look()
@@ -85,6 +129,12 @@ public:
                           colours::text, colours::output, colours::text, colours::edge,
                           colours::text}} {
         setColour(juce::Slider::textBoxOutlineColourId, juce::Colours::transparentBlack);
+        setColour(accent_id, colours::output);
+        setColour(juce::TextButton::textColourOnId, colours::well);
+        setColour(juce::TextEditor::backgroundColourId, colours::well);
+        setColour(juce::TextEditor::highlightColourId, colours::edge);
+        setColour(juce::ListBox::backgroundColourId, juce::Colours::transparentBlack);
+        setColour(juce::ScrollBar::thumbColourId, colours::edge);
         setColour(juce::TooltipWindow::backgroundColourId, colours::control);
     }
 
@@ -95,7 +145,11 @@ public:
 
     void drawButtonBackground(juce::Graphics& g, juce::Button& button, const juce::Colour&,
                               bool hovered, bool pressed) override {
-        draw_control(g, button, pressed ? 0.25F : hovered ? 0.12F : 0);
+        draw_control(g, button,
+                     pressed   ? 0.25F
+                     : hovered ? 0.12F
+                               : 0,
+                     button.getToggleState() ? accent_of(button) : colours::control);
     }
 
     void drawComboBox(juce::Graphics& g, int width, int height, bool, int, int, int, int,
@@ -120,7 +174,7 @@ public:
         const bool on = button.getToggleState();
         const float alpha = button.isEnabled() ? 1 : 0.35F;
         const Box track = button.getLocalBounds().toFloat().withSizeKeepingCentre(36, 20);
-        const juce::Colour fill = on ? colours::output : colours::control;
+        const juce::Colour fill = on ? accent_of(button) : colours::control;
         draw_panel(g, track, fill.brighter(hovered ? 0.12F : 0).withAlpha(alpha), edge_of(button),
                    10);
         g.setColour((on ? colours::well : colours::quiet).withAlpha(alpha));
@@ -138,16 +192,20 @@ public:
             draw_stroke(g, path, colour, 3.5F);
         };
         const float angle = std::lerp(first, last, share);
-        const float zero =
-            std::lerp(first, last, static_cast<float>(knob.valueToProportionOfLength(0)));
+        const float zero = knob.getMinimum() == -knob.getMaximum() ? (first + last) / 2 : first;
         arc(first, last, colours::well);
         arc(std::min(zero, angle) - 0.01F, std::max(zero, angle) + 0.01F,
-            colours::output.withAlpha(alpha));
+            accent_of(knob).withAlpha(alpha));
 
         const Box cap = Box{2 * radius - 13, 2 * radius - 13}.withCentre(centre);
-        g.setGradientFill(juce::ColourGradient::vertical(colours::edge.brighter(0.1F),
-                                                         colours::control.darker(0.2F), cap));
+        g.setColour(juce::Colours::black.withAlpha(0.35F));
+        g.fillEllipse(cap.expanded(1).translated(0, 2));
+        g.setGradientFill(juce::ColourGradient::vertical(colours::edge.brighter(0.3F),
+                                                         colours::control.darker(0.5F), cap));
         g.fillEllipse(cap);
+        g.setGradientFill(juce::ColourGradient::vertical(colours::control.darker(0.1F),
+                                                         colours::edge.brighter(0.05F), cap));
+        g.fillEllipse(cap.reduced(0.14F * cap.getWidth()));
         g.setColour(edge_of(knob));
         g.drawEllipse(cap, 1);
         juce::Path pointer;
@@ -161,10 +219,10 @@ private:
         return control.hasKeyboardFocus(true) ? colours::text : colours::edge;
     }
 
-    static void draw_control(juce::Graphics& g, const juce::Component& control, float light) {
+    static void draw_control(juce::Graphics& g, const juce::Component& control, float light,
+                             juce::Colour fill = colours::control) {
         const float alpha = control.isEnabled() ? 1 : 0.4F;
-        draw_panel(g, control.getLocalBounds().toFloat(),
-                   colours::control.brighter(light).withAlpha(alpha),
+        draw_panel(g, control.getLocalBounds().toFloat(), fill.brighter(light).withAlpha(alpha),
                    edge_of(control).withAlpha(alpha), 6);
     }
 };

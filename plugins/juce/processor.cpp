@@ -15,7 +15,8 @@ class HostParameter final : public juce::RangedAudioParameter {
 public:
     HostParameter(const ParameterSpec& spec, Parameters& values)
         : RangedAudioParameter{
-              {spec.key, 1},
+              // An AU orders them by this, so each release's new ones get a higher one.
+              {spec.key, spec.id <= Id::normalize_response ? 1 : 2},
               spec.name,
               juce::AudioProcessorParameterWithIDAttributes{}.withLabel(spec.unit)},
           spec_{spec},
@@ -86,8 +87,18 @@ void PluginProcessor::announce_latency() {
     }
 }
 
-void PluginProcessor::files_changed(bool changed) {
-    if (changed) updateHostDisplay(ChangeDetails{}.withNonParameterStateChanged(true));
+bool PluginProcessor::edit(const std::function<bool(Instance&)>& change) {
+    const Values before = instance_.parameters().all();
+    if (!change(instance_)) return false;
+    for (const ParameterSpec& spec : parameter_specs()) {
+        if (instance_.parameters().get(spec.id) == before[spec.id]) continue;
+        juce::AudioProcessorParameter& changed = parameter(spec.id);
+        changed.beginChangeGesture();
+        changed.sendValueChangedMessageToListeners(changed.getValue());
+        changed.endChangeGesture();
+    }
+    updateHostDisplay(ChangeDetails{}.withNonParameterStateChanged(true));
+    return true;
 }
 
 bool PluginProcessor::isBusesLayoutSupported(const BusesLayout& layout) const {
@@ -101,7 +112,14 @@ void PluginProcessor::prepareToPlay(double rate, int block_frames) {
                        getTotalNumOutputChannels()});
 }
 
-void PluginProcessor::play(juce::AudioBuffer<float>& audio, bool bypassed) {
+void PluginProcessor::play(juce::AudioBuffer<float>& audio, const juce::MidiBuffer& midi,
+                           bool bypassed) {
+    // By its bytes, since a MidiMessage of a long one would allocate.
+    for (const juce::MidiMessageMetadata message : midi) {
+        constexpr int program_change = 0xC;
+        if (message.numBytes == 2 && message.data[0] >> 4 == program_change)
+            instance_.request_preset(message.data[1]);
+    }
     if (audio.getNumChannels() < std::max(1, getTotalNumOutputChannels())) return;
     const juce::ScopedNoDenormals no_denormals;
     instance_.process(audio.getArrayOfWritePointers(), audio.getNumSamples(),

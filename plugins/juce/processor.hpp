@@ -19,18 +19,18 @@ public:
     [[nodiscard]] Instance& instance() noexcept { return instance_; }
     [[nodiscard]] juce::AudioProcessorParameter& parameter(Id id) const;
 
-    /// Tells the host that its project has changed, if it has.
-    void files_changed(bool changed);
+    /// Makes a change to the instance, which says whether it changed anything, and tells the host.
+    bool edit(const std::function<bool(Instance&)>& change);
 
     bool isBusesLayoutSupported(const BusesLayout& layout) const override;
     void prepareToPlay(double rate, int block_frames) override;
     void releaseResources() override { instance_.release(); }
     void reset() override { instance_.reset(); }
-    void processBlock(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) override {
-        play(audio, false);
+    void processBlock(juce::AudioBuffer<float>& audio, juce::MidiBuffer& midi) override {
+        play(audio, midi, false);
     }
-    void processBlockBypassed(juce::AudioBuffer<float>& audio, juce::MidiBuffer&) override {
-        play(audio, true);
+    void processBlockBypassed(juce::AudioBuffer<float>& audio, juce::MidiBuffer& midi) override {
+        play(audio, midi, true);
     }
     using AudioProcessor::processBlock;
     using AudioProcessor::processBlockBypassed;
@@ -44,7 +44,7 @@ public:
     juce::AudioProcessorEditor* createEditor() override;
 
     const juce::String getName() const override { return "Sincline"; }
-    bool acceptsMidi() const override { return false; }
+    bool acceptsMidi() const override { return wrapperType == wrapperType_Standalone; }
     bool producesMidi() const override { return false; }
     int getNumPrograms() override { return 1; }
     int getCurrentProgram() override { return 0; }
@@ -55,7 +55,7 @@ public:
     void setIComponentHandler(Steinberg::FUnknown* host) override;
 
 private:
-    void play(juce::AudioBuffer<float>& audio, bool bypassed);
+    void play(juce::AudioBuffer<float>& audio, const juce::MidiBuffer& midi, bool bypassed);
     void announce_latency();
 
     std::shared_ptr<void> message_thread_;

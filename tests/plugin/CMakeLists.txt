@@ -1,7 +1,8 @@
 add_executable(sincline-plugin-tests processor_test.cpp)
 # The other files have nothing for the thread sanitizer that this one lacks.
 if(NOT SINCLINE_SANITIZE STREQUAL thread)
-  target_sources(sincline-plugin-tests PRIVATE sound_test.cpp state_test.cpp)
+  target_sources(sincline-plugin-tests PRIVATE
+    edits_test.cpp rig_test.cpp sound_test.cpp state_test.cpp tuner_test.cpp)
 else()
   target_compile_definitions(sincline-plugin-tests PRIVATE SINCLINE_THREAD_SANITIZER)
 endif()

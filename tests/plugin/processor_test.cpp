@@ -148,7 +148,7 @@ TEST_F(PluginInJuce, TwoHundredCyclesOfLoadPrepareAndUnload) {
         ASSERT_GT(processor.getLatencySamples(), 0);
         play(processor, 64);
         // It may go while a renderer is being prepared, and with or without a release.
-        if (cycle % 3 == 0) processor.instance().clear(Slot::response);
+        if (cycle % 3 == 0) processor.instance().clear(Slot::cabinet_a);
         if (cycle % 5 != 0) processor.releaseResources();
     }
 }
@@ -180,7 +180,7 @@ TEST_F(PluginInJuce, ParametersAreThrownAboutAndTheEditorComesAndGoesWhileAudioR
     std::set<Frames> latencies;
     for (int round = 0; round < 6 || (latencies.size() < 4 && round < 100); ++round) {
         Editor editor = open(processor);
-        editor->setSize(630 + 50 * (round % 6), 406 + 32 * (round % 6));
+        editor->setSize(868 + 62 * (round % 6), 490 + 35 * (round % 6));
         for (int i = 0; i < 8; ++i) {
             throw_one(random,
                       [](auto& parameter, float share) { parameter.setValueNotifyingHost(share); });
@@ -190,7 +190,7 @@ TEST_F(PluginInJuce, ParametersAreThrownAboutAndTheEditorComesAndGoesWhileAudioR
         EXPECT_TRUE(editor->createComponentSnapshot(editor->getLocalBounds()).isValid());
         juce::MemoryBlock saved;
         processor.getStateInformation(saved);
-        if (round % 3 == 0) processor.instance().clear(round % 2 ? Slot::model : Slot::response);
+        if (round % 3 == 0) processor.instance().clear(round % 2 ? Slot::amp : Slot::cabinet_a);
         if (round % 3 == 2) restore(processor);
         close(processor, std::move(editor));
     }
@@ -323,8 +323,8 @@ TEST_F(PluginInJuce, EachControlHasANameAndAnswersTheKeyboard) {
     const Folder folder;
     std::string model = sized_model_text();
     model.insert(1, R"("metadata": {"loudness": -9},)");
-    processor.instance().load(Slot::model, folder.write("a.nam", model));
-    processor.instance().load(Slot::response, folder.write("a.wav", wav_bytes(cabinet())));
+    processor.instance().load(Slot::amp, folder.write("a.nam", model));
+    processor.instance().load(Slot::cabinet_a, folder.write("a.wav", wav_bytes(cabinet())));
     Editor editor = open(processor);
     const plugin::Parameters& values = processor.instance().parameters();
     for (const auto& spec : plugin::parameter_specs()) {
@@ -354,20 +354,149 @@ TEST_F(PluginInJuce, TheEditorLoadsStepsAndShowsErrors) {
     target.filesDropped({folder.write("Hall.WAV", wav_bytes(cabinet())).c_str(),
                          folder.write("Clean.nam", model_text()).c_str()},
                         0, 0);
-    EXPECT_TRUE(says("Amp model", "Clean"));
-    EXPECT_TRUE(says("Impulse response", "Hall"));
-    find<juce::Button>(*editor, "Next model")->triggerClick();
-    EXPECT_TRUE(says("Amp model", "Lead"));
+    EXPECT_TRUE(says("Loaded amp", "Clean"));
+    EXPECT_TRUE(says("Loaded cabinet A", "Hall"));
+    find<juce::Button>(*editor, "Next amp")->triggerClick();
+    EXPECT_TRUE(says("Loaded amp", "Lead"));
     target.filesDropped({folder.write("notes.txt", "Turn it up to eleven.").c_str()}, 0, 0);
     EXPECT_TRUE(says("Status", "notes.txt was not loaded: it is not audio"));
-    find<juce::Button>(*editor, "Remove response")->triggerClick();
-    EXPECT_TRUE(shown([&] { return !processor.instance().status().files.response; }));
+    find<juce::Button>(*editor, "Remove cabinet A")->triggerClick();
+    EXPECT_TRUE(shown(
+        [&] { return !processor.instance().status().sound.files.response(Slot::cabinet_a); }));
 
-    editor->setSize(1350, 870);
+    editor->setSize(1860, 1050);
     close(processor, std::move(editor));
     editor = open(processor);
-    EXPECT_EQ(editor->getWidth(), 1350);
+    EXPECT_EQ(editor->getWidth(), 1860);
     close(processor, std::move(editor));
+}
+
+TEST_F(PluginInJuce, AFileGoesToTheSlotThatItIsDroppedOn) {
+    PluginProcessor processor;
+    const Folder folder;
+    Editor editor = open(processor);
+    editor->setSize(868, 490);
+    const auto drop = [&](const char* section, const std::string& path) {
+        juce::Component* part = find(*editor, section);
+        const auto at = editor->getLocalPoint(part, part->getLocalBounds().getCentre());
+        dynamic_cast<juce::FileDragAndDropTarget&>(*editor).filesDropped({path.c_str()}, at.x,
+                                                                         at.y);
+    };
+    drop("Pedal section", folder.write("Fuzz.nam", model_text_with(R"("name": "Big Fuzz",
+        "gear_make": "Acme", "gear_model": "Mk II", "modeled_by": "Café Tones")")));
+    drop("Room section", folder.write("Hall.wav", wav_bytes(cabinet())));
+    drop("Cabinet B section", folder.write("Edge.wav", wav_bytes(cabinet())));
+    drop("Room section", folder.write("Lead.nam", model_text()));
+    std::string names;
+    for (const Slot slot : plugin::file_slots)
+        names += processor.instance().state().name(slot) + "|";
+    EXPECT_EQ(names, "Fuzz.nam|Lead.nam||Edge.wav|Hall.wav|");
+    EXPECT_TRUE(shown([&] {
+        return find(*editor, "Loaded pedal")
+            ->getDescription()
+            .startsWith(plugin::juce_text("Big Fuzz\nAcme Mk II\nby Café Tones\n"));
+    }));
+    close(processor, std::move(editor));
+}
+
+TEST_F(PluginInJuce, ASlotListsItsFolderAndSearchesIt) {
+    PluginProcessor processor;
+    const Folder folder;
+    for (const char* name : {"Lead 10.nam", "lead 2.nam", "Clean.nam", "Lead 1.wav"})
+        folder.write(name, model_text());
+    processor.instance().load(Slot::amp, folder.write("Crunch.nam", model_text()));
+    Editor editor = open(processor);
+    juce::Component* browser = find(*editor, "Folder");
+    auto* list = find<juce::ListBox>(*editor, "Files");
+    auto* search = find<juce::TextEditor>(*editor, "Search");
+    auto& names = dynamic_cast<juce::ListBoxModel&>(*browser);
+    const auto rows = [&] {
+        juce::StringArray all;
+        for (int row = 0; row < names.getNumRows(); ++row) all.add(names.getNameForRow(row));
+        return all.joinIntoString("|");
+    };
+    // An empty slot lists the folder that such a file last came from.
+    for (const auto& [button, selected] : {std::pair{"Load amp", 1}, {"Load pedal", -1}}) {
+        browser->keyPressed(juce::KeyPress{juce::KeyPress::escapeKey});
+        ASSERT_FALSE(browser->isVisible());
+        find<juce::Button>(*editor, button)->triggerClick();
+        ASSERT_TRUE(shown([&] { return browser->isVisible(); }));
+        EXPECT_EQ(rows(), "Clean|Crunch|lead 2|Lead 10");
+        EXPECT_EQ(list->getSelectedRow(), selected);
+    }
+    search->insertTextAtCaret("1  LEAD");
+    ASSERT_TRUE(shown([&] { return rows() == "Lead 10"; }));
+    list->keyPressed(juce::KeyPress{juce::KeyPress::downKey});
+    EXPECT_EQ(processor.instance().state().name(Slot::pedal), "Lead 10.nam");
+    EXPECT_EQ(processor.instance().state().name(Slot::amp), "Crunch.nam");
+    close(processor, std::move(editor));
+}
+
+TEST_F(PluginInJuce, UndoTakesBackAKnobAndTellsTheHost) {
+    struct Listener : juce::AudioProcessorListener {
+        void audioProcessorParameterChanged(juce::AudioProcessor*, int index,
+                                            float share) override {
+            told = {index, share};
+        }
+        void audioProcessorChanged(juce::AudioProcessor*, const ChangeDetails&) override {}
+        std::pair<int, float> told;
+    } host;
+    PluginProcessor processor;
+    processor.addListener(&host);
+    Editor editor = open(processor);
+    auto* undo = find<juce::Button>(*editor, "Undo");
+    EXPECT_FALSE(undo->isEnabled());
+    find(*editor, "Treble")->keyPressed(juce::KeyPress{juce::KeyPress::upKey});
+    ASSERT_TRUE(shown([&] { return undo->isEnabled(); }));
+    EXPECT_TRUE(editor->keyPressed({'z', juce::ModifierKeys::commandModifier, 0}));
+    EXPECT_EQ(host.told, std::pair(static_cast<int>(Id::treble), 0.5F));
+    close(processor, std::move(editor));
+}
+
+TEST_F(PluginInJuce, TheTunerShowsTheNoteThatIsPlayed) {
+    PluginProcessor processor;
+    processor.prepareToPlay(48'000, 512);
+    processor.instance().parameters().set(Id::tuner, 1);
+    processor.instance().parameters().set(Id::tuner_reference, 432);
+    Editor editor = open(processor);
+    EXPECT_TRUE(shown([&] {
+        Audio<float> left{1, 16'000}, right = tone(108 * std::exp2(-7.0 / 1200), 48'000, 16'000, 1);
+        processor.instance().process(std::array{left.samples.data(), right.samples.data()}.data(),
+                                     16'000, {});
+        return find(*editor, "Pitch")->getDescription() == "A2, -7.0 cents";
+    }));
+    close(processor, std::move(editor));
+}
+
+TEST_F(PluginInJuce, AProgramChangeLoadsThatPresetWithNoGap) {
+    const Folder folder;
+    PluginProcessor processor;
+    for (const float gain : {-2.0F, -1.0F}) {
+        processor.instance().parameters().set(Id::output_gain, gain);
+        processor.instance().save_preset(folder.path() + (gain < -1 ? "/10" : "/9") + ".sincline");
+        processor.instance().load(Slot::cabinet_a,
+                                  folder.write("a.wav", wav_bytes(Audio<float>{1, 1, 1})));
+    }
+    processor.prepareToPlay(48'000, 64);
+    juce::AudioBuffer<float> audio{2, 64};
+    juce::MidiBuffer midi;
+    const auto level = [&] {
+        for (int c = 0; c < 2; ++c) std::fill_n(audio.getWritePointer(c), 64, 1.0F);
+        on_audio_thread([&] { processor.processBlock(audio, midi); });
+        midi.clear();
+        EXPECT_GT(decibels(audio.findMinMax(0, 0, 64).getStart()), -2.001);
+        return decibels(audio.getSample(0, 63));
+    };
+    for (const std::pair<int, int>& program : {std::pair{1, -2}, {0, -1}}) {
+        midi.addEvent(juce::MidiMessage::programChange(5, program.first), 0);
+        EXPECT_TRUE(soon([&] { return std::abs(level() - program.second) < 1e-3; }));
+    }
+    midi.addEvent(juce::MidiMessage::programChange(1, 2), 0);
+    level();
+    EXPECT_TRUE(soon([&] {
+        return processor.instance().status().trouble ==
+               "There is no preset 3: the folder has 2 presets";
+    }));
 }
 
 }  // namespace

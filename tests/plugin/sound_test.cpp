@@ -9,45 +9,6 @@ namespace {
 
 using testing::HasSubstr;
 
-bool has(const std::string& backend) {
-    return std::ranges::any_of(list_devices(), [&](const DeviceInfo& device) {
-        return name(device.backend) == backend && device.available;
-    });
-}
-
-Audio<float> tone(double hz, double rate, Frames frames, int channels = 2) {
-    return tones<float>(std::vector(channels, hz / rate), frames, 0.5);
-}
-
-float peak(const Audio<float>& audio) {
-    float most = 0;
-    for (const float sample : audio.samples) most = std::max(most, std::abs(sample));
-    return most;
-}
-
-/// A click shows in the second difference.
-float sharpest_bend(const Audio<float>& audio) {
-    float most = 0;
-    for (Frames f = 2; f < audio.frames(); ++f) {
-        most = std::max(most, std::abs(audio.at(f) - 2 * audio.at(f - 1) + audio.at(f - 2)));
-    }
-    return most;
-}
-
-void append(Audio<float>& audio, const Audio<float>& more) {
-    audio.samples.insert(audio.samples.end(), more.samples.begin(), more.samples.end());
-}
-
-class PluginOn : public testing::TestWithParam<std::string> {
-protected:
-    void SetUp() override {
-        if (!has(GetParam())) GTEST_SKIP() << "no " << GetParam() << " device is available";
-        host.set(Id::backend, GetParam());
-    }
-
-    Host host;
-};
-
 INSTANTIATE_TEST_SUITE_P(, PluginOn, testing::Values("cpu", "cuda", "opencl"),
                          [](const auto& test) { return test.param; });
 
@@ -122,13 +83,13 @@ TEST_P(PluginOn, SilenceStaysSilentAtTheStartAfterAResetAndThroughAChange) {
     const std::string room = folder.write("a.wav", wav_bytes(Audio<float>{1, 9600, 1e-4F}));
     host.set(Id::normalize_response, "Off");
     for (const std::int64_t rate : {48'000, 44'100}) {
-        host.instance.clear(Slot::response);
-        host.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
+        host.instance.clear(Slot::cabinet_a);
+        host.instance.load(Slot::amp, folder.write("1.nam", model_text(1)));
         host.prepare({rate, 256});
         EXPECT_LT(level(), -100) << rate;
-        host.instance.load(Slot::response, room);
+        host.instance.load(Slot::cabinet_a, room);
         EXPECT_LT(level(), -100) << rate;
-        host.instance.load(Slot::model, folder.write("2.nam", model_text(2)));
+        host.instance.load(Slot::amp, folder.write("2.nam", model_text(2)));
         EXPECT_LT(level(), -100) << rate;
         EXPECT_GT(peak(host.play(noise(2, 1000), blocks_of(256), true)), 1e-4);
         host.instance.reset();
@@ -139,8 +100,8 @@ TEST_P(PluginOn, SilenceStaysSilentAtTheStartAfterAResetAndThroughAChange) {
 TEST(Plugin, AModelAtTheHostsRateAddsNoLatency) {
     const Folder folder;
     Host host;
-    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
-    host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(cabinet())));
+    host.instance.load(Slot::amp, folder.write("a.nam", model_text()));
+    host.instance.load(Slot::cabinet_a, folder.write("a.wav", wav_bytes(cabinet())));
     host.prepare({48'000, 64});
     EXPECT_EQ(host.instance.latency_frames(), 0);
     EXPECT_EQ(host.instance.status().cut_off_hz, 0);
@@ -150,7 +111,7 @@ TEST(Plugin, AModelAtTheHostsRateAddsNoLatency) {
 TEST(Plugin, AModelKeepsItsSoundAtAHigherRateAndIsCutOffAtALowerOne) {
     const Folder folder;
     Host host;
-    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    host.instance.load(Slot::amp, folder.write("a.nam", model_text()));
     host.prepare({48'000, 64, 1, 1});
     const auto input = tone(3100, 48'000, 9600, 1);
     const auto own = host.render(input);
@@ -175,7 +136,7 @@ TEST(Plugin, GainsMixSizeAndNormalizingDoWhatTheySay) {
     const auto sound = [&](const std::string& model, const Audio<float>& audio,
                            std::initializer_list<std::pair<Id, float>> settings = {}) {
         Host host;
-        EXPECT_TRUE(host.instance.load(Slot::model, folder.write("a.nam", model)));
+        EXPECT_TRUE(host.instance.load(Slot::amp, folder.write("a.nam", model)));
         for (const auto& [id, value] : settings) host.set(id, value);
         return host.render(audio);
     };
@@ -211,7 +172,7 @@ TEST(Plugin, ByDefaultAResponseKeepsTheLevelAtAnyRate) {
         // Half a millisecond's average, which passes a low tone, and 30 dB on top.
         const int frames = rate / 2000;
         const Audio<float> taps{2, frames, 31.6F / frames};
-        host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(taps, rate)));
+        host.instance.load(Slot::cabinet_a, folder.write("a.wav", wav_bytes(taps, rate)));
         EXPECT_NEAR(decibels(2 * peak(host.render(input).cut(2000, 2000))), 2, 1) << rate;
         host.set(Id::normalize_response, "Off");
         EXPECT_NEAR(decibels(2 * peak(host.render(input).cut(2000, 2000))), 30, 0.5);
@@ -241,7 +202,7 @@ TEST(Plugin, EachLayoutTakesEachKindOfResponse) {
         response.samples = taps;
         input.at(0) = 1;
         if (!taps.empty())
-            host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(response)));
+            host.instance.load(Slot::cabinet_a, folder.write("a.wav", wav_bytes(response)));
         host.prepare({48'000, 64, inputs, outputs});
         EXPECT_EQ(host.render(input).samples, heard);
     }
@@ -287,7 +248,7 @@ TEST(Plugin, TheOtherInputIsOfferedWhileOnlyItHasSound) {
 
 TEST_P(PluginOn, OversamplingTakesOffAliasesAndKeepsTheHarmonics) {
     const Folder folder;
-    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    host.instance.load(Slot::amp, folder.write("a.nam", model_text()));
     host.set(Id::input_gain, 24);
     host.prepare({48'000, 512, 1, 1});
     const auto levels = [&] {
@@ -320,7 +281,7 @@ TEST(Plugin, AllIsQuietOnceTheTailHasPassed) {
     for (const bool with_model : {false, true}) {
         Host host;
         if (with_model) load_files(host.instance);
-        host.instance.load(Slot::response, folder.write("a.wav", wav_bytes(cabinet(1, 9600))));
+        host.instance.load(Slot::cabinet_a, folder.write("a.wav", wav_bytes(cabinet(1, 9600))));
         host.set(Id::rate, "16 kHz");
         host.set(Id::phase, "Minimum");
         host.prepare({48'000, 512, 1, 1});
@@ -342,12 +303,12 @@ TEST(Plugin, NoChangeClicks) {
         [](Host& host) { host.set(Id::rate, "8 kHz"); },
         [](Host& host) { host.set(Id::quality, "Best"); },
         [](Host& host) { host.set(Id::phase, "Minimum"); },
-        [](Host& host) { host.instance.clear(Slot::response); }};
+        [](Host& host) { host.instance.clear(Slot::cabinet_a); }};
     const auto input = tone(107, 48'000, 24'000);
     for (std::size_t i = 0; i < changes.size(); ++i) {
         Host host, fresh;
         for (Host* each : {&host, &fresh}) {
-            each->instance.load(Slot::response, response);
+            each->instance.load(Slot::cabinet_a, response);
             each->set(Id::rate, "32 kHz");
             each->prepare({});
         }
@@ -376,7 +337,7 @@ TEST(Plugin, ARestoredStatesGainsNeverMeetTheGearBefore) {
     const Folder folder;
     const auto state_with = [&](float tap, Id id, float value) {
         Host host;
-        host.instance.load(Slot::response,
+        host.instance.load(Slot::cabinet_a,
                            folder.write("a.wav", wav_bytes(Audio<float>{1, 1, tap})));
         host.set(Id::normalize_response, "Off");
         host.set(id, value);
@@ -387,7 +348,7 @@ TEST(Plugin, ARestoredStatesGainsNeverMeetTheGearBefore) {
                                   state_with(0.1F, Id::input_gain, 20),
                                   state_with(10, Id::normalize_response, 1),
                                   state_with(10, Id::mix, 0), Host{}.instance.save()};
-    const Audio<float> level{2, 2'000, 0.5F};
+    const Audio<float> level{2, 8'000, 0.5F};
     for (const std::string& from : states) {
         for (const std::string& to : states) {
             Host host;
@@ -400,7 +361,7 @@ TEST(Plugin, ARestoredStatesGainsNeverMeetTheGearBefore) {
             EXPECT_LT(error_db(host.play(level), level), -100);
             host.set(Id::mix, 0);
             host.set(Id::output_gain, 20);
-            EXPECT_NEAR(host.play(level).at(1'999), 5, 1e-5) << "it follows the knobs again";
+            EXPECT_NEAR(host.play(level).at(7'999), 5, 1e-5) << "it follows the knobs again";
         }
     }
 }
@@ -409,7 +370,7 @@ TEST(Plugin, AStateThatCannotBePlayedLeavesTheGainsOfTheGearBefore) {
     const Folder folder;
     Host host, other;
     other.set(Id::rate, "192 kHz");  // a ratio past the limit
-    host.instance.load(Slot::response,
+    host.instance.load(Slot::cabinet_a,
                        folder.write("a.wav", wav_bytes(Audio<float>{1, 1, 10}, 100)));
     host.set(Id::normalize_response, "Off");
     host.set(Id::output_gain, -20);
@@ -424,11 +385,11 @@ TEST(Plugin, AStateThatCannotBePlayedLeavesTheGainsOfTheGearBefore) {
 TEST(Plugin, TheNewestTroubleIsShown) {
     Host host;
     const auto trouble = [&] { return host.render(noise(2, 1)), host.instance.status().trouble; };
-    host.instance.load(Slot::model, "absent.nam");
+    host.instance.load(Slot::amp, "absent.nam");
     EXPECT_THAT(trouble(), HasSubstr("absent.nam"));
     host.set(Id::backend, "(spare 1)");
     EXPECT_THAT(trouble(), HasSubstr("The CPU is playing instead"));
-    host.instance.load(Slot::model, "gone.nam");
+    host.instance.load(Slot::amp, "gone.nam");
     EXPECT_THAT(trouble(), HasSubstr("gone.nam"));
 }
 
@@ -440,7 +401,7 @@ TEST(Plugin, TheRateThatIsShownIsOneThatRuns) {
         host.prepare({});
         return host.instance.status().rate;
     };
-    host.instance.load(Slot::model, folder.write("a.nam", model_text()));
+    host.instance.load(Slot::amp, folder.write("a.nam", model_text()));
     EXPECT_EQ(shown("192 kHz"), 48'000);
     EXPECT_EQ(shown("16 kHz"), 16'000);
     load_files(host.instance);
@@ -450,13 +411,13 @@ TEST(Plugin, TheRateThatIsShownIsOneThatRuns) {
 TEST(Plugin, ANewModelComesInWarm) {
     const Folder folder;
     Host host, first, second;
-    host.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
-    first.instance.load(Slot::model, folder.write("1.nam", model_text(1)));
-    second.instance.load(Slot::model, folder.write("2.nam", model_text(2)));
+    host.instance.load(Slot::amp, folder.write("1.nam", model_text(1)));
+    first.instance.load(Slot::amp, folder.write("1.nam", model_text(1)));
+    second.instance.load(Slot::amp, folder.write("2.nam", model_text(2)));
     const auto input = tone(440, 48'000, 36'000);
     const auto from = first.render(input), to = second.render(input);
     auto output = host.render(input.cut(0, 10'000));
-    EXPECT_TRUE(host.instance.step(Slot::model, true));
+    EXPECT_TRUE(host.instance.step(Slot::amp, true));
     append(output, host.play(input.cut(10'000, 26'000), blocks_of(64), true));
     for (Frames f = 0; f < input.frames(); ++f) {
         // All that may be left over is the last of the new model's offset.
@@ -501,7 +462,7 @@ TEST(Plugin, AProjectForAnAbsentBackEndPlaysOnTheCpuAndSaysSo) {
     for (const char* backend : {"cuda", "opencl", "(spare 1)"}) {
         if (has(backend)) continue;
         plugin::State state = plugin::decode(cpu.instance.save());
-        state.values[plugin::Parameters::index(Id::backend)] = choice(Id::backend, backend);
+        state.values[Id::backend] = choice(Id::backend, backend);
         Host host;
         ASSERT_TRUE(host.instance.restore(encode(state)));
         EXPECT_EQ(host.render(noise(2, 1000)).samples, cpu.render(noise(2, 1000)).samples);

@@ -60,13 +60,13 @@ std::string version_1(const std::string& path, const plugin::ResponseFile& respo
 }
 
 std::string title(Host& host, Slot slot) {
-    return title_of(host.instance.status().files, slot);
+    return label_of(host.instance.state(), slot).title;
 }
 
 TEST(PluginState, RestoresTheSoundOnceTheFilesAreGone) {
     Host first;
     set_up(first);
-    ASSERT_FALSE(std::filesystem::exists(first.instance.status().files.path(Slot::model)));
+    ASSERT_FALSE(std::filesystem::exists(first.instance.status().sound.files.path(Slot::amp)));
     const auto sound = first.render(noise(2, 3000));
     for (const std::string& state : {first.instance.save(), fixture(), fixture() + "padding"}) {
         Host second;
@@ -76,8 +76,8 @@ TEST(PluginState, RestoresTheSoundOnceTheFilesAreGone) {
         EXPECT_EQ(second.render(noise(2, 3000)).samples, sound.samples);
         EXPECT_EQ(second.instance.parameters().all(), first.instance.parameters().all());
         EXPECT_EQ(second.instance.editor_width, 1200);
-        EXPECT_EQ(title(second, Slot::model), "Crunch");
-        EXPECT_EQ(title(second, Slot::response), "Cab");
+        EXPECT_EQ(title(second, Slot::amp), "Crunch");
+        EXPECT_EQ(title(second, Slot::cabinet_a), "Cab");
     }
 }
 
@@ -106,8 +106,8 @@ TEST(PluginState, AnEarlierProjectStaysStereoAndKeepsItsStatedLoudness) {
             EXPECT_LT(error_db(each->render(noise(2, 3000)), expected), -120) << version;
             EXPECT_EQ(each->instance.parameters().all(), values);
             EXPECT_EQ(each->instance.editor_width, 1200);
-            EXPECT_EQ(title(*each, Slot::model), "Crunch");
-            EXPECT_EQ(title(*each, Slot::response), "Cab");
+            EXPECT_EQ(title(*each, Slot::amp), "Crunch");
+            EXPECT_EQ(title(*each, Slot::cabinet_a), "Cab");
         }
     }
 }
@@ -155,11 +155,11 @@ TEST(PluginState, AProjectThatIsRefusedIsKeptUntilSomethingIsLoaded) {
             EXPECT_THAT(host.instance.status().trouble, HasSubstr("The project keeps it"));
             host.set(Id::mix, 50);
             host.render(noise(2, 100));
-            EXPECT_FALSE(host.instance.load(Slot::model, "absent.nam"));
+            EXPECT_FALSE(host.instance.load(Slot::amp, "absent.nam"));
             EXPECT_FALSE(host.instance.restore(""));
             EXPECT_EQ(host.instance.save(), refused);
             by_preset ? void(host.instance.restore(fixture())) : load_files(host.instance);
-            EXPECT_NE(plugin::decode(host.instance.save()).files.model, nullptr);
+            EXPECT_NE(plugin::decode(host.instance.save()).files.model(Slot::amp), nullptr);
         }
     }
 }
@@ -176,11 +176,12 @@ TEST(PluginState, AProjectKeepsItsGainPast60Decibels) {
     const Folder folder;
     Host fresh, old, again;
     const Audio<float> one{2, 1, 1};
-    fresh.instance.load(Slot::response, folder.write("a.wav", wav_bytes(Audio<float>{1, 1, 1e4F})));
+    fresh.instance.load(Slot::cabinet_a,
+                        folder.write("a.wav", wav_bytes(Audio<float>{1, 1, 1e4F})));
     EXPECT_NEAR(fresh.render(one).at(0), 1, 1e-5);
 
     const plugin::State state = fresh.instance.state();
-    ASSERT_TRUE(old.instance.restore(version_1("a.wav", *state.files.response)));
+    ASSERT_TRUE(old.instance.restore(version_1("a.wav", *state.files.response(Slot::cabinet_a))));
     EXPECT_NEAR(old.render(one).at(0), 10, 1e-4);
     ASSERT_TRUE(again.instance.restore(old.instance.save()));
     EXPECT_NEAR(again.render(one).at(0), 10, 1e-4);
@@ -193,8 +194,8 @@ TEST(PluginState, ItHoldsNoFolderAndTheArrowsStillWork) {
     for (const Folder* folder : {&first, &second, &third}) {
         const std::string number = std::to_string(states.size());
         Host host;
-        host.instance.load(Slot::model, folder->write("a.nam", model_text(states.size())));
-        host.instance.load(Slot::response,
+        host.instance.load(Slot::amp, folder->write("a.nam", model_text(states.size())));
+        host.instance.load(Slot::cabinet_a,
                            folder->write("a.wav", wav_bytes(cabinet(1, 9 + states.size()))));
         folder->write(number + ".nam", model_text());
         folder->write(number + ".wav", wav_bytes(cabinet()));
@@ -205,7 +206,7 @@ TEST(PluginState, ItHoldsNoFolderAndTheArrowsStillWork) {
     for (std::size_t i = 0; i < states.size(); ++i) {
         Host host;
         ASSERT_TRUE(host.instance.restore(states[i]));
-        for (const Slot slot : {Slot::model, Slot::response}) {
+        for (const Slot slot : {Slot::amp, Slot::cabinet_a}) {
             EXPECT_TRUE(host.instance.step(slot, true));
             EXPECT_EQ(title(host, slot), std::to_string(i));
         }
@@ -213,7 +214,7 @@ TEST(PluginState, ItHoldsNoFolderAndTheArrowsStillWork) {
 
     Host elsewhere;
     ASSERT_TRUE(elsewhere.instance.restore(fixture()));
-    EXPECT_FALSE(elsewhere.instance.step(Slot::model, true));
+    EXPECT_FALSE(elsewhere.instance.step(Slot::amp, true));
     EXPECT_THAT(elsewhere.instance.status().trouble, HasSubstr("its folder is not known"));
 }
 
@@ -225,8 +226,8 @@ TEST(PluginState, TheFoldersOfVersion1MoveToTheSettings) {
     ASSERT_TRUE(old.instance.restore(version_1(path, *plugin::read_response(path))));
     EXPECT_THAT(old.instance.save(), testing::Not(HasSubstr(folder.path())));
     ASSERT_TRUE(again.instance.restore(old.instance.save()));
-    EXPECT_TRUE(again.instance.step(Slot::response, true));
-    EXPECT_EQ(title(again, Slot::response), "b");
+    EXPECT_TRUE(again.instance.step(Slot::cabinet_a, true));
+    EXPECT_EQ(title(again, Slot::cabinet_a), "b");
 }
 
 TEST(PluginState, SettingsThatCannotBeWrittenStopNothing) {
@@ -235,8 +236,8 @@ TEST(PluginState, SettingsThatCannotBeWrittenStopNothing) {
     setenv("XDG_CONFIG_HOME", folder.write("no folder", "").c_str(), 1);
     Host host;
     folder.write("b.nam", model_text());
-    EXPECT_TRUE(host.instance.load(Slot::model, folder.write("a.nam", model_text())));
-    EXPECT_TRUE(host.instance.step(Slot::model, true));
+    EXPECT_TRUE(host.instance.load(Slot::amp, folder.write("a.nam", model_text())));
+    EXPECT_TRUE(host.instance.step(Slot::amp, true));
 }
 
 /// Hosts keep automation by key, and as a share of the range.
@@ -256,7 +257,16 @@ TEST(PluginState, ParametersKeepTheirMeaning) {
               "input_gain -24.0..+24.0 0.0 0\noutput_gain -36.0..+36.0 0.0 0\nmix 0..100 100 0\n"
               "bypass Off..On Off 2\nmodel_size 0..100 100 0\nnormalize Off..On On 2\n"
               "normalize_response Off..On On 2\ninput Auto..Stereo Auto 4\noversampling Off..16x "
-              "Off 5\n");
+              "Off 5\ngate Off..On Off 2\ngate_threshold -90.0..-20.0 -60.0 0\n"
+              "gate_release 10..500 100 0\npedal Off..On On 2\npedal_level -24.0..+24.0 0.0 0\n"
+              "amp Off..On On 2\nbass -12.0..+12.0 0.0 0\nmid -12.0..+12.0 0.0 0\n"
+              "treble -12.0..+12.0 0.0 0\ncabinet_a Off..On On 2\n"
+              "cabinet_a_level -24.0..+24.0 0.0 0\ncabinet_a_pan -100..+100 0 0\n"
+              "cabinet_a_invert Off..On Off 2\ncabinet_b Off..On On 2\n"
+              "cabinet_b_level -24.0..+24.0 0.0 0\ncabinet_b_pan -100..+100 0 0\n"
+              "cabinet_b_invert Off..On Off 2\nroom Off..On On 2\nroom_mix 0..100 20 0\n"
+              "calibrate Off..On Off 2\ninterface_level -12.0..+36.0 +12.0 0\n"
+              "tuner Off..On Off 2\ntuner_mute Off..On On 2\ntuner_reference 415..465 440 0\n");
     for (int i = 1; i < 12; ++i) {
         EXPECT_EQ(plugin::kilohertz(plugin::rate_of_choice(i)),
                   plugin::spec_of(Id::rate).choices[i]);
@@ -280,18 +290,18 @@ TEST(PluginFiles, ABadOneIsNamedAndLeavesTheSound) {
         return trouble;
     };
     const auto wav = [&](const Audio<float>& taps, int rate = 48'000) {
-        return refusal(Slot::response, folder.write("a.wav", wav_bytes(taps, rate)));
+        return refusal(Slot::cabinet_a, folder.write("a.wav", wav_bytes(taps, rate)));
     };
-    EXPECT_EQ(refusal(Slot::response, good), "good was not loaded: it is empty");
-    EXPECT_THAT(refusal(Slot::response, folder.write("a.txt", model_text())),
+    EXPECT_EQ(refusal(Slot::cabinet_a, good), "good was not loaded: it is empty");
+    EXPECT_THAT(refusal(Slot::cabinet_a, folder.write("a.txt", model_text())),
                 HasSubstr("not audio"));
     EXPECT_THAT(wav(cabinet(3)), HasSubstr("it has 3 channels"));
     EXPECT_THAT(wav(cabinet(1, 6001), 100), HasSubstr("60 s long at most"));
     EXPECT_THAT(wav(Audio<float>{1, 4, NAN}), HasSubstr("not finite"));
     EXPECT_THAT(wav(cabinet(1, 0)), HasSubstr("empty"));
-    EXPECT_THAT(refusal(Slot::model, folder.write("\xFF\n.nam", "{")),
+    EXPECT_THAT(refusal(Slot::amp, folder.write("\xFF\n.nam", "{")),
                 testing::StartsWith("\\xff\\x0a.nam was not loaded: "));
-    for (const Slot slot : {Slot::model, Slot::response}) {
+    for (const Slot slot : {Slot::amp, Slot::cabinet_a}) {
         EXPECT_THAT(refusal(slot, good + ".gone"), HasSubstr("No such file"));
         EXPECT_THAT(refusal(slot, good + ".pipe"), HasSubstr("it is not a file"));
     }
@@ -304,7 +314,7 @@ TEST(PluginFiles, OtherTypesThanWavLoad) {
     Host host;
     // Sun audio: 16 bits, 48 kHz, mono, and one tap of a half.
     const std::string au{".snd\0\0\0\x18\0\0\0\2\0\0\0\3\0\0\xBB\x80\0\0\0\1\x40\0", 26};
-    ASSERT_TRUE(host.instance.load(Slot::response, folder.write("a.au", au)));
+    ASSERT_TRUE(host.instance.load(Slot::cabinet_a, folder.write("a.au", au)));
     host.set(Id::normalize_response, "Off");
     EXPECT_EQ(host.render(Audio<float>{2, 1, 1}).at(0), 0.5F);
 }
@@ -312,9 +322,9 @@ TEST(PluginFiles, OtherTypesThanWavLoad) {
 TEST(PluginFiles, SteppingGoesRoundTheFolderInOrderAndPastABadFile) {
     const Folder folder;
     Host host;
-    EXPECT_FALSE(host.instance.step(Slot::model, true));
-    host.instance.load(Slot::model, folder.write("amp 2.nam", model_text()));
-    EXPECT_FALSE(host.instance.step(Slot::model, true));
+    EXPECT_FALSE(host.instance.step(Slot::amp, true));
+    host.instance.load(Slot::amp, folder.write("amp 2.nam", model_text()));
+    EXPECT_FALSE(host.instance.step(Slot::amp, true));
     EXPECT_THAT(host.instance.status().trouble, HasSubstr("holds no other"));
 
     for (const char* name : {"Amp 10.NAM", "Bäss.nam", "._amp 3.nam", "amp 4.wav"}) {
@@ -322,7 +332,7 @@ TEST(PluginFiles, SteppingGoesRoundTheFolderInOrderAndPastABadFile) {
     }
     folder.write("Amp 11.nam", "broken");
     const auto step = [&](bool forward) {
-        return host.instance.step(Slot::model, forward) ? title(host, Slot::model) : "refused";
+        return host.instance.step(Slot::amp, forward) ? title(host, Slot::amp) : "refused";
     };
     for (const char* next : {"Amp 10", "refused", "Bäss", "amp 2"}) EXPECT_EQ(step(true), next);
     for (const char* next : {"Bäss", "refused", "Amp 10", "amp 2"}) EXPECT_EQ(step(false), next);

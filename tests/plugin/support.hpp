@@ -28,6 +28,30 @@ inline std::string model_text(int seed = 1) {
            weights + "0.5]}";
 }
 
+/// The same, with these members in its metadata.
+inline std::string model_text_with(const std::string& metadata, int seed = 1) {
+    std::string text = model_text(seed);
+    return text.insert(text.find("\"loudness\""), metadata + ",");
+}
+
+/// The shape that most trained models have, with small random weights.
+inline std::string standard_model_text() {
+    const auto layers = [](int inputs, int channels, int head, const char* bias) {
+        return R"({"condition_size": 1, "kernel_size": 3, "activation": "Tanh", "gated": false,
+            "dilations": [1, 2, 4, 8, 16, 32, 64, 128, 256, 512], "input_size": )" +
+               std::to_string(inputs) + R"(, "channels": )" + std::to_string(channels) +
+               R"(, "head_size": )" + std::to_string(head) + R"(, "head_bias": )" + bias + "}";
+    };
+    std::mt19937 random{1};
+    std::string weights;
+    for (int i = 0; i < 13'801; ++i)
+        weights += std::to_string(static_cast<int>(random() % 301) - 150) + "e-3,";
+    return R"({"version": "0.5.4", "architecture": "WaveNet", "sample_rate": 48000,
+        "config": {"head": null, "head_scale": 0.5, "layers": [)" +
+           layers(1, 16, 8, "false") + "," + layers(16, 8, 1, "true") + R"(]}, "weights": [)" +
+           weights + "0.5]}";
+}
+
 /// Model 2 below half size, and model 1 from there.
 inline std::string sized_model_text() {
     return R"({"version": "0.7.0", "architecture": "SlimmableContainer", "sample_rate": 48000,
@@ -95,9 +119,9 @@ inline const bool has_own_settings =
 
 inline void load_files(plugin::Instance& instance) {
     const Folder folder;
-    EXPECT_TRUE(instance.load(Slot::model, folder.write("Crunch.nam", model_text())));
+    EXPECT_TRUE(instance.load(Slot::amp, folder.write("Crunch.nam", model_text())));
     EXPECT_TRUE(
-        instance.load(Slot::response, folder.write("Cab.wav", wav_bytes(cabinet(2), 44'100))));
+        instance.load(Slot::cabinet_a, folder.write("Cab.wav", wav_bytes(cabinet(2), 44'100))));
 }
 
 inline float choice(Id id, std::string_view text) {
@@ -119,6 +143,13 @@ public:
 
     void set(Id id, float value) { instance.parameters().set(id, value); }
     void set(Id id, std::string_view text) { set(id, choice(id, text)); }
+
+    void load(Slot slot, const std::string& model) {
+        EXPECT_TRUE(instance.load(slot, folder_.write("a.nam", model)));
+    }
+    void load(Slot slot, const Audio<float>& taps, int rate = 48'000) {
+        EXPECT_TRUE(instance.load(slot, folder_.write("a.wav", wav_bytes(taps, rate))));
+    }
 
     /// What comes out while `input` goes in.
     Audio<float> play(const Audio<float>& input, const Blocks& blocks = blocks_of(64),
@@ -156,6 +187,75 @@ public:
 
 private:
     plugin::Format format_;
+    Folder folder_;
+};
+
+/// A file in each slot, and no control where it began.
+inline void set_up_rig(Host& host) {
+    host.load(Slot::pedal, model_text_with(R"("input_level_dbu": 9, "output_level_dbu": 4)", 2));
+    host.load(Slot::amp, model_text(1));
+    host.load(Slot::cabinet_a, cabinet(1), 44'100);
+    host.load(Slot::cabinet_b, cabinet(2, 200));
+    host.load(Slot::room, cabinet(4, 700));
+    for (const auto& [id, value] :
+         std::initializer_list<std::pair<Id, float>>{{Id::input_gain, 3},
+                                                     {Id::output_gain, -4},
+                                                     {Id::mix, 90},
+                                                     {Id::gate, 1},
+                                                     {Id::gate_threshold, -45},
+                                                     {Id::gate_release, 60},
+                                                     {Id::pedal_level, 5},
+                                                     {Id::bass, 2},
+                                                     {Id::mid, -6},
+                                                     {Id::treble, 4},
+                                                     {Id::cabinet_a_level, -1},
+                                                     {Id::cabinet_a_pan, -30},
+                                                     {Id::cabinet_b_level, 2},
+                                                     {Id::cabinet_b_pan, 70},
+                                                     {Id::cabinet_b_invert, 1},
+                                                     {Id::room_mix, 35},
+                                                     {Id::calibrate, 1}}) {
+        host.set(id, value);
+    }
+}
+
+inline bool has(const std::string& backend) {
+    return std::ranges::any_of(list_devices(), [&](const DeviceInfo& device) {
+        return name(device.backend) == backend && device.available;
+    });
+}
+
+inline Audio<float> tone(double hz, double rate, Frames frames, int channels = 2) {
+    return tones<float>(std::vector(channels, hz / rate), frames, 0.5);
+}
+
+inline float peak(const Audio<float>& audio) {
+    float most = 0;
+    for (const float sample : audio.samples) most = std::max(most, std::abs(sample));
+    return most;
+}
+
+/// A click shows in the second difference.
+inline float sharpest_bend(const Audio<float>& audio) {
+    float most = 0;
+    for (Frames f = 2; f < audio.frames(); ++f) {
+        most = std::max(most, std::abs(audio.at(f) - 2 * audio.at(f - 1) + audio.at(f - 2)));
+    }
+    return most;
+}
+
+inline void append(Audio<float>& audio, const Audio<float>& more) {
+    audio.samples.insert(audio.samples.end(), more.samples.begin(), more.samples.end());
+}
+
+class PluginOn : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override {
+        if (!has(GetParam())) GTEST_SKIP() << "no " << GetParam() << " device is available";
+        host.set(Id::backend, GetParam());
+    }
+
+    Host host;
 };
 
 }  // namespace sincline::test
