@@ -117,6 +117,7 @@ add_executable(sincline-cli
   cli/generate/features.cpp
   cli/generate/generate_command.cpp
   cli/generate/npy.cpp
+  cli/keyboard.cpp
   cli/live_command.cpp
   cli/live_report.cpp
   cli/main.cpp

@@ -1,10 +1,12 @@
 #include "host/cli/live_command.hpp"
 
+#include "host/cli/keyboard.hpp"
 #include "host/cli/live_report.hpp"
 #include "host/cli/progress_line.hpp"
 #include "host/io/console.hpp"
 #include "host/io/replacing.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 namespace sincline::host {
@@ -30,7 +32,11 @@ public:
     explicit EventReporter(const LiveOptions& options) : options_{options} {}
 
     void tell(const LiveState& state) {
-        if (is_new(state.has_started, told_start_)) report(describe_path(state, options_));
+        if (is_new(state.has_started, told_start_)) {
+            report(describe_path(state, options_));
+            if (options_.has_controls)
+                report("keys: Space bypass, Up/Down gain, Left/Right drive, 0 reset, Q quit");
+        }
         if (state.reopenings > std::exchange(told_reopenings_, state.reopenings)) {
             warn("a device kept dropping out, so its buffer is now larger");
         }
@@ -78,12 +84,27 @@ void warn_of_levels(const LiveState& state) {
     }
 }
 
+void press(char key, LiveRun& run) {
+    LiveControls controls = run.state().controls;
+    const auto turn = [](float& db, float by) { db = std::clamp(db + by, -60.0F, 24.0F); };
+    if (key == ' ' || key == 'b' || key == 'B') controls.is_bypassed = !controls.is_bypassed;
+    if (key == '^' || key == '+' || key == '=') turn(controls.output_db, 1);
+    if (key == 'v' || key == '-') turn(controls.output_db, -1);
+    if (key == '>') turn(controls.input_db, 1);
+    if (key == '<') turn(controls.input_db, -1);
+    if (key == '0') controls = {};
+    if (key == 'q' || key == 'Q') stop_is_asked = true;
+    run.set_controls(controls);
+}
+
 /// Why it could not go on, or nothing.
-std::string play(LiveRun& run, EventReporter& events) {
-    ProgressLine line;
+std::string play(LiveRun& run, EventReporter& events, bool has_keys) {
+    ProgressLine line{std::chrono::milliseconds{40}};
+    Keyboard keyboard;
     try {
         while (!stop_is_asked && !run.is_complete()) {
             run.step();
+            for (const char key : has_keys ? keyboard.take() : "") press(key, run);
             events.tell(run.state());
             line.update([&run](double) { return status_line(run.state()); });
         }
@@ -96,7 +117,8 @@ std::string play(LiveRun& run, EventReporter& events) {
 
 }  // namespace
 
-int run_live(const LiveOptions& options, const LoadedChain& steps, bool as_json) {
+int run_live(LiveOptions options, const LoadedChain& steps, bool as_json) {
+    options.has_controls = Keyboard::is_present();
     check_replacing({.output = options.record,
                      .protected_files = steps.files().files,
                      .overwrite = options.overwrite});
@@ -104,7 +126,7 @@ int run_live(const LiveOptions& options, const LoadedChain& steps, bool as_json)
     for (const std::string& warning : steps.files().warnings) warn(warning);
     catch_stop_signals();
     EventReporter events{options};
-    std::string failure = play(run, events);
+    std::string failure = play(run, events, options.has_controls);
     run.finish();
 
     const LiveState& state = run.state();

@@ -6,6 +6,6 @@
 namespace sincline::host {
 
 /// Returns the exit status. Throws Error if it cannot start.
-[[nodiscard]] int run_live(const LiveOptions& options, const LoadedChain& steps, bool as_json);
+[[nodiscard]] int run_live(LiveOptions options, const LoadedChain& steps, bool as_json);
 
 }  // namespace sincline::host

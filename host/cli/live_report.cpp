@@ -15,11 +15,22 @@ double decibels(float level) {
     return 20 * std::log10(static_cast<double>(level));
 }
 
-/// Always three characters, so that the line holds still.
+/// A bar of 5 dB a mark, and the level. It is always as wide, so that the line holds still.
 std::string meter(float level) {
+    constexpr double marks = 12;
     const double db = std::min(decibels(level), 99.0);
+    std::string bar(std::lround(std::clamp(marks + db / 5, 0.0, marks)), '#');
+    bar.resize(static_cast<std::size_t>(marks), '.');
     const std::string text = db < -99 ? "--" : std::to_string(std::lround(db));
-    return std::string(3 - text.size(), ' ') + text;
+    return bar + std::string(4 - text.size(), ' ') + text;
+}
+
+/// These are left out while there is nothing to tell.
+std::string if_any(const char* name, std::int64_t count) {
+    return count == 0 ? "" : std::string{"  "} + name + " " + std::to_string(count);
+}
+std::string gain(const char* name, float db) {
+    return db == 0 ? "" : std::string{"  "} + name + (db > 0 ? " +" : " ") + decimal(db, 0);
 }
 
 std::string drift(const BridgeStats& bridge) {
@@ -71,10 +82,13 @@ std::string describe_path(const LiveState& state, const LiveOptions& options) {
 std::string status_line(const LiveState& state) {
     if (!state.has_started) return "trying the devices";
     const EngineStats& engine = state.bridge.engine;
-    return "in " + meter(state.input.level) + " out " + meter(state.output.level) + " dB  " +
-           decimal(1000 * state.latency_seconds(), 1) + " ms  " + drift(state.bridge) + "  " +
-           name(state.backend) + "  rescued " + std::to_string(engine.rescued_chunks) + "  lost " +
-           std::to_string(engine.lost_chunks) + "  dropouts " + std::to_string(state.dropouts());
+    const auto& [input_db, output_db, is_bypassed] = state.controls;
+    return "in " + meter(state.input.level) + "  out " + meter(state.output.level) +
+           (is_bypassed ? "  BYPASS" : gain("drive", input_db) + gain("gain", output_db)) +
+           "  dropouts " + std::to_string(state.dropouts()) + if_any("lost", engine.lost_chunks) +
+           if_any("rescued", engine.rescued_chunks) + "  " +
+           decimal(1000 * state.latency_seconds(), 1) + " ms  " + name(state.backend) + "  " +
+           drift(state.bridge);
 }
 
 std::string summary(const LiveState& state) {

@@ -8,7 +8,7 @@ namespace sincline::host {
 /// The devices and their rates.
 [[nodiscard]] std::string describe_path(const LiveState& state, const LiveOptions& options);
 
-/// It fits 80 columns.
+/// What matters most comes first, since a narrow terminal cuts it.
 [[nodiscard]] std::string status_line(const LiveState& state);
 
 [[nodiscard]] std::string summary(const LiveState& state);

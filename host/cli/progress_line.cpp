@@ -18,15 +18,18 @@ std::string clock_time(std::int64_t seconds) {
 
 }  // namespace
 
-ProgressLine::ProgressLine()
-    : on_terminal_{reports_to_terminal()}, start_{Clock::now()}, next_draw_{start_ + 500ms} {}
+ProgressLine::ProgressLine(std::chrono::milliseconds period)
+    : period_{period},
+      on_terminal_{reports_to_terminal()},
+      start_{Clock::now()},
+      next_draw_{start_ + 500ms} {}
 
 ProgressLine::~ProgressLine() {
     show_status("");
 }
 
 void ProgressLine::draw(const std::string& text) {
-    next_draw_ = Clock::now() + 200ms;
+    next_draw_ = Clock::now() + period_;
     show_status(text);
 }
 

@@ -10,7 +10,7 @@ namespace sincline::host {
 
 class ProgressLine {
 public:
-    ProgressLine();
+    explicit ProgressLine(std::chrono::milliseconds period = std::chrono::milliseconds{200});
 
     /// Wipes the line, so that what follows starts clean.
     ~ProgressLine();
@@ -30,6 +30,7 @@ private:
 
     void draw(const std::string& text);
 
+    std::chrono::milliseconds period_;
     bool on_terminal_;
     Clock::time_point start_;
     Clock::time_point next_draw_;

@@ -50,7 +50,7 @@ public:
     void connect(ClockBridge bridge);
 
     /// Null before connect().
-    [[nodiscard]] const ClockBridge* bridge() const noexcept { return bridge_; }
+    [[nodiscard]] ClockBridge* bridge() const noexcept { return bridge_; }
 
     [[nodiscard]] DeviceStream& stream(Direction direction) noexcept {
         return direction == Direction::input ? input_ : output_;

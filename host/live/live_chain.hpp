@@ -16,6 +16,9 @@ struct LiveChain {
     std::vector<Processor> then{};
     int inputs = 1;  ///< Those of the device with fewer channels.
     int outputs = 1;
+    int controlled = -1;  ///< The one of `then` that LiveControls reach, if any.
+
+    [[nodiscard]] std::vector<ParameterChange> changes_for(const LiveControls& controls) const;
 };
 
 /// Throws Error.

@@ -31,6 +31,14 @@ struct LiveOptions {
     bool clip = false;
     std::string record{};
     bool overwrite = false;
+    bool has_controls = false;  ///< Without it, LiveControls do nothing, and cost nothing.
+};
+
+/// What can change while it plays.
+struct LiveControls {
+    float input_db = 0;  ///< Before the steps.
+    float output_db = 0;
+    bool is_bypassed = false;  ///< The steps are, and both gains.
 };
 
 }  // namespace sincline::host

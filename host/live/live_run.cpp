@@ -121,7 +121,7 @@ void LiveRun::connect() {
     const SideState& out = state_.output;
     // With a block of each side, this keeps the bridge within three periods.
     const double margin = 0.8 * std::max(block_seconds(in), block_seconds(out));
-    duplex_->connect(ClockBridge{
+    ClockBridge bridge{
         chain_.first,
         {.channels = chain_.inputs,
          .in_block_frames = std::min(in.block_frames, max_block_frames),
@@ -130,12 +130,25 @@ void LiveRun::connect() {
          .margin_seconds = options_.slack_seconds.value_or(std::min(margin, most_buffer_seconds)),
          .raise_margin = !options_.slack_seconds,
          .backend = options_.backend},
-        chain_.then});
+        chain_.then};
+    send_controls(bridge);
+    duplex_->connect(std::move(bridge));
     const bool input_has_it = ask_for_realtime(duplex_->stream(Direction::input).thread());
     state_.is_realtime =
         ask_for_realtime(duplex_->stream(Direction::output).thread()) && input_has_it;
     state_.has_started = true;
     read_state();
+}
+
+void LiveRun::send_controls(ClockBridge& bridge) const {
+    for (const ParameterChange& change : chain_.changes_for(state_.controls)) {
+        if (bridge.set_parameter(change) != Status::ok) throw Error{"a gain is out of range"};
+    }
+}
+
+void LiveRun::set_controls(const LiveControls& controls) {
+    state_.controls = controls;
+    if (ClockBridge* bridge = duplex_->bridge()) send_controls(*bridge);
 }
 
 void LiveRun::check_alive(const SideState& side, Watch& watch) {

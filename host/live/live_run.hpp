@@ -26,6 +26,7 @@ struct SideState {
 struct LiveState {
     SideState input{};
     SideState output{};
+    LiveControls controls{};
     bool has_started = false;
     double seconds = 0;  ///< Played so far.
     Backend backend = Backend::cpu;
@@ -54,6 +55,9 @@ public:
     /// Waits for a moment, and sees to the devices. Throws Error once the run cannot go on.
     void step();
 
+    /// Each change glides.
+    void set_controls(const LiveControls& controls);
+
     /// Whether it has played for as long as was asked.
     [[nodiscard]] bool is_complete() const noexcept;
 
@@ -73,6 +77,7 @@ private:
     void open();
     void close();
     void connect();
+    void send_controls(ClockBridge& bridge) const;
     void check_alive(const SideState& side, Watch& watch);
     [[nodiscard]] bool needs_more_buffer(SideState& side, Watch& watch);
     void read_state();

@@ -8,7 +8,9 @@ import re
 import resource
 import signal
 import subprocess
+import termios
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -363,15 +365,40 @@ def test_real_time_priority_is_taken_if_it_is_allowed(prepare):
 
 def test_a_terminal_gets_one_refreshing_line():
     ours, theirs = pty.openpty()
-    wanted = (
-        rb"\rin  -6 out  -6 dB  [\d.]+ ms  [+-]\d+ ppm  \w+  rescued \d+  lost \d+  dropouts \d+"
-    )
+    wanted = rb"\rin #{11}\.  -6  out #{11}\.  -6  dropouts \d+[^\r]*  [\d.]+ ms  \w+  [+-]\d+ ppm"
     with running(SINCLINE, "live", "--seconds", 60, stderr=theirs), open(ours, "rb", 0) as screen:
         os.close(theirs)
         shown = b""
         while len(re.findall(wanted, shown)) < 2:
             shown += screen.read(4096)
     assert shown.count(b"\n") == 1
+
+
+@pytest.mark.parametrize("steps", [["gain=-12"], ["rate=16k", "gain=-12", "mix=1/1"]])
+def test_keys_bypass_the_steps_and_turn_the_gains(steps):
+    ours, theirs = pty.openpty()
+    before = termios.tcgetattr(theirs)
+    command = [SINCLINE, "live", *steps, "limit=-12", "--latency", 200]
+    with running(*command, stdin=theirs, stderr=theirs) as process, open(ours, "r+b", 0) as screen:
+
+        def press(keys, wanted):
+            screen.write(keys)
+            shown, deadline = b"", time.monotonic() + 60
+            while not re.search(wanted, shown):
+                assert time.monotonic() < deadline, shown[-200:]
+                shown += screen.read(4096)
+
+        up, down, right, left = b"\x1b[A", b"\x1b[B", b"\x1bOC", b"\x1b[D"
+        press(b"", rb"(?s)keys: Space bypass.*out #{8}\.{4} -18  dropouts")
+        press(b" ", rb"out [#.]+  -6  BYPASS")
+        press(b"b" + 4 * up + down, rb"out [#.]+ -15  gain \+3  dropouts")
+        # The limiter shows that this gain comes before the steps, and the other after them.
+        press(13 * right + left, rb"out [#.]+  -9  drive \+12  gain \+3")
+        press(b"\x1b[15~0", rb"out [#.]+ -18  dropouts")
+        press(b"q", rb"s on \w+, latency")
+        assert process.wait(60) == 0
+        assert termios.tcgetattr(theirs) == before
+    os.close(theirs)
 
 
 def test_devices_lists_them():

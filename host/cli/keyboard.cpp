@@ -1,0 +1,56 @@
+#include "host/cli/keyboard.hpp"
+
+#include "host/io/console.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <string_view>
+
+namespace sincline::host {
+namespace {
+
+/// A job in the background is stopped if it reads or sets its terminal.
+bool has_terminal() {
+    const pid_t owner = tcgetpgrp(STDIN_FILENO);
+    return owner < 0 || owner == getpgrp();
+}
+
+}  // namespace
+
+Keyboard::~Keyboard() {
+    if (before_ && has_terminal()) tcsetattr(STDIN_FILENO, TCSANOW, &*before_);
+}
+
+bool Keyboard::is_present() {
+    return isatty(STDIN_FILENO) != 0 && reports_to_terminal();
+}
+
+std::string Keyboard::take() {
+    termios mode{};
+    if (!has_terminal() || tcgetattr(STDIN_FILENO, &mode) != 0) return "";
+    // Each time, since a shell sets its own while the program is suspended.
+    if ((mode.c_lflag & ICANON) != 0 || mode.c_cc[VMIN] != 0) {
+        if (!before_) before_ = mode;
+        mode.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+        mode.c_cc[VMIN] = mode.c_cc[VTIME] = 0;
+        if (tcsetattr(STDIN_FILENO, TCSANOW, &mode) != 0) return "";
+    }
+    std::array<char, 64> bytes{};
+    const ssize_t count = read(STDIN_FILENO, bytes.data(), bytes.size());
+    if (count <= 0) in_sequence_ = false;  // That was the Escape key itself.
+    std::string keys;
+    for (ssize_t i = 0; i < count; ++i) {
+        const char byte = bytes[i];
+        if (!in_sequence_) {
+            in_sequence_ = byte == '\x1b';
+            if (!in_sequence_) keys += byte;
+        } else if (byte >= '@' && byte != '[' && byte != 'O') {
+            in_sequence_ = false;
+            if (byte >= 'A' && byte <= 'D') keys += std::string_view{"^v><"}[byte - 'A'];
+        }
+    }
+    return keys;
+}
+
+}  // namespace sincline::host
