@@ -4,6 +4,7 @@ import json
 import os
 import re
 import struct
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -48,15 +49,16 @@ def error_db(actual, expected):
     return 10 * np.log10(np.sum((actual - expected) ** 2) / np.sum(expected**2) + 1e-30)
 
 
-def state_of(model=None, taps=None, taps_rate=48000, version=2, **values):
+def state_of(model=None, taps=None, taps_rate=48000, version=2, files=(), **values):
     """Written from the format's description, apart from the plugin's own code."""
     records = {key: struct.pack("<f", value) for key, value in values.items()}
-    if model is not None:
-        records["model.text"] = model
-    if taps is not None:
-        records["response.rate"] = struct.pack("<q", taps_rate)
-        records["response.channels"] = struct.pack("<i", taps.shape[1])
-        records["response.taps"] = taps.astype("<f4").tobytes()
+    for slot, held in ({"model": model, "response": taps} | dict(files)).items():
+        if isinstance(held, bytes):
+            records[f"{slot}.text"] = held
+        elif held is not None:
+            records[f"{slot}.rate"] = struct.pack("<q", taps_rate)
+            records[f"{slot}.channels"] = struct.pack("<i", held.shape[1])
+            records[f"{slot}.taps"] = held.astype("<f4").tobytes()
     body = b"".join(
         struct.pack("<I", len(name)) + name.encode() + struct.pack("<Q", len(value)) + value
         for name, value in records.items()
@@ -107,6 +109,13 @@ def load(state=None):
     if state is not None:
         plugin.raw_state = wrapped(state)
     return plugin
+
+
+def run(*command, **settings):
+    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
 
 
 def logged(path):

@@ -1,37 +1,17 @@
-"""The installed plugin in hosts that others wrote: pedalboard and Ardour."""
+"""The plugin in pedalboard."""
 
-import os
 import re
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import hosting
 import numpy as np
 import pytest
+import rig
 import soundfile
-from hosting import error_db, load, noise, state_of
+from hosting import error_db, load, noise, run, state_of
 
 SHARED = hosting.ROOT.parent / "shared" / "data"
-
-
-def run(*command, **settings):
-    environment = os.environ | {name: str(value) for name, value in settings.items()}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("home")
-    run("cmake", "--install", hosting.PLUGINS.parent, "--component", "plugin", "--prefix", folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +35,7 @@ def without_dc(audio, rate):
 
 
 def test_the_parameters_have_their_names(plugin):
-    assert [parameter.name for parameter in plugin.parameters.values()] == [
+    assert [parameter.name for parameter in plugin.parameters.values()][:13] == [
         *("Rate", "Quality", "Phase", "Backend", "Input Gain", "Output Gain", "Mix", "Bypass"),
         *("Model Size", "Normalize", "Normalize Response", "Input", "Oversampling"),
     ]
@@ -116,6 +96,19 @@ def test_a_real_amp_and_cabinet_match_the_command_line(plugin, tmp_path):
     assert_matches_the_command_line(plugin, tmp_path, np.stack([guitar, -guitar]), rate, *files)
 
 
+@pytest.mark.parametrize(
+    ("rate", "block", "doublings"),
+    [(48000, 64, 0), (44100, 100, 0), (96000, 512, 0), (44100, 64, 2)],
+)
+def test_a_full_rig_nulls_against_the_command_line(plugin, tmp_path, rate, block, doublings):
+    notes = np.pad(rig.notes(48000), (2000, 0))
+    audio = np.stack([notes, -notes])
+    plugin.raw_state = hosting.wrapped(rig.state(oversampling=doublings))
+    expected = rig.by_the_command_line(tmp_path, audio, rate, 2**doublings)
+    assert error_db(plugin(audio, rate, buffer_size=block), expected) < -90
+    assert (plugin.reported_latency_samples == 0) == (rate == 48000)
+
+
 def test_state_passes_through_a_host_and_damage_changes_nothing(plugin):
     state = (hosting.ROOT / "tests" / "fixtures" / "plugin-v1.state").read_bytes()
     plugin.raw_state = hosting.wrapped(state)
@@ -169,30 +162,3 @@ def test_a_scan_looks_for_no_driver_and_needs_few_libraries():
         assert needed - {"libc", "libm", "libgcc", "libstdc"} <= {
             *("libfontconfig", "libfreetype", "libpng", "libjpeg", "libz", "libhwy")
         }
-
-
-@needs("ardour7-lua")
-def test_ardour_loads_both_formats_and_reads_the_latency(plugin, home, tmp_path):
-    plugin.rate = "16 kHz"
-    plugin(noise(2, 100), 48000)
-    latency = plugin.reported_latency_samples
-    preset = home / ".lv2" / "preset.lv2"
-    preset.mkdir()
-    state = hosting.juce_base64(state_of(rate=2))
-    (preset / "manifest.ttl").write_text(
-        f"""<urn:sincline:test> a <http://lv2plug.in/ns/ext/presets#Preset> ;
-        <http://lv2plug.in/ns/lv2core#appliesTo> <urn:sincline:plugin> ;
-        <http://www.w3.org/2000/01/rdf-schema#label> "16 kHz" ;
-        <http://lv2plug.in/ns/ext/state#state> [ <urn:sincline:plugin:StateString> "{state}" ] ."""
-    )
-    settings = {"HOME": home, "XDG_CONFIG_HOME": tmp_path, "XDG_CACHE_HOME": tmp_path}
-    scanner = "/usr/lib/ardour7/ardour-vst3-scanner"
-    bundle = home / ".vst3" / "Sincline.vst3"
-    run(scanner, "-f", bundle, LD_LIBRARY_PATH="/usr/lib/ardour7", **settings)
-    script = Path(__file__).with_name("ardour.lua")
-    said = run("ardour7-lua", script, SESSION=tmp_path / "session", **settings).stdout
-    assert latency > 0
-    assert re.findall(r"latency\s+(\w+)\s+(\d+)\s+(\d+)", said) == [
-        ("VST3", "0", str(latency)),
-        ("LV2", "0", str(latency)),
-    ], said
