@@ -29,6 +29,12 @@ if(TARGET CUDA::cublas)
   list(APPEND names sharing)
 endif()
 
+if(TARGET sincline-plugin-core)
+  add_executable(sincline-bench-rig rig_bench.cpp)
+  target_link_libraries(sincline-bench-rig PRIVATE sincline-plugin-core)
+  list(APPEND names rig)
+endif()
+
 foreach(name ${names})
   set(target sincline-bench-${name})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})

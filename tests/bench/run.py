@@ -3,9 +3,9 @@
     run.py BIN OUT [PART...]
 
 BIN holds the built programs. The parts are amp, amps, bank, clips, convolver, cpu, generator, live,
-matrices, opencl, response, samplerate, sharing and soak. With none named, all but amps, matrices,
-sharing and soak run. Each writes OUT/PART.md, in the form that docs/benchmarks.md shows, and its
-plots under the names that docs/img has.
+matrices, opencl, response, rig, samplerate, sharing and soak. With none named, all but amps,
+matrices, rig, sharing and soak run. Each writes OUT/PART.md, in the form that docs/benchmarks.md
+shows, and its plots under the names that docs/img has.
 """
 
 import io
@@ -234,6 +234,7 @@ def bank(programs: Path, _: Path) -> str:
         "Step, 99.9%": "step_p999_ms",
         "With intake, median": "whole_p50_ms",
         "With intake, 99.9%": "whole_p999_ms",
+        "From step to step": "pace_ms",
     }
     return counters(programs / "sincline-bench-bank", columns, places=2)
 
@@ -275,6 +276,12 @@ def response(programs: Path, out: Path) -> str:
     return f"See {out / 'response.png'}\n"
 
 
+def rig(programs: Path, _: Path) -> str:
+    """It is built only with the plugin."""
+    columns = {"Core, %": "mean_percent", "99.9%": "p999_percent", "Load, ms": "load_ms"}
+    return counters(programs / "sincline-bench-rig", columns, places=1)
+
+
 def main() -> None:
     parts = {
         "amp": amp,
@@ -288,6 +295,7 @@ def main() -> None:
         "clips": clips,
         "live": live,
         "response": response,
+        "rig": rig,
         "samplerate": samplerate,
         "sharing": sharing,
         "soak": soak,
@@ -297,7 +305,7 @@ def main() -> None:
     programs, out = Path(sys.argv[1]), Path(sys.argv[2])
     out.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[3:] or [
-        name for name in parts if name not in ("amps", "matrices", "sharing", "soak")
+        name for name in parts if name not in ("amps", "matrices", "rig", "sharing", "soak")
     ]:
         text = f"{machine(programs)}\n{parts[name](programs, out)}"
         (out / f"{name}.md").write_text(text, encoding="utf-8")

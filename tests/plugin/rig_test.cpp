@@ -1,5 +1,6 @@
 // What each part of the rig does to the sound.
 #include "tests/plugin/support.hpp"
+#include "tests/support/amp_models.hpp"
 
 #include <gmock/gmock.h>
 
@@ -51,7 +52,7 @@ TEST(PluginRig, WhatOpenClCannotRunPlaysOnTheCpuAndSaysSo) {
 TEST(PluginRig, AutoMovesToTheGpuWhenOversamplingIsTooMuchForTheCpu) {
     if (!has("cuda")) GTEST_SKIP() << "no cuda device is available";
     Host host;
-    for (const Slot slot : plugin::model_slots) host.load(slot, standard_model_text());
+    for (const Slot slot : plugin::model_slots) host.load(slot, nam::standard());
     host.set(Id::input, "Stereo");
     host.prepare({48'000, 256});
     EXPECT_EQ(host.instance.status().backend, Backend::cpu);

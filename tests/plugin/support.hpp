@@ -34,24 +34,6 @@ inline std::string model_text_with(const std::string& metadata, int seed = 1) {
     return text.insert(text.find("\"loudness\""), metadata + ",");
 }
 
-/// The shape that most trained models have, with small random weights.
-inline std::string standard_model_text() {
-    const auto layers = [](int inputs, int channels, int head, const char* bias) {
-        return R"({"condition_size": 1, "kernel_size": 3, "activation": "Tanh", "gated": false,
-            "dilations": [1, 2, 4, 8, 16, 32, 64, 128, 256, 512], "input_size": )" +
-               std::to_string(inputs) + R"(, "channels": )" + std::to_string(channels) +
-               R"(, "head_size": )" + std::to_string(head) + R"(, "head_bias": )" + bias + "}";
-    };
-    std::mt19937 random{1};
-    std::string weights;
-    for (int i = 0; i < 13'801; ++i)
-        weights += std::to_string(static_cast<int>(random() % 301) - 150) + "e-3,";
-    return R"({"version": "0.5.4", "architecture": "WaveNet", "sample_rate": 48000,
-        "config": {"head": null, "head_scale": 0.5, "layers": [)" +
-           layers(1, 16, 8, "false") + "," + layers(16, 8, 1, "true") + R"(]}, "weights": [)" +
-           weights + "0.5]}";
-}
-
 /// Model 2 below half size, and model 1 from there.
 inline std::string sized_model_text() {
     return R"({"version": "0.7.0", "architecture": "SlimmableContainer", "sample_rate": 48000,

@@ -109,6 +109,23 @@ def test_a_full_rig_nulls_against_the_command_line(plugin, tmp_path, rate, block
     assert (plugin.reported_latency_samples == 0) == (rate == 48000)
 
 
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the shared models are absent")
+def test_oversampling_a_real_amp_takes_off_aliases_and_keeps_the_harmonics(plugin):
+    model = (SHARED / "nam" / "wavenet_a1_standard.nam").read_bytes()
+    note = np.float32(0.3 * np.sin(2 * np.pi * 2637 * np.arange(96000) / 48000))
+
+    def powers(doublings):
+        plugin.raw_state = hosting.wrapped(state_of(model, version=3, oversampling=doublings))
+        power = np.abs(np.fft.rfft(plugin(np.stack([note, note]), 48000)[0, 24000:72000])) ** 2
+        harmonics = power[2637::2637][:4].copy()
+        power[::2637] = 0
+        return 10 * np.log10(harmonics), 10 * np.log10(power[20:20000].sum())
+
+    (plain, aliases), (oversampled, fewer) = powers(0), powers(3)
+    assert np.abs(oversampled - plain).max() < 1
+    assert fewer < aliases - 25
+
+
 def test_state_passes_through_a_host_and_damage_changes_nothing(plugin):
     state = (hosting.ROOT / "tests" / "fixtures" / "plugin-v1.state").read_bytes()
     plugin.raw_state = hosting.wrapped(state)
