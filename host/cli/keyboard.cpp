@@ -2,9 +2,11 @@
 
 #include "host/io/console.hpp"
 
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <string_view>
 
 namespace sincline::host {
@@ -16,10 +18,13 @@ bool has_terminal() {
     return owner < 0 || owner == getpgrp();
 }
 
+termios mode_before;
+constinit std::atomic<bool> is_changed = false;
+
 }  // namespace
 
-Keyboard::~Keyboard() {
-    if (before_ && has_terminal()) tcsetattr(STDIN_FILENO, TCSANOW, &*before_);
+void Keyboard::restore() noexcept {
+    if (is_changed && has_terminal()) tcsetattr(STDIN_FILENO, TCSANOW, &mode_before);
 }
 
 bool Keyboard::is_present() {
@@ -31,7 +36,8 @@ std::string Keyboard::take() {
     if (!has_terminal() || tcgetattr(STDIN_FILENO, &mode) != 0) return "";
     // Each time, since a shell sets its own while the program is suspended.
     if ((mode.c_lflag & ICANON) != 0 || mode.c_cc[VMIN] != 0) {
-        if (!before_) before_ = mode;
+        if (!is_changed) mode_before = mode;
+        is_changed = true;
         mode.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
         mode.c_cc[VMIN] = mode.c_cc[VTIME] = 0;
         if (tcsetattr(STDIN_FILENO, TCSANOW, &mode) != 0) return "";

@@ -1,9 +1,6 @@
 // Keys as they are pressed, from standard input, while the program has the terminal.
 #pragma once
 
-#include <termios.h>
-
-#include <optional>
 #include <string>
 
 namespace sincline::host {
@@ -11,11 +8,12 @@ namespace sincline::host {
 class Keyboard {
 public:
     Keyboard() = default;
-
-    /// Leaves the terminal as it was.
-    ~Keyboard();
+    ~Keyboard() { restore(); }
     Keyboard(const Keyboard&) = delete;
     Keyboard& operator=(const Keyboard&) = delete;
+
+    /// Leaves the terminal as it was. A signal's handler may call it.
+    static void restore() noexcept;
 
     /// Whether someone could press a key, and see what it does.
     [[nodiscard]] static bool is_present();
@@ -24,7 +22,6 @@ public:
     [[nodiscard]] std::string take();
 
 private:
-    std::optional<termios> before_;
     bool in_sequence_ = false;
 };
 

@@ -16,11 +16,14 @@ constinit std::atomic<bool> stop_is_asked = false;
 
 /// The first such signal ends the run in good order, and a second one ends it at once.
 void catch_stop_signals() {
-    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
         struct sigaction action{};
         sigaction(signal, nullptr, &action);
         if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // As nohup asks.
-        action.sa_handler = [](int) { stop_is_asked = true; };
+        action.sa_handler = [](int) {
+            stop_is_asked = true;
+            Keyboard::restore();
+        };
         action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
         sigaction(signal, &action, nullptr);
     }

@@ -35,9 +35,15 @@ Sound read(Slot slot, const std::string& path, std::string& warning) {
 
 }  // namespace
 
-void Instance::set_sound(const Sound& sound) {
-    Values values = parameters_.all();
+void Instance::set_sound(const Sound& sound, Role last_role) {
+    const Values before = parameters_.all();
+    Values values = before;
     values.take(Role::sound, sound.values);
+    const bool is_new_sound = values != before || sound.files != files_;
+    for (const Role role : {Role::setup, Role::momentary}) {
+        if (role <= last_role) values.take(role, sound.values);
+    }
+    if (is_new_sound) parameters_.begin_generation();
     parameters_.set_all(values);
     files_ = sound.files;
     preset_ = sound.preset;
@@ -60,7 +66,7 @@ bool Instance::load(Slot slot, const std::string& path) {
     set_trouble(std::move(trouble));
     tried_paths_[index_of(slot)].clear();
     if (!loaded) return false;
-    history_.record(state_now());
+    history_.record(state_now(), slot);
     refused_state_.clear();
     slot == Slot::preset ? set_sound(*loaded) : files_.take(slot, loaded->files);
     wake_.notify_one();
@@ -164,10 +170,7 @@ void Instance::begin_edit() {
 
 bool Instance::go_to(const std::optional<State>& state) {
     if (!state) return false;
-    set_sound(*state);
-    Values values = parameters_.all();
-    values.take(Role::setup, state->values);
-    parameters_.set_all(values);
+    set_sound(*state, Role::setup);
     other_side_ = state->other;
     is_side_b_ = state->is_side_b;
     trouble_.clear();
@@ -189,14 +192,11 @@ bool Instance::restore(std::string_view state) {
         const State stored = decode(state);
         remember_folders(stored);
         const std::scoped_lock lock{shown_};
-        parameters_.set_all(stored.values);
-        files_ = stored.files;
-        preset_ = stored.preset;
+        set_sound(stored, Role::momentary);
         other_side_ = stored.other;
         is_side_b_ = stored.is_side_b;
         history_ = {};
         editor_width = stored.editor_width;
-        tried_paths_ = {};
         trouble_.clear();
         refused_state_.clear();
     } catch (const std::exception& error) {

@@ -52,15 +52,6 @@ bool is_file(const fs::path& path) {
     return path.is_absolute() && fs::is_regular_file(path, error);
 }
 
-/// The newest first.
-std::vector<std::string> known_folders() {
-    std::vector<std::string> folders;
-    std::ifstream list{list_path()};
-    for (std::string folder; std::getline(list, folder, '\0');) folders.push_back(folder);
-    std::ranges::reverse(folders);
-    return folders;
-}
-
 /// The list only grows, by one write at a time, so instances and processes need no lock.
 void remember(const std::string& folder) {
     const fs::path path = list_path();
@@ -90,6 +81,14 @@ std::vector<std::string> extensions_for(Slot slot) {
 bool has_extension_for(Slot slot, const std::string& path) {
     const std::string extension = lower_case(fs::path{path}.extension().string());
     return std::ranges::count(extensions_for(slot), extension) > 0;
+}
+
+std::vector<std::string> known_folders() {
+    std::vector<std::string> folders;
+    std::ifstream list{list_path()};
+    for (std::string folder; std::getline(list, folder, '\0');) folders.push_back(folder);
+    std::ranges::reverse(folders);
+    return folders;
 }
 
 void remember_folders(const Sound& sound) noexcept try {

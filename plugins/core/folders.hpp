@@ -15,6 +15,9 @@ namespace sincline::plugin {
 [[nodiscard]] std::vector<std::string> extensions_for(Slot slot);
 [[nodiscard]] bool has_extension_for(Slot slot, const std::string& path);
 
+/// The newest first.
+[[nodiscard]] std::vector<std::string> known_folders();
+
 /// Of each file that is there now. Settings that cannot be written are no error.
 void remember_folders(const Sound& sound) noexcept;
 

@@ -104,19 +104,10 @@ void Instance::build_if_changed() {
     const Format format = *format_;
     std::unique_lock lock{shown_};
     const Values values = parameters_.all();
-    const RendererSettings settings = RendererSettings::of(format, values, files_);
-    const std::uint32_t generation = parameters_.generation();
+    RendererSettings settings = RendererSettings::of(format, values, files_);
+    const std::uint32_t generation = settings.generation = parameters_.generation();
     lock.unlock();
-    // Files that play on after a failure must not get the gains that were meant for other files.
-    const auto follow_generation = [&](Renderer& renderer) {
-        const LoadedFiles& files = renderer.settings().files;
-        if (files == settings.files || files == LoadedFiles{})
-            renderer.rig().generation = renderer.output()->generation = generation;
-    };
-    if (settings == tried_) {
-        follow_generation(*latest_);
-        return;
-    }
+    if (settings == tried_) return;
 
     std::string trouble;
     std::list<Renderer> made;
@@ -146,7 +137,11 @@ void Instance::build_if_changed() {
     outputs_.splice(outputs_.end(), made_output);
     tried_ = settings;
     build_trouble_ = std::move(trouble);
-    follow_generation(*latest_);
+    // Files that play on after a failure must not get the gains that were meant for other files.
+    if (const LoadedFiles& files = latest_->settings().files;
+        files == settings.files || files == LoadedFiles{}) {
+        latest_->rig().generation = latest_->output()->generation = generation;
+    }
     latency_frames_ = latest_->latency_frames();
     tail_seconds_ = latest_->tail_seconds();
     if (is_new) player_.offer(*latest_);

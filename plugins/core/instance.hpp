@@ -85,7 +85,7 @@ private:
 
     // These need shown_.
     [[nodiscard]] State state_now() const;
-    void set_sound(const Sound& sound);
+    void set_sound(const Sound& sound, Role last_role = Role::sound);  ///< And the roles before it.
     bool go_to(const std::optional<State>& state);
     void set_trouble(std::string trouble);
     [[nodiscard]] std::string lasting_trouble() const;

@@ -48,7 +48,8 @@ ModelFile::ModelFile(std::string from, AmpModel model, bool measured)
 
 double ModelFile::find_normal_gain_db(const AmpModel& sized) const {
     if (is_measured) return sized.normalized(AmpLoudness::measured).output_gain_db();
-    return sized.info().loudness_db ? sized.normalized().output_gain_db() : 0;
+    constexpr double normal_db = -18;
+    return normal_db - amp.info().file_loudness_db.value_or(normal_db);
 }
 
 double ModelFile::network_size(double size) const {

@@ -35,7 +35,7 @@ public:
     [[nodiscard]] double network_size(double size) const;
 
     [[nodiscard]] bool can_normalize() const noexcept {
-        return is_measured || amp.info().loudness_db;
+        return is_measured || amp.info().file_loudness_db;
     }
     [[nodiscard]] double normal_gain_db(double size) const;
 

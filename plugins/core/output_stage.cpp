@@ -6,10 +6,13 @@
 namespace sincline::plugin {
 namespace {
 
+bool is_muted(const Values& now) noexcept {
+    return now.is_on(Id::tuner) && now.is_on(Id::tuner_mute);
+}
+
 /// Of all but the bypassed sound.
 float output_gain(const Values& now) noexcept {
-    const bool is_muted = now.is_on(Id::tuner) && now.is_on(Id::tuner_mute);
-    return is_muted || now.is_on(Id::bypass) ? 0 : gain_of(now[Id::output_gain]);
+    return is_muted(now) || now.is_on(Id::bypass) ? 0 : gain_of(now[Id::output_gain]);
 }
 
 /// With any pre-ring after time zero.
@@ -44,7 +47,7 @@ ControlledChain output_chain(const OutputSettings& settings, const Values& value
 
     // The room's switch and its mix act before it, and so leave its tail alone.
     const auto send = make.mix(outputs, all, [](const Values& now, int out, int in) {
-        return in == out && now.is_on(Id::room) ? now[Id::room_mix] / 100 : 0;
+        return in == out && now.is_on(Id::room) && !is_muted(now) ? now[Id::room_mix] / 100 : 0;
     });
     const fx::Taps taps = settings.room->taps_for(outputs, outputs);
     const fx::Convolve room{settings.may_add_latency ? taps : without_latency(taps, format.rate)};

@@ -196,7 +196,6 @@ Values Parameters::all() const noexcept {
 }
 
 void Parameters::set_all(const Values& values) noexcept {
-    ++generation_;
     for (const ParameterSpec& spec : specs) set(spec.id, values[spec.id]);
 }
 

@@ -134,8 +134,10 @@ public:
 
     [[nodiscard]] Values all() const noexcept;
 
-    /// Begins a new generation: values that belong together, and with one set of files.
     void set_all(const Values& values) noexcept;
+
+    /// Before values are set that belong together, and with one set of files.
+    void begin_generation() noexcept { ++generation_; }
     [[nodiscard]] std::uint32_t generation() const noexcept { return generation_; }
 
 private:

@@ -28,6 +28,9 @@ struct RendererSettings {
     int oversampling = 1;
     std::optional<int> single_input{};  ///< If one of two is played.
     bool has_gate = false;
+    /// Of the parameters. Were they to glide to another's, opposing gains would pass through a
+    /// peak.
+    std::uint32_t generation = 0;
 
     bool operator==(const RendererSettings&) const = default;
 };

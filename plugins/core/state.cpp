@@ -1,6 +1,7 @@
 #include "plugins/core/state.hpp"
 
 #include "host/io/output_file.hpp"
+#include "plugins/core/folders.hpp"
 
 #include <zlib.h>
 
@@ -82,6 +83,7 @@ std::string key_of(Slot slot) {
 }
 
 constexpr const char* other_prefix = "other.";
+constexpr const char* preset_folder_key = "preset.folder_crc";
 
 /// A full path only from version 1, which is how its folder comes to be remembered.
 std::string read_path(Contents& contents, const std::string& key) {
@@ -139,6 +141,12 @@ Sound read_sound(Contents& contents, const std::string& prefix, const LoadedFile
         }
     }
     sound.preset = read_path(contents, prefix + key_of(Slot::preset));
+    if (const auto found = records.find(prefix + preset_folder_key); found != records.end()) {
+        for (const std::string& folder : known_folders()) {
+            if (checksum(folder) != number<std::uint32_t>(found->second)) continue;
+            sound.preset = (std::filesystem::path{folder} / sound.name(Slot::preset)).string();
+        }
+    }
     return sound;
 }
 
@@ -151,6 +159,10 @@ void add_sound(std::string& body, const std::string& prefix, const Sound& sound,
                const LoadedFiles& shared) {
     for (const ParameterSpec& spec : parameter_specs())
         add_record(body, prefix + spec.key, bytes_of(sound.values[spec.id]));
+    if (const std::filesystem::path preset = sound.preset; preset.is_absolute()) {
+        add_record(body, prefix + preset_folder_key,
+                   bytes_of(checksum(preset.parent_path().string())));
+    }
     for (const Slot slot : all_slots) {
         if (sound.path(slot).empty() && (slot == Slot::preset || !sound.files.has(slot))) continue;
         const auto add = [&](const char* field, std::string_view value) {

@@ -9,6 +9,7 @@
 // A parameter's record has its key. Those of a slot begin with pedal, model, response, response_b
 // or room. A record `side` says which of A and B plays. The other's records then begin with
 // "other.", and one such as other.room.same stands for the file of the side that plays.
+// preset.folder_crc, the CRC-32 of that folder's path, tells apart presets of one name.
 //
 // From version 3, Normalize measures a model, unless there is a record model.stated_loudness.
 // From version 2, there are model.name, response.name and response.gain_db. Version 1 had full

@@ -395,7 +395,9 @@ def test_keys_bypass_the_steps_and_turn_the_gains(steps):
         # The limiter shows that this gain comes before the steps, and the other after them.
         press(13 * right + left, rb"out [#.]+  -9  drive \+12  gain \+3")
         press(b"\x1b[15~0", rb"out [#.]+ -18  dropouts")
-        press(b"q", rb"s on \w+, latency")
+        if len(steps) > 1:
+            process.send_signal(signal.SIGQUIT)
+        press(b"" if len(steps) > 1 else b"q", rb"s on \w+, latency")
         assert process.wait(60) == 0
         assert termios.tcgetattr(theirs) == before
     os.close(theirs)

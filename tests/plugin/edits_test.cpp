@@ -84,6 +84,37 @@ TEST(PluginPresets, TheArrowsBeginInTheUsersOwnFolder) {
     EXPECT_EQ(host.instance.state(), plugin::State{});
 }
 
+TEST(PluginPresets, AProjectFindsItsOwnAmongThoseOfOneName) {
+    const Folder gig, studio;
+    for (const Folder* folder : {&gig, &studio})
+        ASSERT_TRUE(Host{}.instance.save_preset(folder->path() + "/Clean.sincline"));
+    for (const Folder* folder : {&gig, &studio}) {
+        Host host, reopened;
+        ASSERT_TRUE(host.instance.load(Slot::preset, folder->path() + "/Clean.sincline"));
+        EXPECT_THAT(host.instance.save(), testing::Not(HasSubstr("sincline-")));
+        ASSERT_TRUE(reopened.instance.restore(host.instance.save()));
+        EXPECT_EQ(folder_of(reopened.instance.state(), Slot::preset), folder->path());
+    }
+}
+
+TEST(PluginSides, ASwitchOrAnUndoIsNoLouderThanEitherSide) {
+    Host host;
+    const auto set_gains = [&](float db) {
+        host.instance.begin_edit();
+        host.set(Id::input_gain, db), host.set(Id::output_gain, -db);
+    };
+    set_gains(-20);
+    host.instance.switch_side();
+    set_gains(20);
+    const Audio<float> level{2, 8000, 0.5F};
+    host.render(level);
+    for (const auto edit : {&plugin::Instance::undo, &plugin::Instance::redo,
+                            &plugin::Instance::switch_side, &plugin::Instance::switch_side}) {
+        ASSERT_TRUE((host.instance.*edit)());
+        EXPECT_LT(error_db(host.play(level, blocks_of(64), true), level), -100);
+    }
+}
+
 TEST(PluginSides, EachKeepsItsSoundAndAProjectKeepsBoth) {
     Host host;
     set_up_rig(host);
@@ -146,11 +177,29 @@ TEST(PluginUndo, ItGoesBackAndForthThroughEveryKindOfEdit) {
     host.instance.undo();
     host.set(Id::bypass, "On");
     EXPECT_TRUE(host.instance.status().can_redo) << "Bypass is no edit";
+    host.instance.begin_edit();
     host.set(Id::mid, 1);
     EXPECT_FALSE(host.instance.redo());
     EXPECT_TRUE(host.instance.undo());
     EXPECT_EQ(value(host, Id::mid), -6);
     EXPECT_EQ(value(host, Id::bypass), 1);
+}
+
+TEST(PluginUndo, NeitherAutomationNorGoingThroughAFolderKeepsItFromTheRig) {
+    Host host;
+    set_up_rig(host);
+    ASSERT_TRUE(host.instance.restore(host.instance.save()));
+    const plugin::LoadedFiles own = host.instance.state().files;
+    host.instance.clear(Slot::amp);
+    for (int file = 0; file < 60; ++file) host.load(Slot::room, cabinet(1, 1 + file));
+    for (const float automated : {10.0F, 20.0F}) {
+        host.set(Id::mix, automated);
+        EXPECT_TRUE(host.instance.undo());
+    }
+    EXPECT_TRUE(host.instance.state().files == own);
+    host.set(Id::mix, 30);
+    EXPECT_TRUE(host.instance.redo() && host.instance.redo());
+    EXPECT_EQ(host.instance.state().files.response(Slot::room)->frames(), 60);
 }
 
 TEST(PluginUndo, ItKeepsTheLastFiftySteps) {

@@ -124,6 +124,23 @@ def logged(path):
     return [dict(field.split("=") for field in line.split()) for line in lines]
 
 
+def first_release_sounds(plugin):
+    """fixtures/plugin-v1-sounds.npy holds what that release's own plugin returned here."""
+    parts = [json.loads(model_text(width)) | {"metadata": {"loudness": -30}} for width in (2, 4)]
+    sizes = [{"max_value": (i + 1) / 2, "model": part} for i, part in enumerate(parts)]
+    container = {"version": "0.7.0", "architecture": "SlimmableContainer", "weights": []}
+    container |= {"sample_rate": 48000, "config": {"submodels": sizes}}
+    stated = container | {"metadata": {"loudness": -12}}
+    for rate, model, taps, values in [
+        (192000, model_text(), None, {}),
+        (44100, model_text(), cabinet(4), {"normalize_response": 1, "mix": 70, "input_gain": 9}),
+        (48000, json.dumps(stated).encode(), cabinet(2), {"model_size": 10, "rate": 2}),
+        (48000, json.dumps(container).encode(), None, {"output_gain": -6}),
+    ]:
+        plugin.raw_state = wrapped(state_of(model, taps, 44100, 1, normalize=1, **values))
+        yield plugin(noise(2, rate), rate)[:, -250:]
+
+
 # Projects with a response of 20 dB, and the gain that each must have.
 LEVELS = [
     (state_of(taps=np.float32([[10]]), **settings), gain)

@@ -190,6 +190,12 @@ TEST(PluginRig, TheRoomsTailRingsOnWhateverElseChanges) {
         [](Host& host) { host.set(Id::oversampling, "2x"); },
         [](Host& host) { host.set(Id::input, "Right"); },
         [](Host& host) { host.set(Id::room, "Off"); },
+        [](Host& host) {
+            host.instance.switch_side();
+            host.set(Id::output_gain, 30);
+            host.instance.switch_side();
+            host.instance.switch_side();
+        },
         [](Host& host) { host.load(Slot::room, cabinet()); },
         [](Host& host) { host.instance.clear(Slot::room); },
         [&](Host& host) { host.instance.load(Slot::preset, loud); }};
@@ -242,6 +248,15 @@ TEST(PluginRig, TheTunerMutesUnlessItIsToldNotToOrThePluginIsBypassed) {
         host.set(Id::bypass, bypass);
         EXPECT_EQ(host.render(input).samples, input.samples);
     }
+}
+
+TEST(PluginRig, WhatIsPlayedIntoAMutedTunerDoesNotRingInTheRoom) {
+    Host host;
+    host.load(Slot::room, hall(2, 9600));
+    host.set(Id::tuner, "On");
+    host.render(noise(2, 2000));
+    host.set(Id::tuner, "Off");
+    EXPECT_EQ(peak(host.play(Audio<float>{2, 4000})), 0);
 }
 
 /// The sharpest bend, as a share of the peak around it. A step gives about 1.

@@ -138,6 +138,12 @@ def test_state_passes_through_a_host_and_damage_changes_nothing(plugin):
     assert np.array_equal(other(noise(2, 5000), 48000), sound)
 
 
+def test_projects_of_the_first_release_sound_as_they_did_there(plugin):
+    heard = np.load(hosting.ROOT / "tests" / "fixtures" / "plugin-v1-sounds.npy")
+    for sound, expected in zip(hosting.first_release_sounds(plugin), heard, strict=True):
+        assert error_db(sound, expected) < -100
+
+
 def test_a_refused_state_is_saved_back_as_it_came():
     state = bytearray(state_of(hosting.model_text()))
     state[500] ^= 1

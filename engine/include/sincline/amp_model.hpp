@@ -40,6 +40,7 @@ struct AmpInfo {
     /// model has one size.
     std::vector<double> size_steps{};
     std::vector<std::string> warnings{};
+    std::optional<double> file_loudness_db{};  ///< What the file gives outside any submodel.
 };
 
 enum class AmpLoudness : std::uint8_t {

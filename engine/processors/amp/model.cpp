@@ -264,6 +264,9 @@ Model parse_model(std::string_view text, double size) {
     Lowering lowering{Builder{false}, model.sample_rate};
     const Slice output = lowering.lower(root, size, 1);
     model.info.loudness_db = lowering.levels.loudness_db;
+    Levels outermost;
+    add_levels(root["metadata"], outermost, true);
+    model.info.file_loudness_db = outermost.loudness_db;
     model.info.input_level_dbu = lowering.levels.input_dbu;
     model.info.output_level_dbu = lowering.levels.output_dbu;
     model.program = std::move(lowering.builder).finish(output);
