@@ -84,8 +84,12 @@ private:
         const bool has_one_row = box.getHeight() < 34;
         const juce::String rows =
             join({label_.gear, author(), label_.details}, has_one_row ? "  \xC2\xB7  " : "\n");
-        for (const juce::String& row : juce::StringArray::fromLines(rows.replace("  ", " ")))
-            draw_text(g, row, box.removeFromTop(17), font_of(11.5F), colours::quiet);
+        g.setFont(font_of(11.5F));
+        g.setColour(colours::quiet);
+        for (const juce::String& row : juce::StringArray::fromLines(rows.replace("  ", " "))) {
+            g.drawFittedText(row, box.removeFromTop(17).toNearestInt(),
+                             juce::Justification::centredLeft, 1, 0.85F);
+        }
     }
 
     void resized() override {

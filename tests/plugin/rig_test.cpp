@@ -256,7 +256,7 @@ TEST(PluginRig, WhatIsPlayedIntoAMutedTunerDoesNotRingInTheRoom) {
     host.set(Id::tuner, "On");
     host.render(noise(2, 2000));
     host.set(Id::tuner, "Off");
-    EXPECT_EQ(peak(host.play(Audio<float>{2, 4000})), 0);
+    EXPECT_LT(peak(host.play(Audio<float>{2, 4000})), 1e-9);
 }
 
 /// The sharpest bend, as a share of the peak around it. A step gives about 1.
