@@ -14,7 +14,9 @@ set(needs hwy_FOUND nlohmann_json_FOUND DLPACK_INCLUDE_DIR SPSC_QUEUE_INCLUDE_DI
   MPMC_QUEUE_INCLUDE_DIR ZLIB_FOUND)
 set(packages libhwy-dev nlohmann-json3-dev libdlpack-dev libreaderwriterqueue-dev
   libconcurrentqueue-dev zlib1g-dev)
-if(SINCLINE_PYTHON)
+if(SINCLINE_PYTHON AND SINCLINE_WHEEL_PYTHON)
+  include(${CMAKE_CURRENT_LIST_DIR}/WheelPython.cmake)
+elseif(SINCLINE_PYTHON)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
   list(APPEND needs Python_FOUND)
   list(APPEND packages python3-dev)

@@ -32,10 +32,28 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Without -ffp-contract=off the compiler may fuse one copy of a loop and not another, and the
 # bits would then depend on how a stream is cut.
-set(flags -Wall -Wextra -Wshadow -ffp-contract=off)
-if(SINCLINE_WERROR)
-  list(APPEND flags -Werror)
+if(MSVC)
+  set(flags /W3 /fp:precise /utf-8 /permissive- /Zc:preprocessor /Zc:__cplusplus /bigobj)
+else()
+  set(flags -Wall -Wextra -Wshadow -ffp-contract=off)
 endif()
+if(SINCLINE_WERROR)
+  list(APPEND flags $<IF:$<BOOL:${MSVC}>,/WX,-Werror>)
+endif()
+if(WIN32)
+  add_compile_definitions(NOMINMAX _USE_MATH_DEFINES _WIN32_WINNT=0x0A00)
+endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC aligns the stack to only 16 bytes there, and yet spills wider vectors with aligned moves.
+  list(APPEND flags -Wa,-muse-unaligned-vector-move)
+endif()
+
+# For options that only GCC and Clang know. They all concern speed or warnings.
+function(sincline_gnu_options target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
 if(SINCLINE_SANITIZE)
   list(APPEND flags -fsanitize=${SINCLINE_SANITIZE} -fno-sanitize-recover=all
        -fno-omit-frame-pointer)

@@ -36,11 +36,7 @@ add_library(sincline STATIC
   core/instruction_set.cpp
   core/interrupt.cpp
   core/os/cpu_limits.cpp
-  core/os/library.cpp
-  core/os/memory.cpp
-  core/os/process.cpp
   core/os/read_file.cpp
-  core/os/threads.cpp
   core/parallel.cpp
   core/ring.cpp
   core/thread_pool.cpp
@@ -205,9 +201,31 @@ add_library(sincline STATIC
   spec/words.cpp)
 add_library(sincline::sincline ALIAS sincline)
 
+include(../cmake/Embed.cmake)
 set(voice ${PROJECT_SOURCE_DIR}/models/voice.safetensors)
-set_source_files_properties(generate/shipped.cpp PROPERTIES
-  COMPILE_DEFINITIONS SINCLINE_VOICE="${voice}" OBJECT_DEPENDS ${voice})
+set(words ${CMAKE_CURRENT_BINARY_DIR}/voice.inc)
+file(SIZE ${voice} voice_bytes)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${voice})
+# Now, and not in the build, so that the linters find it.
+if(${voice} IS_NEWER_THAN ${words})
+  sincline_embed(${voice} ${words})
+endif()
+set_source_files_properties(generate/shipped.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SINCLINE_VOICE=\"${words}\";SINCLINE_VOICE_BYTES=${voice_bytes}")
+
+set(own_files library.cpp memory.cpp process.cpp semaphore.cpp threads.cpp)
+if(WIN32)
+  list(TRANSFORM own_files PREPEND core/os/windows/)
+  target_link_libraries(sincline PRIVATE synchronization)
+else()
+  list(TRANSFORM own_files PREPEND core/os/posix/)
+  if(APPLE)
+    list(APPEND own_files core/os/macos/system.cpp)
+  else()
+    list(APPEND own_files core/os/linux/system.cpp)
+  endif()
+endif()
+target_sources(sincline PRIVATE ${own_files})
 
 target_compile_features(sincline PUBLIC cxx_std_20)
 target_compile_definitions(sincline PRIVATE SINCLINE_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,17 @@ if(SINCLINE_SANITIZE)
   add_compile_options(-O0)
 endif()
 
+set(os_files draft.cpp files.cpp process.cpp terminal.cpp)
+if(WIN32)
+  set(os os/windows)
+  list(APPEND os_files handles.cpp)
+  link_libraries(ntdll)
+  enable_language(RC)
+  set(manifest ${os}/program.rc)
+else()
+  set(os os/posix)
+endif()
+
 # Pipes, messages, and the readers of WAV and of libsndfile's types. The plugin has these too.
 add_library(sincline-host STATIC
   audio_file/audio_end.cpp
@@ -32,10 +43,12 @@ add_library(sincline-host STATIC
   io/input_file.cpp
   io/output_file.cpp
   io/quiet_stderr.cpp
-  io/replacing.cpp
-  io/temporary_name.cpp)
+  io/replacing.cpp)
+list(TRANSFORM os_files PREPEND ${os}/)
+target_sources(sincline-host PRIVATE ${os_files})
 target_include_directories(sincline-host PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(sincline-host PUBLIC sincline::sincline PRIVATE PkgConfig::SNDFILE)
+target_link_libraries(sincline-host PUBLIC sincline::sincline PRIVATE PkgConfig::SNDFILE
+  ${CMAKE_DL_LIBS})
 
 # Every other type, tags, and writing: for the programs alone. FFmpeg is loaded on demand, so only
 # its headers are needed here.
@@ -76,9 +89,14 @@ add_library(sincline-files STATIC
   audio_file/wav_encoder.cpp)
 target_include_directories(sincline-files SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIRS})
 target_link_libraries(sincline-files PUBLIC sincline-host
-  PRIVATE PkgConfig::SNDFILE PkgConfig::TAGLIB ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::SNDFILE PkgConfig::TAGLIB)
+if(MINGW)  # `./dev windows` builds TagLib as a static library.
+  target_compile_definitions(sincline-files PRIVATE TAGLIB_STATIC)
+  target_link_libraries(sincline-files PRIVATE ZLIB::ZLIB)
+endif()
 # Otherwise GCC does not vectorise the saturation.
-set_source_files_properties(audio_file/quantiser.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(audio_file/quantiser.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-trapping-math>)
 
 # Sound devices. PortAudio is loaded on demand, so only its header is needed here.
 add_library(sincline-live STATIC
@@ -90,15 +108,15 @@ add_library(sincline-live STATIC
   live/limiter.cpp
   live/live_chain.cpp
   live/live_run.cpp
-  live/priority.cpp
-  live/recorder.cpp)
+  live/recorder.cpp
+  ${os}/sound.cpp)
 target_include_directories(sincline-live SYSTEM PUBLIC ${PORTAUDIO_INCLUDE_DIRS})
-target_link_libraries(sincline-live PUBLIC sincline-files PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(sincline-live PUBLIC sincline-files)
 
 add_library(sincline-options STATIC options/arguments.cpp options/option_values.cpp options/rate.cpp)
 target_link_libraries(sincline-options PUBLIC sincline-host CLI11::CLI11)
 
-add_executable(sincline-cli
+add_executable(sincline-cli ${manifest}
   cli/chain_converter.cpp
   cli/clean_reader.cpp
   cli/devices_command.cpp
@@ -117,7 +135,6 @@ add_executable(sincline-cli
   cli/generate/features.cpp
   cli/generate/generate_command.cpp
   cli/generate/npy.cpp
-  cli/keyboard.cpp
   cli/live_command.cpp
   cli/live_report.cpp
   cli/main.cpp
@@ -132,16 +149,17 @@ add_executable(sincline-cli
   cli/save_chain.cpp
   cli/stream_spec.cpp)
 set_target_properties(sincline-cli PROPERTIES OUTPUT_NAME sincline)
-target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options nlohmann_json::nlohmann_json)
+target_link_libraries(sincline-cli PRIVATE sincline-live sincline-options hwy::hwy
+  nlohmann_json::nlohmann_json)
 get_target_property(highway_kind hwy::hwy TYPE)
-if(highway_kind STREQUAL SHARED_LIBRARY)
+if(highway_kind STREQUAL SHARED_LIBRARY AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_sources(sincline-cli PRIVATE cli/highway_timer.cpp)
 endif()
 
-add_executable(sincline-demo demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
+add_executable(sincline-demo ${manifest} demo/clip.cpp demo/main.cpp demo/paced_run.cpp)
 target_link_libraries(sincline-demo PRIVATE sincline-options)
 
-add_executable(sincline-daw
+add_executable(sincline-daw ${manifest}
   daw/effects.cpp
   daw/loop_reader.cpp
   daw/main.cpp

@@ -40,6 +40,7 @@ endif()
 
 # It is linked as an object, so that it comes before libsndfile itself.
 add_library(sincline-lazy-sndfile OBJECT core/lazy_sndfile.cpp)
+target_include_directories(sincline-lazy-sndfile PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(sincline-lazy-sndfile PRIVATE sincline::sincline PkgConfig::SNDFILE)
 
 # It is apart because it needs X11's headers, whose macros would break the other files.

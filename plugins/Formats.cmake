@@ -6,14 +6,21 @@ set(codes PLUGIN_MANUFACTURER_CODE Sncl PLUGIN_CODE Sinc)
 
 # JUCE leaves out the formats that a system does not have. It warns of any URI but http's, and so is
 # given the real one as a definition, which Debian's JUCE needs in any case.
+set(formats VST3 Standalone AU)
+# Its description is written by a program that loads it.
+if(NOT WIN32 AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND formats LV2)
+endif()
 juce_add_plugin(Sincline ${codes}
-  FORMATS VST3 LV2 Standalone AU
+  FORMATS ${formats}
   COMPANY_NAME Sincline
   BUNDLE_ID org.sincline.plugin
   DESCRIPTION "Amp models, impulse responses and sample-rate conversion"
   LV2URI http://sincline.invalid
   VST3_CATEGORIES Fx Distortion
-  MICROPHONE_PERMISSION_ENABLED TRUE)
+  AU_MAIN_TYPE kAudioUnitType_Effect
+  MICROPHONE_PERMISSION_ENABLED TRUE
+  MICROPHONE_PERMISSION_TEXT "Sincline plays your instrument through an amp.")
 target_compile_definitions(Sincline PUBLIC JucePlugin_LV2URI="${lv2_uri}")
 target_link_libraries(Sincline PUBLIC sincline-plugin)
 set_target_properties(Sincline PROPERTIES COMPILE_OPTIONS "${juce_options}")
@@ -21,7 +28,9 @@ set_target_properties(Sincline PROPERTIES COMPILE_OPTIONS "${juce_options}")
 get_target_property(formats Sincline JUCE_ACTIVE_PLUGIN_TARGETS)
 foreach(format IN LISTS formats)
   set_target_properties(${format} PROPERTIES COMPILE_OPTIONS "${juce_options}")
-  if(NOT APPLE)
+  if(MINGW)
+    target_link_options(${format} PRIVATE -s LINKER:--gc-sections)
+  elseif(NOT APPLE AND NOT WIN32)
     # A host sees only the entry points, and need not have the libraries of unused code. The other
     # two are there for the reasons that cmake/Shared.cmake gives.
     target_link_options(${format} PRIVATE -s
@@ -63,7 +72,7 @@ function(publish format name folder)
   set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name})
   set(command copy)
   set(kind PROGRAMS)
-  if(name MATCHES "\\.")
+  if(name MATCHES "\\." AND NOT name MATCHES "\\.exe$")
     set(command copy_directory)
     set(kind DIRECTORY)
     set(permissions USE_SOURCE_PERMISSIONS)
@@ -79,6 +88,9 @@ if(APPLE)
   publish(LV2 Sincline.lv2 Library/Audio/Plug-Ins/LV2)
   publish(AU Sincline.component Library/Audio/Plug-Ins/Components)
   publish(Standalone Sincline.app Applications)
+elseif(WIN32)
+  publish(VST3 Sincline.vst3 VST3)
+  publish(Standalone Sincline.exe Sincline)
 else()
   publish(VST3 Sincline.vst3 .vst3)
   publish(LV2 Sincline.lv2 .lv2)

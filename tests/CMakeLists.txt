@@ -15,13 +15,20 @@ else()
 endif()
 list(TRANSFORM suites REPLACE "(.+)" "engine/\\1_test.cpp")
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(warp support/emulated_warp.cpp)
+else()
+  set(warp support/no_emulated_warp.cpp)
+endif()
+
 add_executable(sincline-tests ${suites}
   support/backends.cpp
   support/runtime.cpp
   support/deferred_runtime.cpp
-  support/emulated_warp.cpp
+  ${warp}
   support/random_chain.cpp
   support/reference.cpp
+  support/system.cpp
   support/wavenet.cpp)
 # The example host's core needs no files, so it is tested even where the programs are not built.
 target_sources(sincline-tests PRIVATE
@@ -60,9 +67,9 @@ if(NOT SINCLINE_SANITIZE)
   target_include_directories(sincline-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 # Optimising the tests' own code, or checking it for undefined behaviour, takes longer than it runs.
-target_compile_options(sincline-tests PRIVATE -O1)
+sincline_gnu_options(sincline-tests -O1)
 set_source_files_properties(support/random_chain.cpp support/reference.cpp support/wavenet.cpp PROPERTIES
-  COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "$<$<NOT:$<BOOL:${MSVC}>>:-O2;-fno-sanitize=all>" SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(sincline-tests PRIVATE <gmock/gmock.h> <chrono> <random> <thread>)
 if(SINCLINE_SANITIZE)
   set_source_files_properties(support/emulated_warp.cpp PROPERTIES
@@ -88,7 +95,7 @@ endforeach()
 target_sources(sincline-fuzz-generator PRIVATE ../host/cli/generate/npy.cpp)
 
 # tests/cli puts this folder on the library path.
-if(TARGET sincline-live)
+if(TARGET sincline-live AND NOT WIN32)
   add_library(fake-portaudio SHARED cli/fake_portaudio.cpp)
   target_include_directories(fake-portaudio SYSTEM PRIVATE
     $<TARGET_PROPERTY:sincline-live,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
@@ -106,7 +113,7 @@ endif()
 # All that the Python tests run, but the plugin and the package.
 add_custom_target(sincline-test-programs)
 add_dependencies(sincline-test-programs sincline-tests sincline-shared)
-if(SINCLINE_HOST)
+if(TARGET fake-portaudio)
   add_dependencies(sincline-test-programs sincline-cli sincline-daw sincline-demo fake-portaudio)
 endif()
 
@@ -129,6 +136,6 @@ if(SINCLINE_RTSAN)
     "$<FILTER:$<TARGET_OBJECTS:sincline-tests>,EXCLUDE,/(${others})_test\\.cpp>")
 endif()
 
-if(SINCLINE_PLUGIN)
+if(SINCLINE_PLUGIN AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_subdirectory(plugin)
 endif()

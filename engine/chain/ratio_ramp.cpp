@@ -1,6 +1,7 @@
 #include "engine/chain/ratio_ramp.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sincline::detail {
 namespace {
@@ -14,6 +15,13 @@ Wide wide_divide_up(Wide value, Wide by) noexcept {
 
 Tick tick_at(Wide time, float scale) noexcept {
     return {Fixed{time}.whole(), static_cast<std::uint32_t>(Fixed{time}.part() >> 32U), scale};
+}
+
+/// A double's 53 bits fit below the point and above it.
+Wide step_of(double ratio) noexcept {
+    const double step = 1 / ratio, whole = std::floor(step);
+    return Wide{static_cast<Frames>(whole)} * one +
+           Wide{static_cast<std::uint64_t>((step - whole) * 0x1p64)};
 }
 
 float scale_of(Wide step) noexcept {
@@ -43,7 +51,7 @@ void RatioRamp::restart(Frames output) noexcept {
 bool RatioRamp::steer(double ratio, Frames ramp_frames) noexcept {
     if (!(ratio >= range_.least && ratio <= range_.most)) return false;
     if (ramp_frames < 0 || ramp_frames > longest_ramp) return false;
-    target_ = ratio == nominal_.to_double() ? nominal_step() : static_cast<Wide>(0x1p64 / ratio);
+    target_ = ratio == nominal_.to_double() ? nominal_step() : step_of(ratio);
     ramp_left_ = ramp_frames;
     if (ramp_frames == 0) step_ = target_;
     slope_ = (target_ - step_) / std::max<Frames>(ramp_frames, 1);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "engine/core/compiler.hpp"
 #include "engine/core/float_scope.hpp"
 #include "engine/core/simd_targets.hpp"
 
@@ -65,8 +66,8 @@ HWY_INLINE void fetch_later_channel(ConstAudioView view, int channel) {
     if (channel + ahead >= view.channels() || view.frame_stride() != 1) return;
     const T* run = view.channel<T>(channel + ahead);
     const Frames frames = HWY_MIN(view.frames(), 8 * line);
-    for (Frames f = 0; f < frames; f += line) __builtin_prefetch(run + f, 0, 2);
-    __builtin_prefetch(run + frames - 1, 0, 2);
+    for (Frames f = 0; f < frames; f += line) prefetch<Prefetch::read_later>(run + f);
+    prefetch<Prefetch::read_later>(run + frames - 1);
 }
 
 #if HWY_TARGET != HWY_SCALAR

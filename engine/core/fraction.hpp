@@ -3,11 +3,10 @@
 
 #include <cstdint>
 
+#include "engine/core/compiler.hpp"
 #include "engine/core/ring.hpp"
 
 namespace sincline::detail {
-
-using Wide = __int128;
 
 /// A time or a step in frames, with 64 bits after the point.
 struct Fixed {

@@ -14,7 +14,7 @@ namespace sincline::detail::HWY_NAMESPACE {
 /// Stops the compiler from folding a load into each of its uses, which would repeat it.
 template <class V>
 HWY_INLINE V in_register(V vector) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if HWY_ARCH_X86 && !HWY_COMPILER_MSVC && HWY_TARGET <= HWY_AVX2
     asm("" : "+v"(vector.raw));
 #endif
     return vector;

@@ -1,8 +1,9 @@
 #include "engine/core/interrupt.hpp"
 
 #include <cfenv>
-#include <ctime>
 #include <utility>
+
+#include "engine/core/os/threads.hpp"
 
 namespace sincline {
 namespace {
@@ -10,16 +11,7 @@ namespace {
 /// Seldom enough that a costly question, such as one that needs Python's GIL, slows nothing.
 constexpr std::chrono::milliseconds between_questions{100};
 
-/// Good to a few milliseconds, and cheap enough to read for each item of a loop.
-std::chrono::nanoseconds coarse_time() noexcept {
-#ifdef CLOCK_MONOTONIC_COARSE
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
-#else
-    return std::chrono::steady_clock::now().time_since_epoch();
-#endif
-}
+using detail::os::coarse_time;
 
 }  // namespace
 

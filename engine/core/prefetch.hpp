@@ -4,13 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/core/compiler.hpp"
+
 namespace sincline::detail {
 
 /// [audio] The hardware stops fetching ahead at each page's end.
 inline void prefetch_ahead(const void* address, std::size_t bytes = 2048) noexcept {
     const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(address) + bytes;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, which a pointer may not.
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+    prefetch(reinterpret_cast<const void*>(ahead));
 }
 
 /// [audio] All of a small object.

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "engine/core/checks.hpp"
+#include "engine/core/compiler.hpp"
 #include "engine/core/copy_samples.hpp"
 
 namespace sincline::detail {
@@ -80,7 +81,7 @@ void prefetch(const Ring& ring, FrameRange range) noexcept {
         const auto* first =
             static_cast<const std::byte*>(ring.data) + Frames{c} * ring.stride * size;
         for (Frames at = range.begin; at < range.end; at += 64 / size) {
-            __builtin_prefetch(first + ring.slot(at) * size);
+            prefetch(first + ring.slot(at) * size);
         }
     }
 }

@@ -16,9 +16,8 @@ inline void wait_unless_interrupted(const Fence& fence) {
     if (const InterruptScope* scope = interrupt_scope(); scope != nullptr && scope->asks_here()) {
         for (const auto start = Clock::now(); !fence.passed();) {
             check_interrupt();
-            Clock::now() - start < spin
-                ? std::this_thread::yield()
-                : std::this_thread::sleep_for(std::chrono::microseconds{100});
+            Clock::now() - start < spin ? std::this_thread::yield()
+                                        : os::sleep_for(std::chrono::microseconds{100});
         }
     }
     fence.wait();

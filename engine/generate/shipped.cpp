@@ -2,22 +2,17 @@
 // this file to itself, so that a static link takes it only if it is used.
 #include <sincline/generator_model.hpp>
 
-asm(R"(
-    .pushsection .rodata
-    .hidden shipped_voice_begin, shipped_voice_end
-    .globl shipped_voice_begin, shipped_voice_end
-shipped_voice_begin:
-    .incbin ")" SINCLINE_VOICE R"("
-shipped_voice_end:
-    .popsection
-)");
-
-extern "C" const std::byte shipped_voice_begin[], shipped_voice_end[];
+#include <bit>
+#include <cstdint>
 
 namespace sincline {
 
 GeneratorModel GeneratorModel::shipped() {
-    return parse({shipped_voice_begin, shipped_voice_end});
+    static_assert(std::endian::native == std::endian::little);
+    static constexpr std::uint64_t words[] = {
+#include SINCLINE_VOICE
+    };
+    return parse(std::as_bytes(std::span{words}).first(SINCLINE_VOICE_BYTES));
 }
 
 }  // namespace sincline

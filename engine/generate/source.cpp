@@ -89,7 +89,7 @@ struct GeneratorSource::Impl {
     std::span<const float> deliver(std::span<const float> audio) {
         const Frames start = written.load(std::memory_order_relaxed), size = std::ssize(ring);
         const Frames room = size - (start - read.load(std::memory_order_acquire));
-        const Frames count = std::min(room, std::ssize(audio));
+        const Frames count = std::min<Frames>(room, std::ssize(audio));
         for (Frames i = 0; i < count; ++i) ring[(start + i) % size] = audio[i];
         written.store(start + count, std::memory_order_release);
         return audio.subspan(count);
@@ -102,7 +102,7 @@ struct GeneratorSource::Impl {
             changed.wait(lock, [&] { return stopping || finished || !input.empty(); });
             if (stopping) return;
             idle = false;
-            const auto end = input.begin() + std::min(chunk_values, std::ssize(input));
+            const auto end = input.begin() + std::min<Frames>(chunk_values, std::ssize(input));
             const std::vector<float> chunk(input.begin(), end);
             input.erase(input.begin(), end);
             last = chunk.empty();

@@ -53,6 +53,6 @@ target_include_directories(sincline-opencl PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 target_include_directories(sincline-opencl SYSTEM PRIVATE ${generated} ${OPENCL_INCLUDE_DIR})
 # Tasks are C structs, which cannot say that the fields left out are 0.
-target_compile_options(sincline-opencl PRIVATE -Wno-missing-field-initializers)
+sincline_gnu_options(sincline-opencl -Wno-missing-field-initializers)
 
 target_sources(sincline PRIVATE $<TARGET_OBJECTS:sincline-opencl>)

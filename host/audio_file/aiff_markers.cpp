@@ -4,8 +4,7 @@
 #include "host/audio_file/chunks.hpp"
 #include "host/audio_file/wav_format.hpp"
 #include "host/io/file_error.hpp"
-
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -183,7 +182,7 @@ void append_aiff_chunks(const Descriptor& file, const std::string& name, const A
     }
     std::string chunks = aiff_chunk("MARK", list) + instrument + aiff_chunk("ID3 ", id3);
     if (chunks.empty()) return;
-    const std::int64_t end = lseek(file.get(), 0, SEEK_END);
+    const std::int64_t end = os::seek(file.get(), 0, SEEK_END);
     if (end % 2 != 0) chunks.insert(0, 1, '\0');
     const std::int64_t size = end + std::ssize(chunks) - 8;
     if (size >> 32 != 0) throw FileError{name, "AIFF cannot hold more than 4 GB; use .wav or .caf"};

@@ -36,11 +36,9 @@ constexpr auto frame_crc = crc_after<std::uint16_t, 0x8005>;
 /// x^(64 * 2) + 1, the 64th power of itself, so whole words fold into later ones with no table.
 bool checksum_holds(std::string_view bytes) {
     constexpr std::size_t degree = 16, word_bytes = 8;
-    thread_local std::vector<std::uint64_t> words;
     // Zeros in front do not count.
     const std::size_t count = std::max((bytes.size() + word_bytes - 1) / word_bytes, degree);
-    words.resize(std::max(words.size(), degree + count));
-    std::fill_n(words.begin(), 2 * degree, 0);
+    std::vector<std::uint64_t> words(degree + count);
     std::memcpy(reinterpret_cast<char*>(words.data() + degree + count) - bytes.size(), bytes.data(),
                 bytes.size());
     std::uint64_t last = 0;

@@ -53,11 +53,11 @@ public:
     [[nodiscard]] ChainFiles files_in(const std::filesystem::path& folder) const {
         return {.taps =
                     [=, this](const std::string& path) {
-                        return taps(folder / path, "a response of the chain");
+                        return taps((folder / path).string(), "a response of the chain");
                     },
                 .model =
                     [=, this](const std::string& path) {
-                        return model({.path = folder / path}, "a model of the chain");
+                        return model({.path = (folder / path).string()}, "a model of the chain");
                     }};
     }
 

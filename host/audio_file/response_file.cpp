@@ -2,8 +2,7 @@
 
 #include "host/audio_file/open_audio.hpp"
 #include "host/io/file_error.hpp"
-
-#include <unistd.h>
+#include "host/os/process.hpp"
 
 #include <algorithm>
 #include <new>
@@ -18,7 +17,7 @@ void require_room(const AudioInfo& info, Frames frames) {
                           " s long at most"};
     }
     const std::int64_t needed = 2 * frames * info.channels * std::int64_t{sizeof(float)} >> 20;
-    const std::int64_t held = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE) >> 20;
+    const std::int64_t held = os::physical_memory_bytes() >> 20;
     if (held <= 0 || needed <= held) return;
     throw ConfigError{"the response needs " + std::to_string(needed) +
                       " MB of memory, but this machine has " + std::to_string(held) + " MB"};

@@ -9,8 +9,7 @@
 #include "host/audio_file/wav_reader.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
-
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 #include <filesystem>
 #include <tuple>
@@ -77,7 +76,7 @@ struct Source {
 
     [[nodiscard]] std::int64_t unread_bytes() {
         const std::int64_t position =
-            io ? io->position() : lseek(file.seekable().get(), 0, SEEK_CUR);
+            io ? io->position() : os::seek(file.seekable().get(), 0, SEEK_CUR);
         return file.size().value_or(0) - position;
     }
 
@@ -103,7 +102,7 @@ std::optional<WavHeader> stale_header(Source& source) {
     SNDFILE* handle = source.handle.get();
     // libsndfile stands at the first sample.
     WavHeader header{.info = describe_sndfile(handle, source.info),
-                     .data_offset = lseek(source.file.seekable().get(), 0, SEEK_CUR)};
+                     .data_offset = os::seek(source.file.seekable().get(), 0, SEEK_CUR)};
     const int subtype = source.info.format & SF_FORMAT_SUBMASK;
     if (subtype > SF_FORMAT_ALAW || !header.info.frames) return std::nullopt;
     if (container == SF_FORMAT_CAF) {

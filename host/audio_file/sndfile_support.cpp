@@ -1,9 +1,10 @@
 #include "host/audio_file/sndfile_support.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
 #include <mutex>
 #include <shared_mutex>
 
@@ -11,7 +12,7 @@ namespace sincline::host {
 namespace {
 
 thread_local int open_error = SF_ERR_NO_ERROR;
-thread_local std::string open_error_text;
+thread_local std::array<char, 256> open_error_text{};  // MinGW cannot destroy a string here.
 std::shared_mutex open_mutex;  // Inside the template, each way of opening would have its own.
 
 /// libsndfile keeps the cause of a failed open in a global, which any other open overwrites.
@@ -28,7 +29,7 @@ Sndfile open_with(SF_INFO& info, Open open) {
     info = wanted;
     Sndfile handle{open()};
     open_error = sf_error(nullptr);
-    open_error_text = sf_strerror(nullptr);
+    std::snprintf(open_error_text.data(), open_error_text.size(), "%s", sf_strerror(nullptr));
     return handle;
 }
 
@@ -41,7 +42,7 @@ SndfileIo& io_of(void* user) {
 Sndfile open_sndfile(const Descriptor& file, SF_INFO& info) {
     info = {};
     return open_with(info, [&] {
-        lseek(file.get(), 0, SEEK_SET);
+        os::seek(file.get(), 0, SEEK_SET);
         // Some versions close the descriptor on failure whatever they are told, so it gets its own.
         return sf_open_fd(Descriptor::copy_of(file.get()).release(), SFM_READ, &info, SF_TRUE);
     });
@@ -57,7 +58,7 @@ bool sndfile_was_unrecognised() noexcept {
 }
 
 std::string sndfile_error(SNDFILE* file) {
-    std::string_view text = file ? sf_strerror(file) : open_error_text.c_str();
+    std::string_view text = file ? sf_strerror(file) : open_error_text.data();
     for (const std::string_view prefix : {"Error : ", "Error: ", "Error. ", "System error : "}) {
         if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
     }
@@ -124,8 +125,8 @@ sf_count_t SndfileIo::seek(sf_count_t offset, int whence) noexcept {
 }
 
 std::int64_t SndfileIo::size() const noexcept {
-    struct stat status{};
-    return fstat(file_.get(), &status) == 0 ? status.st_size * size_factor_ : 0;
+    const auto status = os::status_of(file_.get());
+    return status ? status->size * size_factor_ : 0;
 }
 
 void SndfileIo::check() const {

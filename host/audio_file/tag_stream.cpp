@@ -1,9 +1,7 @@
 #include "host/audio_file/tag_stream.hpp"
 
 #include "host/io/file_error.hpp"
-
-#include <sys/stat.h>
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -12,7 +10,7 @@ namespace sincline::host {
 
 TagStream::TagStream(const Descriptor& file, std::string name)
     : file_{file}, name_{std::move(name)} {
-    if (struct stat status{}; fstat(file.get(), &status) == 0) size_ = status.st_size;
+    if (const auto status = os::status_of(file.get())) size_ = status->size;
 }
 
 /// TagLib would leak if an exception passed through it.
@@ -29,10 +27,10 @@ void TagStream::check() const {
     if (error_) std::rethrow_exception(error_);
 }
 
-TagLib::ByteVector TagStream::readBlock(std::size_t count) {
+TagLib::ByteVector TagStream::readBlock(Count count) {
     // A damaged size must not bring the whole file into memory.
     constexpr std::size_t most_bytes = 32 << 20;
-    count = std::min(count, static_cast<std::size_t>(std::max<std::int64_t>(size_ - position_, 0)));
+    count = std::min<std::uint64_t>(count, std::max<std::int64_t>(size_ - position_, 0));
     TagLib::ByteVector bytes;
     if (count == 0 || count > most_bytes) return bytes;
     attempt([&] {
@@ -49,7 +47,7 @@ void TagStream::writeBlock(const TagLib::ByteVector& bytes) {
     size_ = std::max(size_, position_);
 }
 
-void TagStream::insert(const TagLib::ByteVector& bytes, Start start, std::size_t replaced) {
+void TagStream::insert(const TagLib::ByteVector& bytes, Start start, Count replaced) {
     const auto first = static_cast<std::int64_t>(start);
     const std::int64_t rest = std::min(first + static_cast<std::int64_t>(replaced), size_);
     const std::int64_t shift = first + bytes.size() - rest;
@@ -76,7 +74,7 @@ void TagStream::seek(Offset offset, Position from) {
 
 void TagStream::truncate(Offset size) {
     attempt([&] {
-        if (ftruncate(file_.get(), size) != 0) throw FileError::from_errno(name_, "cannot write");
+        if (!os::truncate(file_.get(), size)) throw FileError::from_errno(name_, "cannot write");
     });
     size_ = size;
 }

@@ -7,6 +7,7 @@
 #include <taglib/tiostream.h>
 
 #include <exception>
+#include <limits>
 
 namespace sincline::host {
 
@@ -15,9 +16,11 @@ public:
 #if TAGLIB_MAJOR_VERSION >= 2
     using Offset = TagLib::offset_t;
     using Start = TagLib::offset_t;
+    using Count = std::size_t;
 #else
     using Offset = long;
     using Start = unsigned long;
+    using Count = unsigned long;
 #endif
 
     /// `file` must outlive this.
@@ -26,16 +29,21 @@ public:
     /// Throws the FileError of the first call that failed, if one has.
     void check() const;
 
+    /// TagLib 1 counts in 32 bits on Windows, and must leave a larger file alone.
+    [[nodiscard]] bool is_within_reach() const noexcept {
+        return size_ < std::numeric_limits<Offset>::max() - (128 << 20);
+    }
+
     /// Empty, so that the contents decide the type.
     [[nodiscard]] TagLib::FileName name() const override { return ""; }
     [[nodiscard]] bool readOnly() const override { return false; }
     [[nodiscard]] bool isOpen() const override { return true; }
     [[nodiscard]] Offset tell() const override { return position_; }
     Offset length() override { return size_; }
-    TagLib::ByteVector readBlock(std::size_t count) override;
+    TagLib::ByteVector readBlock(Count count) override;
     void writeBlock(const TagLib::ByteVector& bytes) override;
-    void insert(const TagLib::ByteVector& bytes, Start start, std::size_t replaced) override;
-    void removeBlock(Start start, std::size_t count) override { insert({}, start, count); }
+    void insert(const TagLib::ByteVector& bytes, Start start, Count replaced) override;
+    void removeBlock(Start start, Count count) override { insert({}, start, count); }
     void seek(Offset offset, Position from) override;
     void truncate(Offset size) override;
 

@@ -123,9 +123,13 @@ void read_stream_tags(InputFile& file, TagStream& stream, AudioInfo& info) {
     BareFile bare{&stream};
     const EndTags tags = find_end_tags(file, file.size().value_or(0));
     info.tags.clear();
-    if (tags.id3v1) info.tags = from_properties(tl::ID3v1::Tag{&bare, *tags.id3v1}.properties());
+    if (tags.id3v1)
+        info.tags = from_properties(
+            tl::ID3v1::Tag{&bare, static_cast<TagStream::Offset>(*tags.id3v1)}.properties());
     if (tags.ape_footer)
-        add_over(info.tags, from_properties(tl::APE::Tag{&bare, *tags.ape_footer}.properties()));
+        add_over(info.tags, from_properties(tl::APE::Tag{
+                                &bare, static_cast<TagStream::Offset>(*tags.ape_footer)}
+                                                .properties()));
     constexpr std::int64_t most_bytes = 32 << 20;
     const std::int64_t bytes = id3_bytes(file.peek(0, 10));
     if (bytes > most_bytes) info.unread.emplace_back("an ID3 tag of over 32 MB");
@@ -207,6 +211,7 @@ void read_id3(AudioInfo& info) {
 
 void read_tags(InputFile& file, std::string_view demuxer, AudioInfo& info) {
     TagStream stream{file.seekable(), file.name()};
+    if (!stream.is_within_reach()) return;
     if (is_among(" mp3 aac ", demuxer)) read_stream_tags(file, stream, info);
     if (is_among(" flac ogg mov asf wv ape tta mpc8 ", demuxer)) {
         const tl::FileRef opened{&stream, false};
@@ -259,6 +264,7 @@ void write_tags(const Descriptor& file, const std::string& name, const FileType&
         stream.insert(to_bytes(render_id3(info)), 0, 0);
         return stream.check();
     }
+    if (!stream.is_within_reach()) return warn(name + ": is too large to be given its tags");
     tl::FileRef opened{&stream, false};
     if (auto* mp4 = opened.isNull() ? nullptr : dynamic_cast<tl::MP4::Tag*>(opened.tag())) {
         set_mp4_tags(*mp4, info.tags);

@@ -2,7 +2,8 @@
 // The function must be local to its file.
 #pragma once
 
-#ifdef __x86_64__
+// It takes the loader's help, which only Linux gives.
+#if defined(__x86_64__) && defined(__linux__)
 #define SINCLINE_WIDE_VECTORS [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
 #define SINCLINE_WIDE_VECTORS

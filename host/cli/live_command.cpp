@@ -1,33 +1,26 @@
 #include "host/cli/live_command.hpp"
 
-#include "host/cli/keyboard.hpp"
 #include "host/cli/live_report.hpp"
 #include "host/cli/progress_line.hpp"
 #include "host/io/console.hpp"
 #include "host/io/replacing.hpp"
+#include "host/os/files.hpp"
+#include "host/os/process.hpp"
+#include "host/os/terminal.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 namespace sincline::host {
 namespace {
 
 constinit std::atomic<bool> stop_is_asked = false;
 
-/// The first such signal ends the run in good order, and a second one ends it at once.
-void catch_stop_signals() {
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
-        struct sigaction action{};
-        sigaction(signal, nullptr, &action);
-        if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // As nohup asks.
-        action.sa_handler = [](int) {
-            stop_is_asked = true;
-            Keyboard::restore();
-        };
-        action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-        sigaction(signal, &action, nullptr);
-    }
-}
+struct TerminalKeeper {
+    TerminalKeeper() = default;
+    TerminalKeeper(const TerminalKeeper&) = delete;
+    TerminalKeeper& operator=(const TerminalKeeper&) = delete;
+    ~TerminalKeeper() { os::restore_terminal(); }
+};
 
 /// Tells of each event once, as it happens.
 class EventReporter {
@@ -103,11 +96,11 @@ void press(char key, LiveRun& run) {
 /// Why it could not go on, or nothing.
 std::string play(LiveRun& run, EventReporter& events, bool has_keys) {
     ProgressLine line{std::chrono::milliseconds{40}};
-    Keyboard keyboard;
+    const TerminalKeeper keeper;
     try {
         while (!stop_is_asked && !run.is_complete()) {
             run.step();
-            for (const char key : has_keys ? keyboard.take() : "") press(key, run);
+            for (const char key : has_keys ? os::take_keys() : "") press(key, run);
             events.tell(run.state());
             line.update([&run](double) { return status_line(run.state()); });
         }
@@ -121,13 +114,16 @@ std::string play(LiveRun& run, EventReporter& events, bool has_keys) {
 }  // namespace
 
 int run_live(LiveOptions options, const LoadedChain& steps, bool as_json) {
-    options.has_controls = Keyboard::is_present();
+    options.has_controls = os::is_terminal(os::standard_input) && reports_to_terminal();
     check_replacing({.output = options.record,
                      .protected_files = steps.files().files,
                      .overwrite = options.overwrite});
     LiveRun run{options, steps};
     for (const std::string& warning : steps.files().warnings) warn(warning);
-    catch_stop_signals();
+    os::on_stop_request([] {
+        stop_is_asked = true;
+        os::restore_terminal();
+    });
     EventReporter events{options};
     std::string failure = play(run, events, options.has_controls);
     run.finish();

@@ -10,6 +10,7 @@
 #include "host/io/console.hpp"
 #include "host/options/arguments.hpp"
 #include "host/options/rate.hpp"
+#include "host/os/sound.hpp"
 
 #include <sincline/engine.hpp>
 
@@ -455,6 +456,10 @@ void add_live(CLI::App& app, int& status) {
         ->option_text("FILE");
     add_overwrite(command, options->overwrite);
     add_clip(command, options->clip);
+    if (os::has_exclusive_mode()) {
+        command.add_flag("--exclusive", options->is_exclusive,
+                         "Take the devices from other programs, for less latency");
+    }
     const CLI::Option* json = command.add_flag("--json")->description("Print the totals as JSON");
     command.footer(ChainSpec::words_help() +
                    "\n\nEvery response is level-matched, and loudness is only for files.\n"

@@ -34,7 +34,7 @@ void LoopReader::read(Frames first, std::span<float> samples) noexcept {
     const int channels = clip_->channels;
     for (Frames at = first; !samples.empty();) {
         while (at >= seam_) begin_pass(pass_ + 1);
-        const Frames count = std::min(std::ssize(samples) / channels, seam_ - at);
+        const Frames count = std::min<Frames>(std::ssize(samples) / channels, seam_ - at);
         copy(at - shift_, samples.first(count * channels));
 
         // A pass fades into what comes before the loop's start, so the downbeat is left whole.

@@ -80,7 +80,8 @@ Mixer::Mixer(const std::vector<Source>& sources, const MixerConfig& config)
 Status Mixer::process(std::span<float> out) noexcept {
     Status status = out.size() % 2 == 0 ? Status::ok : Status::invalid_view;
     while (!out.empty() && status == Status::ok) {
-        const auto block = out.first(std::min(std::ssize(out), 2 * config_.engine.block_frames));
+        const auto block =
+            out.first(std::min<Frames>(std::ssize(out), 2 * config_.engine.block_frames));
         status = mix(block);
         // After the block, since a seek would drop the parameter changes that wait for it.
         if (status == Status::ok && pending_ && level_ == 0) status = jump(*pending_);

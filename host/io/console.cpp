@@ -2,27 +2,27 @@
 
 #include "host/io/descriptor.hpp"
 #include "host/io/file_error.hpp"
+#include "host/os/files.hpp"
+#include "host/os/process.hpp"
+#include "host/os/terminal.hpp"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
+#include <atomic>
 #include <cctype>
-#include <csignal>
+#include <cstdlib>
 #include <iomanip>
 #include <mutex>
 #include <new>
 #include <sstream>
-#include <tuple>
 
 namespace sincline::host {
 namespace {
 
 const char* program_name = "sincline";
+constinit std::atomic<bool> skips_cleanup{false};
 
 struct Messages {
     /// A copy, since descriptor 2 itself is silenced while any thread decodes MP3.
-    Descriptor file = Descriptor::copy_of(STDERR_FILENO);
+    Descriptor file = Descriptor::copy_of(os::standard_error);
     std::mutex mutex;
     std::size_t status_width = 0;
 
@@ -41,18 +41,6 @@ struct Messages {
 Messages& messages() {
     static Messages state;
     return state;
-}
-
-void prepare_process() {
-    // Otherwise a file could become descriptor 2, and have warnings written into it. Each is
-    // opened the wrong way round, so that using it still fails.
-    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-    }
-    messages();
-    // These become errors of the write that met them, which can name the file.
-    std::ignore = std::signal(SIGPIPE, SIG_IGN);
-    std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 }
 
 struct Character {
@@ -88,19 +76,26 @@ std::size_t printable_length(std::string_view text) {
 
 int run_program(const char* program, const std::function<int()>& body) noexcept {
     program_name = program;
-    prepare_process();
+    os::prepare_process();
+    messages();
+    int status = exit_failure;
     try {
-        return body();
+        status = body();
     } catch (const std::bad_alloc&) {
         report("out of memory");
     } catch (const std::exception& error) {
         report(error.what());
     }
-    return exit_failure;
+    if (skips_cleanup) std::_Exit(status);
+    return status;
+}
+
+void skip_cleanup_at_exit() noexcept {
+    skips_cleanup = true;
 }
 
 void print(std::string_view text) {
-    Descriptor::copy_of(STDOUT_FILENO).write(text, "standard output");
+    Descriptor::copy_of(os::standard_output).write(text, "standard output");
 }
 
 void report(std::string_view message) {
@@ -116,25 +111,25 @@ void show_status(std::string_view text) {
     if (text.empty()) return out.wipe_status();
     out.status_width = std::max(out.status_width, text.size());
     // A line that wraps cannot be drawn over.
-    if (winsize size{}; ioctl(out.file.get(), TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {
-        out.status_width = std::min<std::size_t>(out.status_width, size.ws_col - 1);
-    }
+    if (const int columns = os::columns_of(out.file.get()); columns > 1)
+        out.status_width = std::min<std::size_t>(out.status_width, columns - 1);
     std::string line{text};
     line.resize(out.status_width, ' ');
     out.write('\r' + line);
 }
 
 bool reports_to_terminal() {
-    return isatty(messages().file.get()) != 0;
+    return os::is_terminal(messages().file.get());
 }
 
 std::optional<bool> ask(std::string_view question, bool input_is_audio) {
     Messages& out = messages();
-    const bool has_keyboard = isatty(STDIN_FILENO) != 0;
+    const bool has_keyboard = os::is_terminal(os::standard_input);
     if (!reports_to_terminal() || !(has_keyboard || input_is_audio)) return std::nullopt;
     // As a pager does, it reads standard error's terminal where a pipe has taken standard input.
-    const Descriptor keyboard = Descriptor::copy_of(has_keyboard ? STDIN_FILENO : out.file.get());
-    if ((fcntl(keyboard.get(), F_GETFL) & O_ACCMODE) == O_WRONLY) return std::nullopt;
+    const Descriptor keyboard{
+        os::open_keyboard_of(has_keyboard ? os::standard_input : out.file.get())};
+    if (!keyboard) return std::nullopt;
 
     const std::scoped_lock lock{out.mutex};
     out.write(program_name + (": " + printable(question) + " [y/N] "));

@@ -16,6 +16,10 @@ inline constexpr int exit_usage = 2;
 /// Runs a program's body, and turns an exception into one line and a failing exit status.
 [[nodiscard]] int run_program(const char* program, const std::function<int()>& body) noexcept;
 
+/// Makes the program end without running static destructors, since threads that cannot be stopped
+/// may still use what those free. The exit status is kept.
+void skip_cleanup_at_exit() noexcept;
+
 /// Writes to standard output. Throws FileError.
 void print(std::string_view text);
 

@@ -1,97 +1,74 @@
 #include "host/io/descriptor.hpp"
 
 #include "host/io/file_error.hpp"
+#include "host/os/files.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
-
-#include <cstdlib>
 #include <vector>
 
 namespace sincline::host {
 namespace {
 
-std::string scratch_folder() {
-    const char* folder = secure_getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
-/// Whether to try a failed call again. Some parents hand down their pipes non-blocking.
-bool can_retry(int fd, short event) {
-    if (errno != EAGAIN) return errno == EINTR;
-    pollfd request{.fd = fd, .events = event, .revents = 0};
-    return poll(&request, 1, -1) >= 0 || errno == EINTR;
+/// Calls write(rest, done) until all has gone.
+template <class Write>
+void write_all(std::string_view bytes, const std::string& name, Write write) {
+    for (std::size_t done = 0; done < bytes.size();) {
+        const std::int64_t count = write(bytes.substr(done), static_cast<std::int64_t>(done));
+        if (count < 0) throw FileError::from_errno(name, "cannot write");
+        done += static_cast<std::size_t>(count);
+    }
 }
 
 }  // namespace
 
 std::string scratch_name(const std::string& name) {
-    return name + " (its working copy in " + scratch_folder() + ")";
+    return name + " (its working copy in " + os::scratch_folder() + ")";
 }
 
 Descriptor::~Descriptor() {
-    if (fd_ >= 0) close(fd_);
+    if (fd_ >= 0) os::close(fd_);
 }
 
 Descriptor Descriptor::scratch(const std::string& name) {
-    std::string path = scratch_folder() + "/sincline-XXXXXX";
-    Descriptor file{mkostemp(path.data(), O_CLOEXEC)};
+    Descriptor file{os::open_scratch()};
     if (!file) throw FileError::from_errno(name, "cannot create");
-    unlink(path.c_str());
     return file;
 }
 
 Descriptor Descriptor::copy_of(int fd) noexcept {
-    return Descriptor{fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    return Descriptor{os::duplicate(fd)};
 }
 
 std::size_t Descriptor::read_some(std::span<char> bytes, const std::string& name) const {
-    for (;;) {
-        const ssize_t count = ::read(fd_, bytes.data(), bytes.size());
-        if (count >= 0) return static_cast<std::size_t>(count);
-        if (!can_retry(fd_, POLLIN)) throw FileError::from_errno(name, "cannot read");
-    }
+    const std::int64_t count = os::read(fd_, bytes);
+    if (count < 0) throw FileError::from_errno(name, "cannot read");
+    return static_cast<std::size_t>(count);
 }
 
 std::size_t Descriptor::read_at(std::int64_t offset, std::span<char> bytes,
                                 const std::string& name) const {
     std::size_t done = 0;
     while (done < bytes.size()) {
-        const ssize_t count =
-            pread(fd_, &bytes[done], bytes.size() - done, offset + static_cast<off_t>(done));
+        const std::int64_t count =
+            os::read_at(fd_, offset + static_cast<std::int64_t>(done), bytes.subspan(done));
+        if (count < 0) throw FileError::from_errno(name, "cannot read");
         if (count == 0) break;
-        if (count > 0) {
-            done += static_cast<std::size_t>(count);
-        } else if (errno != EINTR) {
-            throw FileError::from_errno(name, "cannot read");
-        }
+        done += static_cast<std::size_t>(count);
     }
     return done;
 }
 
 void Descriptor::write(std::string_view bytes, const std::string& name) const {
-    while (!bytes.empty()) {
-        const ssize_t count = ::write(fd_, bytes.data(), bytes.size());
-        if (count >= 0) {
-            bytes.remove_prefix(static_cast<std::size_t>(count));
-        } else if (!can_retry(fd_, POLLOUT)) {
-            throw FileError::from_errno(name, "cannot write");
-        }
-    }
+    write_all(bytes, name, [&](auto rest, auto) { return os::write(fd_, rest); });
 }
 
 void Descriptor::write_at(std::int64_t offset, std::string_view bytes,
                           const std::string& name) const {
-    while (!bytes.empty()) {
-        const ssize_t count = pwrite(fd_, bytes.data(), bytes.size(), offset);
-        if (count >= 0) {
-            bytes.remove_prefix(static_cast<std::size_t>(count));
-            offset += count;
-        } else if (errno != EINTR) {
-            throw FileError::from_errno(name, "cannot write");
-        }
-    }
+    write_all(bytes, name,
+              [&](auto rest, auto done) { return os::write_at(fd_, offset + done, rest); });
+}
+
+void Descriptor::append(std::string_view bytes, const std::string& name) const {
+    write_all(bytes, name, [&](auto rest, auto) { return os::append(fd_, rest); });
 }
 
 void Descriptor::copy_rest_to(const Descriptor& target, const std::string& name,

@@ -40,6 +40,8 @@ public:
 
     void write(std::string_view bytes, const std::string& name) const;
     void write_at(std::int64_t offset, std::string_view bytes, const std::string& name) const;
+    /// At the end of a log, wherever others have left that.
+    void append(std::string_view bytes, const std::string& name) const;
 
     /// Writes everything from this descriptor's position on to `target`.
     void copy_rest_to(const Descriptor& target, const std::string& name,

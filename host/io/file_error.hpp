@@ -1,6 +1,8 @@
 // The error that every file operation throws: "name: cause".
 #pragma once
 
+#include "host/os/files.hpp"
+
 #include <sincline/error.hpp>
 
 #include <cerrno>
@@ -29,9 +31,7 @@ public:
     [[nodiscard]] bool is_of_system() const noexcept { return code_ != 0; }
 
     /// Whether other files on that disk would fail too.
-    [[nodiscard]] bool is_disk_unusable() const noexcept {
-        return code_ == ENOSPC || code_ == EDQUOT || code_ == EROFS;
-    }
+    [[nodiscard]] bool is_disk_unusable() const noexcept { return os::is_fault_of_disk(code_); }
 
 private:
     int code_ = 0;

@@ -1,10 +1,8 @@
 #include "host/io/input_file.hpp"
 
 #include "host/io/file_error.hpp"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "host/os/files.hpp"
+#include "host/os/terminal.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -20,20 +18,20 @@ constexpr std::size_t max_peeked_bytes = 8 << 20;
 
 InputFile::InputFile(const std::string& path)
     : name_{name_of(path)},
-      file_{path == "-" ? Descriptor::copy_of(STDIN_FILENO)
-                        : Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)}} {
-    struct stat status{};
-    if (!file_ || fstat(file_.get(), &status) != 0) {
-        throw FileError::from_errno(name_, "cannot open");
-    }
-    if (S_ISDIR(status.st_mode)) throw FileError{name_, "is a folder, not an audio file"};
-    if (isatty(file_.get())) throw FileError{name_, "is a terminal; pipe audio in, or name a file"};
+      file_{path == "-" ? Descriptor::copy_of(os::standard_input)
+                        : Descriptor{os::open(path, os::Opening::read)}} {
+    const auto status = file_ ? os::status_of(file_.get()) : std::nullopt;
+    if (!status) throw FileError::from_errno(name_, "cannot open");
+    if (status->kind == os::FileStatus::Kind::folder)
+        throw FileError{name_, "is a folder, not an audio file"};
+    if (os::is_terminal(file_.get()))
+        throw FileError{name_, "is a terminal; pipe audio in, or name a file"};
     // A redirected file that has been partly read starts where it stands, like a pipe.
-    if (S_ISREG(status.st_mode) && lseek(file_.get(), 0, SEEK_CUR) == 0) size_ = status.st_size;
+    if (status->is_file() && os::seek(file_.get(), 0, SEEK_CUR) == 0) size_ = status->size;
 }
 
 InputFile::InputFile(Descriptor file, std::string name)
-    : name_{std::move(name)}, file_{std::move(file)}, size_{lseek(file_.get(), 0, SEEK_END)} {}
+    : name_{std::move(name)}, file_{std::move(file)}, size_{os::seek(file_.get(), 0, SEEK_END)} {}
 
 std::string InputFile::peek(std::int64_t offset, std::size_t count) {
     std::string bytes;
@@ -125,7 +123,7 @@ const Descriptor& InputFile::seekable() {
         copy.write(std::exchange(peeked_, {}), copy_name);
         file_.copy_rest_to(copy, name_, copy_name);
         file_ = std::move(copy);
-        size_ = lseek(file_.get(), 0, SEEK_END);
+        size_ = os::seek(file_.get(), 0, SEEK_END);
     }
     return file_;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/io/descriptor.hpp"
-#include "host/io/temporary_name.hpp"
+#include "host/os/draft.hpp"
 
 #include <filesystem>
 #include <functional>
@@ -49,12 +49,10 @@ public:
 
 private:
     void open_stream(const std::string& path);
-    void open_beside_target();
-    void replace_target();
+    void open_beside(const std::filesystem::path& target);
 
     std::string name_;
-    std::filesystem::path target_;  // Empty for a stream.
-    std::optional<TemporaryName> temporary_;
+    std::optional<os::Draft> draft_;  // Nothing for a stream.
     Descriptor file_;
     Descriptor scratch_;
     std::int64_t start_ = 0;

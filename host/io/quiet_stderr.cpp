@@ -1,9 +1,7 @@
 #include "host/io/quiet_stderr.hpp"
 
 #include "host/io/descriptor.hpp"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 #include <mutex>
 
@@ -28,15 +26,15 @@ QuietStderr::QuietStderr() {
     Quieting& state = quieting();
     const std::scoped_lock lock{state.mutex};
     if (state.scopes++ > 0) return;
-    state.saved = Descriptor::copy_of(STDERR_FILENO);
-    const Descriptor null{::open("/dev/null", O_WRONLY | O_CLOEXEC)};
-    if (state.saved && null) dup2(null.get(), STDERR_FILENO);
+    state.saved = Descriptor::copy_of(os::standard_error);
+    const Descriptor null{os::open_null_device()};
+    if (state.saved && null) os::duplicate_as(null.get(), os::standard_error);
 }
 
 QuietStderr::~QuietStderr() {
     Quieting& state = quieting();
     const std::scoped_lock lock{state.mutex};
-    if (--state.scopes == 0 && state.saved) dup2(state.saved.get(), STDERR_FILENO);
+    if (--state.scopes == 0 && state.saved) os::duplicate_as(state.saved.get(), os::standard_error);
 }
 
 }  // namespace sincline::host

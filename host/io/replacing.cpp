@@ -3,25 +3,22 @@
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/output_file.hpp"
-
-#include <sys/stat.h>
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 namespace sincline::host {
 namespace {
 
 /// Of an ordinary file. "-" is the descriptor `standard`.
-std::optional<struct stat> status_of(const std::string& path, int standard) {
-    struct stat status{};
-    const int result = path == "-" ? fstat(standard, &status) : stat(path.c_str(), &status);
-    if (result != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-    return status;
+std::optional<os::FileStatus> status_of(const std::string& path, int standard) {
+    const auto status = path == "-" ? os::status_of(standard) : os::status_of(path);
+    return status && status->is_file() ? status : std::nullopt;
 }
 
 bool is_same_file(const std::optional<std::string>& input, const std::string& output) {
     if (!input) return false;
-    const auto in = status_of(*input, STDIN_FILENO), out = status_of(output, STDOUT_FILENO);
-    return in && out && in->st_dev == out->st_dev && in->st_ino == out->st_ino;
+    const auto in = status_of(*input, os::standard_input),
+               out = status_of(output, os::standard_output);
+    return in && out && in->is_same_as(*out);
 }
 
 }  // namespace
@@ -43,8 +40,8 @@ void check_replacing(const Replacing& files) {
     if (files.overwrite || OutputFile::is_stream(output) || is_same_file(files.input, output)) {
         return;
     }
-    const auto old = status_of(output, STDOUT_FILENO);
-    if (!old || old->st_size == 0) return;
+    const auto old = status_of(output, os::standard_output);
+    if (!old || old->size == 0) return;
     if (!ask("replace " + output + "?", reads_standard_input).value_or(true)) {
         throw FileError{output, "was not replaced; --overwrite replaces it without asking"};
     }

@@ -1,25 +1,23 @@
 #include "host/live/audio_system.hpp"
 
+#include "host/io/console.hpp"
 #include "host/io/descriptor.hpp"
 #include "host/io/quiet_stderr.hpp"
 #include "host/live/deadline.hpp"
+#include "host/os/files.hpp"
+#include "host/os/process.hpp"
+#include "host/os/sound.hpp"
 
 #include <sincline/error.hpp>
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <cmath>
 #include <csignal>
-#include <cstdlib>
 #include <tuple>
 
 namespace sincline::host {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr const char* library_name = "libportaudio.so.2";
 
 /// Becomes whichever function pointer it is assigned to.
 struct Symbol {
@@ -32,11 +30,11 @@ struct Symbol {
 };
 
 PortAudio load() {
-    void* library = dlopen(library_name, RTLD_NOW);
-    const auto find = [library](const char* name) {
-        if (void* address = library ? dlsym(library, name) : nullptr) return Symbol{address};
-        throw Error{std::string{"PortAudio ("} + library_name +
-                    ") cannot be loaded; install the package libportaudio2"};
+    const os::Library library{"portaudio", 2};
+    const auto find = [&](const char* name) {
+        if (void* address = library.find(name)) return Symbol{address};
+        throw Error{"PortAudio (" + library.file() + ") cannot be loaded; " +
+                    os::portaudio_advice()};
     };
     const PortAudio calls{find("Pa_Initialize"),
                           find("Pa_Terminate"),
@@ -55,7 +53,7 @@ PortAudio load() {
                           find("Pa_CloseStream")};
     // The clients of a verbose JACK server print to standard output, where JSON or audio may go.
     using Printer = void(const char*);
-    if (void (*set_printer)(Printer*) = Symbol{dlsym(library, "jack_set_info_function")}) {
+    if (void (*set_printer)(Printer*) = Symbol{library.find("jack_set_info_function")}) {
         set_printer([](const char*) {});
     }
     return calls;
@@ -63,15 +61,14 @@ PortAudio load() {
 
 /// PortAudio asserts on some configurations, and its own words for that are hidden.
 void explain_aborts() {
-    static const int messages = Descriptor::copy_of(STDERR_FILENO).release();
-    struct sigaction action{};
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
-    action.sa_handler = [](int) {
-        constexpr std::string_view text =
-            "sincline: aborted while using the audio system; set SINCLINE_AUDIO_LOG=1 to see why\n";
-        std::ignore = write(messages, text.data(), text.size());
-    };
-    sigaction(SIGABRT, &action, nullptr);
+    static const int messages = os::duplicate(os::standard_error);
+    std::ignore = std::signal(SIGABRT, [](int) {
+        std::ignore = std::signal(SIGABRT, SIG_DFL);
+        // NOLINTNEXTLINE(bugprone-signal-handler): it is one write().
+        std::ignore = os::write(messages,
+                                "sincline: aborted while using the audio system; set "
+                                "SINCLINE_AUDIO_LOG=1 to see why\n");
+    });
 }
 
 }  // namespace
@@ -88,7 +85,7 @@ std::string PortAudio::describe(PaError error) const {
 
 AudioSystem::AudioSystem() {
     const PortAudio& audio = PortAudio::get();
-    if (!secure_getenv("SINCLINE_AUDIO_LOG")) {
+    if (os::environment("SINCLINE_AUDIO_LOG").empty()) {
         explain_aborts();
         quiet_ = std::make_unique<QuietStderr>();
     }

@@ -1,6 +1,8 @@
 #include "host/live/deadline.hpp"
 
-#include <cstdlib>
+#include "host/io/console.hpp"
+#include "host/os/sound.hpp"
+
 #include <future>
 #include <thread>
 
@@ -8,7 +10,10 @@ namespace sincline::host {
 
 bool returns_within(std::chrono::milliseconds limit, std::function<void()> call) {
     constexpr std::chrono::milliseconds step{50};
-    std::packaged_task<void()> task{std::move(call)};
+    std::packaged_task<void()> task{[call = std::move(call)] {
+        os::prepare_thread_for_sound();
+        call();
+    }};
     std::future<void> result = task.get_future();
     std::thread thread{std::move(task)};
     // In steps, so that time for which the whole program was suspended does not count.
@@ -21,11 +26,6 @@ bool returns_within(std::chrono::milliseconds limit, std::function<void()> call)
     thread.join();
     result.get();
     return true;
-}
-
-void skip_cleanup_at_exit() {
-    // The last handler to be registered is the first to run.
-    on_exit([](int status, void*) { std::_Exit(status); }, nullptr);
 }
 
 }  // namespace sincline::host

@@ -10,8 +10,4 @@ namespace sincline::host {
 /// is left running, so it must own all that it uses; skip_cleanup_at_exit() then holds too.
 [[nodiscard]] bool returns_within(std::chrono::milliseconds limit, std::function<void()> call);
 
-/// Makes the program end without running static destructors, since threads that cannot be stopped
-/// may still use what those free. The exit status is kept.
-void skip_cleanup_at_exit();
-
 }  // namespace sincline::host

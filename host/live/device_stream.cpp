@@ -10,7 +10,8 @@ namespace {
 class StreamParameters {
 public:
     explicit StreamParameters(const StreamSetup& setup)
-        : parameters_{setup.device.index, setup.channels, paFloat32, setup.buffer_seconds, nullptr},
+        : parameters_{setup.device.index, setup.channels, paFloat32, setup.buffer_seconds,
+                      os::stream_settings(setup.is_exclusive)},
           is_input_{setup.direction == Direction::input} {}
 
     [[nodiscard]] const PaStreamParameters* in() const {
@@ -39,11 +40,14 @@ std::string other_rates(const PortAudio& audio, const StreamSetup& setup) {
 }
 
 std::string explain(const PortAudio& audio, const StreamSetup& setup, PaError error) {
-    const std::string or_another = ", or choose another with --" + name(setup.direction);
+    const std::string or_another =
+        std::string{setup.is_exclusive ? ", leave out --exclusive" : ""} +
+        ", or choose another with --" + name(setup.direction);
     if (error == paInvalidSampleRate) {
         return setup.title() + " cannot run at " + std::to_string(setup.rate) + " Hz; set " +
                (setup.direction == Direction::input ? "--in-rate" : "--out-rate") +
-               " to a rate that it takes: " + other_rates(audio, setup);
+               " to a rate that it takes: " + other_rates(audio, setup) +
+               (setup.is_exclusive ? ", or leave out --exclusive" : "");
     }
     if (error == paDeviceUnavailable ||
         (error == paUnanticipatedHostError && audio.last_host_error()->errorCode == -EBUSY)) {
@@ -105,7 +109,7 @@ int DeviceStream::on_block(const void* in, void* out, unsigned long frames,
     }
     if ((flags & (paInputOverflow | paOutputUnderflow)) != 0) ++self.xruns_;
     if (count > self.largest_block_) self.largest_block_ = count;
-    self.thread_ = pthread_self();
+    self.thread_ = os::this_thread_id();
     ++self.calls_;
     return self.is_ending_ ? paAbort : paContinue;
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "host/live/audio_system.hpp"
+#include "host/os/sound.hpp"
 
 #include <sincline/audio_view.hpp>
-
-#include <pthread.h>
 
 #include <atomic>
 
@@ -18,6 +17,7 @@ struct StreamSetup {
     int channels = 0;
     Frames block_frames = 0;  ///< 0 leaves it to the device.
     double buffer_seconds = 0;
+    bool is_exclusive = false;
 
     /// Such as "input 'USB Audio'".
     [[nodiscard]] std::string title() const;
@@ -49,7 +49,7 @@ public:
     [[nodiscard]] double delay_seconds() const noexcept { return delay_seconds_; }
 
     /// The callback's thread, once calls() is above 0.
-    [[nodiscard]] pthread_t thread() const noexcept { return thread_; }
+    [[nodiscard]] os::ThreadId thread() const noexcept { return thread_; }
 
 private:
     static int on_block(const void* in, void* out, unsigned long frames,
@@ -65,7 +65,7 @@ private:
     std::atomic<std::int64_t> xruns_ = 0;
     std::atomic<Frames> largest_block_ = 0;
     std::atomic<double> delay_seconds_ = 0;
-    std::atomic<pthread_t> thread_{};
+    std::atomic<os::ThreadId> thread_{};
 };
 
 }  // namespace sincline::host

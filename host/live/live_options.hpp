@@ -31,6 +31,7 @@ struct LiveOptions {
     bool clip = false;
     std::string record{};
     bool overwrite = false;
+    bool is_exclusive = false;
     bool has_controls = false;  ///< Without it, LiveControls do nothing, and cost nothing.
 };
 

@@ -1,6 +1,6 @@
 #include "host/live/live_run.hpp"
 
-#include "host/live/priority.hpp"
+#include "host/os/sound.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -43,7 +43,8 @@ StreamSetup set_up(const std::vector<AudioDevice>& devices, Direction direction,
         .rate = rate > 0 ? rate : device.rate,
         .channels = std::min(device.side(direction).channels, 2),
         .block_frames = options.block_frames,
-        .buffer_seconds = options.slack_seconds.value_or(first_buffer_seconds(device, direction))};
+        .buffer_seconds = options.slack_seconds.value_or(first_buffer_seconds(device, direction)),
+        .is_exclusive = options.is_exclusive};
 }
 
 void double_buffer(StreamSetup& setup) {
@@ -98,7 +99,7 @@ void LiveRun::open() {
     const auto opened = std::make_shared<std::shared_ptr<DuplexStream>>();
     system_.open([opened, in = state_.input.setup, out = state_.output.setup, shared = shared_] {
         // For the drivers' helper threads, such as PulseAudio's, which inherit it from here.
-        ask_for_realtime(pthread_self());
+        os::ask_for_realtime(os::this_thread_id());
         *opened = std::make_shared<DuplexStream>(in, out, shared);
     });
     duplex_ = std::move(*opened);
@@ -133,9 +134,9 @@ void LiveRun::connect() {
         chain_.then};
     send_controls(bridge);
     duplex_->connect(std::move(bridge));
-    const bool input_has_it = ask_for_realtime(duplex_->stream(Direction::input).thread());
+    const bool input_has_it = os::ask_for_realtime(duplex_->stream(Direction::input).thread());
     state_.is_realtime =
-        ask_for_realtime(duplex_->stream(Direction::output).thread()) && input_has_it;
+        os::ask_for_realtime(duplex_->stream(Direction::output).thread()) && input_has_it;
     state_.has_started = true;
     read_state();
 }

@@ -1,6 +1,7 @@
 #include "host/live/recorder.hpp"
 
 #include "host/audio_file/growing_wav.hpp"
+#include "host/io/console.hpp"
 #include "host/live/deadline.hpp"
 
 #include <algorithm>

@@ -1,15 +1,21 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-find_package(nanobind CONFIG QUIET)
+find_package(nanobind CONFIG QUIET NO_CMAKE_FIND_ROOT_PATH)
 if(NOT nanobind_FOUND)
   message(FATAL_ERROR "The Python package needs nanobind: ${Python_EXECUTABLE} -m pip install nanobind")
 endif()
 
-nanobind_add_module(sincline-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sincline
+if(SINCLINE_WHEEL_PYTHON)
+  set(abi STABLE_ABI)
+endif()
+nanobind_add_module(sincline-python ${abi} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sincline
   amp.cpp arrays.cpp bank.cpp batch.cpp chain.cpp convolve.cpp device_stream.cpp engine.cpp
   generate.cpp gil.cpp mel.cpp module.cpp partition.cpp steps.cpp stream.cpp)
-target_compile_options(nanobind-static PRIVATE -w)
+get_target_property(nanobind sincline-python LINK_LIBRARIES)
+list(FILTER nanobind INCLUDE REGEX ^nanobind)
+sincline_gnu_options(${nanobind} -w)
 target_include_directories(sincline-python PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(sincline-python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(sincline-python PRIVATE sincline::sincline)
 # Frameworks bring a CUDA runtime of their own, and neither may find the other's symbols.
 target_link_options(sincline-python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
@@ -22,7 +28,7 @@ file(GLOB sources CONFIGURE_DEPENDS sincline/*.py sincline/*.pyi sincline/py.typ
 file(MAKE_DIRECTORY ${package})
 foreach(source ${sources})
   cmake_path(GET source FILENAME name)
-  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
 endforeach()
 
 install(TARGETS sincline-python LIBRARY DESTINATION sincline COMPONENT python EXCLUDE_FROM_ALL)

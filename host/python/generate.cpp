@@ -47,7 +47,8 @@ std::vector<Exported> run(Generator& generator, const std::vector<StreamId>& ids
     for (std::size_t i = 0; i < views.size(); ++i) {
         const std::optional<Input>& input = inputs[i];
         if (!input) continue;
-        const auto values = static_cast<Frames>(input->size() / std::max(ids.size(), 1UL));
+        const auto values =
+            static_cast<Frames>(input->size() / std::max<std::size_t>(ids.size(), 1));
         views[i] = {input->data(),         type_of(*input), std::ssize(ids), values, values, 1,
                     location_of(places[i])};
     }

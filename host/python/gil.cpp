@@ -1,6 +1,12 @@
 #include "host/python/gil.hpp"
 
+#ifdef __linux__
+#include <sys/syscall.h>
 #include <unistd.h>
+#endif
+
+#include <chrono>
+#include <thread>
 
 namespace sincline::python {
 namespace {
@@ -13,7 +19,7 @@ namespace {
         bool unwinding = true;
         ~Sleeper() {
             if (!unwinding) return;
-            for (;;) pause();
+            for (;;) std::this_thread::sleep_for(std::chrono::hours{1});
         }
     } sleeper;
     PyEval_RestoreThread(state);
@@ -28,7 +34,7 @@ WithoutGil::~WithoutGil() {
 
 bool WithoutGil::signal_raised() noexcept {
 #ifdef __linux__
-    if (gettid() != getpid()) return false;  // Handlers run only on the main thread.
+    if (syscall(SYS_gettid) != getpid()) return false;  // Handlers run only on the main thread.
 #endif
     take_gil(state_);
     const bool raised = PyErr_CheckSignals() != 0;

@@ -1,11 +1,10 @@
 #include "plugins/core/folders.hpp"
 
 #include "host/io/descriptor.hpp"
-
-#include <fcntl.h>
+#include "host/os/files.hpp"
+#include "host/os/process.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <utility>
@@ -35,12 +34,8 @@ std::pair<std::string, std::string> sort_key(const fs::path& path) {
 
 /// Empty if the user has no home.
 fs::path in_settings(const char* name) {
-    for (const auto& [variable, below] :
-         {std::pair{"XDG_CONFIG_HOME", "sincline"}, {"HOME", ".config/sincline"}}) {
-        const char* folder = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
-        if (folder != nullptr && *folder == '/') return fs::path{folder} / below / name;
-    }
-    return {};
+    const fs::path settings = host::os::settings_folder();
+    return settings.empty() ? settings : settings / "sincline" / name;
 }
 
 fs::path list_path() {
@@ -57,9 +52,8 @@ void remember(const std::string& folder) {
     const fs::path path = list_path();
     if (path.empty() || std::ranges::count(known_folders(), folder) > 0) return;
     fs::create_directories(path.parent_path());
-    const host::Descriptor list{
-        open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600)};
-    if (list) list.write(folder + '\0', path.string());
+    const host::Descriptor list{host::os::open(path.string(), host::os::Opening::private_log)};
+    if (list) list.append(folder + '\0', path.string());
 }
 
 bool holds(const std::string& path, const LoadedFiles& files, Slot slot) try {
@@ -85,7 +79,7 @@ bool has_extension_for(Slot slot, const std::string& path) {
 
 std::vector<std::string> known_folders() {
     std::vector<std::string> folders;
-    std::ifstream list{list_path()};
+    std::ifstream list{list_path(), std::ios::binary};
     for (std::string folder; std::getline(list, folder, '\0');) folders.push_back(folder);
     std::ranges::reverse(folders);
     return folders;

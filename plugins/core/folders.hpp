@@ -1,6 +1,6 @@
 // Where this user's files are. A project stores only their names, since it may be shared.
 //
-// The folders are listed in sincline/plugin-folders, under $XDG_CONFIG_HOME or ~/.config, each
+// The folders are listed in sincline/plugin-folders, in the user's folder of settings, each
 // ending in a zero byte. Presets lie beside that, in sincline/presets. All of it is [control].
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "plugins/core/fork_hooks.hpp"
 
-#include <pthread.h>
+#include "host/os/process.hpp"
 
 #include <mutex>
 #include <utility>
@@ -11,7 +11,7 @@ namespace {
 
 using Calls = ForkHooks::Calls;
 
-constinit std::mutex mutex;  // held across fork()
+std::mutex mutex;  // held across fork()
 
 /// Never destroyed, since a host may unload its plugins after our statics have gone.
 std::vector<const Calls*>& hooks() {
@@ -26,10 +26,11 @@ void call_all(std::function<void()> Calls::* call) noexcept {
 }  // namespace
 
 ForkHooks::ForkHooks(Calls calls) : calls_{std::move(calls)} {
-    [[maybe_unused]] static const int watching =
-        pthread_atfork([] { mutex.lock(), call_all(&Calls::before); },
-                       [] { call_all(&Calls::in_parent), mutex.unlock(); },
-                       [] { call_all(&Calls::in_child), mutex.unlock(); });
+    [[maybe_unused]] static const bool watching =
+        (host::os::on_fork([] { mutex.lock(), call_all(&Calls::before); },
+                           [] { call_all(&Calls::in_parent), mutex.unlock(); },
+                           [] { call_all(&Calls::in_child), mutex.unlock(); }),
+         true);
     const std::scoped_lock lock{mutex};
     hooks().push_back(&calls_);
 }

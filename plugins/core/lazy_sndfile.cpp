@@ -1,25 +1,22 @@
 // Stands in for libsndfile, and loads it at the first call. So the plugin, and plain WAV files,
 // need neither it nor its codecs.
+#include "host/os/files.hpp"
+#include "host/os/process.hpp"
+
 #include <sincline/error.hpp>
 
-#include <dlfcn.h>
 #include <sndfile.h>
-#include <unistd.h>
 
 namespace {
 
-void* library() noexcept {
-#ifdef __APPLE__
-    static void* const handle = dlopen("libsndfile.1.dylib", RTLD_NOW);
-#else
-    static void* const handle = dlopen("libsndfile.so.1", RTLD_NOW);
-#endif
-    return handle;
+const sincline::host::os::Library& library() {
+    static const auto* const loaded = new sincline::host::os::Library{"sndfile", 1};
+    return *loaded;
 }
 
 template <class Function>
 Function* find(const char* name) {
-    if (void* address = library() != nullptr ? dlsym(library(), name) : nullptr) {
+    if (void* address = library().find(name)) {
         return reinterpret_cast<Function*>(address);
     }
     throw sincline::Error{"it is not a plain WAV file, and other types need libsndfile installed"};
@@ -30,7 +27,7 @@ Function* find(const char* name) {
 #define REAL(name) find<decltype(name)>(#name)
 
 SNDFILE* sf_open_fd(int fd, int mode, SF_INFO* info, int close_desc) {
-    if (library() == nullptr && close_desc != 0) close(fd);
+    if (!library().failure().empty() && close_desc != 0) sincline::host::os::close(fd);
     return REAL(sf_open_fd)(fd, mode, info, close_desc);
 }
 

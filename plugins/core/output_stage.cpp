@@ -22,7 +22,7 @@ fx::Taps without_latency(const fx::Taps& taps, std::int64_t rate) {
     const Frames frames = std::min(resampled.frames(), max_response_seconds * rate);
     std::vector<float> planes(resampled.outputs() * frames);
     for (const ResponsePath& path : resampled.paths()) {
-        std::copy_n(path.taps.begin(), std::min(std::ssize(path.taps), frames),
+        std::copy_n(path.taps.begin(), std::min<Frames>(std::ssize(path.taps), frames),
                     planes.begin() + path.output * frames);
     }
     return {ConstAudioView::strided(planes.data(), resampled.outputs(), frames, frames, 1), rate};

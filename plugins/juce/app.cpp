@@ -1,4 +1,5 @@
 // The standalone app. JUCE's own saves the rig only when its window is closed.
+#include "host/os/process.hpp"
 #include "plugins/core/state.hpp"
 #include "plugins/juce/processor.hpp"
 
@@ -7,7 +8,6 @@
 // It needs the others first.
 #include <juce_audio_plugin_client/Standalone/juce_StandaloneFilterWindow.h>
 
-#include <csignal>
 #include <cstdio>
 
 namespace sincline::plugin {
@@ -15,20 +15,13 @@ namespace {
 
 constinit std::atomic<bool> quitting{false};
 
-void quit_on_signals() {
-    for (const int number : {SIGHUP, SIGINT, SIGTERM}) {
-        const auto before = std::signal(number, [](int) { quitting = true; });
-        if (before == SIG_IGN) std::signal(number, SIG_IGN);  // as under nohup
-    }
-}
-
 class App final : public juce::JUCEApplication, private juce::Timer {
 public:
     const juce::String getApplicationName() override { return "Sincline"; }
     const juce::String getApplicationVersion() override { return SINCLINE_APP_VERSION; }
 
     void initialise(const juce::String&) override {
-        quit_on_signals();
+        host::os::on_stop_request([] { quitting = true; });
         if (juce::Desktop::getInstance().isHeadless()) {
             std::fputs("Sincline: there is no display to open a window on\n", stderr);
             setApplicationReturnValue(1);

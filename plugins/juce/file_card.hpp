@@ -48,7 +48,7 @@ public:
         label_ = label_of(status.sound, slot_);
         const juce::String all = join({label_.title, label_.gear, author(), label_.details}, "\n");
         setDescription(all);
-        setTooltip(all + "\n" + juce_text(host::printable(files_->path(slot_))));
+        setTooltip(all + "\n" + juce_text(host::printable(status.sound.path(slot_))));
         resized();
         repaint();
     }

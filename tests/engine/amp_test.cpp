@@ -252,7 +252,7 @@ TEST_P(Amp, EachChannelHasAnInstanceOfItsOwn) {
 
 /// So that a machine with no GPU sees the GPU's kernel break.
 TEST(EmulatedWarp, MatchesTheFormatsFormulas) {
-    if (!can_emulate_warps) GTEST_SKIP() << "sanitizers cannot follow the lanes' stacks";
+    if (!can_emulate_warps) GTEST_SKIP() << "this build cannot switch among the lanes' stacks";
     for (const auto& [json, input, expected] : random_cases()) {
         const AmpModel amp = AmpModel::parse(json);
         // Lanes are slow to take turns, and a long filter has no step that others lack.

@@ -1,6 +1,5 @@
 // The generator on every back end, against the reference.
 #include <gmock/gmock.h>
-#include <malloc.h>
 #include <sincline/generator.hpp>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include "engine/generate/jobs.hpp"
 #include "tests/support/cpu_targets.hpp"
 #include "tests/support/runtime.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/wavenet.hpp"
 
 namespace sincline::test {
@@ -403,16 +403,15 @@ TEST_P(Generating, AlwaysGivesAValidCode) {
 
 TEST_P(Generating, MemoryStaysFlat) {
     if (GetParam() == "deferred") GTEST_SKIP() << "it keeps what is freed, to spoil it";
-    if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
+    if (heap_bytes() == 0) GTEST_SKIP() << "this heap cannot be measured";
     const Wavenet net{{.bands = 3, .hop = 4}};
     const GeneratorModel model = net.model();
     const Script script = random_script(net, 8, 1, false);
     const auto growth = [](const auto& cycle) {
-        const auto used = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
         for (int i = 0; i < 20; ++i) cycle();
-        const std::size_t before = used();
+        const std::size_t before = heap_bytes();
         for (int i = 0; i < 500; ++i) cycle();
-        return static_cast<std::ptrdiff_t>(used() - before);
+        return static_cast<std::ptrdiff_t>(heap_bytes() - before);
     };
     // Under 32 bytes a cycle, the least that the heap gives out. A driver has caches of its own.
     const int slack = on_gpu() ? 200'000 : 15'000;

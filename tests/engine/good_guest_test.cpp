@@ -1,6 +1,4 @@
 // We live in other people's processes, and leave them as we found them.
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cfenv>
 #include <filesystem>
@@ -10,6 +8,7 @@
 #include "engine/core/os/wait.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/play.hpp"
+#include "tests/support/system.hpp"
 
 namespace sincline::test {
 namespace {
@@ -82,6 +81,9 @@ std::vector<std::string> worker_status(const std::string& field) {
 }
 
 TEST_P(EveryBackend, AnIdleWorkerSleepsAndEndsWithItsLastEngine) {
+#ifndef __linux__
+    GTEST_SKIP() << "it reads Linux's list of threads";
+#endif
     {
         const std::vector chain{Processor::resampler({44'100, 48'000})};
         Engine engine{chain, on_target({})}, second{chain, on_target({})};
@@ -107,13 +109,13 @@ TEST_P(EveryBackend, AForkedChildGoesOnWithTheCpu) {
 #ifdef SINCLINE_THREAD_SANITIZER
     GTEST_SKIP() << "the thread sanitizer cannot start threads after fork()";
 #endif
+    if (!can_fork) GTEST_SKIP() << "this system has no fork()";
     const std::vector chain{Processor::resampler({44'100, 48'000})};
     auto inherited = std::make_unique<Engine>(chain, on_target({}));
     const auto input = noise(2, 3'000);
     const auto expected = play(*inherited, input, blocks_of(64), Caller::offline);
 
-    const pid_t child = fork();
-    if (child == 0) {
+    EXPECT_TRUE(holds_in_child([&] {
         Engine fresh{chain, {}};
         inherited->reset();
         for (Engine* engine : {inherited.get(), &fresh}) {
@@ -125,11 +127,8 @@ TEST_P(EveryBackend, AForkedChildGoesOnWithTheCpu) {
             EXPECT_THROW(Engine(chain, on_target({})), BackendError);
         }
         inherited.reset();
-        _exit(HasFailure() ? 1 : 0);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
+        return !HasFailure();
+    }));
 }
 
 }  // namespace

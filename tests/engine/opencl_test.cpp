@@ -1,10 +1,7 @@
 // What only OpenCL has: devices with less to offer, failures, the cache, and a caller's own queue.
-#include <dlfcn.h>
 #include <dlpack/dlpack.h>
 #include <gmock/gmock.h>
 #include <sincline/sincline.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <sincline/batch_amp.hpp>
 #include <sincline/batch_chain.hpp>
 #include <sincline/batch_convolver.hpp>
@@ -17,6 +14,7 @@
 
 #include "engine/chain/pipeline.hpp"
 #include "engine/core/access.hpp"
+#include "engine/core/os/library.hpp"
 #include "engine/core/os/wait.hpp"
 #include "engine/device/pinned_pool.hpp"
 #include "engine/processors/resample/resample_plan.hpp"
@@ -29,6 +27,7 @@
 #include "tests/support/reference.hpp"
 #include "tests/support/responses.hpp"
 #include "tests/support/runtime.hpp"
+#include "tests/support/system.hpp"
 
 namespace sincline::test {
 namespace {
@@ -70,16 +69,15 @@ cl_int device_info(cl_device_id device, cl_device_info what, std::size_t size, v
 // NOLINTBEGIN(concurrency-mt-unsafe)
 /// Takes the place of the usual one while it lives.
 struct EmptyCache {
-    EmptyCache() { setenv("SINCLINE_CACHE_DIR", folder.c_str(), 1); }
+    EmptyCache() { set_environment("SINCLINE_CACHE_DIR", folder.string()); }
     ~EmptyCache() {
-        setenv("SINCLINE_CACHE_DIR", usual.c_str(), 1);
+        set_environment("SINCLINE_CACHE_DIR", usual);
         std::error_code ignored;
         fs::remove_all(folder, ignored);
     }
 
     const std::string usual = std::getenv("SINCLINE_CACHE_DIR");
-    const fs::path folder =
-        fs::path{testing::TempDir()} / ("sincline-cache-" + std::to_string(getpid()));
+    const fs::path folder = temporary_path("sincline-cache");
 };
 // NOLINTEND(concurrency-mt-unsafe)
 
@@ -95,7 +93,8 @@ struct Gate {
 
     template <class Call>
     static Call call(const char* name) {
-        return reinterpret_cast<Call>(dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), name));
+        return reinterpret_cast<Call>(detail::os::find_symbol(
+            detail::os::load_library(detail::os::opencl_loaders().front()), name));
     }
 
     cl::Owned<cl_event> event;
@@ -726,15 +725,12 @@ TEST_F(OpenCl, WhatItCannotDoIsSaidPlainly) {
 }
 
 TEST_F(OpenCl, AForkedChildIsToldToSpawnAndCanLetGo) {
+    if (!can_fork) GTEST_SKIP() << "this system has no fork()";
     std::optional<Resampler> stream{stream_on(OpenClDevice{0})};
-    const pid_t child = fork();
-    if (child == 0) {
+    EXPECT_TRUE(holds_in_child([&] {
         stream.reset();
-        _exit(absence(Backend::opencl).find("forked") == std::string::npos);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
+        return absence(Backend::opencl).find("forked") != std::string::npos;
+    }));
 }
 
 }  // namespace

@@ -3,8 +3,6 @@
 #include <sincline/threads.hpp>
 
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -19,6 +17,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/thread_pool.hpp"
 #include "engine/device/fence_wait.hpp"
+#include "tests/support/system.hpp"
 
 namespace sincline {
 namespace {
@@ -32,10 +31,10 @@ protected:
         std::ofstream{root_ / file} << text;
     }
 
-    [[nodiscard]] std::optional<int> quota() const { return detail::cpu_quota(root_); }
+    [[nodiscard]] std::optional<int> quota() const { return detail::cpu_quota(root_.string()); }
 
 private:
-    std::filesystem::path root_ = testing::TempDir() + "cpu-quota-" + std::to_string(getpid());
+    std::filesystem::path root_ = test::temporary_path("cpu-quota");
 };
 
 TEST_F(CpuQuota, IsTheLeastOnTheWayUpRoundedUp) {
@@ -132,22 +131,14 @@ TEST(ThreadPool, WorksSideBySideInTheChildOfAFork) {
 #ifdef SINCLINE_THREAD_SANITIZER
     GTEST_SKIP() << "the thread sanitizer cannot start threads after fork()";
 #endif
+    if (!test::can_fork) GTEST_SKIP() << "this system has no fork()";
     std::optional<detail::ThreadPool> pool{std::in_place};
     const auto meet = [&] {
         std::latch all{3};
         pool->for_each(3, 3, [&](std::int64_t) { all.arrive_and_wait(); });
     };
     meet();
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        meet();
-        pool.reset();
-        _exit(0);
-    }
-    int status = -1;
-    ASSERT_EQ(waitpid(child, &status, 0), child);
-    EXPECT_EQ(status, 0);
+    EXPECT_TRUE(test::holds_in_child([&] { return meet(), pool.reset(), true; }));
 }
 
 TEST(RunOnThreads, KeepsSubnormals) {

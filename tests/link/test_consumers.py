@@ -80,8 +80,8 @@ def test_the_deb_depends_on_the_owner_of_each_library_that_it_needs(deb, deb_pre
     needed = {name for file in files for name in needed_libraries(file)}
     assert any(name.startswith("libsndfile") for name in needed)
     assert not any(name.startswith("libav") for name in needed)
-    (ffmpeg,) = set(re.findall(rb"libavformat\.so\.\d+", files[0].read_bytes()))
-    for name in [*needed, "libportaudio.so.2", ffmpeg.decode()]:  # Two are loaded on demand.
+    ffmpeg = "libavformat.so." + run("pkg-config", "--modversion", "libavformat").split(".")[0]
+    for name in [*needed, "libportaudio.so.2", ffmpeg]:  # Two are loaded on demand.
         owners = re.findall(r"^[^:]+", run("dpkg-query", "--search", f"*/{name}"), re.M)
         # Debian 12's TagLib comes in flavours, which programs ask for by their common name.
         assert {owner.removesuffix("-vanilla") for owner in owners} & set(depends), name

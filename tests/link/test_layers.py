@@ -74,4 +74,11 @@ def test_no_runner_or_driver_includes_a_processor(includes):
 def test_only_one_folder_calls_the_system():
     pattern = rf'#include <({SYSTEM_HEADERS})|"/(proc|sys)/'
     callers = [file for file, text in sources().items() if re.search(pattern, text)]
-    assert {str(PurePosixPath(file).parent) for file in callers} == {"engine/core/os"}
+    assert {PurePosixPath(file).parts[:3] for file in callers} == {("engine", "core", "os")}
+
+
+def test_the_programs_and_the_plugin_call_it_from_one_folder_too():
+    files = [file for top in ("host", "plugins") for file in (ROOT / top).rglob("*.[ch]pp")]
+    pattern = rf"#include <({SYSTEM_HEADERS.removesuffix('|csignal')})"
+    callers = [file.relative_to(ROOT) for file in files if re.search(pattern, file.read_text())]
+    assert [str(file) for file in callers if file.parts[1] != "os"] == ["host/python/gil.cpp"]

@@ -10,6 +10,7 @@
 
 #include "engine/core/access.hpp"
 #include "engine/device/device.hpp"
+#include "tests/support/system.hpp"
 
 namespace sincline::test {
 
@@ -24,9 +25,10 @@ std::vector<Target> with_gpus(std::vector<Target> targets) {
 void set_opencl(const std::string& words) {
     static const char* const given = std::getenv("SINCLINE_OPENCL");
     static const std::string first = given != nullptr ? given : "";
-    setenv("SINCLINE_OPENCL", (first + "," + words).c_str(), 1);
-    const auto cache = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../cache";
-    setenv("SINCLINE_CACHE_DIR", cache.c_str(), 0);
+    set_environment("SINCLINE_OPENCL", first + "," + words);
+    if (std::getenv("SINCLINE_CACHE_DIR") != nullptr) return;
+    const auto program = std::filesystem::absolute(testing::internal::GetArgvs().front());
+    set_environment("SINCLINE_CACHE_DIR", (program.parent_path() / "../cache").string());
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

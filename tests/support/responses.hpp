@@ -33,7 +33,7 @@ inline Audio<double> direct(const Response& response, const Audio<float>& input,
         const std::vector<float> x = input.channel(path.input).samples;
         for (Frames k = 0; k < output.frames(); ++k) {
             const Frames newest = first + k * step + response.latency_frames();
-            const Frames end = std::min(std::ssize(path.taps), newest + 1);
+            const Frames end = std::min<Frames>(std::ssize(path.taps), newest + 1);
             double sum = 0;
             for (Frames j = std::max<Frames>(newest + 1 - input.frames(), 0); j < end; ++j) {
                 sum += double{path.taps[j]} * x[newest - j];

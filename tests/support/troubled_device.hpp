@@ -1,14 +1,13 @@
 // Wraps a real device, and makes it stall, fail or take its worker thread down on request.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <memory>
 #include <utility>
 
 #include "engine/core/os/wait.hpp"
 #include "engine/device/device.hpp"
+#include "tests/support/system.hpp"
 
 namespace sincline::test {
 
@@ -54,7 +53,7 @@ private:
             // Before the job, so that it reads its input late, as a stalled GPU would.
             detail::wait_until(
                 [&] { return !(device_.stalled = device_.trouble == Trouble::stall); });
-            if (device_.trouble == Trouble::death) pthread_exit(nullptr);
+            if (device_.trouble == Trouble::death) end_thread();
             failed_ = failed_ || device_.trouble == Trouble::failure;
             if (!failed_) real_->add(kind, io, state);
             ++device_.jobs;

@@ -2,15 +2,12 @@
 
 #include <sincline/threads.hpp>
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <exception>
 #include <fstream>
-#include <thread>
 
 #include "engine/core/os/process.hpp"
 #include "engine/core/os/threads.hpp"
@@ -34,13 +31,6 @@ std::optional<int> quota_in(const std::string& group, bool version_2) {
     }
     if (quota <= 0 || period <= 0) return {};
     return static_cast<int>(std::min<std::int64_t>((quota - 1) / period + 1, max_threads));
-}
-
-int usable_cores() noexcept {
-#ifdef __linux__
-    if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-    return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
 }
 
 /// Kept, as files are slow to read and another thread may be changing the environment. A forked
@@ -92,7 +82,8 @@ std::optional<int> detail::openmp_threads(const char* value) noexcept {
 
 int default_threads() noexcept {
     const int most = callers_limit;
-    return std::min({usable_cores(), process_limit(), most > 0 ? most : max_threads});
+    return std::min(
+        {std::max(os::usable_cores(), 1), process_limit(), most > 0 ? most : max_threads});
 }
 
 void limit_default_threads(int most) noexcept {

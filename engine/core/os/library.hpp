@@ -1,7 +1,12 @@
 // Shared libraries that may be absent, such as a GPU's driver.
 #pragma once
 
+#include <span>
+
 namespace sincline::detail::os {
+
+/// [any] The files to try, in order.
+[[nodiscard]] std::span<const char* const> opencl_loaders() noexcept;
 
 /// [control] Null if it is absent. It stays loaded for the life of the process.
 [[nodiscard]] void* load_library(const char* file) noexcept;

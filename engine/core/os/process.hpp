@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <mutex>
 #include <string>
 
@@ -21,6 +22,12 @@ namespace os {
 
 /// [control] As its maker gives it, or "CPU".
 [[nodiscard]] std::string cpu_name();
+
+/// [control] The one that an environment variable holds, or an empty one.
+[[nodiscard]] std::filesystem::path path_in(const char* variable);
+
+/// [control] Where this user's programs keep what they can make again. It may be empty.
+[[nodiscard]] std::filesystem::path cache_folder();
 
 }  // namespace os
 }  // namespace sincline::detail

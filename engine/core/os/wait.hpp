@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "engine/core/os/threads.hpp"
+
 namespace sincline::detail {
 
 using Clock = std::chrono::steady_clock;
@@ -19,7 +21,7 @@ bool wait_until(Done done, Clock::duration limit = Clock::duration::max()) {
         const auto waited = Clock::now() - start;
         if (waited > limit) return done();
         if (waited > microseconds{2000}) {
-            std::this_thread::sleep_for(microseconds{100});
+            os::sleep_for(microseconds{100});
         } else if (waited > microseconds{50}) {
             std::this_thread::yield();
         }

@@ -74,7 +74,7 @@ bool PreRingCutter::run(std::span<const float> taps, std::span<float> out) const
     // Over all frequencies, nothing has less error than a plain cut.
     if (energy_of(taps.first(cut_)) <= limit / 2) return true;
 
-    const Frames mended = std::min(most_mended, std::ssize(out));
+    const Frames mended = std::min<Frames>(most_mended, std::ssize(out));
     std::vector<double> error(cut_ + mended), right(mended);
     for (Frames i = 0; i < cut_; ++i) {
         error[i] = -taps[i];

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "engine/core/compiler.hpp"
 #include "engine/core/ratio.hpp"
 #include "engine/core/samples.hpp"
 #include "engine/core/simd_targets.hpp"
@@ -214,9 +215,9 @@ private:
         constexpr int rows_ahead = 4, line_frames = 16;
         if (row + rows_ahead >= job_.instances || !covers(job_.heard, frames)) return;
         for (Frames frame = frames.begin; frame < frames.end; frame += line_frames) {
-            __builtin_prefetch(&job_.in.at<float>(row + rows_ahead, frame));
+            detail::prefetch(&job_.in.at<float>(row + rows_ahead, frame));
             if (job_.out.type == SampleType::float32 && frame >= job_.output.begin)
-                __builtin_prefetch(&job_.out.at<float>(row + rows_ahead, frame), 1);
+                detail::prefetch<Prefetch::write>(&job_.out.at<float>(row + rows_ahead, frame));
         }
     }
 

@@ -1,7 +1,11 @@
 // What a filter carries from frame to frame. This file is both C++ and OpenCL C.
 
 /// Each of the two integrators is the sum of a float and of what rounding took from it.
+#ifdef __cplusplus
+struct alignas(16) Integrators {
+#else
 struct __attribute__((aligned(16))) Integrators {
+#endif
     float band, low, band_rest, low_rest;
 };
 

@@ -14,7 +14,7 @@
 namespace sincline::detail {
 namespace {
 
-constexpr std::size_t cache_line = 64, sample_alignment = 16;
+constexpr std::size_t cache_line = 64;
 constexpr std::size_t run_packets = 512;  // that a thread copies at a time
 
 /// For memory that no core reads soon. It saves fetching each whole line before it is overwritten.
@@ -60,12 +60,12 @@ void ParallelIntake::SlotRange::find(const StreamTable& streams, const Arrivals&
         const std::size_t bytes = std::clamp<Frames>(frames, 0, StreamTable::most_waiting_frames) *
                                   streams.slots.usual[slot].format().frame_bytes();
         if (seen[slot - first] > 1 || !streams.repeats_with(slot, frames)) {
-            other_bytes += round_up(bytes, sample_alignment);
+            other_bytes += round_up(bytes, Staging::alignment);
             return false;
         }
         repeats.push_back({index, repeat_bytes, static_cast<std::uint32_t>(slot),
                            static_cast<std::uint32_t>(bytes)});
-        repeat_bytes += round_up(bytes, sample_alignment);
+        repeat_bytes += round_up(bytes, Staging::alignment);
         return true;
     });
 }

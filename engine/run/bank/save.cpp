@@ -94,7 +94,8 @@ std::vector<std::byte> Bank::save(StreamId id) {
         const Ring& shape = moving ? rate.filters[0].shape : streams.ring_of(stream);
         const auto* ring = static_cast<const std::byte*>(moving ? rest.short_ring : stream.ring);
         const std::size_t first = shape.slot(stream.position - rate.history) * size;
-        const std::size_t run = std::min(saved.history.size(), shape.capacity() * size - first);
+        const std::size_t run =
+            std::min<std::size_t>(saved.history.size(), shape.capacity() * size - first);
         read_back(saved.history.data(), ring + first, run);
         read_back(saved.history.data() + run, ring, saved.history.size() - run);
         read_back(saved.chain_state.data(), stream.chain_state, saved.chain_state.size());

@@ -21,7 +21,7 @@ void Staging::add_block(std::size_t bytes, std::optional<std::byte> silence) {
 }
 
 std::byte* Staging::take(std::size_t bytes) {
-    bytes = round_up(bytes, 16);
+    bytes = round_up(bytes, alignment);
     if (!has_room(bytes)) add_block(bytes, {});
     Allocation& allocation = allocations_.back();
     return allocation.host.data() + std::exchange(allocation.used, allocation.used + bytes);

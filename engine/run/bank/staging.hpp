@@ -34,7 +34,9 @@ public:
     Staging(std::shared_ptr<Runtime> runtime, PinnedPool& pool)
         : runtime_{std::move(runtime)}, pool_{pool}, silent_{runtime_} {}
 
-    /// Aligned to 16. It stays where it is until clear().
+    static constexpr std::size_t alignment = 16;
+
+    /// It stays where it is until clear().
     [[nodiscard]] std::byte* take(std::size_t bytes);
 
     /// Likewise, and it holds `silence`. It may be cleared on so many threads.

@@ -7,7 +7,6 @@
 namespace sincline::detail {
 namespace {
 
-constexpr std::size_t sample_alignment = 16;
 // A launch costs as much as describing a thousand streams.
 constexpr std::size_t least_part_slots = 16'384;
 
@@ -25,13 +24,13 @@ Frames measure_active(const StreamTable& streams, const StreamState& stream, Ste
     part.most_packets += rest.short_ring != nullptr ? 2 : 0;
     part.left_bytes +=
         std::min(stream.waiting - advance.taken, StreamTable::most_waiting_frames) * size;
-    part.unstaged_bytes += round_up(rest.history.size(), sample_alignment) +
-                           round_up(rest.chain_state.size(), sample_alignment);
+    part.unstaged_bytes += round_up(rest.history.size(), Staging::alignment) +
+                           round_up(rest.chain_state.size(), Staging::alignment);
     Frames left = advance.taken - stream.first_frames;
     for (auto packet = rest.packets.begin(); left > 0; ++packet) {
         const Frames frames = std::min(left, packet->frames);
         if (packet->owner && !packet->on_device)
-            part.unstaged_bytes += round_up(frames * size, sample_alignment);
+            part.unstaged_bytes += round_up(frames * size, Staging::alignment);
         ++part.most_packets;
         left -= frames;
     }
@@ -117,12 +116,12 @@ StepNotes::StepNotes(const std::shared_ptr<Runtime>& runtime, PinnedPool& pool,
     };
     std::size_t bytes = 0;
     lay_out([&]<class T>(T*, std::size_t count) {
-        bytes += round_up(count * sizeof(T), sample_alignment);
+        bytes += round_up(count * sizeof(T), Staging::alignment);
     });
     std::byte* next = notes_.take(bytes);
     lay_out([&]<class T>(T*& list, std::size_t count) {
         list = reinterpret_cast<T*>(next);
-        next += round_up(count * sizeof(T), sample_alignment);
+        next += round_up(count * sizeof(T), Staging::alignment);
     });
     notes_.place(stream);
 }
@@ -154,7 +153,7 @@ void StepNotes::add_history(const StreamState& stream, const void* samples, Fram
 const std::byte* StepNotes::add_bytes(const std::byte* bytes, std::size_t size) {
     if (size == 0) return nullptr;
     std::memcpy(samples_, bytes, size);
-    return notes_.on_device(std::exchange(samples_, samples_ + round_up(size, sample_alignment)));
+    return notes_.on_device(std::exchange(samples_, samples_ + round_up(size, Staging::alignment)));
 }
 
 inline const std::byte* StepNotes::staged(const std::byte* samples, std::size_t bytes) {

@@ -1,13 +1,11 @@
 // How a worker waits for the audio thread.
 #pragma once
 
-// The semaphore's header does not stand alone.
-#include <blockingconcurrentqueue.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 
+#include "engine/core/os/semaphore.hpp"
 #include "engine/core/os/wait.hpp"
 
 namespace sincline::detail {
@@ -40,13 +38,13 @@ public:
             const auto due = burst_start_ + beat_;
             const auto nap = duration_cast<std::chrono::microseconds>(due - lead - Clock::now());
             if (nap > 0us) {
-                rung = rings_.waitMany(all, nap.count()) > 0;
+                rung = rings_.take_within(nap);
                 if (!rung) get_ready();
             }
             poll_until = std::max(poll_until, due + lead);
         }
         while (!rung) {
-            rung = (Clock::now() < poll_until ? rings_.tryWaitMany(all) : rings_.waitMany(all)) > 0;
+            rung = Clock::now() < poll_until ? rings_.try_take() : rings_.take();
         }
         const auto now = Clock::now();
         // Engines on one audio thread ring one after another, and the beat is that of the first.
@@ -56,9 +54,7 @@ public:
     }
 
 private:
-    static constexpr int all = 1 << 20;
-
-    moodycamel::LightweightSemaphore rings_{0, 0};
+    os::Semaphore rings_;
     WaitMode mode_;
     Clock::time_point last_ring_;
     Clock::time_point burst_start_;

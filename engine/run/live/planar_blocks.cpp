@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/core/compiler.hpp"
 #include "engine/core/simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -42,10 +43,10 @@ std::int64_t write_lines(const Ring first, const Ring second, Frames position,
         write_each(0, head);
         for (Frames f = head; f < body; f += max_lanes) {
             const std::uint32_t a = first.slot(position + f), b = second.slot(position + f);
-            __builtin_prefetch(later_in + f);
+            prefetch(later_in + f);
             if constexpr (!PastCache) {
-                __builtin_prefetch(first.channel<float>(later) + a, 1);
-                __builtin_prefetch(second.channel<float>(later) + b, 1);
+                prefetch<Prefetch::write>(first.channel<float>(later) + a);
+                prefetch<Prefetch::write>(second.channel<float>(later) + b);
             }
             for (std::size_t i = 0; i < max_lanes; i += hn::Lanes(d)) {
                 const auto given = hn::LoadU(d, in + f + i);
@@ -82,8 +83,8 @@ void read_planar(const Ring& given, Frames position, const AudioView& view,
         const int later = HWY_MIN(c + ahead, ring.channels - 1);
         for (Frames at = 0; at < fetched + max_lanes - 1; at += max_lanes) {
             const Frames f = HWY_MIN(at, fetched - 1);
-            __builtin_prefetch(ring.channel<float>(later) + ring.slot(position + f), 0, 2);
-            __builtin_prefetch(to.channel<float>(later) + f, 0, 2);
+            prefetch<Prefetch::read_later>(ring.channel<float>(later) + ring.slot(position + f));
+            prefetch<Prefetch::read_later>(to.channel<float>(later) + f);
         }
         // Adding -0 changes no bit.
         const float offset =

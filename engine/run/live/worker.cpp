@@ -42,6 +42,7 @@ struct Worker::State {
     }
 
     void run() {
+        os::give_audio_priority();
         const FloatScope float_scope;
         while (!stopping.load(std::memory_order_acquire)) {
             work.wait([&] { queue->get_ready(); });

@@ -10,8 +10,7 @@ namespace {
 
 struct Loader {
     Loader() noexcept {
-        // Android's has no number.
-        for (const char* file : {"libOpenCL.so.1", "libOpenCL.so"}) {
+        for (const char* file : os::opencl_loaders()) {
             if (library == nullptr) library = os::load_library(file);
         }
         if (library == nullptr) return;
@@ -81,7 +80,8 @@ void unavailable(const std::string& reason) {
 Api& api() {
     Loader& loaded = loader();
     if (loaded.library == nullptr)
-        unavailable("no OpenCL loader is installed (libOpenCL.so.1 was not found)");
+        unavailable(std::string{"no OpenCL loader is installed ("} + os::opencl_loaders().front() +
+                    " was not found)");
     if (!loaded.complete) unavailable("the OpenCL loader is older than version 1.2");
     if (!usable())
         unavailable("this process was forked from one that had used it; spawn it, or use the CPU");

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string_view>
@@ -26,13 +25,10 @@ std::string digest(std::string_view bytes) {
 
 /// Empty if there is nowhere to keep it.
 fs::path file_for(const std::string& key) {
-    for (const auto& [variable, below] : {std::pair{"SINCLINE_CACHE_DIR", "opencl"},
-                                          {"XDG_CACHE_HOME", "sincline/opencl"},
-                                          {"HOME", ".cache/sincline/opencl"}}) {
-        const char* folder = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
-        if (folder != nullptr && *folder != '\0') return fs::path{folder} / below / digest(key);
-    }
-    return {};
+    fs::path folder = os::path_in("SINCLINE_CACHE_DIR");
+    if (const fs::path usual = os::cache_folder(); folder.empty() && !usual.empty())
+        folder = usual / "sincline";
+    return folder.empty() ? folder : folder / "opencl" / digest(key);
 }
 
 /// A driver may crash on a damaged binary, so it never sees one.

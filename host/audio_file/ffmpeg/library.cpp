@@ -1,8 +1,7 @@
 #include "host/audio_file/ffmpeg/library.hpp"
 
 #include "host/io/file_error.hpp"
-
-#include <dlfcn.h>
+#include "host/os/process.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,19 +14,28 @@ namespace {
 Ffmpeg calls;
 thread_local std::array<char, 200> logged_error{};
 
-[[gnu::format(printf, 3, 0)]] void on_log(void* /*source*/, int level, const char* format,
-                                          va_list arguments) {
+void on_log(void* /*source*/, int level, const char* format, va_list arguments) {
     if ((level & 0xFF) > AV_LOG_ERROR || logged_error[0] != 0) return;
     std::vsnprintf(logged_error.data(), logged_error.size(), format, arguments);
 }
 
-/// Returns why it failed, or nothing. libavformat brings the other two with it.
+/// Returns why it failed, or nothing.
 std::string load_calls() {
-    // The version whose structures we were compiled for.
-    void* library = dlopen("libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR), RTLD_LAZY);
-    if (!library) return dlerror();  // NOLINT(concurrency-mt-unsafe): glibc's is for each thread.
-#define SINCLINE_FIND(call)                                                  \
-    calls.call = reinterpret_cast<decltype(&::call)>(dlsym(library, #call)); \
+    // The versions whose structures we were compiled for.
+    const std::array libraries{os::Library{"avformat", LIBAVFORMAT_VERSION_MAJOR, true},
+                               os::Library{"avcodec", LIBAVCODEC_VERSION_MAJOR, true},
+                               os::Library{"avutil", LIBAVUTIL_VERSION_MAJOR, true}};
+    for (const os::Library& library : libraries) {
+        if (!library.failure().empty()) return library.failure();
+    }
+    const auto find = [&](const char* symbol) -> void* {
+        for (const os::Library& library : libraries) {
+            if (void* address = library.find(symbol)) return address;
+        }
+        return nullptr;
+    };
+#define SINCLINE_FIND(call)                                        \
+    calls.call = reinterpret_cast<decltype(&::call)>(find(#call)); \
     if (!calls.call) return "it has no " #call;
     SINCLINE_FFMPEG_CALLS(SINCLINE_FIND)
 #undef SINCLINE_FIND

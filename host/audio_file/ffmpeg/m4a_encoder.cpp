@@ -90,7 +90,7 @@ private:
         while (!samples.empty()) {
             if (!frame_) begin_frame();
             const Frames count =
-                std::min(std::ssize(samples) / channels_, codec_->frame_size - held_);
+                std::min<Frames>(std::ssize(samples) / channels_, codec_->frame_size - held_);
             for (int channel = 0; channel < channels_; ++channel) {
                 Stored* plane = reinterpret_cast<Stored*>(frame_->extended_data[channel]) + held_;
                 const Sample* in = samples.data() + channel;

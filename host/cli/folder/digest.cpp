@@ -2,6 +2,8 @@
 
 #include "host/io/input_file.hpp"
 
+#include <hwy/base.h>
+
 #include <array>
 #include <cstring>
 
@@ -10,12 +12,13 @@ namespace {
 
 /// Both halves of a product with 2^64 over the golden ratio, so that every bit moves every other.
 std::uint64_t mix(std::uint64_t value) noexcept {
-    const auto product = static_cast<unsigned __int128>(value) * 0x9E37'79B9'7F4A'7C15U;
-    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+    std::uint64_t high = 0;
+    const std::uint64_t low = hwy::Mul128(value, 0x9E37'79B9'7F4A'7C15U, &high);
+    return low ^ high;
 }
 
-std::string text_of(const timespec& time) {
-    return std::to_string(time.tv_sec) + ' ' + std::to_string(time.tv_nsec);
+std::string text_of(os::FileStatus::Time time) {
+    return std::to_string(time.seconds) + ' ' + std::to_string(time.nanoseconds);
 }
 
 }  // namespace
@@ -48,12 +51,12 @@ Digest digest_of_contents(const std::string& path) {
     return digest;
 }
 
-Digest output_stamp(const struct stat& status) {
-    return digest_of(std::to_string(status.st_size) + ' ' + text_of(status.st_mtim));
+Digest output_stamp(const os::FileStatus& status) {
+    return digest_of(std::to_string(status.size) + ' ' + text_of(status.modified));
 }
 
-Digest input_stamp(const struct stat& status) {
-    return digest_of(text_of(status.st_ctim), output_stamp(status));
+Digest input_stamp(const os::FileStatus& status) {
+    return digest_of(text_of(status.changed), output_stamp(status));
 }
 
 }  // namespace sincline::host

@@ -1,7 +1,7 @@
 // 64-bit fingerprints that notice change. They are stored, so their values must never alter.
 #pragma once
 
-#include <sys/stat.h>
+#include "host/os/files.hpp"
 
 #include <cstdint>
 #include <string>
@@ -17,9 +17,9 @@ using Digest = std::uint64_t;
 [[nodiscard]] Digest digest_of_contents(const std::string& path);
 
 /// Of size and modification time, which a rename keeps.
-[[nodiscard]] Digest output_stamp(const struct stat& status);
+[[nodiscard]] Digest output_stamp(const os::FileStatus& status);
 
 /// Of the status-change time too, which a program that edits a file cannot set back.
-[[nodiscard]] Digest input_stamp(const struct stat& status);
+[[nodiscard]] Digest input_stamp(const os::FileStatus& status);
 
 }  // namespace sincline::host

@@ -24,7 +24,7 @@ bool has_audio_name(const std::string& name) {
 }
 
 bool is_other_audio(const std::filesystem::path& path, bool takes_raw) {
-    const std::string name = path.filename();
+    const std::string name = path.filename().string();
     const std::string extension = extension_of(name);
     if (name.starts_with('.')) return false;
     const NamedAs named = find_extension(extension);
@@ -32,7 +32,7 @@ bool is_other_audio(const std::filesystem::path& path, bool takes_raw) {
         return true;
     if (is_among(other_data, extension)) return false;
     try {
-        InputFile file{path};
+        InputFile file{path.string()};
         return is_surely_audio(file);
     } catch (const FileError&) {
         return false;

@@ -6,11 +6,10 @@
 #include "host/cli/progress_line.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
+#include "host/os/draft.hpp"
+#include "host/os/process.hpp"
 
 #include <sincline/threads.hpp>
-
-#include <malloc.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -22,23 +21,10 @@ namespace fs = std::filesystem;
 /// Ends the work on a file because the whole run is stopping.
 struct Stopped : std::exception {};
 
-void prepare_for_many_files() {
-#ifdef M_TRIM_THRESHOLD
-    // Otherwise each file's buffers go back to the system, and the next must fault them in anew.
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe)
-#endif
-    // Each thread has a few files open, and the usual limit of 1,024 is soft.
-    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 14));
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 Journal open_journal(const Roots& roots) {
     std::error_code error;
     fs::create_directories(roots.out, error);
-    if (error) throw FileError::from_code(roots.out, "cannot create", error.value());
+    if (error) throw FileError::from_code(roots.out.string(), "cannot create", error.value());
     return Journal{roots.out};
 }
 
@@ -47,7 +33,7 @@ void remove_leftovers(const fs::path& folder) {
     for (fs::directory_iterator each{folder, error}; !error && each != fs::directory_iterator{};
          each.increment(error)) {
         std::error_code kept;
-        if (TemporaryName::matches(each->path().filename().native())) fs::remove(*each, kept);
+        if (os::Draft::is_name(each->path().filename().string())) fs::remove(*each, kept);
     }
 }
 
@@ -183,7 +169,7 @@ private:
 }  // namespace
 
 bool mirror_folder(const FileConverter& converter) {
-    prepare_for_many_files();
+    os::prepare_for_many_files();
     return FolderRun{converter}.run();
 }
 

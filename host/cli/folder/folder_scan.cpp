@@ -35,11 +35,13 @@ public:
             line_.update([&](double) { return "found " + counted(std::ssize(scan_), "file"); });
         }
         if (error) {
-            if (folder.empty()) throw FileError::from_code(path, "cannot list", error.value());
-            tally_.fail(path, FileError::from_code(path, "cannot list", error.value()).what());
+            if (folder.empty())
+                throw FileError::from_code(path.string(), "cannot list", error.value());
+            tally_.fail(path.string(),
+                        FileError::from_code(path.string(), "cannot list", error.value()).what());
         }
         drop_clashes(path, first);
-        if (scan_.files_.size() > first) scan_.folders_.push_back(folder);
+        if (scan_.files_.size() > first) scan_.folders_.push_back(folder.generic_string());
 
         std::ranges::sort(subfolders);
         above_.push_back(real);
@@ -55,7 +57,7 @@ private:
     bool may_enter(const fs::path& path, const fs::path& real) {
         std::error_code error;
         if (roots_.is_output(real)) return false;
-        if (path.filename().native().starts_with('.')) {
+        if (path.filename().string().starts_with('.')) {
             tally_.skip("hidden");
         } else if (std::ranges::any_of(above_, [&](auto& each) { return lies_in(each, real); })) {
             warn(path.string() + ": left out, as it leads back to a folder above it");
@@ -69,19 +71,21 @@ private:
     }
 
     void consider_file(const fs::directory_entry& entry) {
-        const std::string name = entry.path().filename();
+        const std::string name = entry.path().filename().string();
         std::error_code error;
         const bool is_file = entry.is_regular_file(error);
         if (has_audio_name(name) ||
             (is_file && is_other_audio(entry, options_.read.raw.has_value()))) {
             if (entry.is_symlink(error) && roots_.is_output(real_path(entry))) {
-                return tally_.fail(entry.path(), entry.path().string() + ": is a link into OUT");
+                return tally_.fail(entry.path().string(),
+                                   entry.path().string() + ": is a link into OUT");
             }
             scan_.files_.push_back({scan_.folders_.size(), scan_.names_.size()});
             scan_.names_ += name + '\0';
         } else if (name != Journal::file_name) {
             // It may stand for a whole disk of audio that is not mounted.
-            if (error) warn(FileError::from_code(entry.path(), "left out", error.value()).what());
+            if (error)
+                warn(FileError::from_code(entry.path().string(), "left out", error.value()).what());
             const std::string extension = extension_of(name);
             if (name.starts_with('.')) return tally_.skip("hidden");
             tally_.skip(extension.empty() ? "with no extension" : '.' + extension);
@@ -113,9 +117,9 @@ private:
                 std::ranges::equal_range(outputs, digest_of(output)).size() == 1) {
                 return false;
             }
-            tally_.fail(path / name_of(entry), (path / name_of(entry)).string() +
-                                                   ": another input also has the output " + output +
-                                                   "; rename one of them");
+            const std::string input = (path / name_of(entry)).string();
+            tally_.fail(input, input + ": another input also has the output " + output +
+                                   "; rename one of them");
             return true;
         });
         files.resize(files.size() - clashes.size());

@@ -2,10 +2,7 @@
 
 #include "host/io/file_error.hpp"
 #include "host/io/output_file.hpp"
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include "host/os/files.hpp"
 
 #include <algorithm>
 #include <array>
@@ -60,7 +57,7 @@ std::optional<Record> parse(std::string_view line, bool is_version_1) {
 }  // namespace
 
 Journal::Journal(std::filesystem::path folder)
-    : folder_{std::move(folder)}, path_{folder_ / file_name} {
+    : folder_{std::move(folder)}, path_{(folder_ / file_name).string()} {
     open_and_lock();
     const std::string start = read(0, header.size());
     // A power cut can leave zeros in place of what was written.
@@ -75,26 +72,23 @@ Journal::Journal(std::filesystem::path folder)
     }
     if (!is_new_) load();
     if (is_version_1_) upgrade();
-    if (ftruncate(file_.get(), loaded_bytes_) != 0) {
+    if (!os::truncate(file_.get(), loaded_bytes_)) {
         throw FileError::from_errno(path_, "cannot write");
     }
-    if (is_new_) file_.write(header, path_);
-    loaded_bytes_ = std::max(loaded_bytes_, std::ssize(header));
+    if (is_new_) file_.append(header, path_);
+    loaded_bytes_ = std::max<std::int64_t>(loaded_bytes_, std::ssize(header));
 }
 
 void Journal::open_and_lock() {
-    struct stat opened{};
-    struct stat named{};
-    // The run before may have rewritten the file between our opening and locking it.
-    do {
-        file_ = Descriptor{open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
+    for (;;) {
+        file_ = Descriptor{os::open(path_, os::Opening::log)};
         if (!file_) throw FileError::from_errno(path_, "cannot open");
-        // Some cluster file systems have no locks at all, and must still be usable.
-        if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-            throw FileError{folder_, "another run is writing to this folder"};
-        }
-    } while (fstat(file_.get(), &opened) == 0 && stat(path_.c_str(), &named) == 0 &&
-             opened.st_ino != named.st_ino);
+        if (!os::try_lock(file_.get()))
+            throw FileError{folder_.string(), "another run is writing to this folder"};
+        // The run before may have rewritten the file between our opening and locking it.
+        const auto opened = os::status_of(file_.get()), named = os::status_of(path_);
+        if (!opened || !named || opened->number == named->number) return;
+    }
 }
 
 void Journal::load() {
@@ -172,7 +166,7 @@ void Journal::add(const Record& record) {
     const std::scoped_lock lock{mutex_};
     if (failure_) std::rethrow_exception(failure_);
     try {
-        file_.write(line, path_);
+        file_.append(line, path_);
         ++added_;
     } catch (const FileError&) {
         failure_ = std::current_exception();
@@ -193,10 +187,8 @@ void Journal::finish(const std::function<void(const Record&)>& visit) {
     for (std::size_t line = 0; line < lines_.size(); ++line) {
         if (lines_[line].state != State::unseen) continue;
         const Record record = record_at(line);
-        struct stat status{};
-        const auto last = stat((folder_ / record.output).c_str(), &status) == 0
-                              ? find(record.output, output_stamp(status))
-                              : std::nullopt;
+        const auto status = os::status_of((folder_ / record.output).string());
+        const auto last = status ? find(record.output, output_stamp(*status)) : std::nullopt;
         const bool is_live = last && last->line == line;
         lines_[line].state = is_live ? State::live : State::dead;
         if (is_live) visit(record);
@@ -213,7 +205,7 @@ void Journal::rewrite() {
         if (text.size() >= block_bytes) copy.append(std::exchange(text, {}));
     }
     copy.append(text);
-    lseek(file_.get(), loaded_bytes_, SEEK_SET);
+    os::seek(file_.get(), loaded_bytes_, SEEK_SET);
     file_.copy_rest_to(copy.seekable(), path_, path_);
     copy.commit();
 }

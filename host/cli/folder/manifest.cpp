@@ -23,7 +23,7 @@ Manifest::Manifest(const FileConverter& converter) : level_{converter.options().
     if (!options.manifest) return;
     const std::string& path = *options.manifest;
     std::error_code unknown;
-    const std::string name = std::filesystem::weakly_canonical(path, unknown).filename();
+    const std::string name = std::filesystem::weakly_canonical(path, unknown).filename().string();
     const bool is_file = std::filesystem::is_regular_file(path, unknown);
     if (has_audio_name(name) || name == Journal::file_name ||
         (is_file && is_other_audio(path, options.read.raw.has_value()))) {

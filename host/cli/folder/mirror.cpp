@@ -38,16 +38,10 @@ Digest digest_of_settings(const FileConverter& converter) {
     return digest_of(text);
 }
 
-std::optional<struct stat> status_of(const std::string& path) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0) return std::nullopt;
-    return status;
-}
-
 /// Whether what is at `path` is neither the output that `ours` records nor a part of `file`.
 bool would_lose_data(const std::string& path, const Descriptor& file, const Outcome& made,
                      const std::optional<Record>& ours) {
-    const std::optional<struct stat> there = status_of(path);
+    const auto there = os::status_of(path);
     if (!there || (ours && ours->output_stamp == output_stamp(*there))) return false;
     // Such as a copy of an output, or one that a power cut left short.
     return !is_copy_of(path, file, made.excess_db);
@@ -80,25 +74,25 @@ Mirror::Mirror(const Roots& roots, const FileConverter& converter, Journal& jour
       converter_{converter},
       journal_{journal},
       settings_{digest_of_settings(converter)},
-      input_folder_{digest_of(roots.real_in.native())} {}
+      input_folder_{digest_of(roots.real_in.string())} {}
 
 Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, FileJob& job) const {
     Record record{.settings = settings_,
                   .input_folder = input_folder_,
-                  .output = folder / output_name(name, options_.extension)};
-    job.input = roots_.in / folder / name;
-    job.output = roots_.out / record.output;
+                  .output = (folder / output_name(name, options_.extension)).generic_string()};
+    job.input = (roots_.in / folder / name).string();
+    job.output = (roots_.out / record.output).string();
 
     // Taken first, so that a change during the work shows on the next run.
-    const std::optional<struct stat> input = status_of(job.input);
+    const auto input = os::status_of(job.input);
     if (!input) throw FileError::from_errno(job.input, "cannot open");
-    if (!S_ISREG(input->st_mode)) throw FileError{job.input, "is not an ordinary file"};
+    if (!input->is_file()) throw FileError{job.input, "is not an ordinary file"};
     record.input_stamp = input_stamp(*input);
 
     std::optional<Record> earlier;
-    if (const std::optional<struct stat> output = status_of(job.output)) {
-        if (!S_ISREG(output->st_mode)) throw FileError{job.output, "is not an ordinary file"};
-        if (output->st_dev == input->st_dev && output->st_ino == input->st_ino) {
+    if (const auto output = os::status_of(job.output)) {
+        if (!output->is_file()) throw FileError{job.output, "is not an ordinary file"};
+        if (output->is_same_as(*input)) {
             throw FileError{job.output, "is the same file as its input"};
         }
         protect(converter_.other_files().files, job.output);
@@ -140,10 +134,9 @@ Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, F
             throw FileError{job.output, "is in the way: it was not made from " + job.input +
                                             ", or has been changed since; --overwrite replaces it"};
         }
-        struct stat status{};
-        if (fstat(file.get(), &status) != 0)
-            throw FileError::from_errno(job.output, "cannot write");
-        record.output_stamp = output_stamp(status);
+        const auto status = os::status_of(file.get());
+        if (!status) throw FileError::from_errno(job.output, "cannot write");
+        record.output_stamp = output_stamp(*status);
         record.excess = static_cast<std::uint64_t>(std::llround(100 * made.excess_db));
         journal_.add(record);
     };

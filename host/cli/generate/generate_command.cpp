@@ -45,7 +45,7 @@ public:
 
 private:
     void write(const std::vector<float>& audio, Frames most) {
-        const Frames count = std::min(std::ssize(audio), most - written_);
+        const Frames count = std::min<Frames>(std::ssize(audio), most - written_);
         writer_.write(std::vector<double>(audio.begin(), audio.begin() + count));
         written_ += count;
         line_.update([&](double seconds) {

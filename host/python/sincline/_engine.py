@@ -66,7 +66,8 @@ def _set_batches_aside() -> None:
     _batches.clear()
 
 
-os.register_at_fork(after_in_child=_set_batches_aside)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_set_batches_aside)
 
 
 def settings(quality: str, phase: str, threads: int) -> Settings:

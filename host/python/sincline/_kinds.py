@@ -23,9 +23,12 @@ OPENCL = 1 << 16  # plus its device's number. It only works: no framework keeps 
 
 # A fork waits for our imports, since the child would find that module's own lock held for ever.
 _importing = threading.RLock()
-os.register_at_fork(
-    before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
-)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_importing.acquire,
+        after_in_parent=_importing.release,
+        after_in_child=_importing.release,
+    )
 
 
 def _imported(name: str) -> Any:

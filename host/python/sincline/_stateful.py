@@ -75,4 +75,5 @@ def _refuse_those_in_use() -> None:
                 setattr(each, name, _Abandoned())
 
 
-os.register_at_fork(after_in_child=_refuse_those_in_use)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_refuse_those_in_use)

@@ -9,6 +9,8 @@
 #include <system_error>
 #include <utility>
 
+#include "engine/core/os/posix/thread_name.hpp"
+
 namespace sincline::detail::os {
 namespace {
 
@@ -30,15 +32,17 @@ private:
 
 }  // namespace
 
-std::thread start_thread([[maybe_unused]] const char* name, std::function<void()> work) try {
+std::thread start_thread(const char* name, std::function<void()> work) try {
     const SignalsBlocked signals_blocked;
     std::thread thread{std::move(work)};
-#ifdef __linux__
-    pthread_setname_np(thread.native_handle(), name);
-#endif
+    name_thread(thread, name);
     return thread;
 } catch (const std::system_error& error) {
     throw BackendError{std::string{"cannot start a worker thread: "} + error.what()};
+}
+
+void sleep_for(std::chrono::microseconds time) noexcept {
+    std::this_thread::sleep_for(time);
 }
 
 }  // namespace sincline::detail::os

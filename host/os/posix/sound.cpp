@@ -1,10 +1,19 @@
-#include "host/live/priority.hpp"
+#include "host/os/sound.hpp"
 
+#include <pthread.h>
 #include <sys/resource.h>
 
-namespace sincline::host {
+#include <bit>
 
-bool ask_for_realtime(pthread_t thread) noexcept {
+namespace sincline::host::os {
+
+ThreadId this_thread_id() noexcept {
+    return std::bit_cast<ThreadId>(pthread_self());
+}
+
+/// Threads that it starts later inherit it.
+bool ask_for_realtime(ThreadId id) noexcept {
+    const auto thread = std::bit_cast<pthread_t>(id);
     // Below the kernel's interrupt threads, at 50, on which the audio itself depends.
     constexpr int wanted = 20;
     int policy = SCHED_OTHER;
@@ -22,4 +31,18 @@ bool ask_for_realtime(pthread_t thread) noexcept {
     return allowed.rlim_cur < wanted && is_granted(static_cast<int>(allowed.rlim_cur));
 }
 
-}  // namespace sincline::host
+void prepare_thread_for_sound() noexcept {}
+
+bool has_exclusive_mode() noexcept {
+    return false;
+}
+
+void* stream_settings(bool /*is_exclusive*/) noexcept {
+    return nullptr;
+}
+
+const char* portaudio_advice() noexcept {
+    return "install the package libportaudio2";
+}
+
+}  // namespace sincline::host::os

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <fstream>
+#include <cstdlib>
 
 namespace sincline::detail {
 namespace {
@@ -35,15 +35,9 @@ std::int64_t os::process_id() noexcept {
     return getpid();
 }
 
-std::string os::cpu_name() {
-    std::ifstream info{"/proc/cpuinfo"};
-    for (std::string line; std::getline(info, line);) {
-        const auto colon = line.find(": ");
-        if (line.starts_with("model name") && colon != std::string::npos) {
-            return line.substr(colon + 2);
-        }
-    }
-    return "CPU";
+std::filesystem::path os::path_in(const char* variable) {
+    const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+    return value != nullptr ? value : "";
 }
 
 }  // namespace sincline::detail

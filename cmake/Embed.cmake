@@ -1,0 +1,10 @@
+# Writes the file INPUT to OUTPUT as the 64-bit words of an array, padded with zeros.
+function(sincline_embed input output)
+  file(READ ${input} digits HEX)
+  string(APPEND digits 00000000000000)
+  string(REPEAT "(..)" 8 word)
+  string(REGEX REPLACE ${word} "0x\\8\\7\\6\\5\\4\\3\\2\\1,\n" words ${digits})
+  string(FIND "${words}" "," last REVERSE)
+  string(SUBSTRING "${words}" 0 ${last} words)
+  file(WRITE ${output} "${words}\n")
+endfunction()
