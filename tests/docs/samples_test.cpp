@@ -4,7 +4,6 @@
 #undef NDEBUG  // A sample asserts.
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 #include <sincline/amp_model.hpp>
 #include <sincline/batch.hpp>
 #include <sincline/batch_amp.hpp>
@@ -37,6 +36,7 @@
 #ifdef SINCLINE_TEST_OPENCL
 #include "gpu/opencl/driver/limits.hpp"
 #include "tests/support/play.hpp"
+#include "tests/support/system.hpp"
 #endif
 
 // NOLINTBEGIN(bugprone-suspicious-include)
@@ -62,7 +62,7 @@ protected:
 
 private:
     fs::path usual_ = fs::current_path();
-    fs::path folder_ = fs::path{testing::TempDir()} / ("sincline-docs-" + std::to_string(getpid()));
+    fs::path folder_ = temporary_path("sincline-docs");
 };
 
 class DocsSampleOnCuda : public testing::Test {
