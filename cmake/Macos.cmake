@@ -10,3 +10,5 @@ set(CMAKE_RANLIB ${SINCLINE_ROOT}/bin/ranlib CACHE FILEPATH "")
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)  # A first link builds the C++ library.
 # CMake asks for it, and nothing is installed from here.
 set(CMAKE_INSTALL_NAME_TOOL true CACHE FILEPATH "")
+# Left to choose its alignment, readerwriterqueue includes one of Apple's frameworks.
+set(CMAKE_CXX_FLAGS_INIT -DMOODYCAMEL_MAYBE_ALIGN_TO_CACHELINE=)

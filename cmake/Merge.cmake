@@ -10,8 +10,9 @@ function(sincline_merge_below folder)
       continue()
     endif()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    # One file's constant would shadow the next one's variable. The other builds check for it.
-    target_compile_options(${target} PRIVATE -Wno-shadow)
+    # Both warn of what merging itself causes. The other builds check for them.
+    target_compile_options(${target} PRIVATE -Wno-shadow
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     foreach(source ${sources})
