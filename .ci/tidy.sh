@@ -38,7 +38,8 @@ fi
 if ((${#macos[@]})); then
     # Zig has the system's headers, and says how they are to be read.
     mapfile -t headers < <(.venv/bin/python -m ziglang c++ -target aarch64-macos.14.0 -### \
-        -c "${macos[0]}" 2>&1 | grep -oE '"-(isystem|D)" "[^"]*"' | xargs -n 1)
+        -c "${macos[0]}" -o $folder/macos.o 2>&1 |
+        grep -oE '"-(isystem|D)" "[^"]*"' | xargs -n 1)
     "${tidy[@]}" "${macos[@]}" -- "${own[@]}" --target=aarch64-apple-macos14 -nostdinc \
         "${headers[@]}" || status=1
 fi

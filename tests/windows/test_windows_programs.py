@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import hosting
@@ -171,11 +170,12 @@ def test_live_asks_for_exclusive_mode_which_wine_refuses(exe):
 
 def test_the_app_opens_and_saves_its_rig(unpacked):
     (users := Path(os.environ["WINEPREFIX"], "drive_c", "users")).mkdir(parents=True, exist_ok=True)
-    began = time.time()
+    settings = "*/AppData/Roaming/Sincline/Sincline.settings"
+    for earlier in users.glob(settings):
+        earlier.unlink()  # The app does not write again what is unchanged.
 
     def saved():
-        files = users.glob("*/AppData/Roaming/Sincline/Sincline.settings")
-        return any(f.stat().st_mtime > began and "filterState" in f.read_text() for f in files)
+        return any("filterState" in file.read_text() for file in users.glob(settings))
 
     run("wineserver", "--wait")
     command = ["xvfb-run", "--auto-servernum", "wine", unpacked / "plugins" / "Sincline.exe"]
