@@ -24,7 +24,9 @@ class MelDerivative:
     ) -> None:
         self._recipe, self._filters, self._shape = recipe, filters, audio.shape
         self._window = window * _KALDI_SCALE if recipe.style == "kaldi" else window
-        self._places = _places(recipe, frames, audio.shape[-1], audio.device)
+        starts = torch.arange(frames, device=audio.device) * recipe.hop
+        places = starts[:, None] + torch.arange(recipe.window, device=audio.device)
+        self._places = _mirrored(recipe, places, audio.shape[-1])
 
         self._heard = audio.abs() <= max_sample  # The others count as silence.
         spectra = self._spectra(audio)
@@ -68,9 +70,12 @@ class MelDerivative:
                 frames[..., :1], (0, self._recipe.window - 1)
             )
             frames = _without_mean(frames - _KALDI_PREEMPHASIS * of_later)
-        summed = frames.new_zeros(self._shape).index_add(
-            -1, self._places.flatten(), frames.flatten(-2)
-        )
+        # A GPU's index_add takes terms in any order. This leaves it a sample and its mirror image,
+        # whose sum is the same either way.
+        line = _overlap_add(frames, self._recipe.window, self._recipe.hop)
+        places = torch.arange(line.shape[-1], device=line.device)
+        places = _mirrored(self._recipe, places, self._shape[-1])
+        summed = frames.new_zeros(self._shape).index_add(-1, places, line)
         return torch.where(self._heard, summed, 0)
 
     def _spectra(self, audio: Any) -> Any:
@@ -84,14 +89,22 @@ class MelDerivative:
         return torch.view_as_real(torch.fft.rfft(frames * self._window, self._recipe.fft_size))
 
 
-def _places(recipe: MelRecipe, frames: Any, samples: Any, device: Any) -> Any:
-    """The samples of each frame, mirrored at the ends as often as it takes."""
+def _mirrored(recipe: MelRecipe, places: Any, samples: Any) -> Any:
+    """The samples at these distances from the first frame's start, mirrored at the ends as often
+    as it takes."""
     first = recipe.offset - recipe.fft_size // 2 + (recipe.fft_size - recipe.window) // 2
-    starts = torch.arange(frames, device=device) * recipe.hop + first
     period = 2 * (samples - 1)
-    places = starts[:, None] + torch.arange(recipe.window, device=device)
-    places = places.abs() % torch.sym_max(period, 1)
+    places = (places + first).abs() % torch.sym_max(period, 1)
     return torch.minimum(places, period - places)
+
+
+def _overlap_add(frames: Any, window: int, hop: int) -> Any:
+    hops = (window + hop - 1) // hop
+    whole = pad(frames, (0, hops * hop - window))
+    summed = pad(whole[..., :hop], (0, 0, 0, hops - 1))
+    for i in range(1, hops):
+        summed = summed + pad(whole[..., i * hop : (i + 1) * hop], (0, 0, i, hops - 1 - i))
+    return summed.flatten(-2)
 
 
 def _without_mean(frames: Any) -> Any:
