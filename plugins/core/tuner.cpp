@@ -10,9 +10,9 @@
 namespace sincline::plugin {
 namespace {
 
-constexpr double window_seconds = 0.25;  // so that the lowest note's partials lie apart
-constexpr double least_rate = 32'000;    // that decimating leaves, for the highest note's period
-constexpr double least_power = 1e-8;     // -80 dB
+constexpr double analysis_seconds = 0.25;  // so that the lowest note's partials lie apart
+constexpr double least_rate = 32'000;      // that decimating leaves, for the highest note's period
+constexpr double least_power = 1e-8;       // -80 dB
 constexpr double lowpass_hz = 1'500;
 constexpr float least_likeness = 0.8F;
 
@@ -103,7 +103,7 @@ std::optional<double> Tuner::pitch_hz(const Tap& tap, std::optional<int> channel
     if (std::exchange(position_, tap.position()) == position_ || rate < 4 * lowest_hz) return {};
     const int decimation = std::max(1, static_cast<int>(rate / least_rate));
     // The rest of the tap is for what is written meanwhile.
-    raw_.resize(std::min(static_cast<Frames>(window_seconds * rate), Tap::capacity * 7 / 8));
+    raw_.resize(std::min(static_cast<Frames>(analysis_seconds * rate), Tap::capacity * 7 / 8));
     if (!channel) channel = read(tap, 1, rate, decimation) > read(tap, 0, rate, decimation) ? 1 : 0;
     if (!(read(tap, *channel, rate, decimation) >= least_power)) return {};
     rate /= decimation;
