@@ -1,5 +1,8 @@
 """Any host array can be worked on by OpenCL, and comes back as the kind that it was."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from frameworks import load
@@ -67,3 +70,17 @@ def test_what_it_cannot_do_is_named():
         sincline.resample(noise(10), 1, 2, device="opencl:99")
     with pytest.raises(sincline.BackendError, match="unsupported on OpenCL"):
         sincline.Generator(device="opencl")
+
+
+def test_handlers_of_signals_outlast_the_drivers_start():
+    program = """
+import numpy, signal, sincline
+numbers, heard = [signal.SIGUSR1, signal.SIGQUIT, signal.SIGUSR2, signal.SIGHUP], []
+for number in numbers:
+    signal.signal(number, lambda number, _: heard.append(number))
+sincline.resample(numpy.zeros(99, numpy.float32), 2, 3, device="opencl")
+for number in numbers:
+    signal.raise_signal(number)
+assert heard == numbers, heard
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)

@@ -106,13 +106,22 @@ inline double metered_peak(const Row& row, std::int64_t frame) {
     return peak;
 }
 
+/// By its integral, since the engine sums the series. Clang's library has no cyl_bessel_i().
+inline double bessel_i0(double x) {
+    constexpr int points = 64;
+    double sum = 0;
+    for (int i = 0; i < points; ++i)
+        sum += std::exp(x * std::cos(std::numbers::pi * (i + 0.5) / points));
+    return sum / points;
+}
+
 /// A Kaiser-windowed sinc, for the point so far after a frame.
 struct Interpolator {
     Interpolator(int reach, double beta, double after) : first{1 - reach} {
         for (int k = first; k <= reach; ++k) {
             const double t = k - after;
-            window.push_back(std::cyl_bessel_i(0, beta * std::sqrt(1 - t * t / (reach * reach))) /
-                             std::cyl_bessel_i(0, beta));
+            window.push_back(bessel_i0(beta * std::sqrt(1 - t * t / (reach * reach))) /
+                             bessel_i0(beta));
             taps.push_back(window.back() * std::sin(std::numbers::pi * t) / (std::numbers::pi * t));
         }
     }

@@ -142,8 +142,8 @@ void ParallelIntake::run(StreamTable& streams, const Arrivals& packets, ThreadPo
             streams.held_bytes += repeat_bytes;
         });
 
-    const std::size_t other_runs = round_up(others_.size(), run_packets) / run_packets;
-    const std::size_t runs = round_up(packets.ids.size(), run_packets) / run_packets;
+    const std::size_t other_runs = divide_up(std::ssize(others_), run_packets);
+    const std::size_t runs = divide_up(std::ssize(packets.ids), run_packets);
     const auto fill = [&](std::size_t job) {
         if (job < ranges_.size()) {
             const SlotRange& range = ranges_[job];

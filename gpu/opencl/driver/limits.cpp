@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "engine/core/checks.hpp"
+#include "engine/core/os/library.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
@@ -22,6 +23,25 @@ T about(cl_device_id device, cl_device_info what) {
 bool is_a_gpu(cl_device_id device) {
     return (about<cl_device_type>(device, CL_DEVICE_TYPE) &
             (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
+}
+
+std::vector<cl_device_id> list_devices(const Api& cl) {
+    cl_uint count = 0;
+    if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
+        unavailable("no OpenCL driver is installed");
+    std::vector<cl_platform_id> platforms(count);
+    check(cl.clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
+    std::vector<cl_device_id> devices;
+    for (cl_platform_id platform : platforms) {
+        if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS ||
+            count == 0)
+            continue;
+        devices.resize(devices.size() + count);
+        check(cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
+                                &devices[devices.size() - count], nullptr),
+              "listing devices");
+    }
+    return devices;
 }
 
 }  // namespace
@@ -110,21 +130,10 @@ std::vector<cl_device_id> all_devices() {
     // Some drivers start up on the first call, and show no device to a second thread meanwhile.
     static std::mutex starting;
     const std::scoped_lock lock{starting};
-    cl_uint count = 0;
-    if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
-        unavailable("no OpenCL driver is installed");
-    std::vector<cl_platform_id> platforms(count);
-    check(cl.clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
-    std::vector<cl_device_id> devices;
-    for (cl_platform_id platform : platforms) {
-        if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS ||
-            count == 0)
-            continue;
-        devices.resize(devices.size() + count);
-        check(cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
-                                &devices[devices.size() - count], nullptr),
-              "listing devices");
-    }
+    static constinit bool have_started = false;
+    if (!have_started) os::keeping_signal_handlers([&] { list_devices(cl); });
+    have_started = true;
+    std::vector<cl_device_id> devices = list_devices(cl);
     if (devices.empty()) unavailable("no OpenCL driver has a device");
     // Device 0 is everyone's default, and an old driver often lists the same card as a new one.
     std::vector<cl_device_id> ranked[3];

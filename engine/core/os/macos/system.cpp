@@ -19,6 +19,11 @@ std::span<const char* const> opencl_loaders() noexcept {
     return files;
 }
 
+/// Its OpenCL compiles in another process.
+void keeping_signal_handlers(const std::function<void()>& load) {
+    load();
+}
+
 std::string cpu_name() {
     std::array<char, 128> name{};
     std::size_t size = name.size() - 1;
