@@ -236,8 +236,9 @@ TEST(Tensors, AreReadOrRefusedByName) {
     const ArrayView view = ArrayView::of(tensor);
     EXPECT_EQ(view.data, &samples[2]);
     EXPECT_EQ(view.type, SampleType::int16);
-    EXPECT_THAT((std::array{view.rows, view.frames, view.row_stride, view.frame_stride}),
-                testing::ElementsAre(2, 3, 3, 1));
+    EXPECT_THAT(
+        (std::array<std::int64_t, 4>{view.rows, view.frames, view.row_stride, view.frame_stride}),
+        testing::ElementsAre(2, 3, 3, 1));
     const auto read = [&] { (void)ArrayView::of(tensor); };
     tensor.dl_tensor.device.device_type = kDLVulkan;
     EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("device type 7")));

@@ -12,7 +12,7 @@ void set_environment(const char* name, const std::string& value);
 /// In the system's folder for such things, and this process's own.
 [[nodiscard]] std::filesystem::path temporary_path(const std::string& name);
 
-/// As if it had been killed, but for its destructors.
+/// As a driver might.
 [[noreturn]] void end_thread();
 
 /// Those in use. 0 but with glibc's own heap.
