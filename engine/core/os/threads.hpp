@@ -1,6 +1,7 @@
 // Threads that live beside the host program's.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <thread>
@@ -14,6 +15,10 @@ namespace os {
 /// [control] It takes none of the host's signals. `name`, for debuggers, has at most 15 letters.
 /// Throws BackendError.
 [[nodiscard]] std::thread start_thread(const char* name, std::function<void()> work);
+
+/// [worker] Calls `work`, and then sets `ended`. It does so even if the thread is ended meanwhile,
+/// for which most systems run no destructors.
+void run_to_end(const std::function<void()>& work, std::atomic<bool>& ended);
 
 /// [worker] Schedules the calling thread as the system does audio's, where anyone may ask for that.
 void give_audio_priority() noexcept;

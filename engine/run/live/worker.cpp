@@ -41,7 +41,7 @@ struct Worker::State {
         stepping.reserve(1024);
     }
 
-    void run() {
+    void run() try {
         os::give_audio_priority();
         const FloatScope float_scope;
         while (!stopping.load(std::memory_order_acquire)) {
@@ -49,6 +49,8 @@ struct Worker::State {
             obey_commands();
             while (step()) continue;
         }
+    } catch (const std::exception&) {
+        return;  // The engines see that it has ended, and go on without it.
     }
 
     void obey_commands() {
@@ -131,14 +133,7 @@ Worker::Worker(std::shared_ptr<Device> device, bool resident)
     : state_{std::make_shared<State>(std::move(device), resident)}, generation_{fork_generation()} {
     thread_ = std::make_unique<std::thread>();
     *thread_ = os::start_thread("sincline-worker", [state = state_] {
-        // A deleter, so that it also runs if the thread is cancelled.
-        const auto end = [](State* ending) { ending->ended.store(true); };
-        const std::unique_ptr<State, decltype(end)> guard{state.get(), end};
-        try {
-            state->run();
-        } catch (const std::exception&) {
-            return;  // The engines see that it has ended, and go on without it.
-        }
+        os::run_to_end([&] { state->run(); }, state->ended);
     });
 }
 

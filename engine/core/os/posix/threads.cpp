@@ -41,6 +41,13 @@ std::thread start_thread(const char* name, std::function<void()> work) try {
     throw BackendError{std::string{"cannot start a worker thread: "} + error.what()};
 }
 
+void run_to_end(const std::function<void()>& work, std::atomic<bool>& ended) {
+    const auto set = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->store(true); };
+    pthread_cleanup_push(set, &ended);
+    work();
+    pthread_cleanup_pop(1);
+}
+
 void sleep_for(std::chrono::microseconds time) noexcept {
     std::this_thread::sleep_for(time);
 }

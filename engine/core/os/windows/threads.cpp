@@ -39,6 +39,16 @@ std::thread start_thread(const char* name, std::function<void()> work) try {
     throw BackendError{std::string{"cannot start a worker thread: "} + error.what()};
 }
 
+void run_to_end(const std::function<void()>& work, std::atomic<bool>& ended) {
+    static const DWORD slot = FlsAlloc([](void* flag) {
+        if (flag != nullptr) static_cast<std::atomic<bool>*>(flag)->store(true);
+    });
+    FlsSetValue(slot, &ended);
+    work();
+    FlsSetValue(slot, nullptr);
+    ended.store(true);
+}
+
 /// Through MMCSS. It is loaded here, so that a program with no worker need not link it.
 void give_audio_priority() noexcept {
     const auto join = find_function<HANDLE(LPCWSTR, LPDWORD)>(load_library("avrt.dll"),
