@@ -11,7 +11,7 @@ if(SINCLINE_SANITIZE)
   add_compile_options(-O0)
 endif()
 
-set(os_files draft.cpp files.cpp process.cpp terminal.cpp)
+set(os_files draft.cpp files.cpp paths.cpp process.cpp terminal.cpp)
 if(WIN32)
   set(os os/windows)
   list(APPEND os_files handles.cpp)

@@ -57,7 +57,7 @@ string(REPLACE "short channelLayoutList[" "short (&channelLayoutList)[" text "${
 file(CONFIGURE OUTPUT ${mended}.h CONTENT "@text@" @ONLY)
 file(CONFIGURE OUTPUT ${mended}.yaml CONTENT "{version: 0, use-external-names: false,
   roots: [{type: file, name: '${header}', external-contents: '${mended}.h'}]}")
-target_compile_options(sincline::juce INTERFACE $<$<CXX_COMPILER_ID:Clang>:-ivfsoverlay${mended}.yaml>)
+target_compile_options(sincline::juce INTERFACE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ivfsoverlay${mended}.yaml>)
 if(SINCLINE_PLUGIN_BORROW)
   list(TRANSFORM juce_libraries REPLACE "(.+)" "$<LINK_ONLY:\\1>")
   target_link_libraries(sincline::juce INTERFACE

@@ -2,7 +2,10 @@
 #include <sincline/chain.hpp>
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
+#include <locale>
+#include <optional>
+#include <sstream>
 #include <string>
 #include <utility>
 
@@ -41,17 +44,27 @@ bool drop_suffix(std::string_view& text, std::string_view suffix) {
     return true;
 }
 
+/// Not by std::from_chars(), which reads no fractions before macOS 26.
+std::optional<double> read_double(const std::string& digits) {
+    for (const char* word : {"inf", "infinity", "nan"}) {
+        std::string_view sign = digits;
+        if (drop_suffix(sign, word) && (sign.empty() || sign == "-"))
+            return (*word == 'n' ? std::nan("") : HUGE_VAL) * (sign.empty() ? 1 : -1);
+    }
+    std::istringstream text{digits};
+    text.imbue(std::locale::classic());
+    double value = 0;
+    if (digits.starts_with('+') || !(text >> std::noskipws >> value) || !text.eof()) return {};
+    return value;
+}
+
 double parse_number(const std::string_view given, std::string_view what, std::string_view unit) {
     std::string_view text = given;
     drop_suffix(text, unit);
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     // As an exponent, so that 44.1k is exact.
     const char* exponent = drop_suffix(text, "k") ? "e3" : "";
-    const std::string digits = std::string{text} + exponent;
-    const char* end = digits.data() + digits.size();
-    double value = 0;
-    const auto read = std::from_chars(digits.data(), end, value);
-    if (read.ec == std::errc{} && read.ptr == end) return value;
+    if (const auto value = read_double(std::string{text} + exponent)) return *value;
     throw ConfigError{std::string{what} + " must be a number, not " + in_quotes(given)};
 }
 

@@ -2,6 +2,7 @@
 
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
+#include "host/os/paths.hpp"
 
 #include <algorithm>
 
@@ -27,7 +28,7 @@ std::string read_chain_text(const std::string& path) {
 std::filesystem::path folder_of(const std::filesystem::path& path) {
     std::error_code unknown;
     if (path == "-" || !is_regular_file(path, unknown)) return {};
-    return (is_symlink(path, unknown) ? canonical(path, unknown) : path).parent_path();
+    return os::follow_links(path).parent_path();
 }
 
 }  // namespace

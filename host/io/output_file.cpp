@@ -2,6 +2,7 @@
 
 #include "host/io/file_error.hpp"
 #include "host/os/files.hpp"
+#include "host/os/paths.hpp"
 #include "host/os/terminal.hpp"
 
 #include <tuple>
@@ -13,18 +14,6 @@ namespace fs = std::filesystem;
 
 bool is_standard_output(const std::string& path) {
     return path == "-" || path == "/dev/stdout";
-}
-
-/// A link stays a link: the file that it names is replaced, or made.
-fs::path follow_links(fs::path path) {
-    constexpr int max_links = 40;  // As in the kernel.
-    for (int step = 0; step < max_links; ++step) {
-        std::error_code not_a_link;
-        const fs::path next = fs::read_symlink(path, not_a_link);
-        if (not_a_link) break;
-        path = path.parent_path() / next;
-    }
-    return path;
 }
 
 }  // namespace
@@ -43,7 +32,7 @@ OutputFile::OutputFile(const std::string& path) : name_{name_of(path)} {
     if (is_stream(path)) {
         open_stream(path);
     } else {
-        open_beside(follow_links(path));
+        open_beside(os::follow_links(path));  // A link stays a link.
     }
 }
 

@@ -48,6 +48,7 @@ PortAudio load() {
                           find("Pa_IsFormatSupported"),
                           find("Pa_OpenStream"),
                           find("Pa_StartStream"),
+                          find("Pa_GetStreamInfo"),
                           find("Pa_IsStreamActive"),
                           find("Pa_StopStream"),
                           find("Pa_CloseStream")};

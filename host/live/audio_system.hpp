@@ -28,6 +28,7 @@ struct PortAudio {
     decltype(&Pa_IsFormatSupported) is_format_supported;
     decltype(&Pa_OpenStream) open_stream;
     decltype(&Pa_StartStream) start_stream;
+    decltype(&Pa_GetStreamInfo) stream_info;
     decltype(&Pa_IsStreamActive) is_stream_active;
     decltype(&Pa_StopStream) stop_stream;
     decltype(&Pa_CloseStream) close_stream;

@@ -1,7 +1,10 @@
 #include "host/live/device_stream.hpp"
 
+#include <sincline/engine.hpp>
+
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 namespace sincline::host {
 namespace {
@@ -66,17 +69,33 @@ std::string StreamSetup::title() const {
 }
 
 DeviceStream::DeviceStream(const StreamSetup& setup, Callback callback)
-    : rate_{static_cast<double>(setup.rate)}, callback_{std::move(callback)} {
-    const StreamParameters parameters{setup};
-    const PaError refusal = audio_.open_stream(&stream_, parameters.in(), parameters.out(), rate_,
-                                               static_cast<unsigned long>(setup.block_frames),
-                                               paNoFlag, on_block, this);
-    if (refusal != paNoError) throw Error{explain(audio_, setup, refusal)};
+    : rate_{static_cast<double>(setup.rate)},
+      callback_{std::move(callback)},
+      channels_{setup.channels} {
+    if (const PaError refusal = open(setup); refusal != paNoError) {
+        const std::string message = explain(audio_, setup, refusal);
+        // WASAPI gives all of a device's channels or none.
+        StreamSetup whole = setup;
+        whole.channels = setup.device.side(setup.direction).channels;
+        first_channels_.resize(max_block_frames * channels_);
+        if (whole.channels == channels_ || open(whole) != paNoError) throw Error{message};
+    }
+    const PaStreamInfo& info = *audio_.stream_info(stream_);
+    longest_gap_seconds_ = os::longest_gap_buffers(setup.is_exclusive) *
+                           std::max({info.inputLatency, info.outputLatency, setup.buffer_seconds});
     if (const PaError error = audio_.start_stream(stream_); error != paNoError) {
         const std::string message = explain(audio_, setup, error);
         audio_.close_stream(stream_);
         throw Error{message};
     }
+}
+
+PaError DeviceStream::open(const StreamSetup& setup) {
+    const StreamParameters parameters{setup};
+    device_channels_ = setup.channels;
+    return audio_.open_stream(&stream_, parameters.in(), parameters.out(), rate_,
+                              static_cast<unsigned long>(setup.block_frames), paNoFlag, on_block,
+                              this);
 }
 
 DeviceStream::~DeviceStream() {
@@ -90,12 +109,31 @@ bool DeviceStream::is_active() const {
     return audio_.is_stream_active(stream_) == 1;
 }
 
+void DeviceStream::pass_first_channels(const float* in, float* out, Frames frames) noexcept {
+    float* const first = first_channels_.data();
+    if (out) std::fill_n(out, frames * device_channels_, 0.0F);
+    for (Frames done = 0; done < frames; done += max_block_frames) {
+        const Frames count = std::min(frames - done, max_block_frames);
+        for (Frames frame = 0; in && frame < count; ++frame)
+            std::copy_n(in + (done + frame) * device_channels_, channels_,
+                        first + frame * channels_);
+        callback_(in ? first : nullptr, out ? first : nullptr, count);
+        for (Frames frame = 0; out && frame < count; ++frame)
+            std::copy_n(first + frame * channels_, channels_,
+                        out + (done + frame) * device_channels_);
+    }
+}
+
 int DeviceStream::on_block(const void* in, void* out, unsigned long frames,
                            const PaStreamCallbackTimeInfo* times, PaStreamCallbackFlags flags,
                            void* user) noexcept {
     DeviceStream& self = *static_cast<DeviceStream*>(user);
     const auto count = static_cast<Frames>(frames);
-    self.callback_(static_cast<const float*>(in), static_cast<float*>(out), count);
+    if (self.first_channels_.empty()) {
+        self.callback_(static_cast<const float*>(in), static_cast<float*>(out), count);
+    } else {
+        self.pass_first_channels(static_cast<const float*>(in), static_cast<float*>(out), count);
+    }
 
     const double block_seconds = static_cast<double>(count) / self.rate_;
     const double delay = out ? times->outputBufferDacTime - times->currentTime
@@ -107,7 +145,11 @@ int DeviceStream::on_block(const void* in, void* out, unsigned long frames,
         const double mean = self.delay_seconds_;
         self.delay_seconds_ = mean + weight * (std::max(delay, 0.0) - mean);
     }
-    if ((flags & (paInputOverflow | paOutputUnderflow)) != 0) ++self.xruns_;
+    const double gap =
+        times->currentTime - std::exchange(self.last_call_seconds_, times->currentTime);
+    // The first calls fill the buffer before the device starts.
+    const bool is_late = self.calls_ > 2 && gap > self.longest_gap_seconds_;
+    if (is_late || (flags & (paInputOverflow | paOutputUnderflow)) != 0) ++self.xruns_;
     if (count > self.largest_block_) self.largest_block_ = count;
     self.thread_ = os::this_thread_id();
     ++self.calls_;

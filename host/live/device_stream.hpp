@@ -7,6 +7,7 @@
 #include <sincline/audio_view.hpp>
 
 #include <atomic>
+#include <vector>
 
 namespace sincline::host {
 
@@ -52,6 +53,8 @@ public:
     [[nodiscard]] os::ThreadId thread() const noexcept { return thread_; }
 
 private:
+    PaError open(const StreamSetup& setup);
+    void pass_first_channels(const float* in, float* out, Frames frames) noexcept;
     static int on_block(const void* in, void* out, unsigned long frames,
                         const PaStreamCallbackTimeInfo* times, PaStreamCallbackFlags flags,
                         void* user) noexcept;
@@ -59,6 +62,9 @@ private:
     const PortAudio& audio_ = PortAudio::get();
     double rate_;
     Callback callback_;
+    int channels_, device_channels_ = 0;
+    std::vector<float> first_channels_;  ///< Empty unless the device had to be opened with more.
+    double longest_gap_seconds_ = 0, last_call_seconds_ = 0;
     PaStream* stream_ = nullptr;
     std::atomic<bool> is_ending_ = false;
     std::atomic<std::int64_t> calls_ = 0;

@@ -4,7 +4,6 @@
 #include <sincline/resample_spec.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <iomanip>
 #include <sstream>
@@ -12,11 +11,13 @@
 namespace sincline::host {
 namespace {
 
+/// Not by std::from_chars(), which reads no fractions before macOS 26.
 template <class Number>
-std::optional<Number> number(std::string_view text) {
+std::optional<Number> number(const std::string& text) {
+    std::istringstream digits{text};
     Number value{};
-    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
+    if (text.starts_with('+') || !(digits >> std::noskipws >> value) || !digits.eof())
+        return std::nullopt;
     return value;
 }
 

@@ -22,6 +22,10 @@ void prepare_thread_for_sound() noexcept;
 /// For PortAudio's hostApiSpecificStreamInfo. In static storage, or null.
 [[nodiscard]] void* stream_settings(bool is_exclusive) noexcept;
 
+/// How many of a device's buffers may pass between two callbacks with no sound lost. Infinite where
+/// PortAudio itself reports a loss.
+[[nodiscard]] double longest_gap_buffers(bool is_exclusive) noexcept;
+
 /// How to get PortAudio.
 [[nodiscard]] const char* portaudio_advice() noexcept;
 

@@ -3,6 +3,7 @@
 #include "plugins/core/instance.hpp"
 
 #include "host/io/console.hpp"
+#include "host/os/paths.hpp"
 
 #include <filesystem>
 #include <utility>
@@ -115,7 +116,7 @@ bool Instance::clear(Slot slot) {
 bool Instance::save_preset(const std::string& path) {
     Sound sound = state();
     try {
-        sound.preset = std::filesystem::absolute(path).string();
+        sound.preset = host::os::absolute(path).string();
         write_preset(sound.preset, sound);
     } catch (const std::exception& error) {
         const std::scoped_lock lock{shown_};

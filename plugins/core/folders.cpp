@@ -2,6 +2,7 @@
 
 #include "host/io/descriptor.hpp"
 #include "host/os/files.hpp"
+#include "host/os/paths.hpp"
 #include "host/os/process.hpp"
 
 #include <algorithm>
@@ -44,7 +45,7 @@ fs::path list_path() {
 
 bool is_file(const fs::path& path) {
     std::error_code error;
-    return path.is_absolute() && fs::is_regular_file(path, error);
+    return host::os::is_absolute(path) && fs::is_regular_file(path, error);
 }
 
 /// The list only grows, by one write at a time, so instances and processes need no lock.
@@ -104,7 +105,7 @@ std::string locate(const Sound& sound, Slot slot) {
         if (is_file(namesake)) found.push_back(namesake.string());
     }
     // A file that was deleted still has neighbours.
-    if (found.empty()) return path.is_absolute() ? path.string() : "";
+    if (found.empty()) return host::os::is_absolute(path) ? path.string() : "";
     if (found.size() == 1) return found.front();
     // Packs of cabinets often use the same names in each folder.
     const auto same = std::ranges::find_if(
@@ -123,17 +124,13 @@ std::string folder_of(const Sound& sound, Slot slot) {
 }
 
 std::vector<std::string> files_in(const std::string& folder, Slot slot) {
-    std::error_code error, ignored;
     std::vector<std::pair<std::string, std::string>> keys;
-    for (fs::directory_iterator entry{folder, error}; entry != fs::directory_iterator{};
-         entry.increment(error)) {
-        const std::string name = entry->path().filename().string();
+    host::os::list_folder(folder, [&](const host::os::FolderEntry& entry) {
+        const std::string name = entry.path.filename().string();
         // Archives made on a Mac leave a hidden twin beside each file.
-        if (!name.starts_with('.') && has_extension_for(slot, name) &&
-            entry->is_regular_file(ignored)) {
+        if (entry.is_file && !entry.is_hidden && has_extension_for(slot, name))
             keys.push_back(sort_key(name));
-        }
-    }
+    });
     std::ranges::sort(keys);
     std::vector<std::string> paths;
     paths.reserve(keys.size());

@@ -7,6 +7,8 @@
 
 #include <sndfile.h>
 
+#include <filesystem>
+
 namespace {
 
 const sincline::host::os::Library& library() {
@@ -32,7 +34,11 @@ SNDFILE* sf_open_fd(int fd, int mode, SF_INFO* info, int close_desc) {
 }
 
 SNDFILE* sf_open(const char* path, int mode, SF_INFO* info) {
-    return REAL(sf_open)(path, mode, info);
+    // On Windows, narrow text is in the code page of whichever program loaded the plugin.
+    using Letter = std::filesystem::path::value_type;
+    const char* name = sizeof(Letter) == 1 ? "sf_open" : "sf_wchar_open";
+    return find<SNDFILE*(const Letter*, int, SF_INFO*)>(name)(std::filesystem::path{path}.c_str(),
+                                                              mode, info);
 }
 
 SNDFILE* sf_open_virtual(SF_VIRTUAL_IO* calls, int mode, SF_INFO* info, void* user) {

@@ -2,6 +2,7 @@
 
 #include "host/audio_file/audio_reader.hpp"
 #include "host/io/console.hpp"
+#include "host/os/paths.hpp"
 
 #include <sincline/resample_spec.hpp>
 
@@ -101,7 +102,7 @@ void LoadedFiles::take(Slot slot, const LoadedFiles& from) {
 
 std::shared_ptr<const ModelFile> read_model(const std::string& path) {
     require_file(path);
-    return std::make_shared<ModelFile>(fs::absolute(path).string(), AmpModel::load(path));
+    return std::make_shared<ModelFile>(host::os::absolute(path).string(), AmpModel::load(path));
 }
 
 std::shared_ptr<const ResponseFile> read_response(const std::string& path) {
@@ -116,7 +117,7 @@ std::shared_ptr<const ResponseFile> read_response(const std::string& path) {
         require_shape(info.rate, info.channels, reader->position());
         taps.insert(taps.end(), piece.begin(), piece.begin() + frames * info.channels);
     }
-    auto file = std::make_shared<ResponseFile>(fs::absolute(path).string(), info.rate,
+    auto file = std::make_shared<ResponseFile>(host::os::absolute(path).string(), info.rate,
                                                info.channels, std::move(taps));
     if (!reader->warnings().empty()) file->warning = reader->warnings().front();
     return file;

@@ -1,6 +1,7 @@
 #include "plugins/core/state.hpp"
 
 #include "host/io/output_file.hpp"
+#include "host/os/paths.hpp"
 #include "plugins/core/folders.hpp"
 
 #include <zlib.h>
@@ -159,7 +160,7 @@ void add_sound(std::string& body, const std::string& prefix, const Sound& sound,
                const LoadedFiles& shared) {
     for (const ParameterSpec& spec : parameter_specs())
         add_record(body, prefix + spec.key, bytes_of(sound.values[spec.id]));
-    if (const std::filesystem::path preset = sound.preset; preset.is_absolute()) {
+    if (const std::filesystem::path preset = sound.preset; host::os::is_absolute(preset)) {
         add_record(body, prefix + preset_folder_key,
                    bytes_of(checksum(preset.parent_path().string())));
     }
@@ -229,7 +230,7 @@ Sound read_preset(const std::string& path) {
     if (bytes == magic) bytes.append(std::istreambuf_iterator<char>{file}, {});
     Contents contents = read_contents(bytes);
     Sound sound = read_sound(contents, "", {});
-    sound.preset = std::filesystem::absolute(path).string();
+    sound.preset = host::os::absolute(path).string();
     return sound;
 }
 

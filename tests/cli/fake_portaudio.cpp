@@ -26,7 +26,8 @@ enum Device : std::uint8_t {
     tiring,
     sticky,
     spiky,
-    bursting
+    bursting,
+    surround
 };
 
 constexpr PaDeviceInfo device(const char* name, int inputs, int outputs, double rate = 48'000) {
@@ -45,6 +46,7 @@ constexpr std::array devices{
     device("Sticky \x1b\"\xff", 2, 2),  // Works, but cannot be stopped.
     device("Spiky", 1, 0),              // Ten times a second, 1e6 takes the place of a zero.
     device("Bursting", 1, 0),           // Every 1.25 s it is 32 dB louder for 25 ms.
+    device("Surround", 6, 8),           // Takes all of its channels or none.
 };
 
 constexpr PaHostApiInfo api{1, paALSA, "Fake", devices.size(), mic, speakers};
@@ -83,7 +85,7 @@ struct Stream {
             if (side.device == loose && time > 1) return;
             for (std::size_t index = 0; index < block.size(); ++index) {
                 block[index] =
-                    static_cast<float>(sample(position + index / channels, index % channels != 0));
+                    static_cast<float>(sample(position + index / channels, index % channels == 1));
             }
             std::this_thread::sleep_until(start + std::chrono::duration<double>{time});
             const PaStreamCallbackTimeInfo times{time, time, time + side.suggestedLatency};
@@ -149,7 +151,8 @@ PaError Pa_IsFormatSupported(const PaStreamParameters* in, const PaStreamParamet
     const PaStreamParameters& side = in ? *in : *out;
     const PaDeviceInfo& info = *Pa_GetDeviceInfo(side.device);
     if (side.device == held) return paDeviceUnavailable;
-    if (side.channelCount > (in ? info.maxInputChannels : info.maxOutputChannels)) {
+    const int most = in ? info.maxInputChannels : info.maxOutputChannels;
+    if (side.channelCount > most || (side.device == surround && side.channelCount < most)) {
         return paInvalidChannelCount;
     }
     return rate == 44'100 || rate == 48'000 ? PaError{paFormatIsSupported} : paInvalidSampleRate;
@@ -162,6 +165,11 @@ PaError Pa_OpenStream(PaStream** handle, const PaStreamParameters* in,
     *handle =
         new Stream{in ? *in : *out, in != nullptr, rate, frames ? frames : 512, callback, user};
     return paNoError;
+}
+
+const PaStreamInfo* Pa_GetStreamInfo(PaStream*) {
+    static constexpr PaStreamInfo info{1, 0.01, 0.01, 48'000};
+    return &info;
 }
 
 PaError Pa_StartStream(PaStream* handle) {

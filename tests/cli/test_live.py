@@ -54,6 +54,16 @@ def test_the_default_microphone_feeds_both_default_speakers(backend):
     assert totals["contended_blocks"] <= totals["rescued_blocks"] + totals["lost_blocks"]
 
 
+def test_a_device_that_gives_all_its_channels_or_none_plays_on_the_first_two():
+    totals, _ = live(*STEADY, "--input", "surround", "--output", "surround", "--record", "take.wav")
+    played, take = np.fromfile("played.raw", np.float32).reshape(-1, 8), recorded()
+    assert (totals["input"]["channels"], totals["output"]["channels"]) == (2, 2)
+    assert not played[:, 2:].any()
+    for channel, hz in enumerate([440, 6000]):
+        assert tone_level(take[:, channel], hz) == pytest.approx(0.5, rel=0.01)
+        assert np.array_equal(np.trim_zeros(take[:, channel]), np.trim_zeros(played[:, channel]))
+
+
 @pytest.mark.frameworks
 def test_blocks_that_another_process_makes_late_are_put_down_to_it():
     torch, ended = load("torch-cuda").module, threading.Event()

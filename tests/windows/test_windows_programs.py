@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import hosting
@@ -84,6 +85,28 @@ def test_a_path_may_be_long(exe):
     write(deep / "in.wav")
     run(*exe, "resample", deep / "in.wav", deep / "out.wav", "--rate", "16k")
     assert soundfile.info(deep / "out.wav").frames == 16000
+    assert b"2 converted" in run(*exe, "resample", deep.parts[0], "out", "--rate", "8k").stderr
+
+
+def test_a_folder_is_known_in_any_case(exe):
+    Path("Музыка/Live").mkdir(parents=True)
+    write("Музыка/a.wav")
+    write("Музыка/Live/a.wav", 2)
+    command = [*exe, "resample", "--rate", "8k", "--overwrite", "Музыка"]
+    assert b"lies inside IN" in run(*command, "МУЗЫКА\\live", status=1).stderr
+    assert soundfile.info("Музыка/Live/a.wav").frames == 88200
+    for _ in range(2):
+        run(*command, "музыка\\8k")
+    assert len(list(Path("Музыка").rglob("*.wav"))) == 4
+
+
+def test_outputs_that_differ_only_in_case_clash(exe):
+    Path("in").mkdir()
+    write("in/Дубль.wav", 2)
+    write("in/дубль.flac")
+    options = ["--rate", "8k", "--type", "flac", "--overwrite"]
+    assert b"another input also" in run(*exe, "resample", "in", "out", *options, status=1).stderr
+    assert [soundfile.info(path).frames for path in Path("out").glob("*.flac")] == [8000]
 
 
 def test_a_folder_is_converted_once(exe):
@@ -160,6 +183,23 @@ def test_live_plays_through_wasapi_until_ctrl_c(exe):
     assert (process.returncode, totals["output"]["api"]) == (0, "Windows WASAPI")
     assert totals["input"]["peak_db"] == pytest.approx(-6, abs=0.5)
     assert len(live_support.recorded(take)) == totals["recording"]["frames"]
+
+
+@pytest.mark.usefixtures("sound_card")
+def test_live_sees_that_a_device_ran_dry_which_portaudio_does_not_report(exe):
+    command = [*exe, "live", "--json", "--latency", 200, "--record", "take.wav"]
+    with live_support.running(*command, stdout=subprocess.PIPE) as process:
+        take = Path("take.wav")
+        live_support.wait_until(lambda: take.exists() and take.stat().st_size > 100_000, process)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(1)
+        process.send_signal(signal.SIGCONT)
+        size = take.stat().st_size
+        live_support.wait_until(lambda: take.stat().st_size > size + 400_000, process)
+        process.send_signal(signal.SIGINT)
+        totals = json.loads(process.communicate(timeout=60)[0])
+    assert 1 <= totals["output"]["xruns"] <= 3
+    assert 1 <= totals["input"]["xruns"] <= 3
 
 
 @pytest.mark.usefixtures("sound_card")

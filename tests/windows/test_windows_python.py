@@ -45,3 +45,18 @@ def test_pedalboard_renders_a_project_that_was_saved_on_this_system(python, unpa
     )
     for made, rate in zip(np.load("out.npy"), (44100, 48000), strict=True):
         assert hosting.error_db(made, plugin(audio, rate)) < -100
+
+
+def test_the_wheel_sees_a_variable_that_python_set(python):
+    python(
+        "-c",
+        """if True:
+        import numpy, os, sincline
+        os.environ["SINCLINE_OPENCL"] = "nonsense"
+        try:
+            sincline.resample(numpy.zeros(9, "f"), 1, 2, device="opencl")
+        except sincline.Error as error:
+            assert "nonsense" in str(error), error
+        else:
+            raise SystemExit("it was not seen")""",
+    )

@@ -38,9 +38,9 @@ std::optional<int> quota_in(const std::string& group, bool version_2) {
 int process_limit() noexcept {
     static constinit std::atomic<int> limit{max_threads}, read_in{-1};
     if (read_in == fork_generation()) return limit;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other way to read it
-    int found = openmp_threads(std::getenv("OMP_NUM_THREADS")).value_or(max_threads);
+    int found = max_threads;
     try {
+        found = openmp_threads(os::environment("OMP_NUM_THREADS").c_str()).value_or(max_threads);
         found = std::min(found, cpu_quota().value_or(max_threads));
     } catch (const std::exception&) {
         return found;  // Out of memory; the next call tries again.

@@ -23,6 +23,9 @@ namespace os {
 /// [control] As its maker gives it, or "CPU".
 [[nodiscard]] std::string cpu_name();
 
+/// [control] What an environment variable holds, or nothing.
+[[nodiscard]] std::string environment(const char* variable);
+
 /// [control] The one that an environment variable holds, or an empty one.
 [[nodiscard]] std::filesystem::path path_in(const char* variable);
 

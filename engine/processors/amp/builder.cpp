@@ -81,7 +81,7 @@ Shaper::Shaper(const Field& field, Width width) {
                         std::to_string(width.full) + " channels");
         }
     } else {
-        slopes = {name == "ReLU" ? 0 : one.number_or(usual_slope)};
+        slopes.assign(1, name == "ReLU" ? 0 : one.number_or(usual_slope));
     }
     slopes.resize(width.kept, float{slopes.front()});
 }

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <mutex>
 #include <sstream>
 
 #include "engine/core/checks.hpp"
 #include "engine/core/os/library.hpp"
+#include "engine/core/os/process.hpp"
 
 namespace sincline::detail::opencl {
 namespace {
@@ -47,8 +47,7 @@ std::vector<cl_device_id> list_devices(const Api& cl) {
 }  // namespace
 
 Settings Settings::from_environment() {
-    const char* given = std::getenv("SINCLINE_OPENCL");  // NOLINT(concurrency-mt-unsafe)
-    Settings settings{.text = given != nullptr ? given : ""};
+    Settings settings{.text = os::environment("SINCLINE_OPENCL")};
     std::string spaced = settings.text;
     std::ranges::replace(spaced, ',', ' ');
     std::istringstream words{spaced};

@@ -7,6 +7,7 @@
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 #include "host/os/draft.hpp"
+#include "host/os/paths.hpp"
 #include "host/os/process.hpp"
 
 #include <sincline/threads.hpp>
@@ -29,12 +30,10 @@ Journal open_journal(const Roots& roots) {
 }
 
 void remove_leftovers(const fs::path& folder) {
-    std::error_code error;
-    for (fs::directory_iterator each{folder, error}; !error && each != fs::directory_iterator{};
-         each.increment(error)) {
+    os::list_folder(folder, [](const os::FolderEntry& entry) {
         std::error_code kept;
-        if (os::Draft::is_name(each->path().filename().string())) fs::remove(*each, kept);
-    }
+        if (os::Draft::is_name(entry.path.filename().string())) fs::remove(entry.path, kept);
+    });
 }
 
 class FolderRun {

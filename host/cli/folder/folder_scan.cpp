@@ -6,6 +6,7 @@
 #include "host/cli/progress_line.hpp"
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
+#include "host/os/paths.hpp"
 
 #include <algorithm>
 
@@ -22,18 +23,11 @@ public:
     void visit(const fs::path& folder, const fs::path& real) {
         const fs::path path = folder.empty() ? roots_.in : roots_.in / folder;
         const std::size_t first = scan_.files_.size();
-        std::vector<fs::directory_entry> subfolders;
-        std::error_code error;
-        for (fs::directory_iterator each{path, error}; !error && each != fs::directory_iterator{};
-             each.increment(error)) {
-            std::error_code dangling;
-            if (each->is_directory(dangling)) {
-                subfolders.push_back(*each);
-            } else {
-                consider_file(*each);
-            }
+        std::vector<os::FolderEntry> subfolders;
+        const std::error_code error = os::list_folder(path, [&](const os::FolderEntry& entry) {
+            entry.is_folder ? subfolders.push_back(entry) : consider_file(entry);
             line_.update([&](double) { return "found " + counted(std::ssize(scan_), "file"); });
-        }
+        });
         if (error) {
             if (folder.empty())
                 throw FileError::from_code(path.string(), "cannot list", error.value());
@@ -43,21 +37,22 @@ public:
         drop_clashes(path, first);
         if (scan_.files_.size() > first) scan_.folders_.push_back(folder.generic_string());
 
-        std::ranges::sort(subfolders);
+        std::ranges::sort(subfolders, {}, &os::FolderEntry::path);
         above_.push_back(real);
-        for (const fs::directory_entry& subfolder : subfolders) {
-            const fs::path name = subfolder.path().filename();
-            const fs::path next = subfolder.is_symlink(error) ? real_path(subfolder) : real / name;
-            if (may_enter(subfolder.path(), next)) visit(folder / name, next);
+        for (const os::FolderEntry& subfolder : subfolders) {
+            const fs::path name = subfolder.path.filename();
+            const fs::path next = subfolder.is_link ? os::real_path(subfolder.path) : real / name;
+            if (may_enter(subfolder, next)) visit(folder / name, next);
         }
         above_.pop_back();
     }
 
 private:
-    bool may_enter(const fs::path& path, const fs::path& real) {
+    bool may_enter(const os::FolderEntry& folder, const fs::path& real) {
+        const fs::path& path = folder.path;
         std::error_code error;
         if (roots_.is_output(real)) return false;
-        if (path.filename().string().starts_with('.')) {
+        if (folder.is_hidden) {
             tally_.skip("hidden");
         } else if (std::ranges::any_of(above_, [&](auto& each) { return lies_in(each, real); })) {
             warn(path.string() + ": left out, as it leads back to a folder above it");
@@ -70,24 +65,22 @@ private:
         return false;
     }
 
-    void consider_file(const fs::directory_entry& entry) {
-        const std::string name = entry.path().filename().string();
-        std::error_code error;
-        const bool is_file = entry.is_regular_file(error);
+    void consider_file(const os::FolderEntry& entry) {
+        const std::string name = entry.path.filename().string();
         if (has_audio_name(name) ||
-            (is_file && is_other_audio(entry, options_.read.raw.has_value()))) {
-            if (entry.is_symlink(error) && roots_.is_output(real_path(entry))) {
-                return tally_.fail(entry.path().string(),
-                                   entry.path().string() + ": is a link into OUT");
+            (entry.is_file && is_other_audio(entry.path, options_.read.raw.has_value()))) {
+            if (entry.is_link && roots_.is_output(os::real_path(entry.path))) {
+                return tally_.fail(entry.path.string(),
+                                   entry.path.string() + ": is a link into OUT");
             }
             scan_.files_.push_back({scan_.folders_.size(), scan_.names_.size()});
             scan_.names_ += name + '\0';
         } else if (name != Journal::file_name) {
             // It may stand for a whole disk of audio that is not mounted.
-            if (error)
-                warn(FileError::from_code(entry.path().string(), "left out", error.value()).what());
+            if (const int code = entry.error.value())
+                warn(FileError::from_code(entry.path.string(), "left out", code).what());
             const std::string extension = extension_of(name);
-            if (name.starts_with('.')) return tally_.skip("hidden");
+            if (entry.is_hidden) return tally_.skip("hidden");
             tally_.skip(extension.empty() ? "with no extension" : '.' + extension);
         }
     }
@@ -107,14 +100,14 @@ private:
         std::ranges::sort(own, {}, [&](const Entry& entry) { return name_of(entry); });
         std::vector<Digest> outputs(own.size());
         std::ranges::transform(own, outputs.begin(),
-                               [&](auto& e) { return digest_of(output_of(e)); });
+                               [&](auto& e) { return digest_of(os::folded(output_of(e))); });
         std::ranges::sort(outputs);
         if (std::ranges::adjacent_find(outputs) == outputs.end()) return;
 
         const auto clashes = std::ranges::remove_if(own, [&](const Entry& entry) {
             const std::string output = output_of(entry);
             if (output == name_of(entry) ||
-                std::ranges::equal_range(outputs, digest_of(output)).size() == 1) {
+                std::ranges::equal_range(outputs, digest_of(os::folded(output))).size() == 1) {
                 return false;
             }
             const std::string input = (path / name_of(entry)).string();

@@ -4,6 +4,7 @@
 #include "host/cli/folder/journal.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/replacing.hpp"
+#include "host/os/paths.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -23,7 +24,7 @@ Manifest::Manifest(const FileConverter& converter) : level_{converter.options().
     if (!options.manifest) return;
     const std::string& path = *options.manifest;
     std::error_code unknown;
-    const std::string name = std::filesystem::weakly_canonical(path, unknown).filename().string();
+    const std::string name = os::real_path(path).filename().string();
     const bool is_file = std::filesystem::is_regular_file(path, unknown);
     if (has_audio_name(name) || name == Journal::file_name ||
         (is_file && is_other_audio(path, options.read.raw.has_value()))) {

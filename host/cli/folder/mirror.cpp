@@ -6,6 +6,7 @@
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/input_file.hpp"
+#include "host/os/paths.hpp"
 
 #include <bit>
 #include <cmath>
@@ -152,7 +153,7 @@ Mirror::Result Mirror::update(const fs::path& folder, const std::string& name, F
 }
 
 void Mirror::prepare_folder(const FileJob& job) const {
-    if (roots_.is_input(real_path(job.output))) {
+    if (roots_.is_input(os::real_path(job.output))) {
         throw FileError{job.input, "its output would lie inside IN"};
     }
     const fs::path folder = fs::path{job.output}.parent_path();

@@ -3,6 +3,7 @@
 #include "host/cli/folder/journal.hpp"
 #include "host/io/file_error.hpp"
 #include "host/io/output_file.hpp"
+#include "host/os/paths.hpp"
 
 #include <algorithm>
 
@@ -11,17 +12,14 @@ namespace sincline::host {
 namespace fs = std::filesystem;
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
-    return !folder.empty() && std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
-fs::path real_path(const fs::path& path) {
-    std::error_code error;
-    const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
-    return real.has_filename() ? real : real.parent_path();
+    const auto is_same = [](const fs::path& a, const fs::path& b) {
+        return a == b || os::folded(a.string()) == os::folded(b.string());
+    };
+    return !folder.empty() && std::ranges::mismatch(folder, path, is_same).in1 == folder.end();
 }
 
 Roots::Roots(const std::string& input, const std::string& output)
-    : in{input}, out{output}, real_in{real_path(in)}, real_out{real_path(out)} {
+    : in{input}, out{output}, real_in{os::real_path(in)}, real_out{os::real_path(out)} {
     std::error_code error;
     if (output.empty() || OutputFile::is_stream(output) || fs::is_regular_file(out, error)) {
         throw FileError{OutputFile::name_of(output), "is not a folder, as it must be when IN is"};

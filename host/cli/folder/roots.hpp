@@ -24,7 +24,4 @@ struct Roots {
     std::filesystem::path real_out;
 };
 
-/// Of a path that need not exist. Empty if it cannot be found out.
-[[nodiscard]] std::filesystem::path real_path(const std::filesystem::path& path);
-
 }  // namespace sincline::host

@@ -97,6 +97,9 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept
 Library::Library(const std::string& name, int version, bool is_lazy) {
 #ifdef __APPLE__
     file_ = "lib" + name + "." + std::to_string(version) + ".dylib";
+    // The loader does not look where Homebrew puts them.
+    if (const std::string brewed = "/opt/homebrew/lib/" + file_; access(brewed.c_str(), R_OK) == 0)
+        file_ = brewed;
 #else
     file_ = "lib" + name + ".so." + std::to_string(version);
 #endif

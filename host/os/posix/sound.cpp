@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <bit>
+#include <limits>
 
 namespace sincline::host::os {
 
@@ -41,8 +42,16 @@ void* stream_settings(bool /*is_exclusive*/) noexcept {
     return nullptr;
 }
 
+double longest_gap_buffers(bool /*is_exclusive*/) noexcept {
+    return std::numeric_limits<double>::infinity();
+}
+
 const char* portaudio_advice() noexcept {
+#ifdef __APPLE__
+    return "run `brew install portaudio`";
+#else
     return "install the package libportaudio2";
+#endif
 }
 
 }  // namespace sincline::host::os

@@ -32,7 +32,7 @@ std::vector<std::byte> permissions_of(const std::wstring& path) {
 bool replace_open_file(HANDLE file, const std::wstring& target) {
     constexpr auto rename_with_flags = static_cast<FILE_INFO_BY_HANDLE_CLASS>(22);  // NOLINT
     constexpr DWORD replace_as_posix_does = 3;
-    const std::wstring full = long_path(std::filesystem::absolute(target));
+    const std::wstring full = long_path(full_path(target));
     const std::size_t name_bytes = full.size() * sizeof(wchar_t);
     std::vector<std::byte> room(sizeof(FILE_RENAME_INFO) + name_bytes);
     std::memcpy(room.data(), &replace_as_posix_does, sizeof replace_as_posix_does);

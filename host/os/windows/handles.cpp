@@ -78,9 +78,14 @@ std::string narrow(std::wstring_view text) {
     return utf8;
 }
 
-std::wstring long_path(const std::wstring& path) {
+std::wstring full_path(const std::wstring& path) {
     std::wstring full(GetFullPathNameW(path.c_str(), 0, nullptr, nullptr), 0);
     full.resize(GetFullPathNameW(path.c_str(), full.size(), full.data(), nullptr));
+    return full;
+}
+
+std::wstring long_path(const std::wstring& path) {
+    const std::wstring full = full_path(path);
     if (full.size() < MAX_PATH || full.starts_with(LR"(\\?\)")) return path;
     return full.starts_with(LR"(\\)") ? LR"(\\?\UNC)" + full.substr(1) : LR"(\\?\)" + full;
 }

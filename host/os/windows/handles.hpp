@@ -27,6 +27,8 @@ int fail() noexcept;
 [[nodiscard]] std::wstring wide(std::string_view utf8);
 [[nodiscard]] std::string narrow(std::wstring_view text);
 
+[[nodiscard]] std::wstring full_path(const std::wstring& path);
+
 /// In the form that may be longer than 260 letters.
 [[nodiscard]] std::wstring long_path(const std::wstring& path);
 

@@ -52,6 +52,11 @@ void* stream_settings(bool is_exclusive) noexcept {
     return is_exclusive ? &exclusive : &shared;
 }
 
+/// In exclusive mode there are two, and a callback comes as each is spent.
+double longest_gap_buffers(bool is_exclusive) noexcept {
+    return is_exclusive ? 1.9 : 1;
+}
+
 const char* portaudio_advice() noexcept {
     return "keep it in the program's folder";
 }

@@ -35,9 +35,13 @@ std::int64_t os::process_id() noexcept {
     return getpid();
 }
 
-std::filesystem::path os::path_in(const char* variable) {
+std::string os::environment(const char* variable) {
     const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
     return value != nullptr ? value : "";
+}
+
+std::filesystem::path os::path_in(const char* variable) {
+    return environment(variable);
 }
 
 }  // namespace sincline::detail

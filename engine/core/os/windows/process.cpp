@@ -3,7 +3,6 @@
 #include <windows.h>
 
 #include <array>
-#include <cstdlib>
 #include <string_view>
 
 namespace sincline::detail {
@@ -33,9 +32,17 @@ std::string os::cpu_name() {
     return std::string{padded.substr(0, padded.find_last_not_of(' ') + 1)};
 }
 
+std::string os::environment(const char* variable) {
+    return path_in(variable).string();
+}
+
+/// Not from our C library, whose copy misses what a host with another, such as Python, has set.
 std::filesystem::path os::path_in(const char* variable) {
-    const wchar_t* value = _wgetenv(std::filesystem::path{variable}.c_str());
-    return value != nullptr ? value : L"";
+    const std::filesystem::path name = variable;
+    std::wstring value(GetEnvironmentVariableW(name.c_str(), nullptr, 0), 0);
+    const DWORD size = GetEnvironmentVariableW(name.c_str(), value.data(), value.size());
+    value.resize(size < value.size() ? size : 0);
+    return value;
 }
 
 std::filesystem::path os::cache_folder() {
