@@ -4,17 +4,13 @@
 source_packages=(dpkg-dev xz-utils make)
 mingw_packages=(g++-mingw-w64-x86-64-posix "${source_packages[@]}")
 for_other_system=(-DSINCLINE_LINKER= -DSINCLINE_SAMPLERATE=OFF)
+wine=(env "WINEPREFIX=$root/build-windows/wine" WINEDEBUG=-all wine)
 
 # conda_packages FOLDER PLATFORM PACKAGE...
 conda_packages() {
     [[ ! -d $1/conda-meta ]] || return 0
     command -v micromamba >/dev/null || refuse "this needs micromamba, for a Python from conda-forge"
     micromamba create --quiet --yes --prefix "$1" --platform "$2" --channel conda-forge "${@:3}"
-}
-
-# in_wine PROGRAM [ARGUMENT...]: with settings of its own.
-in_wine() {
-    WINEPREFIX=$root/build-windows/wine WINEDEBUG=-all wine "$@"
 }
 
 # configure_windows FOLDER [CMAKE OPTION...]
@@ -42,11 +38,29 @@ configure_macos() {
     configure "$@" --toolchain "$toolchain" "${for_other_system[@]}" -DSINCLINE_{CUDA,HOST}=OFF
 }
 
-# copy_licences BUILD FOLDER: of all that the build's own libraries hold.
+# copy_licences BUILD FOLDER [PACKAGE...]: those of the engine's libraries, and of these.
 copy_licences() {
+    local name
     mkdir -p "$2"
-    cp "$root/$1"/root/licenses/* "$2"
-    [[ $1 != build-windows ]] || cp /usr/share/doc/mingw-w64-common/copyright "$2/mingw-w64.txt"
+    for name in highway zlib lib{concurrentqueue,dlpack,readerwriterqueue} nlohmann-json3 "${@:3}"; do
+        cp "$root/$1/root/licenses/$name.txt" "$2"
+    done
+    cp /usr/share/common-licenses/Apache-2.0 "$2"
+    if [[ $1 == build-windows ]]; then
+        cp /usr/share/doc/mingw-w64-common/copyright "$2/mingw-w64.txt"
+    else
+        echo "NVIDIA's CUDA runtime is linked in, under https://docs.nvidia.com/cuda/eula/" >"$2/cuda.txt"
+    fi
+}
+
+# Where to get what the GPL and the LGPL promise.
+list_windows_sources() {
+    echo "Built by \`./dev windows\` from Sincline $(git -C "$root" describe --always --dirty),"
+    echo "whose .ci/libraries.sh and plugins/Juce.cmake hold all changes to these Debian source"
+    echo "packages. Each can be had from https://snapshot.debian.org/package/NAME/."
+    echo
+    (cd "$root/build-windows/sources" && basename -s .dsc -- *.dsc | grep -v ^googletest)
+    dpkg-query --show --showformat 'juce_${Version}\n' juce-modules-source
 }
 
 pack_windows() {
@@ -57,12 +71,14 @@ pack_windows() {
     cp "$build/lib/libsincline.dll.a" "$build/exports.def" "$folder/lib"
     cp -r "$root/engine/include" "$folder"
     cp -r "$build"/plugins/{Sincline.exe,Sincline.vst3,libsndfile-1.dll} "$folder/plugins"
-    copy_licences build-windows "$folder/licenses"
+    copy_licences build-windows "$folder/licenses" ffmpeg flac lame libcli11 libjpeg-turbo libogg \
+        libpng1.6 libsndfile libvorbis mpg123 opus portaudio19 taglib utfcpp
+    list_windows_sources >"$folder/licenses/SOURCES.txt"
     cp /usr/share/doc/juce-modules-source/copyright "$folder/licenses/juce.txt"
-    cp /usr/share/common-licenses/{Apache-2.0,GPL-3,LGPL-2,LGPL-2.1,MPL-1.1} "$folder/licenses"
+    cp /usr/share/common-licenses/{GPL-3,LGPL-2,LGPL-2.1,MPL-1.1} "$folder/licenses"
     cp "$root/LICENSE" "$folder/licenses/sincline.txt"
     cp "$root/models/README.md" "$folder/licenses/vocoder.md"
-    cp "$root/docs/systems.md" "$folder/README.md"
+    cp -r "$root"/{README.md,docs} "$folder"
     x86_64-w64-mingw32-strip "$folder"/bin/*
     (cd "$build" && cmake -E tar cf "$root/dist/$name.zip" --format=zip "$name")
 }
@@ -85,9 +101,9 @@ windows() {
     done
     pack_windows
     windows_wheel
+    install_windows_wheel
     build_with_plugin "${python_options[@]}"
-    in_wine wineboot --init
-    emulator=(env "WINEPREFIX=$build/wine" WINEDEBUG=-all wine)
+    emulator=("${wine[@]}")
     engine_tests build-windows/bin/sincline-tests.exe "$@"
     SINCLINE_WINDOWS=1 pytest build tests/windows
 }
@@ -121,6 +137,8 @@ pack_wheel() {
     copy_licences "$1" "$package/sincline-$version.dist-info/licenses"
     cp "$root"/.venv/lib/*/site-packages/nanobind-*/licenses/LICENSE \
         "$package/sincline-$version.dist-info/licenses/nanobind.txt"
+    sed -i '/^License-Expression:/s/$/ AND Apache-2.0 AND BSD-2-Clause AND BSD-3-Clause AND Zlib/' \
+        "$package"/*.dist-info/METADATA
     sed -i "s/^Tag: .*/Tag: cp312-abi3-$3/" "$package"/*.dist-info/WHEEL
     "$python" -m wheel pack --dest-dir "$work" "$package"
 }
@@ -134,6 +152,28 @@ windows_wheel() {
     compile build-windows --target sincline-python
     pack_wheel build-windows _core.pyd win_amd64
     install -Dt "$root/dist" -m 644 "$build"/wheel/*.whl
+}
+
+# Into build-windows/site, beside what the tests need.
+install_windows_wheel() {
+    local build=$root/build-windows
+    rm -rf "$build/site"
+    # Later releases of NumPy call functions that Wine 8 lacks.
+    "$python" -m pip install --quiet --disable-pip-version-check --no-warn-conflicts \
+        --target "$build/site" --platform win_amd64 --python-version 3.12 --only-binary :all: \
+        numpy==1.26.4 pedalboard==0.9.26 pip
+    # Python 3.12 asks WMI for the system's version, which Wine 8 cannot answer.
+    echo "import sys; sys.modules['_wmi'] = None" >"$build/site/sitecustomize.py"
+    "${wine[@]}" wineboot --init
+    PYTHONPATH=Z:$build/site "${wine[@]}" "$build/conda/python.exe" -m pip install --quiet --no-index \
+        --no-deps --target "Z:$build/site" "Z:$(echo "$build"/wheel/*.whl)" 2>&1 </dev/null | cat
+}
+
+bench_windows() {
+    local build=$root/build-windows
+    [[ -d $build/site ]] || refuse "run ./dev windows first"
+    "$python" "$root/tests/bench/windows_bench.py" env "PYTHONPATH=Z:$build/site" \
+        "${wine[@]}" "$build/conda/python.exe"
 }
 
 linux_wheel() {

@@ -215,6 +215,7 @@ set_source_files_properties(generate/shipped.cpp PROPERTIES COMPILE_DEFINITIONS
 
 set(own_files library.cpp memory.cpp process.cpp semaphore.cpp threads.cpp)
 if(WIN32)
+  list(APPEND own_files scratch.cpp)
   list(TRANSFORM own_files PREPEND core/os/windows/)
   target_link_libraries(sincline PRIVATE synchronization)
 else()

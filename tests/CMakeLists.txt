@@ -4,7 +4,7 @@ find_package(GTest CONFIG REQUIRED)
 set(live amp_engine bridge c_api convolver cpu_stream custom daw engine parameter resampler rescue
   sharing source stream_ends variable)
 set(threaded bank bank_chain batch batch_amp batch_chain batch_convolver chain_job good_guest
-  outward_bank processor_suite random_chain short_clips threads)
+  memory outward_bank processor_suite random_chain short_clips threads)
 set(plain amp amp_loader batch_kernel branches chain_spec channels codec cpu_clips device_resampler
   dynamics fft filter fraction generator loudness mel minimum_phase mix resample_kernel rig sample_types
   snapshot views)

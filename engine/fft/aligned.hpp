@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <type_traits>
+
+#include "engine/core/os/memory.hpp"
 
 namespace sincline::detail {
 
@@ -13,7 +16,7 @@ public:
 
     Aligned() = default;
     explicit Aligned(std::size_t size)
-        : storage_{std::make_unique_for_overwrite<T[]>(size + line)}, size_{size} {}
+        : storage_{static_cast<T*>(os::allocate_scratch((size + line) * sizeof(T)))}, size_{size} {}
 
     [[nodiscard]] T* data() const noexcept {
         const auto past = reinterpret_cast<std::size_t>(storage_.get()) / sizeof(T) % line;
@@ -22,7 +25,13 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
 private:
-    std::unique_ptr<T[]> storage_;
+    static_assert(std::is_trivial_v<T>);
+
+    struct Free {
+        void operator()(T* storage) const noexcept { os::free_scratch(storage); }
+    };
+
+    std::unique_ptr<T, Free> storage_;
     std::size_t size_ = 0;
 };
 

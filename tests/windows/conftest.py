@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -35,33 +34,11 @@ def unpacked(tmp_path_factory):
     return next(folder.iterdir())
 
 
-@pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    """What the wheel and the tests need, for Python on Windows. Its own pip installs the wheel."""
-    wheel, folder = newest("*win_amd64.whl"), tmp_path_factory.mktemp("site")
-    # Later releases of NumPy call functions that Wine 8 lacks.
-    wanted = ["numpy==1.26.4", "pedalboard==0.9.26", "pip"]
-    platform = ["--platform", "win_amd64", "--python-version", "3.12", "--only-binary", ":all:"]
-    command = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-warn-conflicts",
-        "--target",
-        folder,
-    ]
-    subprocess.run([*command, *platform, *wanted], check=True)
-    # Python 3.12 asks WMI for the system's version, which Wine 8 cannot answer.
-    (folder / "sitecustomize.py").write_text("import sys\nsys.modules['_wmi'] = None\n")
-    return folder, wheel
-
-
 @pytest.fixture
-def python(site, monkeypatch):
-    folder, wheel = site
-    monkeypatch.setenv("PYTHONPATH", f"Z:{folder};Z:{ROOT}/tests/plugin")
+def python(monkeypatch):
+    """Python for Windows, with the wheel that its own pip installed."""
+    newest("*win_amd64.whl")
+    monkeypatch.setenv("PYTHONPATH", f"Z:{BUILD}/site;Z:{ROOT}/tests/plugin")
 
     def run(*arguments):
         command = ["wine", BUILD / "conda" / "python.exe", *arguments]
@@ -69,15 +46,4 @@ def python(site, monkeypatch):
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode()
 
-    if not (folder / "sincline").exists():
-        run(
-            "-m",
-            "pip",
-            "install",
-            "--no-index",
-            "--no-deps",
-            "--target",
-            f"Z:{folder}",
-            f"Z:{wheel}",
-        )
     return run

@@ -1,7 +1,6 @@
 // Batches and banks on the CPU.
 #include <cstdint>
 #include <cstring>
-#include <new>
 
 #include "engine/core/os/memory.hpp"
 #include "engine/cpu/driver/kernel_table.hpp"
@@ -31,7 +30,7 @@ public:
         require_memory(bytes, "ask for less at a time");
         // Aligned by hand, with the shift in the byte before. glibc before 2.38 cannot reuse a
         // freed block for an aligned one of the same size, so each call would take fresh pages.
-        auto* address = static_cast<unsigned char*>(::operator new(bytes + alignment));
+        auto* address = static_cast<unsigned char*>(os::allocate_scratch(bytes + alignment));
         const std::size_t shift = alignment - reinterpret_cast<std::uintptr_t>(address) % alignment;
         address += shift;
         address[-1] = static_cast<unsigned char>(shift);
@@ -40,7 +39,7 @@ public:
     }
     void free(void* address, StreamHandle) noexcept override {
         auto* const bytes = static_cast<unsigned char*>(address);
-        if (bytes != nullptr) ::operator delete(bytes - bytes[-1]);
+        if (bytes != nullptr) os::free_scratch(bytes - bytes[-1]);
     }
     void copy(void* to, const void* from, std::size_t bytes, StreamHandle) override {
         std::memcpy(to, from, bytes);

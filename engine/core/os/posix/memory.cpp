@@ -30,6 +30,15 @@ void free_aligned(void* address) noexcept {
     std::free(address);
 }
 
+/// The heap itself keeps the pages.
+void* allocate_scratch(std::size_t bytes) {
+    return ::operator new(bytes);
+}
+
+void free_scratch(void* address) noexcept {
+    ::operator delete(address);
+}
+
 void prefer_huge_pages([[maybe_unused]] void* address,
                        [[maybe_unused]] std::size_t bytes) noexcept {
 #ifdef MADV_HUGEPAGE

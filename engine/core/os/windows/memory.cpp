@@ -1,8 +1,8 @@
 #include "engine/core/os/memory.hpp"
 
-#include <malloc.h>
 #include <windows.h>
 
+#include <memory>
 #include <new>
 
 namespace sincline::detail::os {
@@ -23,13 +23,16 @@ std::size_t physical_memory_bytes() noexcept {
 }
 
 void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
-    void* const address = _aligned_malloc(bytes, alignment);
-    if (address == nullptr) throw std::bad_alloc{};
+    void* const block = allocate_scratch(bytes + alignment + sizeof(void*));
+    void* address = static_cast<void**>(block) + 1;
+    std::size_t room = bytes + alignment;
+    std::align(alignment, bytes, address, room);
+    static_cast<void**>(address)[-1] = block;
     return address;
 }
 
 void free_aligned(void* address) noexcept {
-    _aligned_free(address);
+    free_scratch(static_cast<void**>(address)[-1]);
 }
 
 /// They need a privilege that users do not have.
