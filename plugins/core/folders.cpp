@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <tuple>
 #include <utility>
 
 namespace sincline::plugin {
@@ -125,7 +126,7 @@ std::string folder_of(const Sound& sound, Slot slot) {
 
 std::vector<std::string> files_in(const std::string& folder, Slot slot) {
     std::vector<std::pair<std::string, std::string>> keys;
-    host::os::list_folder(folder, [&](const host::os::FolderEntry& entry) {
+    std::ignore = host::os::list_folder(folder, [&](const host::os::FolderEntry& entry) {
         const std::string name = entry.path.filename().string();
         // Archives made on a Mac leave a hidden twin beside each file.
         if (entry.is_file && !entry.is_hidden && has_extension_for(slot, name))

@@ -13,6 +13,7 @@
 #include <sincline/threads.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 namespace sincline::host {
 namespace {
@@ -30,7 +31,7 @@ Journal open_journal(const Roots& roots) {
 }
 
 void remove_leftovers(const fs::path& folder) {
-    os::list_folder(folder, [](const os::FolderEntry& entry) {
+    std::ignore = os::list_folder(folder, [](const os::FolderEntry& entry) {
         std::error_code kept;
         if (os::Draft::is_name(entry.path.filename().string())) fs::remove(entry.path, kept);
     });

@@ -24,7 +24,7 @@ std::size_t physical_memory_bytes() noexcept {
 
 void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
     void* const block = allocate_scratch(bytes + alignment + sizeof(void*));
-    void* address = static_cast<void**>(block) + 1;
+    void* address = static_cast<std::byte*>(block) + sizeof(void*);
     std::size_t room = bytes + alignment;
     std::align(alignment, bytes, address, room);
     static_cast<void**>(address)[-1] = block;
