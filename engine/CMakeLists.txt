@@ -35,6 +35,7 @@ add_library(sincline STATIC
   core/host_memory.cpp
   core/instruction_set.cpp
   core/interrupt.cpp
+  core/os/aligned_memory.cpp
   core/os/cpu_limits.cpp
   core/os/read_file.cpp
   core/parallel.cpp
@@ -215,7 +216,7 @@ set_source_files_properties(generate/shipped.cpp PROPERTIES COMPILE_DEFINITIONS
 
 set(own_files library.cpp memory.cpp process.cpp semaphore.cpp threads.cpp)
 if(WIN32)
-  list(APPEND own_files scratch.cpp)
+  list(APPEND own_files kept_blocks.cpp)
   list(TRANSFORM own_files PREPEND core/os/windows/)
   target_link_libraries(sincline PRIVATE synchronization)
 else()

@@ -2,7 +2,6 @@
 
 #include <sincline/error.hpp>
 
-#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -24,8 +23,7 @@ HostMemory::HostMemory(std::size_t bytes)
     // In small pages, streaming through a large table spends much of its time finding them.
     const std::size_t alignment =
         size_ >= 2 * os::huge_page_bytes ? os::huge_page_bytes : os::page_bytes();
-    data_.reset(
-        static_cast<std::byte*>(os::allocate_aligned(std::max<std::size_t>(size_, 1), alignment)));
+    data_.reset(static_cast<std::byte*>(os::allocate_aligned(size_, alignment)));
     os::prefer_huge_pages(data_.get(), size_);
     std::memset(data_.get(), 0, size_);
 }

@@ -16,19 +16,16 @@ public:
 
     Aligned() = default;
     explicit Aligned(std::size_t size)
-        : storage_{static_cast<T*>(os::allocate_scratch((size + line) * sizeof(T)))}, size_{size} {}
+        : storage_{static_cast<T*>(os::allocate_aligned(size * sizeof(T), 64))}, size_{size} {}
 
-    [[nodiscard]] T* data() const noexcept {
-        const auto past = reinterpret_cast<std::size_t>(storage_.get()) / sizeof(T) % line;
-        return storage_.get() + (line - past) % line;
-    }
+    [[nodiscard]] T* data() const noexcept { return storage_.get(); }
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
 private:
     static_assert(std::is_trivial_v<T>);
 
     struct Free {
-        void operator()(T* storage) const noexcept { os::free_scratch(storage); }
+        void operator()(T* storage) const noexcept { os::free_aligned(storage); }
     };
 
     std::unique_ptr<T, Free> storage_;

@@ -60,7 +60,6 @@ TEST_F(CpuQuota, IsFoundInVersion1WhereTheContainersGroupIsTheTop) {
 TEST(DefaultThreads, TakeTheFirstNumberOfOmpNumThreadsAndIgnoreNonsense) {
     EXPECT_EQ(detail::openmp_threads("3"), 3);
     EXPECT_EQ(detail::openmp_threads("4,2"), 4);
-    EXPECT_EQ(detail::openmp_threads(nullptr), std::nullopt);
     for (const char* value : {"", "0", "-2", "many", "2x"}) {
         EXPECT_EQ(detail::openmp_threads(value), std::nullopt) << value;
     }

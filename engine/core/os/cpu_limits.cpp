@@ -40,7 +40,7 @@ int process_limit() noexcept {
     if (read_in == fork_generation()) return limit;
     int found = max_threads;
     try {
-        found = openmp_threads(os::environment("OMP_NUM_THREADS").c_str()).value_or(max_threads);
+        found = openmp_threads(os::environment("OMP_NUM_THREADS")).value_or(max_threads);
         found = std::min(found, cpu_quota().value_or(max_threads));
     } catch (const std::exception&) {
         return found;  // Out of memory; the next call tries again.
@@ -72,10 +72,9 @@ std::optional<int> detail::cpu_quota(const std::string& root) {
     return least;
 }
 
-std::optional<int> detail::openmp_threads(const char* value) noexcept {
-    if (value == nullptr) return {};
+std::optional<int> detail::openmp_threads(const std::string& value) noexcept {
     char* end = nullptr;
-    const long threads = std::strtol(value, &end, 10);
+    const long threads = std::strtol(value.c_str(), &end, 10);
     if (threads < 1 || (*end != '\0' && *end != ',' && *end != ' ')) return {};
     return static_cast<int>(std::min<long>(threads, max_threads));
 }

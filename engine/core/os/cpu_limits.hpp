@@ -11,6 +11,6 @@ namespace sincline::detail {
 [[nodiscard]] std::optional<int> cpu_quota(const std::string& root = "");
 
 /// [any] From a value of OMP_NUM_THREADS, which may list one for each level of nesting, or be null.
-[[nodiscard]] std::optional<int> openmp_threads(const char* value) noexcept;
+[[nodiscard]] std::optional<int> openmp_threads(const std::string& value) noexcept;
 
 }  // namespace sincline::detail

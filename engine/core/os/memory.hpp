@@ -17,9 +17,9 @@ inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20U;
 [[nodiscard]] void* allocate_aligned(std::size_t bytes, std::size_t alignment);
 void free_aligned(void* address) noexcept;
 
-/// [control] For what one call needs, and the next will need again. Throws std::bad_alloc.
-[[nodiscard]] void* allocate_scratch(std::size_t bytes);
-void free_scratch(void* address) noexcept;
+/// [control] What lies under those: a heap that keeps the pages which the next call will need.
+[[nodiscard]] void* allocate_block(std::size_t bytes);
+void free_block(void* address) noexcept;
 
 /// [control] Asks for huge pages, if this stretch holds a few. In small ones, faulting a large
 /// result in takes as long as computing it.

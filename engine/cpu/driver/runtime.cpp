@@ -1,5 +1,4 @@
 // Batches and banks on the CPU.
-#include <cstdint>
 #include <cstring>
 
 #include "engine/core/os/memory.hpp"
@@ -28,19 +27,11 @@ public:
 
     void* allocate(std::size_t bytes, StreamHandle) override {
         require_memory(bytes, "ask for less at a time");
-        // Aligned by hand, with the shift in the byte before. glibc before 2.38 cannot reuse a
-        // freed block for an aligned one of the same size, so each call would take fresh pages.
-        auto* address = static_cast<unsigned char*>(os::allocate_scratch(bytes + alignment));
-        const std::size_t shift = alignment - reinterpret_cast<std::uintptr_t>(address) % alignment;
-        address += shift;
-        address[-1] = static_cast<unsigned char>(shift);
+        void* const address = os::allocate_aligned(bytes, alignment);
         os::prefer_huge_pages(address, bytes);
         return address;
     }
-    void free(void* address, StreamHandle) noexcept override {
-        auto* const bytes = static_cast<unsigned char*>(address);
-        if (bytes != nullptr) os::free_scratch(bytes - bytes[-1]);
-    }
+    void free(void* address, StreamHandle) noexcept override { os::free_aligned(address); }
     void copy(void* to, const void* from, std::size_t bytes, StreamHandle) override {
         std::memcpy(to, from, bytes);
     }

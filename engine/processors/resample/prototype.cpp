@@ -12,8 +12,6 @@
 namespace sincline::detail {
 namespace {
 
-constexpr int density = Curve::density;
-
 double bessel_i0(double x) {
     double sum = 1, term = 1;
     for (int k = 1; term > 1e-18 * sum; ++k) {
@@ -59,7 +57,7 @@ Preset preset(Quality quality) {
 
 /// Factored on a coarse grid, where the transforms stay small, and then interpolated.
 std::vector<double> minimum_phase_grid(const Preset& design) {
-    constexpr int coarse = 8, factor = density / coarse;
+    constexpr int coarse = 8, factor = Curve::density / coarse;
     std::vector<double> taps = design.filter.sample(coarse);
     taps = minimum_phase(taps, design.floor * coarse);
     // Flat to 1/8 of its Nyquist and -200 dB from 15/8, where the first image begins.
@@ -78,8 +76,8 @@ Prototype::Prototype(const std::vector<double>& grid)
     std::ranges::copy(grid, points_.as<double>() + Curve::margin);
     const auto peak = std::ranges::max_element(grid) - grid.begin();
     curve_ = {.points = points_.as<double>(),
-              .lead = static_cast<double>(peak) / density,
-              .trail = static_cast<double>(std::ssize(grid) - 1 - peak) / density};
+              .lead = static_cast<double>(peak) / Curve::density,
+              .trail = static_cast<double>(std::ssize(grid) - 1 - peak) / Curve::density};
 }
 
 const Prototype& Prototype::of(Quality quality, Phase phase) {
@@ -88,12 +86,13 @@ const Prototype& Prototype::of(Quality quality, Phase phase) {
     const int row = quality == Quality::fast ? 0 : quality == Quality::high ? 1 : 2;
     return made_once(slots[row][linear ? 0 : 1], [&] {
         const Preset design = preset(quality);
-        return Prototype{linear ? design.filter.sample(density) : minimum_phase_grid(design)};
+        return Prototype{linear ? design.filter.sample(Curve::density)
+                                : minimum_phase_grid(design)};
     });
 }
 
 Prototype Prototype::kaiser(double length, double beta, double cutoff) {
-    return Prototype{KaiserSinc{length, beta, cutoff}.sample(density)};
+    return Prototype{KaiserSinc{length, beta, cutoff}.sample(Curve::density)};
 }
 
 const Prototype& Prototype::bridge(Quality quality) {

@@ -130,9 +130,10 @@ std::vector<cl_device_id> all_devices() {
     static std::mutex starting;
     const std::scoped_lock lock{starting};
     static constinit bool have_started = false;
-    if (!have_started) os::keeping_signal_handlers([&] { list_devices(cl); });
+    std::vector<cl_device_id> devices;
+    const auto list = [&] { devices = list_devices(cl); };
+    have_started ? list() : os::keeping_signal_handlers(list);
     have_started = true;
-    std::vector<cl_device_id> devices = list_devices(cl);
     if (devices.empty()) unavailable("no OpenCL driver has a device");
     // Device 0 is everyone's default, and an old driver often lists the same card as a new one.
     std::vector<cl_device_id> ranked[3];

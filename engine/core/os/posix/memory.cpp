@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <memory>
 #include <new>
 
@@ -20,22 +19,12 @@ std::size_t physical_memory_bytes() noexcept {
     return pages > 0 ? static_cast<std::size_t>(pages) * page_bytes() : 0;
 }
 
-void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
-    void* address = nullptr;
-    if (posix_memalign(&address, alignment, bytes) != 0) throw std::bad_alloc{};
-    return address;
-}
-
-void free_aligned(void* address) noexcept {
-    std::free(address);
-}
-
 /// The heap itself keeps the pages.
-void* allocate_scratch(std::size_t bytes) {
+void* allocate_block(std::size_t bytes) {
     return ::operator new(bytes);
 }
 
-void free_scratch(void* address) noexcept {
+void free_block(void* address) noexcept {
     ::operator delete(address);
 }
 

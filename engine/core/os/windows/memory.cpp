@@ -2,7 +2,6 @@
 
 #include <windows.h>
 
-#include <memory>
 #include <new>
 
 namespace sincline::detail::os {
@@ -20,19 +19,6 @@ std::size_t physical_memory_bytes() noexcept {
         return GlobalMemoryStatusEx(&status) != 0 ? status.ullTotalPhys : 0;
     }();
     return bytes;
-}
-
-void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
-    void* const block = allocate_scratch(bytes + alignment + sizeof(void*));
-    void* address = static_cast<std::byte*>(block) + sizeof(void*);
-    std::size_t room = bytes + alignment;
-    std::align(alignment, bytes, address, room);
-    static_cast<void**>(address)[-1] = block;
-    return address;
-}
-
-void free_aligned(void* address) noexcept {
-    free_scratch(static_cast<void**>(address)[-1]);
 }
 
 /// They need a privilege that users do not have.

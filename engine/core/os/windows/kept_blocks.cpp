@@ -50,13 +50,13 @@ constinit KeptBlocks kept;
 
 }  // namespace
 
-void* allocate_scratch(std::size_t bytes) {
+void* allocate_block(std::size_t bytes) {
     Header* block = is_worth_keeping(bytes) ? kept.take(bytes) : nullptr;
     if (block == nullptr) block = new (::operator new(sizeof(Header) + bytes)) Header{bytes};
     return block + 1;
 }
 
-void free_scratch(void* address) noexcept {
+void free_block(void* address) noexcept {
     Header* const block = static_cast<Header*>(address) - 1;
     is_worth_keeping(block->bytes) ? kept.keep(block) : ::operator delete(block);
 }
