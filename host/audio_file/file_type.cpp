@@ -2,12 +2,12 @@
 
 #include "host/io/console.hpp"
 #include "host/io/file_error.hpp"
+#include "host/io/letter_case.hpp"
 #include "host/io/output_file.hpp"
 
 #include <sndfile.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace sincline::host {
 namespace {
@@ -69,10 +69,7 @@ bool is_among(std::string_view list, std::string_view word) {
 }
 
 std::string extension_of(const std::string& path) {
-    std::string extension = std::filesystem::path{path}.extension().string().erase(0, 1);
-    std::ranges::transform(extension, extension.begin(),
-                           [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-    return extension;
+    return lower_case(std::filesystem::path{path}.extension().string().erase(0, 1));
 }
 
 const FileType* FileType::find(std::string_view extension) {

@@ -2,6 +2,7 @@
 
 #include "host/io/descriptor.hpp"
 #include "host/io/file_error.hpp"
+#include "host/io/letter_case.hpp"
 #include "host/os/files.hpp"
 #include "host/os/process.hpp"
 #include "host/os/terminal.hpp"
@@ -136,8 +137,8 @@ std::optional<bool> ask(std::string_view question, bool input_is_audio) {
     std::string answer;
     char letter = 0;
     while (keyboard.read_some({&letter, 1}, "the terminal") > 0 && letter != '\n') {
-        const auto byte = static_cast<unsigned char>(letter);
-        if (std::isspace(byte) == 0) answer += static_cast<char>(std::tolower(byte));
+        if (std::isspace(static_cast<unsigned char>(letter)) == 0)
+            answer += lower_case({&letter, 1});
     }
     if (letter != '\n') out.write("\n");
     return answer == "y" || answer == "yes";

@@ -1,5 +1,7 @@
 #include "host/live/audio_device.hpp"
 
+#include "host/io/letter_case.hpp"
+
 #include <sincline/error.hpp>
 
 #include <algorithm>
@@ -15,13 +17,6 @@ Devices those(const Devices& devices, Test test) {
     Devices result;
     std::ranges::copy_if(devices, std::back_inserter(result), test);
     return result;
-}
-
-std::string lower_case(std::string text) {
-    for (char& letter : text) {
-        if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    }
-    return text;
 }
 
 std::string listed(const Devices& devices) {

@@ -1,10 +1,11 @@
 #include "host/options/rate.hpp"
 
+#include "host/io/letter_case.hpp"
+
 #include <sincline/error.hpp>
 #include <sincline/resample_spec.hpp>
 
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <string>
 
@@ -13,9 +14,7 @@ namespace {
 
 /// The power of ten that a unit stands for.
 std::optional<std::size_t> unit_digits(std::string_view text) {
-    std::string unit{text.substr(text.starts_with(' ') ? 1 : 0)};
-    std::ranges::transform(unit, unit.begin(),
-                           [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    const std::string unit = lower_case(text.substr(text.starts_with(' ') ? 1 : 0));
     if (unit.empty() || unit == "hz") return 0;
     if (unit == "k" || unit == "khz") return 3;
     if (unit == "m" || unit == "mhz") return 6;

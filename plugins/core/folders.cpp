@@ -1,6 +1,7 @@
 #include "plugins/core/folders.hpp"
 
 #include "host/io/descriptor.hpp"
+#include "host/io/letter_case.hpp"
 #include "host/os/files.hpp"
 #include "host/os/paths.hpp"
 #include "host/os/process.hpp"
@@ -15,11 +16,7 @@ namespace sincline::plugin {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string lower_case(std::string text) {
-    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return text;
-}
+using host::lower_case;
 
 /// Pads each number with zeros, so that a plain comparison goes by its value.
 std::pair<std::string, std::string> sort_key(const fs::path& path) {

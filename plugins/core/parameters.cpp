@@ -1,6 +1,7 @@
 #include "plugins/core/parameters.hpp"
 
 #include "host/io/console.hpp"
+#include "host/io/letter_case.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -105,12 +106,6 @@ constexpr std::array<ParameterSpec, parameter_count> specs{{
      440},
 }};
 
-bool same_letters(std::string_view a, std::string_view b) {
-    return std::ranges::equal(a, b, [](char x, char y) {
-        return std::tolower(x, std::locale::classic()) == std::tolower(y, std::locale::classic());
-    });
-}
-
 }  // namespace
 
 float ParameterSpec::legal(float value) const noexcept {
@@ -130,8 +125,9 @@ std::string ParameterSpec::text(float value) const {
 
 std::optional<float> ParameterSpec::parse(std::string_view text) const {
     if (!choices.empty()) {
-        const auto found =
-            std::ranges::find_if(choices, [&](auto choice) { return same_letters(choice, text); });
+        const auto found = std::ranges::find_if(choices, [&](auto choice) {
+            return host::lower_case(choice) == host::lower_case(text);
+        });
         if (found == choices.end()) return {};
         return static_cast<float>(found - choices.begin());
     }

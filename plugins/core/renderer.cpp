@@ -1,12 +1,12 @@
 #include "plugins/core/renderer.hpp"
 
+#include "host/os/process.hpp"
 #include "plugins/core/planar_buffer.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
+#include <fstream>
 #include <tuple>
 #include <utility>
 
@@ -76,16 +76,18 @@ Renderer::Renderer(RendererSettings settings, const Values& values,
 }
 
 Renderer::~Renderer() {
-    const char* path = std::getenv("SINCLINE_PLUGIN_LOG");  // NOLINT(concurrency-mt-unsafe)
-    std::FILE* log = path != nullptr ? std::fopen(path, "a") : nullptr;
-    if (log == nullptr) return;
-    const EngineStats stats = engine().stats();
-    const auto wide = [](std::int64_t count) { return static_cast<long long>(count); };
-    std::fprintf(log, "backend=%s latency=%lld on_time=%lld rescued=%lld lost=%lld trips=%lld\n",
-                 name(engine().backend()), wide(engine().latency_frames()),
-                 wide(stats.on_time_chunks), wide(stats.rescued_chunks), wide(stats.lost_chunks),
-                 wide(stats.round_trips.count));
-    std::fclose(log);
+    try {
+        const std::filesystem::path path = host::os::environment("SINCLINE_PLUGIN_LOG");
+        if (path.empty()) return;
+        const EngineStats stats = engine().stats();
+        std::ofstream log{path, std::ios::app | std::ios::binary};
+        log.imbue(std::locale::classic());
+        log << "backend=" << name(engine().backend()) << " latency=" << engine().latency_frames()
+            << " on_time=" << stats.on_time_chunks << " rescued=" << stats.rescued_chunks
+            << " lost=" << stats.lost_chunks << " trips=" << stats.round_trips.count << '\n';
+    } catch (const std::exception&) {
+        return;  // A line of the log is not worth the host's life.
+    }
 }
 
 void Renderer::render(ConstAudioView in, AudioView out, bool offline) noexcept {

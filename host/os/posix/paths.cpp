@@ -1,5 +1,7 @@
 #include "host/os/paths.hpp"
 
+#include "host/io/letter_case.hpp"
+
 namespace sincline::host::os {
 
 namespace fs = std::filesystem;
@@ -31,7 +33,7 @@ fs::path follow_links(fs::path path) {
 
 std::string folded(std::string name) {
 #ifdef __APPLE__
-    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    name = lower_case(name);
 #endif
     return name;
 }

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 
 #include <atomic>
-#include <cstdlib>
 
 namespace sincline::host::os {
 namespace {
@@ -52,9 +51,11 @@ std::int64_t physical_memory_bytes() noexcept {
     return GlobalMemoryStatusEx(&status) != 0 ? static_cast<std::int64_t>(status.ullTotalPhys) : 0;
 }
 
+/// Not from our C library, whose copy misses what a plugin's host has set.
 std::string environment(const char* name) {
-    const wchar_t* value = _wgetenv(wide(name).c_str());
-    return value != nullptr ? narrow(value) : "";
+    std::wstring value(32'768, 0);
+    value.resize(GetEnvironmentVariableW(wide(name).c_str(), value.data(), value.size()));
+    return narrow(value);
 }
 
 std::filesystem::path settings_folder() {
