@@ -26,6 +26,9 @@ if(MINGW)
   find_package(JPEG REQUIRED)
   find_package(PNG REQUIRED)
   list(APPEND juce_libraries JPEG::JPEG PNG::PNG)
+  # Debian's JUCE asks for zlib by its bare name.
+  get_filename_component(zlib_folder ${ZLIB_LIBRARY_RELEASE} DIRECTORY)
+  target_link_directories(sincline-juce INTERFACE ${zlib_folder})
 endif()
 target_link_libraries(sincline-juce PRIVATE ${juce_libraries})
 
