@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <complex>
+#include <cstdint>
 #include <numbers>
 #include <string>
 
@@ -12,13 +13,20 @@
 namespace sincline::detail {
 namespace {
 
-/// exp(-2 pi i k / size), as a product of two, which saves nearly all calls of sin and cos.
+/// exp(-2 pi i k / size). An angle's rounding grows with it, so whole quarter turns are kept out.
+std::complex<double> root_of(std::int64_t k, std::int64_t size) {
+    constexpr std::complex<double> quarter_turns[] = {{1, 0}, {0, -1}, {-1, 0}, {0, 1}};
+    const std::int64_t quarters = (4 * k + size / 2) / size;
+    const double rest = static_cast<double>(4 * k - quarters * size) / static_cast<double>(size);
+    return quarter_turns[quarters % 4] * std::polar(1.0, -std::numbers::pi / 2 * rest);
+}
+
+/// Each root as a product of two, which saves nearly all calls of sin and cos.
 class Roots {
 public:
     explicit Roots(int size) {
-        const double step = -2 * std::numbers::pi / size;
-        for (int k = 0; k < fine_count; ++k) fine_.push_back(std::polar(1.0, step * k));
-        for (int k = 0; k < size; k += fine_count) coarse_.push_back(std::polar(1.0, step * k));
+        for (int k = 0; k < fine_count; ++k) fine_.push_back(root_of(k, size));
+        for (int k = 0; k < size; k += fine_count) coarse_.push_back(root_of(k, size));
     }
 
     template <class T>

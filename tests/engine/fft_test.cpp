@@ -91,6 +91,23 @@ TEST_P(EveryFft, ARealOneMatchesItsDefinition) {
     }
 }
 
+/// The design of minimum-phase filters needs these last bits, which the sums above cannot show.
+TEST_P(EveryFft, AnImpulseGivesTheRootsOfUnityToTheirLastBits) {
+    using Exact = std::complex<long double>;
+    if (sizeof(long double) == sizeof(double)) GTEST_SKIP() << "long double is no more precise";
+    for (const int size : {7056, 8192}) {
+        std::vector<double> re(size), im(size), bins_re(size), bins_im(size);
+        re.back() = 1;
+        Fft<double>{size}.forward({re.data(), im.data()}, {bins_re.data(), bins_im.data()});
+        long double error = 0;
+        for (int k = 0; k < size; ++k) {
+            const Exact root = std::polar(1.0L, 2 * std::numbers::pi_v<long double> * k / size);
+            error += std::norm(Exact{bins_re[k], bins_im[k]} - root);
+        }
+        EXPECT_LT(decibels(static_cast<double>(error) / size) / 2, -309) << size;
+    }
+}
+
 TEST(Fft, OtherSizesAreRefused) {
     for (const int size : {-16, 0, 8, 24, 16 * 11}) EXPECT_THROW(Fft<float>{size}, ConfigError);
     EXPECT_THROW(RealFft<double>{96}, ConfigError);
