@@ -126,7 +126,7 @@ TEST(ThreadPool, CallsEachIndexOnceAndOutlivesAnException) {
     }
 }
 
-TEST(ThreadPool, WorksSideBySideInTheChildOfAFork) {
+TEST(ThreadPool, AForkedChildWorksSideBySide) {
 #ifdef SINCLINE_THREAD_SANITIZER
     GTEST_SKIP() << "the thread sanitizer cannot start threads after fork()";
 #endif

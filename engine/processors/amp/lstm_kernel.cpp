@@ -237,6 +237,7 @@ HWY_NOINLINE HWY_FLATTEN void run_pair(const LstmPass first, const LstmPass seco
                                        int frames) {
     run_pass<Vectors>(first, 0, 1);
     Gates<Vectors> ahead{}, behind{};
+    for (Vector& value : behind.values) value = all(0);  // Braces leave NEON's as they are.
     const std::ptrdiff_t second_stride = stacked ? 1 : second.in_stride;
     for (int t = 1; t < frames; ++t) {
         ahead.sum(first, first.in + t, first.in_stride, t);

@@ -252,21 +252,25 @@ constexpr int most_steps = block_frames / least_segment;
 /// Of each segment from that frame on.
 HWY_NOINLINE void find_peaks(const Channels& channels, Frames first, int steps, int segment,
                              float* to) {
-    Peaks peaks[most_steps];
-    for (int s = 0; s < steps; ++s) peaks[s] = {all(0), all(0)};
+    // Not of Peaks, whose implicit constructor GCC compiles without NEON.
+    Floats waves[most_steps], edges[most_steps];
+    for (int s = 0; s < steps; ++s) waves[s] = edges[s] = all(0);
     for (int c = 0; c < channels.job.channels; ++c) {
         HWY_ALIGN float samples[block_frames + 2 * peak_reach + max_lanes];
         channels.read(c, {first - peak_reach, first + steps * segment + peak_reach}, samples);
         for (int s = 0; s < steps; ++s) {
+            Peaks peaks{waves[s], edges[s]};
             for (int f = s * segment; f < (s + 1) * segment; f += lanes) {
                 const auto sample = [&](int k) HWY_ATTR {
                     return in_register(load(samples + peak_reach + f + k));
                 };
-                peaks[s].add(sample(0), Gap::of(sample), sample(1));
+                peaks.add(sample(0), Gap::of(sample), sample(1));
             }
+            waves[s] = peaks.wave;
+            edges[s] = peaks.edge;
         }
     }
-    for (int s = 0; s < steps; ++s) to[s] = largest(peaks[s].wave) + largest(peaks[s].edge);
+    for (int s = 0; s < steps; ++s) to[s] = largest(waves[s]) + largest(edges[s]);
 }
 
 void run_limiter(const Channels& channels) {

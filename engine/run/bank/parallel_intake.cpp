@@ -17,8 +17,9 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t run_packets = 512;  // that a thread copies at a time
 
-/// For memory that no core reads soon. It saves fetching each whole line before it is overwritten.
-void copy_past_cache(std::span<std::byte> to, const void* from) {
+/// For memory that no core reads soon. It saves fetching each whole line before it is overwritten,
+/// where Highway's baseline can: that of 1.0.3 for x86 stores as usual.
+HWY_ATTR void copy_past_cache(std::span<std::byte> to, const void* from) {
     namespace hn = hwy::HWY_NAMESPACE;
     const hn::CappedTag<std::uint32_t, 4> d;
     const auto* const source = static_cast<const std::byte*>(from);
