@@ -1,4 +1,4 @@
-# Builds for other systems: Windows, macOS, and the wheels.
+# Builds for other systems: Windows, macOS, 64-bit Arm, and the wheels.
 # shellcheck shell=bash disable=SC2034,SC2154
 
 source_packages=(dpkg-dev xz-utils make)
@@ -34,6 +34,14 @@ configure_macos() {
             printf '#!/bin/sh\nexec %q -m ziglang %s %s "$@"\n' "$python" $tool "$target" >"$tools/$tool"
         chmod +x "$tools/$tool"
     done
+    engine_libraries "$root/$1"
+    configure "$@" --toolchain "$toolchain" "${for_other_system[@]}" -DSINCLINE_{CUDA,HOST}=OFF
+}
+
+# configure_aarch64 FOLDER [CMAKE OPTION...]
+configure_aarch64() {
+    local toolchain=$root/cmake/Aarch64.cmake
+    need_packages "${build_packages[@]}" "${source_packages[@]}" g++-aarch64-linux-gnu
     engine_libraries "$root/$1"
     configure "$@" --toolchain "$toolchain" "${for_other_system[@]}" -DSINCLINE_{CUDA,HOST}=OFF
 }
@@ -116,6 +124,18 @@ macos() {
     compile build-macos
 }
 
+aarch64() {
+    local toolchain=$root/cmake/Aarch64.cmake
+    need_packages qemu-user
+    configure_aarch64 build-aarch64
+    library "$root/build-aarch64" googletest by_cmake
+    configure_aarch64 build-aarch64 -DSINCLINE_TESTS=ON
+    compile build-aarch64
+    # Emulation is too slow for the huge runs, and qemu cannot start a thread after a fork.
+    emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    engine_tests build-aarch64/bin/sincline-tests --gtest_filter='-*Huge*:*ForADay:*AForkedChild*' "$@"
+}
+
 # Only whether the engine compiles: unoptimised, and in folders of its own.
 cross() {
     local quick=(-DCMAKE_BUILD_TYPE=None -DSINCLINE_HOST=OFF -DSINCLINE_INSTALL=OFF)
@@ -123,6 +143,8 @@ cross() {
     compile_merged build-cross-windows
     configure_macos build-cross-macos "${quick[@]}"
     compile_merged build-cross-macos
+    configure_aarch64 build-cross-aarch64 "${quick[@]}"
+    compile_merged build-cross-aarch64
 }
 
 # pack_wheel BUILD MODULE PLATFORM: leaves it in BUILD/wheel.

@@ -46,17 +46,6 @@ want_packages() {
     done
 }
 
-# unpack_packages ARCHITECTURE FOLDER PACKAGE...: another machine's, without installing them.
-unpack_packages() {
-    local folder=$2 package
-    local options=(-qq "-oAPT::Architecture=$1" "-oAPT::Architectures=$1" "-oDir::Cache=$folder"
-        "-oDir::State::Lists=$folder/lists" -oAPT::Sandbox::User=root)
-    [[ ! -d $folder/usr ]] || return 0
-    mkdir -p "$folder/lists/partial"
-    (cd "$folder" && apt-get "${options[@]}" update && apt-get "${options[@]}" download "${@:3}")
-    for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
-}
-
 # need_python [frameworks]: keeps .venv in step with that list of requirements, one process at a time.
 need_python() {
     local list=requirements${1:+-$1}.txt lock

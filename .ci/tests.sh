@@ -1,4 +1,4 @@
-# How ./dev runs the tests: all of them, those that match, and those for other systems.
+# How ./dev runs the tests: all of them, those that match, and those on Mesa's OpenCL.
 # shellcheck shell=bash disable=SC2154
 
 emulator=()
@@ -117,17 +117,4 @@ rusticl() {
     compile build --target sincline-tests
     RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64 OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd \
         engine_tests build/bin/sincline-tests --gtest_filter='*opencl*:*OpenCl*' "$@"
-}
-
-aarch64() {
-    need_packages "${build_packages[@]}" g++-aarch64-linux-gnu qemu-user
-    unpack_packages arm64 "$root/build-aarch64/root" libhwy-dev 'libhwy1*' \
-        libgtest-dev libgmock-dev zlib1g-dev
-    configure build-aarch64 --toolchain "$root/cmake/Aarch64.cmake" -DSINCLINE_TESTS=ON \
-        -DSINCLINE_CUDA=OFF -DSINCLINE_HOST=OFF -DSINCLINE_SAMPLERATE=OFF -DSINCLINE_INSTALL=OFF \
-        -DSINCLINE_LINKER=
-    compile build-aarch64
-    # Emulation is too slow for the huge runs, and qemu cannot start a thread after a fork.
-    emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
-    engine_tests build-aarch64/bin/sincline-tests --gtest_filter='-*Huge*:*ForADay:*AForkedChild*' "$@"
 }
