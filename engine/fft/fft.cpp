@@ -25,20 +25,25 @@ std::complex<double> root_of(std::int64_t k, std::int64_t size) {
 class Roots {
 public:
     explicit Roots(int size) {
-        for (int k = 0; k < fine_count; ++k) fine_.push_back(root_of(k, size));
+        for (int k = 0; k < fine_count; ++k) {
+            const std::complex<double> half = root_of(k, std::int64_t{2} * size);
+            fine_less_one_.push_back(half * std::complex{0.0, 2 * half.imag()});
+        }
         for (int k = 0; k < size; k += fine_count) coarse_.push_back(root_of(k, size));
     }
 
     template <class T>
     void put(int k, T& re, T& im) const {
-        const std::complex<double> root = coarse_[k / fine_count] * fine_[k % fine_count];
+        const std::complex<double> coarse = coarse_[k / fine_count];
+        const std::complex<double> root = coarse + coarse * fine_less_one_[k % fine_count];
         re = static_cast<T>(root.real());
         im = static_cast<T>(root.imag());
     }
 
 private:
     static constexpr int fine_count = 64;
-    std::vector<std::complex<double>> coarse_, fine_;
+    std::vector<std::complex<double>> coarse_;
+    std::vector<std::complex<double>> fine_less_one_;  // A cosine near 1 would lose the last bits.
 };
 
 int checked(int size, int unit) {
