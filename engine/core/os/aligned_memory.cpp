@@ -9,7 +9,7 @@ namespace sincline::detail::os {
 void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
     std::size_t room = bytes + alignment;
     void* const block = allocate_block(sizeof(void*) + room);
-    void* address = static_cast<void**>(block) + 1;
+    void* address = static_cast<char*>(block) + sizeof(void*);
     std::align(alignment, bytes, address, room);
     static_cast<void**>(address)[-1] = block;
     return address;
