@@ -194,8 +194,9 @@ install_windows_wheel() {
 bench_windows() {
     local build=$root/build-windows
     [[ -d $build/site ]] || refuse "run ./dev windows first"
+    # Python under Wine cannot start with a file for its errors.
     "$python" "$root/tests/bench/windows_bench.py" env "PYTHONPATH=Z:$build/site" \
-        "${wine[@]}" "$build/conda/python.exe"
+        "${wine[@]}" "$build/conda/python.exe" 2> >(cat >&2)
 }
 
 linux_wheel() {
